@@ -185,8 +185,10 @@ impl Sides {
             .as_ref()
             .filter(|_| !self.new.resources.is_empty())
             .map_or(&self.new.resources, |upgrade| &upgrade.resources);
+        // No cluster holds a CRD with such a name, and in a script kubectl would take it for an option.
+        let possible = pairs.iter().filter(|pair| !pair.name.starts_with('-'));
         Situation {
-            crds: pairs.iter().flat_map(|pair| self.transitions(pair)).collect(),
+            crds: possible.flat_map(|pair| self.transitions(pair)).collect(),
             before: known(&self.state.resources),
             old_hooks: self.old.resources.iter().filter(|resource| !resource.hooks.is_empty()).cloned().collect(),
             wanted: known(&self.new.resources),

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::escape::{self, markdown_block, markdown_code as code, shell_word, terminal, uri, yaml_scalar};
 use super::script;
 use crate::compare::Comparison;
+use crate::render::CRD_API;
 use crate::report::{Change, Delivery, Impact, Status};
 use crate::rules::Rule;
 use crate::upgrade::plan::{CrdSteps, Plan};
@@ -243,7 +244,8 @@ fn apply_commands(plan: &Plan, publication: &Publication) -> Vec<String> {
         .collect();
     vec![format!(
         "helm get values \"$RELEASE\" -n \"$NAMESPACE\" -o yaml |\n  \
-         helm template \"$RELEASE\" {chart} --version {} -n \"$NAMESPACE\" -f - --include-crds |\n  \
+         helm template \"$RELEASE\" {chart} --version {} -n \"$NAMESPACE\" -f - --include-crds \\\n    \
+         --api-versions {CRD_API} |\n  \
          sed -n '/^---/,$p' |\n  \
          kubectl patch --local -f - --type=merge -p '{{}}' -o jsonpath='{{.kind}}/{{.metadata.name}} {{@}}{{\"\\n\"}}' |\n  \
          grep -F{names} |\n  \

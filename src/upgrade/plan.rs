@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::json;
 
 use super::Transition;
+use crate::chart::Resource;
 use crate::chart::values::merge;
 use crate::crd::Crd;
 use crate::yaml::Json;
@@ -22,8 +23,10 @@ pub struct Plan {
     pub recreate: BTreeMap<Selection, bool>,
     /// Whether a CRD is a hook of this operation, which Helm 3 fails on.
     pub skip_hooks: bool,
-    /// Whether a kept resource comes back into the release, which makes the first rollback of Helm 3 fail.
-    pub roll_back_twice: bool,
+    /// In a rollback: whether a kept resource comes back into the release, which Helm 3 fails on.
+    pub takes_back: bool,
+    /// In a rollback: resources that become hooks again, which Helm leaves as the newer release wrote them.
+    pub restore_hooks: BTreeSet<Selection>,
     /// API groups that the chart must not see when it is rendered, or it would leave their CRDs out.
     pub hidden_groups: BTreeSet<String>,
     /// Whether `helm show crds` prints exactly the CRDs to apply, in Helm 3 as in Helm 4.
@@ -37,6 +40,12 @@ pub struct Plan {
 pub struct Selection {
     pub template: String,
     pub kind: String,
+}
+
+impl Selection {
+    pub(super) fn of(resource: &Resource) -> Self {
+        Self { template: resource.template.clone(), kind: resource.kind.clone() }
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -150,8 +159,13 @@ impl Plan {
         }
     }
 
+    /// The resources other than CRDs that have a step.
+    pub fn selections(&self) -> impl Iterator<Item = &Selection> {
+        self.keep.iter().chain(self.adopt.keys()).chain(self.recreate.keys()).chain(&self.restore_hooks)
+    }
+
     pub fn touches_other_resources(&self) -> bool {
-        !(self.keep.is_empty() && self.adopt.is_empty() && self.recreate.is_empty())
+        self.selections().next().is_some()
     }
 
     /// Whether Helm alone does it.

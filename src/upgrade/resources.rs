@@ -54,11 +54,17 @@ pub fn foresee(situation: &Situation, forecast: &mut Forecast) {
             _ => {}
         }
     }
-    for hook in situation.old_hooks.iter().filter(|hook| stays_after_running(hook)) {
-        if let Some(new) = after.get(&hook.identity(&situation.namespace)).filter(|new| new.hooks.is_empty()) {
-            enters_release(hook, new, forecast);
-        }
+    for (hook, new) in former_hooks(situation) {
+        enters_release(hook, new, forecast);
     }
+}
+
+/// Each hook that stayed in the cluster and is now an ordinary resource, with that resource.
+pub fn former_hooks(situation: &Situation) -> impl Iterator<Item = (&Resource, &Resource)> {
+    let after = situation.by_identity(&situation.after);
+    situation.old_hooks.iter().filter(|hook| stays_after_running(hook)).filter_map(move |hook| {
+        Some((hook, *after.get(&hook.identity(&situation.namespace)).filter(|new| new.hooks.is_empty())?))
+    })
 }
 
 fn stays_after_running(hook: &Resource) -> bool {
@@ -112,10 +118,4 @@ fn regenerated_keys(old: &Resource, installed: &Resource, upgraded: &Resource) -
         other.get(key).is_some_and(|value| Some(value) != upgraded.get(key))
     };
     upgraded.keys().filter(|key| differs(&old, key) && differs(&installed, key)).cloned().collect()
-}
-
-impl Selection {
-    fn of(resource: &Resource) -> Self {
-        Self { template: resource.template.clone(), kind: resource.kind.clone() }
-    }
 }

@@ -1,7 +1,7 @@
 //! The way back: what `helm rollback` does after a safe upgrade, and the steps of a safe one.
 
 use super::objects::{first_harm, serves};
-use super::plan::{Plan, dropped_versions, immutable_difference};
+use super::plan::{Plan, Selection, dropped_versions, immutable_difference};
 use super::{Forecast, Situation, Transition, immutable, losses, resources};
 use crate::diff;
 use crate::report::Outcome::Ok;
@@ -35,12 +35,7 @@ pub fn foresee(situation: &Situation, forecast: &mut Forecast) {
         (Rule::RollbackLeavesCrd, stale, "helm rollback does not restore", ""),
         (Rule::RollbackDeletesCrd, deleted, "helm rollback deletes", ", with all their objects"),
         (Rule::RollbackFails, refused, "helm rollback fails on", ": the old CRD lacks the new storage version"),
-        (
-            Rule::RollbackFails,
-            kept,
-            "the first rollback of Helm 3 fails on",
-            ", which left the release but stayed in the cluster",
-        ),
+        (Rule::RollbackFails, kept, "a rollback with Helm 3 fails on", ", which left the release but stayed in the cluster"),
     ] {
         if !names.is_empty() {
             forecast.warn(Finding::new(rule, format!("{before} {}{after}", some_of(names, 2))), [Ok; 2]);
@@ -72,7 +67,7 @@ impl Situation {
     /// The steps from the new release back to the old one.
     pub fn rollback_plan(&self) -> Plan {
         let leaves = self.crds.iter().any(|transition| transition.was_in_release() && !transition.in_manifest);
-        let mut plan = Plan { roll_back_twice: leaves || !self.left_behind().is_empty(), ..Plan::default() };
+        let mut plan = Plan { takes_back: leaves || !self.left_behind().is_empty(), ..Plan::default() };
         let (actual, other): (Vec<_>, Vec<_>) = self.crds.iter().partition(|transition| transition.actual);
         other.into_iter().chain(actual).for_each(|transition| self.restore(transition, &mut plan));
         let after = self.by_identity(&self.after);
@@ -81,6 +76,13 @@ impl Situation {
                 && let Some(difference) = immutable::difference(new, old)
             {
                 resources::recreate(&mut plan, new, old, &difference);
+            }
+        }
+        for (hook, new) in resources::former_hooks(self) {
+            // Applying a Job or a Pod could run it again.
+            let runs = matches!(hook.kind.as_str(), "Job" | "Pod");
+            if !runs && immutable::difference(new, hook).is_none() {
+                plan.restore_hooks.insert(Selection::of(hook));
             }
         }
         plan
@@ -98,6 +100,8 @@ impl Situation {
             return plan.refuse_immutable(name, field);
         }
         let by_helm = shipped.delivery == Delivery::Template;
+        // Helm has no record of what became of a CRD while it was outside the release.
+        let by_hand = !by_helm || !transition.in_manifest;
         let changes = diff::compare(Some(new), Some(old), &shipped.file);
         let needed = self
             .before
@@ -109,15 +113,12 @@ impl Situation {
         if !dropped_versions(new, old).is_empty()
             || self.after.iter().any(|object| object.is_of(new) && !serves(old, object))
         {
-            plan.migrate(new, old, !by_helm);
-        } else if !by_helm || needed || plan.roll_back_twice {
-            // A second rollback compares the old manifest with itself, and so changes no CRD.
+            plan.migrate(new, old, by_hand);
+        } else if by_hand || needed {
             plan.apply(Some(new), old);
         }
         plan.hidden_groups.extend(by_helm.then(|| old.group.clone()));
-        let twice = plan.roll_back_twice;
         let steps = plan.steps(name);
-        steps.migration.iter_mut().for_each(|migration| migration.finish_by_hand |= twice);
         steps.losses = losses(&changes);
         steps.optional = !by_helm && !needed && changes.iter().any(|change| change.impact >= Impact::Risky);
     }

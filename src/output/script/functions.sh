@@ -20,7 +20,7 @@ objects() {
 split_crds() {
   mkdir "$2"
   objects "$1" >"$2.list"
-  folder=$2 awk -F'|' '$1 == "CustomResourceDefinition" {
+  folder=$2 awk -F'|' '$1 == "CustomResourceDefinition" && $2 !~ /\// {
     file = ENVIRON["folder"] "/" $2; sub(/^[^{]*/, ""); print > file; close(file) }' "$2.list"
 }
 
@@ -144,21 +144,36 @@ finish() {
   apply "$1"
 }
 
-# Lists the objects of kind $3 that the template $2 gave in the manifest $1, hooks aside.
+# Lists the objects of kind $3 that the template $2 gave in the manifest $1. Hooks count only with a fourth argument.
 select_objects() {
   source="# Source: $2" awk 'BEGIN { print "---" } last == "---" { on = ($0 == ENVIRON["source"]) } { last = $0 } on' \
     "$1" >"$work/part.yaml"
   objects "$work/part.yaml" >"$work/part"
-  kind=$3 awk -F'|' '$1 == ENVIRON["kind"] && $4 == ""' "$work/part" >"$work/selected"
+  kind=$3 hooks=${4:-} awk -F'|' '$1 == ENVIRON["kind"] && ($4 == "" || ENVIRON["hooks"])' "$work/part" >"$work/selected"
+}
+
+# Runs kubectl on the object that a loop has just read.
+one() {
+  printf '%s\n' "$json" | kubectl "$@" --filename=- --namespace="${namespace:-$NAMESPACE}"
+}
+
+# Prints a slash and the release that this object belongs to, or nothing if the cluster lacks the object.
+owner_of_one() {
+  one get --ignore-not-found --output='jsonpath=/{.metadata.annotations.meta\.helm\.sh/release-name}'
+}
+
+# Hands this object to the release.
+adopt_one() {
+  one label --overwrite app.kubernetes.io/managed-by=Helm
+  one annotate --overwrite "$keep" "meta.helm.sh/release-name=$RELEASE" "meta.helm.sh/release-namespace=$NAMESPACE"
 }
 
 # Stops Helm from deleting what the template $1 gave the installed release.
 keep_resources() {
   select_objects "$work/installed.yaml" "$1" "$2"
   while IFS='|' read -r _ _ namespace _ json; do
-    printf '%s\n' "$json" >"$work/one.json"
-    found=$(kubectl get --filename="$work/one.json" --namespace="${namespace:-$NAMESPACE}" --ignore-not-found --output=name)
-    [ -z "$found" ] || kubectl annotate "$found" --namespace="${namespace:-$NAMESPACE}" --overwrite "$keep" ${no_prune:+"$no_prune"}
+    owner=$(owner_of_one)
+    [ -z "$owner" ] || one annotate --overwrite "$keep" ${no_prune:+"$no_prune"}
   done <"$work/selected"
 }
 
@@ -166,13 +181,22 @@ keep_resources() {
 adopt_resources() {
   select_objects "$work/chart.yaml" "$1" "$2"
   while IFS='|' read -r _ _ namespace _ json; do
-    printf '%s\n' "$json" >"$work/one.json"
-    one() { kubectl "$@" --filename="$work/one.json" --namespace="${namespace:-$NAMESPACE}"; }
-    owner=$(one get --ignore-not-found --output='jsonpath=/{.metadata.annotations.meta\.helm\.sh/release-name}')
+    owner=$(owner_of_one)
     [ "$owner" = / ] || continue
     [ $# -eq 2 ] || one apply --server-side --force-conflicts --field-manager=helm
-    one label --overwrite app.kubernetes.io/managed-by=Helm
-    one annotate --overwrite "$keep" "meta.helm.sh/release-name=$RELEASE" "meta.helm.sh/release-namespace=$NAMESPACE"
+    adopt_one
+  done <"$work/selected"
+}
+
+# Gives the hooks of the template $1 their old content, and takes them out of the release.
+restore_hooks() {
+  helm get hooks "$RELEASE" --revision="$REVISION" >"$work/hooks.yaml"
+  select_objects "$work/hooks.yaml" "$1" "$2" hooks
+  while IFS='|' read -r _ _ namespace _ json; do
+    owner=$(owner_of_one)
+    [ "$owner" = "/$RELEASE" ] || continue
+    one apply --server-side --force-conflicts --field-manager=helm
+    one annotate meta.helm.sh/release-name- meta.helm.sh/release-namespace-
   done <"$work/selected"
 }
 
@@ -180,8 +204,6 @@ adopt_resources() {
 recreate() {
   select_objects "$work/chart.yaml" "$1" "$2"
   while IFS='|' read -r kind name namespace _ json; do
-    printf '%s\n' "$json" >"$work/one.json"
-    one() { kubectl "$@" --filename="$work/one.json" --namespace="${namespace:-$NAMESPACE}"; }
     one apply --server-side --force-conflicts --dry-run=server >/dev/null 2>"$work/refusal" && continue
     grep -Eq 'immutable|cannot change roleRef|may not change once set|updates to statefulset spec' "$work/refusal" ||
       fail "$(cat "$work/refusal")"
@@ -191,6 +213,35 @@ recreate() {
     echo "Recreating $kind/$name, since an immutable field changes: $effect."
     one delete --cascade="$3"
   done <"$work/selected"
+}
+
+# Helm 3 cannot roll back to a resource that left the release and is still in the cluster. So this adds a revision
+# that changes nothing: the present manifest, and only the name of each such resource.
+take_back() {
+  helm get manifest "$RELEASE" >"$work/present.yaml"
+  helm get manifest "$RELEASE" --revision="$REVISION" >"$work/target.yaml"
+  objects "$work/present.yaml" >"$work/present"
+  objects "$work/target.yaml" >"$work/target"
+  own=$NAMESPACE awk -F'|' '{ id = $1 FS $2 FS ($3 == "" ? ENVIRON["own"] : $3) }
+    FILENAME == ARGV[1] { listed[id] } !(id in listed)' "$work/present" "$work/target" >"$work/selected"
+  returning=''
+  while IFS='|' read -r kind name namespace _ json; do
+    api=$(one get --output='jsonpath={.apiVersion}' 2>/dev/null) || continue
+    case $(helm version --short) in
+      v3.*) returning=yes ;;
+      v4.0.[0-4]* | v4.1.*) fail "This Helm cannot roll back to the kept $kind/$name. Use Helm 3, or 4.2 or later." ;;
+      *) return 0 ;;
+    esac
+    owner=$(owner_of_one)
+    [ "$owner" != / ] || adopt_one
+    printf '\n---\n{"apiVersion":"%s","kind":"%s","metadata":{"name":"%s","namespace":"%s"}}\n' \
+      "$api" "$kind" "$name" "$namespace" >>"$work/present.yaml"
+  done <"$work/selected"
+  [ -n "$returning" ] || return 0
+  mkdir "$work/step"
+  echo '{"apiVersion":"v2","name":"rollback-step","version":"0.0.0"}' >"$work/step/Chart.yaml"
+  helm upgrade "$RELEASE" "$work/step" --history-max=0 --disable-openapi-validation \
+    --post-renderer=cat --post-renderer-args="$work/present.yaml"
 }
 
 # Helm 3 fails on a hook CRD that exists, and can only skip all hooks of the operation $1 or none.

@@ -48,14 +48,15 @@ pub fn write(comparison: &Comparison, options: &Options) -> String {
 /// A script for one cluster, with defaults for variables such as `RELEASE`.
 pub fn write_with_defaults(comparison: &Comparison, options: &Options, defaults: &[(&str, String)]) -> String {
     let (old, new) = (comparison.old_version.as_deref().unwrap_or_default(), comparison.new_version.as_str());
-    let text = match options.rollback {
-        true => {
-            Script { comparison, options, defaults, plan: &comparison.situation.rollback_plan(), from: new, to: old }
-                .text()
-        }
-        false => Script { comparison, options, defaults, plan: &comparison.plan, from: old, to: new }.text(),
+    let (mut plan, from, to) = match options.rollback {
+        true => (comparison.situation.rollback_plan(), new, old),
+        false => (comparison.plan.clone(), old, new),
     };
-    format!("{}\n", text.trim_end())
+    if options.no_helm {
+        // A controller goes back by syncing the old chart, so there is no old revision to read hooks from.
+        plan.restore_hooks.clear();
+    }
+    format!("{}\n", Script { comparison, options, defaults, plan: &plan, from, to }.text().trim_end())
 }
 
 impl Script<'_> {
@@ -77,10 +78,7 @@ impl Script<'_> {
 
     fn quotes_dollar(&self) -> bool {
         let (plan, options) = (self.plan, self.options);
-        let texts =
-            plan.crds.values().flat_map(|steps| &steps.losses).chain(
-                plan.keep.iter().chain(plan.adopt.keys()).chain(plan.recreate.keys()).map(|what| &what.template),
-            );
+        let texts = plan.crds.values().flat_map(|steps| &steps.losses).chain(plan.selections().map(|it| &it.template));
         let given = self.defaults.iter().map(|(_, value)| value).chain(&options.chart).chain([&self.comparison.name]);
         texts.chain(given).any(|text| text.contains(['$', '`']))
     }
@@ -192,9 +190,11 @@ impl Script<'_> {
         }
         let operation = if options.rollback { "rollback" } else { "upgrade" };
         sheet.step("A CRD is a hook.", plan.skip_hooks.then(|| format!("choose_hooks {operation}")));
+        sheet.step("Kept resources come back into the release.", plan.takes_back.then_some("take_back"));
         steps::before_helm(plan, &mut sheet);
         self.run_helm(&mut sheet);
         steps::after_helm(plan, &mut sheet);
+        sheet.step("These are hooks again.", plan.restore_hooks.iter().map(|what| steps::on("restore_hooks", what)));
         sheet.0
     }
 
@@ -294,19 +294,6 @@ fi"#,
             "These resources cannot be updated in place. They are deleted only if the server says so.",
             recreations,
         );
-        match (self.options.rollback, self.plan.roll_back_twice) {
-            (false, _) => sheet.step("Upgrade.", [command]),
-            (true, false) => sheet.step("Roll back.", [command]),
-            (true, true) => sheet.step(
-                "Roll back. Helm 3 fails once on a kept resource that comes back into the release.",
-                [format!(
-                    r#"if ! {command} 2>"$work/error"; then
-  grep -q 'with the name .* found' "$work/error" || fail "$(cat "$work/error")"
-  echo 'Rolling back again. Resources that only the newer release had stay in the cluster.'
-  {command}
-fi"#
-                )],
-            ),
-        }
+        sheet.step(if self.options.rollback { "Roll back." } else { "Upgrade." }, [command]);
     }
 }

@@ -2,7 +2,7 @@
 
 use super::Sheet;
 use crate::output::escape::{shell_word, terminal};
-use crate::upgrade::plan::{CrdSteps, Plan};
+use crate::upgrade::plan::{CrdSteps, Plan, Selection};
 
 /// How many losses are named for one CRD.
 const LOSSES: usize = 12;
@@ -16,6 +16,11 @@ fn each(plan: &Plan, line: impl Fn(&str, &CrdSteps) -> Option<String>) -> Vec<St
 
 fn call(function: &str, plan: &Plan, when: impl Fn(&CrdSteps) -> bool) -> Vec<String> {
     each(plan, |name, steps| when(steps).then(|| format!("{function} {name}")))
+}
+
+/// A call of a function on the resources of one template and kind.
+pub fn on(function: &str, what: &Selection) -> String {
+    format!("{function} {} {}", shell_word(&what.template), shell_word(&what.kind))
 }
 
 /// Everything that only reads.
@@ -90,30 +95,16 @@ pub fn before_helm(plan: &Plan, sheet: &mut Sheet) {
         }),
     );
     let mut adoptions = call("adopt", plan, |steps| steps.adopt);
-    adoptions.extend(plan.adopt.iter().map(|(what, &custom)| {
-        format!(
-            "adopt_resources {} {}{}",
-            shell_word(&what.template),
-            shell_word(&what.kind),
-            if custom { " apply" } else { "" }
-        )
-    }));
+    adoptions.extend(plan.adopt.iter().map(|(what, &custom)| on("adopt_resources", what) + if custom { " apply" } else { "" }));
     sheet.step("Helm manages these from now on.", adoptions);
     let mut keeps = call("keep", plan, |steps| steps.keep);
-    keeps.extend(
-        plan.keep
-            .iter()
-            .map(|kept| format!("keep_resources {} {}", shell_word(&kept.template), shell_word(&kept.kind))),
-    );
+    keeps.extend(plan.keep.iter().map(|what| on("keep_resources", what)));
     sheet.step("Protect what Helm would delete. This comes after applying, which can strip the annotation.", keeps);
 }
 
 pub fn recreate(plan: &Plan) -> Vec<String> {
-    let cascade = |pods_can_stay: bool| if pods_can_stay { "orphan" } else { "background" };
-    let lines = plan.recreate.iter().map(|(what, &stay)| {
-        format!("recreate {} {} {}", shell_word(&what.template), shell_word(&what.kind), cascade(stay))
-    });
-    lines.collect()
+    let cascade = |pods_can_stay: bool| if pods_can_stay { " orphan" } else { " background" };
+    plan.recreate.iter().map(|(what, &stay)| on("recreate", what) + cascade(stay)).collect()
 }
 
 /// The writes after Helm has run. Until then, Helm may need a version that goes to read the installed release.
