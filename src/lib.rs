@@ -18,13 +18,14 @@ mod render;
 mod report;
 mod rules;
 mod source;
+mod sync;
 mod upgrade;
 mod version;
 mod witness;
 mod words;
 mod yaml;
 
-pub use check::*;
+pub use check::{Options, check};
 pub use error::Error;
 pub use report::*;
 pub use rules::Rule;

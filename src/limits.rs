@@ -5,7 +5,7 @@ pub const MIB: u64 = 1 << 20;
 
 /// One file. Helm stops at 5 MiB; `diff` also reads a whole cluster's CRDs from one file.
 pub const FILE_BYTES: u64 = 32 * MIB;
-/// A chart, unpacked, with the archives inside it. Helm has the same limit.
+/// The files of a chart, and again its archives unpacked. Helm has the same limit on an archive.
 pub const CHART_BYTES: u64 = 100 * MIB;
 /// Files and folders in one chart.
 pub const CHART_FILES: usize = 20_000;
@@ -19,6 +19,14 @@ pub const MOUNTS: usize = 1000;
 pub const YAML_DEPTH: usize = 512;
 /// Values in one YAML file.
 pub const YAML_NODES: usize = 2_000_000;
+/// Mappings in one YAML file. As a schema, each takes over half a kilobyte.
+pub const YAML_MAPPINGS: usize = 500_000;
+/// Mappings in a chart's `crds/`, and again in what it renders.
+pub const CHART_MAPPINGS: usize = 1_000_000;
+/// Different forms of one CRD in one chart.
+pub const VARIANTS: usize = 100;
+/// Patterns in a `.helmignore`.
+pub const IGNORE_PATTERNS: usize = 1000;
 /// Memory that the anchors and aliases of one YAML file may take.
 pub const ALIAS_BYTES: u64 = 32 * MIB;
 /// One pattern or CEL rule.
@@ -27,6 +35,10 @@ pub const EXPRESSION_BYTES: usize = 32 * 1024;
 pub const OUTPUT_BYTES: u64 = 128 * MIB;
 /// One `helm template`, unless the user gives another limit.
 pub const RENDER_SECONDS: u64 = 60;
+/// The memory of one `helm template`.
+pub const RENDER_BYTES: u64 = 2048 * MIB;
+/// A command that reads only charts, unless the user gives another limit.
+pub const COMMAND_SECONDS: u64 = 600;
 
 /// The cause to report for something that is larger than `limit` bytes.
 pub fn too_large(what: &str, limit: u64) -> String {

@@ -221,8 +221,9 @@ impl Finding {
         Self { help: help.into(), ..self }
     }
 
-    pub(crate) fn at(self, file: impl Into<String>, line: Option<u32>) -> Self {
-        Self { file: Some(file.into()), line, ..self }
+    /// Line 0 is that of rendered text whose place in its template was not found.
+    pub(crate) fn at(self, file: impl Into<String>, line: impl Into<Option<u32>>) -> Self {
+        Self { file: Some(file.into()), line: line.into().filter(|line| *line > 0), ..self }
     }
 
     pub(crate) fn about(self, subject: impl Into<String>) -> Self {

@@ -2,7 +2,7 @@
 
 use super::coerce::{self, Place};
 use super::{Cause, EditKind, cel, pattern, validate};
-use crate::crd::{Crd, Defect, Schema};
+use crate::crd::{Crd, Defect, LIST_TYPE, Schema};
 use crate::yaml::Json;
 
 /// Why the server would refuse a CRD that is well formed. Rules are parsed, but not checked for types or cost.
@@ -22,18 +22,18 @@ fn visit(schema: &Schema, check_defaults: bool, defects: &mut Vec<Defect>) {
         && let Some(reason) = pattern::get(source).refusal()
     {
         let message = format!("the pattern `{source}` is not valid in Go: {reason}");
-        defects.push(Defect { line: schema.lines.of("pattern"), message });
+        defects.push(Defect::new(schema.lines.of("pattern"), message));
     }
     for validation in &schema.validations {
         if let Some(reason) = cel::get(&validation.rule).refusal() {
             let message = format!("the rule `{}` is not valid CEL: {reason}", validation.rule.trim());
-            defects.push(Defect { line: validation.lines.of("rule"), message });
+            defects.push(Defect::new(validation.lines.of("rule"), message));
         }
     }
     if let Some(default) = schema.default.as_deref().filter(|_| check_defaults)
         && let Some(message) = default_defect(schema, default)
     {
-        defects.push(Defect { line: schema.lines.of("default"), message });
+        defects.push(Defect::new(schema.lines.of("default"), message));
     }
     for child in schema.properties.iter().map(|(_, property)| property).chain(schema.items.as_deref()) {
         visit(child, check_defaults, defects);
@@ -53,7 +53,7 @@ fn default_defect(schema: &Schema, default: &Json) -> Option<String> {
         return Some(format!("the default has the undeclared field {path}"));
     }
     // List types are not checked in a default.
-    let is_checked = |cause: &Cause| *cause != Cause::Keyword(validate::LIST_TYPE);
+    let is_checked = |cause: &Cause| *cause != Cause::Keyword(LIST_TYPE);
     let faults = validate::faults(schema, default, None, false);
     let fault = faults.iter().find(|fault| fault.sure && is_checked(&fault.cause))?;
     let place = if fault.path.0.is_empty() { String::new() } else { format!(", at {},", fault.path) };

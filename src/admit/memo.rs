@@ -3,26 +3,33 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, PoisonError, RwLock};
 
-/// Keeps a long-lived process that uses the library from growing without end.
-const CAPACITY: usize = 4096;
+/// When the entries may take this much, all are dropped.
+const CAPACITY_BYTES: usize = 64 << 20;
 
-pub struct Memo<T>(RwLock<BTreeMap<String, Arc<T>>>);
+pub struct Memo<T>(RwLock<Entries<T>>);
+
+struct Entries<T> {
+    by_text: BTreeMap<String, Arc<T>>,
+    bytes: usize,
+}
 
 impl<T> Memo<T> {
     pub const fn new() -> Self {
-        Self(RwLock::new(BTreeMap::new()))
+        Self(RwLock::new(Entries { by_text: BTreeMap::new(), bytes: 0 }))
     }
 
-    pub fn get(&self, text: &str, compile: impl FnOnce(&str) -> T) -> Arc<T> {
-        if let Some(known) = self.0.read().unwrap_or_else(PoisonError::into_inner).get(text) {
+    /// `compile` also says about how many bytes its result can come to take.
+    pub fn get(&self, text: &str, compile: impl FnOnce(&str) -> (T, usize)) -> Arc<T> {
+        if let Some(known) = self.0.read().unwrap_or_else(PoisonError::into_inner).by_text.get(text) {
             return Arc::clone(known);
         }
-        let compiled = Arc::new(compile(text));
+        let (compiled, bytes) = compile(text);
         let mut known = self.0.write().unwrap_or_else(PoisonError::into_inner);
-        if known.len() >= CAPACITY {
-            known.clear();
+        if known.bytes > CAPACITY_BYTES {
+            *known = Entries { by_text: BTreeMap::new(), bytes: 0 };
         }
-        Arc::clone(known.entry(text.to_owned()).or_insert(compiled))
+        known.bytes += bytes;
+        Arc::clone(known.by_text.entry(text.to_owned()).or_insert(Arc::new(compiled)))
     }
 }
 

@@ -64,6 +64,16 @@ pub struct Fault {
     pub forgiven: bool,
 }
 
+impl Fault {
+    /// After such a fault the server skips every CEL rule.
+    pub fn stops_rules(&self) -> bool {
+        matches!(
+            self.cause,
+            Cause::Required(_) | Cause::Keyword("type" | "enum" | "maxLength" | "maxItems" | "maxProperties")
+        )
+    }
+}
+
 #[derive(Debug, Clone, PartialEq)]
 pub enum Cause {
     /// A keyword as the schema spells it, or `scale` or `metadata`.

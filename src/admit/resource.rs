@@ -2,7 +2,7 @@
 
 use super::coerce::{self, Place};
 use super::{Cause, Edit, EditKind, Fault, Format, Path, Step, Write, pattern, validate};
-use crate::crd::{Crd, Version};
+use crate::crd::{Crd, EMBEDDED, LIST_TYPE, Version};
 use crate::yaml::Json;
 
 const KIND: &str = "^[a-zA-Z]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?$";
@@ -40,8 +40,8 @@ pub fn write_status(crd: &Crd, version: &Version, object: &Json, old: &Json) -> 
     let mut faults = validate::faults(&version.schema, &stored, Some(&as_read(crd, version, old)), true);
     faults.extend(scale_faults(version, &stored));
     faults.retain(|fault| match fault.cause {
-        Cause::Rule(_) | Cause::RuleError(_) | Cause::Keyword(validate::LIST_TYPE) => true,
-        Cause::Keyword(validate::EMBEDDED) => false,
+        Cause::Rule(_) | Cause::RuleError(_) | Cause::Keyword(LIST_TYPE) => true,
+        Cause::Keyword(EMBEDDED) => false,
         _ => in_status(&fault.path),
     });
     store(crd, version, &mut stored, &mut edits);

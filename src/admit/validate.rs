@@ -7,11 +7,11 @@ use serde_json::Map;
 use super::cel::{self, Outcome};
 use super::path::Trail;
 use super::{Cause, Fault, Format, Verdict, number, pattern, resource};
-use crate::crd::{Additional, ListType, Range, Schema, Type};
+use crate::crd::{Additional, EMBEDDED, LIST_TYPE, ListType, Range, Schema, Type};
 use crate::yaml::Json;
 
-pub const LIST_TYPE: &str = "x-kubernetes-list-type";
-pub const EMBEDDED: &str = "x-kubernetes-embedded-resource";
+/// The members of an `enum` from which a search by halves is faster than a walk.
+const LONG_ENUM: usize = 256;
 
 /// A value, with what ratcheting knows of it.
 #[derive(Clone, Copy)]
@@ -108,7 +108,7 @@ pub fn faults(schema: &Schema, value: &Json, old: Option<&Json>, root: bool) -> 
     if let Some(old) = old {
         forgive_duplicates(schema, old, &mut faults);
     }
-    if !faults.iter().any(stops_cel) {
+    if !faults.iter().any(|fault| fault.stops_rules() && fault.sure && !fault.forgiven) {
         rules(schema, &site, root, &mut faults);
     }
     faults
@@ -131,14 +131,6 @@ fn forgive_duplicates(schema: &Schema, old: &Json, faults: &mut [Fault]) {
     }
 }
 
-fn stops_cel(fault: &Fault) -> bool {
-    let stops = matches!(
-        fault.cause,
-        Cause::Required(_) | Cause::Keyword("type" | "enum" | "maxLength" | "maxItems" | "maxProperties")
-    );
-    stops && fault.sure && !fault.forgiven
-}
-
 fn keywords(schema: &Schema, site: &Site, faults: &mut Vec<Fault>) {
     // A check passes, fails, or cannot be decided.
     let mut check = |keyword, passes: Option<bool>| {
@@ -148,8 +140,7 @@ fn keywords(schema: &Schema, site: &Site, faults: &mut Vec<Fault>) {
     };
     let format = schema.format.as_deref().and_then(Format::named);
     check("type", has_type(schema, format, site.value));
-    let is_member = |member| number::equals_member(site.value, member);
-    check("enum", Some(schema.allowed.is_empty() || schema.allowed.iter().any(is_member)));
+    check("enum", Some(schema.allowed.is_empty() || is_member(site.value, &schema.allowed)));
     let mut count = |range: Range, count: usize, min, max| {
         let count = i64::try_from(count).unwrap_or(i64::MAX);
         check(min, Some(range.min.is_none_or(|min| count >= min)));
@@ -181,6 +172,16 @@ fn keywords(schema: &Schema, site: &Site, faults: &mut Vec<Fault>) {
     }
     junctors(schema, site, faults);
     site.children(schema, |schema, site| keywords(schema, site, faults));
+}
+
+fn is_member(value: &Json, allowed: &[Json]) -> bool {
+    // A search tries every member, so a long list must not be walked for each.
+    let is_listed = || {
+        let text = value.to_string();
+        allowed.binary_search_by(|member| member.to_string().cmp(&text)).is_ok()
+    };
+    (allowed.len() > LONG_ENUM && (value.is_string() || value.is_i64()) && is_listed())
+        || allowed.iter().any(|member| number::equals_member(value, member))
 }
 
 fn has_forbidden_field(schema: &Schema, fields: &Map<String, Json>) -> bool {

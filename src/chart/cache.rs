@@ -6,7 +6,8 @@ use std::sync::{Arc, Mutex, OnceLock};
 use crate::error::Result;
 use crate::limits::MIB;
 use crate::source::File;
-use crate::source::git::{ObjectId, lock};
+use crate::source::git::ObjectId;
+use crate::sync::lock;
 
 /// A generation is retired when its files reach this size. Two are kept, so a file in steady use never drops out.
 const GENERATION_BYTES: usize = 32 * MIB as usize;

@@ -18,6 +18,8 @@ pub struct Contents {
     pub resources: Vec<Resource>,
     /// Files in `crds/` that make `helm install` fail, with the reason.
     pub defects: Vec<(String, Defect)>,
+    /// Whether Helm 3 would print the files of `crds/` with no `---` between them.
+    pub crds_dir_runs_together: bool,
     /// Templates that did not render, so nothing is known of their resources.
     pub left_out: BTreeSet<String>,
     /// The keys of the values that can switch a CRD.
@@ -47,6 +49,8 @@ pub struct Shipped {
     pub legacy_api: bool,
     /// Its size as compact JSON.
     pub json_bytes: usize,
+    /// The mappings in it, which is what its memory grows with.
+    pub mappings: usize,
     pub malformed: Vec<Defect>,
     pub refused: Arc<OnceLock<Vec<Defect>>>,
 }
@@ -54,10 +58,11 @@ pub struct Shipped {
 impl Shipped {
     /// Reads a CRD as one that is switched on, in `crds/`.
     pub fn read(document: Node, file: &str) -> Self {
-        let (kept, hooks, json_bytes) = (is_kept(&document), hooks(&document), document.json_bytes());
+        let (kept, hooks) = (is_kept(&document), hooks(&document));
+        let (json_bytes, mappings) = (document.json_bytes(), document.mappings());
         let legacy_api = document.text_at(&["apiVersion"]).is_some_and(|api| api.ends_with("/v1beta1"));
         let (crd, malformed) = Crd::read(document);
-        Self { kept, legacy_api, hooks, json_bytes, malformed, ..Self::of(Arc::new(crd), file) }
+        Self { kept, legacy_api, hooks, json_bytes, mappings, malformed, ..Self::of(Arc::new(crd), file) }
     }
 
     pub fn of(crd: Arc<Crd>, file: &str) -> Self {
@@ -74,6 +79,7 @@ impl Shipped {
             unrendered: false,
             legacy_api: false,
             json_bytes: 0,
+            mappings: 0,
             malformed: Vec::new(),
             refused: Arc::default(),
         }

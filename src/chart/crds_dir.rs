@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::cache::Cache;
-use super::{Contents, Mount, Mounted, Shipped};
+use super::{Contents, Mount, Mounted, Quota, Shipped};
 use crate::crd::{self, Defect};
 use crate::error::{Error, Result};
 use crate::source::{File, is_manifest};
@@ -17,24 +17,29 @@ pub struct Manifest {
     crds: Vec<Shipped>,
     /// Why Helm could not install it from `crds/`.
     defects: Vec<Defect>,
+    /// Whether it starts with `---`.
+    is_separated: bool,
 }
 
 impl Manifest {
-    pub fn read(file: &File, cache: &Cache<Self>) -> Result<Arc<Self>> {
-        cache.get(file, |bytes| Self::parse(&file.name, bytes))
+    /// Reads one of the files that `quota` is for.
+    pub fn read(file: &File, cache: &Cache<Self>, quota: &Quota) -> Result<Arc<Self>> {
+        quota.take(0)?;
+        let manifest = cache.get(file, |bytes| Self::parse(&file.name, bytes))?;
+        quota.take(manifest.crds.iter().map(|shipped| shipped.mappings).sum())?;
+        Ok(manifest)
     }
 
     fn parse(name: &str, bytes: &[u8]) -> Result<Self> {
         let text = yaml::decode(name, bytes)?;
         let documents = yaml::objects(name, &text).map_err(|error| with_template_hint(error, &text))?;
-        let mut manifest = Self::default();
+        let mut manifest = Self { is_separated: text.trim_start().starts_with("---"), ..Self::default() };
         if documents.is_empty() {
+            manifest.defects.push(Defect::new(1, "the file holds no object, so `helm install` fails on it"));
+        } else if bytes.starts_with(&[0xff, 0xfe]) || bytes.starts_with(&[0xfe, 0xff]) {
             manifest
                 .defects
-                .push(Defect { line: 1, message: "the file holds no object, so `helm install` fails on it".into() });
-        }
-        if bytes.starts_with(&[0xff, 0xfe]) || bytes.starts_with(&[0xfe, 0xff]) {
-            manifest.defects.extend(utf16_defect(&documents));
+                .push(Defect::new(1, "the file is UTF-16, so `helm install` fails on it; save it as UTF-8"));
         }
         let plain_file = documents.iter().all(crd::is_crd);
         for document in documents {
@@ -55,11 +60,6 @@ impl Manifest {
     }
 }
 
-fn utf16_defect(documents: &[Node]) -> Option<Defect> {
-    let message = "the file is UTF-16, so `helm install` fails on it; save it as UTF-8".into();
-    documents.first().map(|_| Defect { line: 1, message })
-}
-
 fn not_installable(document: &Node) -> Option<Defect> {
     let message = match (document.text_at(&["apiVersion"]), document.text_at(&["kind"])) {
         (_, Some("Kustomization")) if document.get("spec").is_none() => {
@@ -69,7 +69,7 @@ fn not_installable(document: &Node) -> Option<Defect> {
         (Some(_), Some(_)) => return None,
         _ => "a document lacks apiVersion or kind, so `helm install` fails on it",
     };
-    Some(Defect { line: document.line, message: message.into() })
+    Some(Defect::new(document.line, message))
 }
 
 fn with_template_hint(error: Error, text: &str) -> Error {
@@ -93,8 +93,11 @@ pub fn is_in_crds_dir(path: &str) -> bool {
 /// waits for another to parse an equal file.
 pub fn contents(charts: &[&Mounted], cache: &Cache<Manifest>) -> Vec<Result<Contents>> {
     let files: Vec<Vec<_>> = charts.iter().map(|chart| files(chart)).collect();
-    let batch = files.iter().flatten().enumerate().par_bridge();
-    let mut manifests: Vec<_> = batch.map(|(place, (_, file))| (place, Manifest::read(file, cache))).collect();
+    let quotas: Vec<Quota> = charts.iter().map(|chart| Quota::new(&chart.top.metadata.file)).collect();
+    let batch = files.iter().zip(&quotas).flat_map(|(files, quota)| files.iter().map(move |(_, file)| (file, quota)));
+    let batch = batch.enumerate().par_bridge();
+    let mut manifests: Vec<_> =
+        batch.map(|(place, (file, quota))| (place, Manifest::read(file, cache, quota))).collect();
     manifests.sort_by_key(|(place, _)| *place);
     let mut manifests = manifests.into_iter().map(|(_, manifest)| manifest);
     files.iter().map(|files| gather(files, manifests.by_ref().take(files.len()).collect())).collect()
@@ -111,6 +114,7 @@ fn gather(files: &[(&Mount, &File)], manifests: Vec<Result<Arc<Manifest>>>) -> R
     let mut contents = Contents::default();
     for ((mount, file), manifest) in files.iter().zip(manifests) {
         let manifest = manifest?;
+        contents.crds_dir_runs_together |= files.len() > 1 && !manifest.is_separated;
         contents.defects.extend(manifest.defects.iter().map(|defect| (file.name.clone(), defect.clone())));
         for mut shipped in manifest.crds(file) {
             (shipped.subchart, shipped.enabled, shipped.gates) = (mount.subchart(), mount.enabled, mount.gates.clone());

@@ -5,11 +5,13 @@ mod contents;
 pub mod crds_dir;
 mod metadata;
 mod mount;
+mod quota;
 pub mod values;
 
 pub use contents::{Contents, Resource, Shipped};
 pub use metadata::{Dependency, Metadata};
 pub use mount::{Mount, Mounted};
+pub use quota::Quota;
 
 use std::collections::BTreeMap;
 

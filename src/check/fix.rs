@@ -10,7 +10,7 @@ use super::session::Session;
 use super::{Options, papers};
 use crate::error::{Error, Result};
 use crate::output::note;
-use crate::policy::chart_yaml;
+use crate::policy::chart_yaml::{self, ENTRY_PREFIX};
 use crate::policy::notes::edit::Target;
 use crate::policy::notes::{Document, Step};
 use crate::rules::Rule;
@@ -93,7 +93,7 @@ fn edits_of(session: &Session, mut pair: Pair, release: bool) -> Result<Vec<Edit
         let shipped = old.notes.annotation.as_ref().map(|(text, _)| text.as_str());
         // An entry from an earlier run must not outlive the change that it tells of.
         let listed = judged_release.new.notes.annotation.as_ref().map(|(text, _)| text.as_str());
-        let has_own_entry = listed != shipped && listed.is_some_and(|text| text.contains("CRD changes: "));
+        let has_own_entry = listed != shipped && listed.is_some_and(|text| text.contains(&format!("{ENTRY_PREFIX}: ")));
         if is_release && (has_own_entry || judged.report.bump.as_ref().is_some_and(|bump| bump.required > Bump::None)) {
             let summary = note::summary(&judged.comparison);
             let edited = chart_yaml::set_change(&metadata.name, &metadata.after, shipped, &summary)?;
@@ -145,7 +145,7 @@ fn may_write(pair: &Pair, document: &Document, target: &Target) -> bool {
     }
 
     // A file at the top of the repository is the chart's only if it has the chart's last release.
-    pair.holds(&document.name)
+    pair.holds([&document.name])
         || document.sections.iter().any(|section| section.subject.version() == Some(target.step.old))
 }
 

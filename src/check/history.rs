@@ -15,9 +15,10 @@ use crate::chart::cache::Cache;
 use crate::chart::{Dependency, Metadata};
 use crate::error::{Error, Result};
 use crate::report::{BumpVerdict, ChartReport, Report};
-use crate::source::git::{ObjectId, lock};
+use crate::source::git::ObjectId;
 use crate::source::releases::{Numbering, Release, Releases, Tag};
 use crate::source::{ChartFiles, Entry, File, Folder, base_name, is_manifest};
+use crate::sync::lock;
 use crate::version::{Bump, Version};
 use crate::yaml::{self, Node, Value};
 

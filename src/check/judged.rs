@@ -1,11 +1,11 @@
 //! A pair, compared and judged, and the note that goes with the verdict.
 
-use std::path::Path;
+use std::collections::BTreeMap;
 
 use super::line::Line;
 use super::pair::{Pair, parse_version};
 use super::session::Session;
-use super::{Options, dependencies, habit, papers};
+use super::{dependencies, habit, papers};
 use crate::chart::Chart;
 use crate::compare::{self, Comparison, Settings};
 use crate::error::Result;
@@ -16,7 +16,7 @@ use crate::policy::notes::{Action, Crd, Step};
 use crate::policy::{self, Handling, Ignore, Release, Side};
 use crate::report::{ChartReport, Impact, Outcome};
 use crate::rules::Rule;
-use crate::source::{self, File, disk};
+use crate::source;
 use crate::version::Version;
 
 #[derive(Debug, Clone)]
@@ -29,21 +29,6 @@ pub struct Judged {
     pub version: Version,
     pub publication: Publication,
     pub used_ignores: Vec<Ignore>,
-}
-
-pub fn settings(options: &Options) -> Result<Settings> {
-    let mut settings = Settings { crds_only: options.crds_only, ..Settings::default() };
-    let render = &mut settings.render;
-    render.values.files = options.values.iter().map(|path| values_file(path)).collect::<Result<_>>()?;
-    render.values.settings.clone_from(&options.set);
-    render.kube_version = options.kube_version.as_ref().unwrap_or(&render.kube_version).clone();
-    render.timeout_seconds = options.render_timeout.unwrap_or(render.timeout_seconds);
-    Ok(settings)
-}
-
-fn values_file(path: &Path) -> Result<File> {
-    let name = path.display().to_string();
-    Ok(File::in_memory(name.clone(), disk::read(path, &name)?))
 }
 
 impl Session<'_> {
@@ -86,10 +71,16 @@ impl Session<'_> {
             } else {
                 format!("{prefix}{}", judged.version)
             },
-            chart: pair.config.chart_reference.as_ref().map(|it| it.replace("{name}", name)).or_else(from_readme),
+            chart: pair
+                .config
+                .chart_reference
+                .as_ref()
+                .map(|it| it.replace("{name}", name))
+                .or_else(from_readme)
+                .filter(|it| !it.starts_with('-')),
             // A dependency that is not vendored has its files at another tag, or nowhere in git.
             raw_base: tag
-                .filter(|_| judged.comparison.changes.iter().all(|change| pair.holds(&change.file)))
+                .filter(|_| pair.holds(judged.comparison.changes.iter().map(|change| &change.file)))
                 .and_then(|tag| papers::raw_url(&pair.metadata.raw, &pair.path(), &tag, &pair.config)),
         };
         if judged.needs_note() {
@@ -183,7 +174,7 @@ impl Session<'_> {
         let mut worst = compare::charts(old, new, settings)?;
         for (name, profile) in &pair.config.profiles {
             let mut settings = settings.clone();
-            let files = profile.values.iter().map(|path| values_file(&self.project.config_folder.join(path)));
+            let files = profile.values.iter().map(|path| self.project.file(path));
             settings.render.values.files.splice(0..0, files.collect::<Result<Vec<_>>>()?);
             settings.render.values.settings.splice(0..0, profile.set.clone());
             let mut other = compare::charts(old, new, &settings)?;
@@ -200,16 +191,18 @@ impl Session<'_> {
     }
 }
 
-fn handlings(comparison: &Comparison) -> Vec<Handling> {
+fn handlings(comparison: &Comparison) -> BTreeMap<String, Handling> {
+    let changes = comparison.changes_by_crd();
     let handling = |(name, need): (&String, &crate::upgrade::Need)| {
-        let file = comparison.changes.iter().find(|change| change.crd == *name).map(|change| change.file.clone());
+        let file = changes.get(name.as_str()).and_then(|changes| Some(changes.first()?.file.clone()));
         let action = need.must_prepare.then_some(Action::Prepare).or(need.must_apply.then_some(Action::Apply));
-        Handling {
+        let handling = Handling {
             crd: Crd { name: name.clone(), file: file.unwrap_or_default(), action },
             delivered: need.delivered,
             outcome: need.outcome,
             only_version_differs: need.only_version_stamps,
-        }
+        };
+        (name.clone(), handling)
     };
     comparison.needs.iter().map(handling).collect()
 }

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use crate::error::Result;
 use crate::source::git::{ObjectId, Repository};
+use crate::source::process::variable;
 use crate::source::releases::{Tag, Tags};
 
 /// What git knows of one commit. Each question is put once, however many charts ask it.
@@ -35,10 +36,6 @@ pub struct Fork {
     pub branch: String,
     /// Whether the target is just the local branch that is checked out, whose commits are the ones to check.
     pub is_own_branch: bool,
-}
-
-pub fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
 /// The tag that CI is building.

@@ -10,6 +10,7 @@ mod judged;
 mod line;
 mod pair;
 mod papers;
+mod project;
 mod session;
 
 use std::path::PathBuf;

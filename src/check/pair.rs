@@ -1,5 +1,6 @@
 //! A chart and its base, found but not yet parsed.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::base::{Base, Search};
@@ -139,9 +140,11 @@ impl Pair {
         self.files.folder.as_ref().and_then(Folder::path_in_repository).unwrap_or_default()
     }
 
-    /// Whether the file with this name in reports is one of the chart's own.
-    pub fn holds(&self, name: &str) -> bool {
-        self.files.loaded.values().chain(self.files.ignored.values()).any(|file| file.name == name)
+    /// Whether the files with these names in reports are all the chart's own.
+    pub fn holds<'a>(&self, names: impl IntoIterator<Item = &'a String>) -> bool {
+        let own: HashSet<&String> =
+            self.files.loaded.values().chain(self.files.ignored.values()).map(|file| &file.name).collect();
+        names.into_iter().all(|name| own.contains(name))
     }
 
     fn search<T>(&self, run: impl FnOnce(Search) -> T) -> Option<T> {

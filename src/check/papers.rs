@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::error::{Error, Result};
+use crate::limits;
 use crate::policy::Config;
 use crate::policy::notes::{self, Document, Notes};
 use crate::source::{ChartFiles, Entry, File, Folder, base_name};
@@ -24,6 +25,9 @@ pub fn files(chart: &ChartFiles, config: &Config) -> Result<Vec<File>> {
     files.extend(configured(chart, config)?);
     let mut seen = std::collections::HashSet::new();
     files.retain(|file| seen.insert(file.name.clone()));
+    if files.iter().map(File::size).sum::<Result<u64>>()? > limits::FILE_BYTES {
+        return Err(Error::input(&chart.path, limits::too_large("the sum of its notes files", limits::FILE_BYTES)));
+    }
     Ok(files)
 }
 

@@ -7,16 +7,17 @@ use std::sync::{Arc, Mutex};
 use clap::ValueEnum;
 
 use super::Options;
-use super::discover::{self, Project};
+use super::discover;
 use super::line::Line;
+use super::project::Project;
 use crate::compare::Settings;
 use crate::error::{Error, Result};
 use crate::policy::{self, Config, Ignore, Preset};
 use crate::report::{ChartReport, Finding};
 use crate::rules::Rule;
-use crate::source::git::lock;
 use crate::source::releases::Releases;
-use crate::source::{Entry, Folder, Opener, Source, base_name};
+use crate::source::{Entry, Folder, Opener, Source, base_name, disk};
+use crate::sync::lock;
 
 pub struct Session<'a> {
     pub options: &'a Options,
@@ -51,17 +52,29 @@ impl Target {
 
 impl<'a> Session<'a> {
     pub fn new(options: &'a Options) -> Result<Self> {
-        let preset = options.policy.as_deref().map(|name| Preset::from_str(name, false).map_err(Error::Usage));
         // A chart in another repository is held to that one's configuration.
         let in_repository = |path: &&Path| {
             path.is_dir() && path.canonicalize().is_ok_and(|path| path.ancestors().any(|it| it.join(".git").exists()))
         };
         let start = options.charts.first().map(Path::new).filter(in_repository).unwrap_or(Path::new("."));
+        let project = Project::read(start, options.config.as_deref(), options.follow_outside_links)?;
+        Ok(Self { project, ..Self::unconfigured(options)? })
+    }
+
+    /// For a command that applies no policy, and so is not stopped by a fault in the configuration.
+    pub fn unconfigured(options: &'a Options) -> Result<Self> {
+        let preset = options.policy.as_deref().map(|name| Preset::from_str(name, false).map_err(Error::Usage));
+        let mut settings = Settings { crds_only: options.crds_only, ..Settings::default() };
+        let render = &mut settings.render;
+        render.values.files = options.values.iter().map(|path| disk::given_file(path)).collect::<Result<_>>()?;
+        render.values.settings.clone_from(&options.set);
+        render.kube_version = options.kube_version.as_ref().unwrap_or(&render.kube_version).clone();
+        render.timeout_seconds = options.render_timeout.unwrap_or(render.timeout_seconds);
         Ok(Self {
             options,
-            project: Project::read(start, options.config.as_deref())?,
+            project: Project::default(),
             opener: Opener { follow_outside_links: options.follow_outside_links, ..Opener::default() },
-            settings: super::judged::settings(options)?,
+            settings,
             preset: preset.transpose()?,
             lines: Mutex::default(),
             releases: Mutex::default(),
@@ -159,7 +172,7 @@ impl<'a> Session<'a> {
         };
         let Some(commit) = commit else { return Ok(Vec::new()) };
         let before = self.project.select(&discover::at_commit(&line.repository, &commit)?, prefix);
-        let top = crate::source::Folder::at_ref(&line.repository, &commit)?;
+        let top = Folder::at_ref(&line.repository, &commit)?;
         let has_moved = |path: &String| {
             let name = top.find(path).ok().flatten().and_then(|entry| chart_name(&entry));
             name.is_some() && targets.iter().any(|target| chart_name(&target.entry) == name)
@@ -192,8 +205,9 @@ impl<'a> Session<'a> {
             unused.map(|ignore| format!("this ignore matches nothing: {}", ignore.to_yaml())).collect()
         };
         // What is for every chart can be called unused only when all were looked at.
-        let from_top = Path::new(".").canonicalize().is_ok_and(|here| here == self.project.config_folder);
-        let saw_all = self.options.charts.is_empty() && from_top && charts.iter().all(|chart| chart.error.is_none());
+        let saw_all = self.options.charts.is_empty()
+            && self.project.is_here()
+            && charts.iter().all(|chart| chart.error.is_none());
         let mut general = Vec::new();
         if saw_all {
             let strangers =

@@ -45,8 +45,14 @@ impl Base {
     }
 }
 
+impl Args {
+    pub fn options(&self, shared: &Shared) -> Options {
+        self.base.options(&self.charts, shared)
+    }
+}
+
 pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
-    let report = check::run(&args.base.options(&args.charts, shared))?;
+    let report = check::run(&args.options(shared))?;
     shared.emit(&report)?;
     Ok(Exit::of(&report))
 }

@@ -1,12 +1,13 @@
 //! `crdlint diff`.
 
 use super::{Exit, Shared, check::Base};
+use crate::chart::Chart;
 use crate::check::Session;
 use crate::compare;
 use crate::error::{Error, Result};
-use crate::report::{ChartReport, Impact, Report};
+use crate::report::{Impact, Report};
 use crate::source::remote::without_credentials;
-use crate::source::{self, Entry, Source};
+use crate::source::{Entry, Source};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -29,7 +30,7 @@ enum Threshold {
 
 pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
     let options = Base::default().options(&[], shared);
-    let session = Session::new(&options)?;
+    let session = Session::unconfigured(&options)?;
     let (old, new) = (Source::parse(&args.old), Source::parse(&args.new));
     let (old, new) = match (&old, &new) {
         (Source::StandardInput, Source::StandardInput) => {
@@ -40,10 +41,11 @@ pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
         }
         _ => open_both(&session, &old, &new)?,
     };
-    let mut chart = match shared.fetch_dependencies {
-        true => with_dependencies(&session, &old, &new)?,
-        false => compare::sources(&old, &new, &session.settings)?,
-    };
+    let mut remarks = Vec::new();
+    let load =
+        |files| if shared.fetch_dependencies { session.load(files, None, &mut remarks) } else { Chart::load(files) };
+    let mut chart = compare::sources(&old, &new, &session.settings, load)?;
+    chart.remarks.splice(0..0, remarks);
     chart.against = chart.name.is_some().then(|| without_credentials(&args.old));
     let threshold = args.fail_on.map(|threshold| match threshold {
         Threshold::Cosmetic => Impact::Cosmetic,
@@ -72,14 +74,4 @@ fn open_both(session: &Session, first: &Source, second: &Source) -> Result<(Entr
     };
     let other = session.opener.open(&second, entry.folder())?;
     Ok((entry, other))
-}
-
-fn with_dependencies(session: &Session, old: &Entry, new: &Entry) -> Result<ChartReport> {
-    let mut remarks = Vec::new();
-    let mut load = |entry| session.load(source::chart_files(entry)?, None, &mut remarks);
-    let (old, new) = (load(old)?, load(new)?);
-    let settings = compare::Settings { crds_only: true, ..session.settings.clone() };
-    let report = compare::charts(Some(&old), &new, &settings)?.report();
-    remarks.extend_from_slice(&report.remarks);
-    Ok(ChartReport { findings: Vec::new(), plain_upgrade: None, remarks, ..report })
 }

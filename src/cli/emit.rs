@@ -13,6 +13,7 @@ use super::Shared;
 use crate::error::{Error, Result};
 use crate::output::{self, Format, Look, escape};
 use crate::report::Report;
+use crate::source::process::variable;
 use crate::source::{disk, scratch};
 
 /// A format, and the file that it goes to.
@@ -142,10 +143,6 @@ fn append(path: &Path, text: &str) -> Result<()> {
 
 fn unwritable(path: &Path, error: &io::Error) -> Error {
     Error::input(path.display(), format!("cannot write: {}", disk::plain(error)))
-}
-
-fn variable(name: &str) -> Option<std::ffi::OsString> {
-    std::env::var_os(name).filter(|value| !value.is_empty())
 }
 
 fn names(formats: &[Format]) -> String {

@@ -4,7 +4,6 @@ use std::path::Path;
 
 use similar::TextDiff;
 
-use super::check::Base;
 use super::{Exit, Shared, emit};
 use crate::check::fix::{self, Edit};
 use crate::error::Result;
@@ -12,12 +11,10 @@ use crate::output::{Format, Look, escape, paint};
 use crate::source::scratch;
 
 #[derive(Debug, clap::Args)]
+#[group(skip)]
 pub struct Args {
-    /// The charts [default: every chart under the current directory]
-    #[arg(value_name = "CHART")]
-    charts: Vec<String>,
     #[command(flatten)]
-    base: Base,
+    check: super::check::Args,
     /// Show the edits as a diff, and write nothing
     #[arg(long)]
     dry_run: bool,
@@ -27,7 +24,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
-    let options = args.base.options(&args.charts, shared);
+    let options = args.check.options(shared);
     let edits = fix::edits(&options, args.release)?;
     if edits.is_empty() {
         emit::inform("nothing to write");

@@ -14,10 +14,12 @@ mod shared;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::limits;
 use crate::report::Report;
 use crate::source::scratch;
 use shared::Shared;
@@ -90,11 +92,29 @@ pub fn run() -> ExitCode {
     let cli = Cli::parse_from(command_first(std::env::args_os().collect()));
     // Without the handler, an interrupt only leaves a temporary folder behind.
     let _ = ctrlc::set_handler(|| scratch::clean_up_and_exit(INTERRUPTED));
+    cli.time_limit().into_iter().for_each(|seconds| stop_after(seconds, cli.shared.clone()));
     let exit = crate::check::in_pool(|| dispatch(&cli.command, &cli.shared)).unwrap_or_else(|error| {
         cli.shared.complain(&error);
         Exit::CouldNotCheck
     });
     ExitCode::from(exit as u8)
+}
+
+impl Cli {
+    /// The time of `history` and `preflight` grows with a repository or a cluster, so they have no limit of their own.
+    fn time_limit(&self) -> Option<u64> {
+        let is_open_ended = matches!(self.command, Command::History(_) | Command::Preflight(_));
+        self.shared.timeout.or((!is_open_ended).then_some(limits::COMMAND_SECONDS))
+    }
+}
+
+/// The last guard against input that is inside every other limit, and still built to be slow.
+fn stop_after(seconds: u64, shared: Shared) {
+    std::thread::spawn(move || {
+        std::thread::sleep(Duration::from_secs(seconds));
+        shared.complain(&Error::Usage(format!("took longer than the limit of {seconds} s; --timeout sets another")));
+        scratch::clean_up_and_exit(Exit::CouldNotCheck as i32)
+    });
 }
 
 fn dispatch(command: &Command, shared: &Shared) -> Result<Exit> {

@@ -40,7 +40,7 @@ pub struct Args {
 
 pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
     let options = Base::default().options(std::slice::from_ref(&args.chart), shared);
-    let session = Session::new(&options)?;
+    let session = Session::unconfigured(&options)?;
     let mut remarks = Vec::new();
     let mut load = |source: &str| {
         let files = source::chart_files(&session.opener.open(&Source::parse(source), None)?)?;

@@ -7,7 +7,7 @@ use clap::ColorChoice;
 use super::emit::Target;
 use crate::limits;
 
-#[derive(Debug, clap::Args)]
+#[derive(Debug, Clone, clap::Args)]
 #[command(next_help_heading = "Shared options")]
 pub struct Shared {
     /// Write text, json, github, markdown, sarif, gitlab or junit, to FILE if given; may be repeated
@@ -59,4 +59,7 @@ pub struct Shared {
     #[arg(long, global = true, value_name = "SECONDS", default_value_t = limits::RENDER_SECONDS)]
     #[arg(value_parser = clap::value_parser!(u64).range(1..=86_400))]
     pub render_timeout: u64,
+    /// The time that the whole command may take [default: 600, and no limit for history and preflight]
+    #[arg(long, global = true, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..))]
+    pub timeout: Option<u64>,
 }

@@ -3,17 +3,23 @@
 use rayon::prelude::*;
 
 use super::stamps::Stamps;
-use super::{Settings, pairs};
+use super::{Settings, invalid, pairs};
 use crate::chart::crds_dir::Manifest;
-use crate::chart::{Chart, Contents, Shipped};
+use crate::chart::{Chart, Contents, Quota, Shipped};
 use crate::error::{Error, Result};
 use crate::report::{ChartReport, Finding};
 use crate::rules::Rule;
-use crate::source::{self, Entry, File, archive, is_manifest};
+use crate::source::{self, ChartFiles, Entry, File, archive};
 
-/// The changes between two sources, with no findings.
-pub fn sources(old: &Entry, new: &Entry, settings: &Settings) -> Result<ChartReport> {
+/// The changes between two sources, with no findings. One that is a chart goes through `load`.
+pub fn sources(
+    old: &Entry,
+    new: &Entry,
+    settings: &Settings,
+    mut load: impl FnMut(ChartFiles) -> Result<Chart>,
+) -> Result<ChartReport> {
     let settings = &Settings { crds_only: true, ..settings.clone() };
+    let mut chart = |entry| is_chart(entry)?.then(|| load(source::chart_files(entry)?)).transpose();
     let (old_chart, new_chart) = (chart(old)?, chart(new)?);
     if let (Some(old), Some(new)) = (&old_chart, &new_chart) {
         let mut report = super::charts(Some(old), new, settings)?.report();
@@ -26,13 +32,13 @@ pub fn sources(old: &Entry, new: &Entry, settings: &Settings) -> Result<ChartRep
     };
     let (before, after) = rayon::join(|| read(old, &old_chart), || read(new, &new_chart));
     let (before, after) = (before?, after?);
-    let pairs = pairs::compare(&before, &after, &Stamps::default());
+    let pairs = pairs::compare(&before, &after, &Stamps::default())?;
     let (mut crds, changes): (Vec<_>, _) = (pairs.iter().map(pairs::Pair::entry).collect(), pairs::changes(&pairs));
     for entry in &mut crds {
         entry.old_delivery = entry.old_delivery.filter(|_| old_chart.is_some());
         entry.new_delivery = entry.new_delivery.filter(|_| new_chart.is_some());
     }
-    let remarks = refusals(super::invalid(&Contents { crds: after.clone(), ..Contents::default() }));
+    let remarks = refusals(invalid::findings(&Contents { crds: after.clone(), ..Contents::default() }));
     let impact = changes.iter().map(|change| change.impact).max().unwrap_or_default();
     Ok(ChartReport { impact, crds, changes, remarks: remarks.collect(), ..ChartReport::default() })
 }
@@ -45,24 +51,20 @@ fn refusals(findings: Vec<Finding>) -> impl Iterator<Item = String> {
     })
 }
 
-fn chart(entry: &Entry) -> Result<Option<Chart>> {
-    let is_chart = match entry {
-        Entry::Folder(folder) => folder.is_chart()?,
-        Entry::File(file) => archive::is_gzip(&file.bytes()?),
-    };
-    is_chart.then(|| Chart::load(source::chart_files(entry)?)).transpose()
+fn is_chart(entry: &Entry) -> Result<bool> {
+    match entry {
+        Entry::Folder(folder) => folder.is_chart(),
+        Entry::File(file) => Ok(archive::is_gzip(&file.bytes()?)),
+    }
 }
 
 fn plain(entry: &Entry, settings: &Settings) -> Result<Vec<Shipped>> {
     let (name, files): (String, Vec<File>) = match entry {
         Entry::File(file) => (file.name.clone(), vec![file.clone()]),
-        Entry::Folder(folder) => (
-            folder.name(),
-            folder.all_files()?.into_iter().filter(|(path, _)| is_manifest(path)).map(|(_, file)| file).collect(),
-        ),
+        Entry::Folder(folder) => (folder.name(), folder.manifests()?.into_values().collect()),
     };
-    let manifests: Vec<_> =
-        files.par_iter().with_max_len(1).map(|file| Manifest::read(file, &settings.caches.manifests)).collect();
+    let (cache, quota) = (&settings.caches.manifests, Quota::new(&name));
+    let manifests: Vec<_> = files.par_iter().with_max_len(1).map(|file| Manifest::read(file, cache, &quota)).collect();
     let mut crds = Vec::new();
     for (file, manifest) in files.iter().zip(manifests) {
         crds.extend(manifest?.crds(file));

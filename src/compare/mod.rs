@@ -1,6 +1,7 @@
 //! Runs the stages on two versions of a chart: contents, pairs, changes, forecast. No policy is applied here.
 
 mod files;
+mod invalid;
 mod pairs;
 mod sides;
 mod stamps;
@@ -13,16 +14,13 @@ pub use files::sources;
 use self::pairs::Pair;
 use self::sides::Sides;
 use crate::chart::cache::Cache;
-use crate::chart::crds_dir::{Manifest, is_in_crds_dir};
+use crate::chart::crds_dir::Manifest;
 use crate::chart::{Chart, Contents, Shipped};
 use crate::cluster::State;
 use crate::error::Result;
 use crate::render::{self, scan::Text};
-use crate::report::{Change, ChartReport, CrdEntry, Delivery, Finding, Outcome, PlainUpgrade};
-use crate::rules::Rule;
-use crate::upgrade::plan::Refusal;
+use crate::report::{Change, ChartReport, CrdEntry, Finding, PlainUpgrade};
 use crate::upgrade::{self, Need, Plan, Situation};
-use crate::{version, words};
 
 #[derive(Debug, Clone, Default)]
 pub struct Settings {
@@ -91,10 +89,11 @@ fn finish(
     stamps: &stamps::Stamps,
     settings: &Settings,
 ) -> Result<Comparison> {
-    let (mut pairs, mut findings) =
-        rayon::join(|| pairs::compare(&sides.old.crds, &sides.new.crds, stamps), || invalid(&sides.new));
+    let (pairs, mut findings) =
+        rayon::join(|| pairs::compare(&sides.old.crds, &sides.new.crds, stamps), || invalid::findings(&sides.new));
+    let mut pairs = pairs?;
     pairs::add_written(&mut pairs, &sides.old.written, &sides.new.written);
-    findings.extend(pairs.iter().filter_map(|pair| back_to_legacy_api(pair, &settings.render.kube_version)));
+    findings.extend(pairs.iter().filter_map(|pair| invalid::back_to_legacy_api(pair, &settings.render.kube_version)));
     let mut comparison = Comparison {
         name: new.metadata.name.clone(),
         path: new.files.path.clone(),
@@ -115,86 +114,35 @@ fn finish(
     if ships_anything && !settings.crds_only {
         upgrade::size::foresee(&new.package, &sides.manifest, &mut forecast)?;
     }
-    if let Some(first) = comparison.findings.first() {
-        let steps = vec!["Mend the chart; `crdlint check` lists every fault.".into()];
-        forecast.plan.refusals.push(Refusal { reason: first.message.clone(), steps });
+    forecast.refuse_invalid(std::mem::take(&mut comparison.findings), invalid::outcomes(&sides.new));
+    forecast.plan.applies_whole_crds_dir = applies_whole_crds_dir(&forecast.plan, new, &sides.new);
+    let mut needs = situation.needs(&forecast);
+    for (name, changes) in comparison.changes_by_crd() {
+        if let Some(need) = needs.get_mut(name) {
+            need.only_version_stamps = changes.iter().all(|change| stamps.explain(change));
+        }
     }
-    forecast.plan.applies_whole_crds_dir = applies_whole_crds_dir(&forecast.plan, new, &sides.new)?;
-    comparison.needs = situation.needs(&forecast);
-    for (name, need) in &mut comparison.needs {
-        let mut changes = comparison.changes.iter().filter(|change| change.crd == *name).peekable();
-        need.only_version_stamps = changes.peek().is_some() && changes.all(|change| stamps.explain(change));
-    }
-    let mut outcome = forecast.plain_upgrade();
-    let sent = sides.new.crds.iter().filter(|shipped| shipped.enabled && shipped.delivery == Delivery::Template);
-    for defect in sent.flat_map(Shipped::defects) {
-        outcome.helm4 = Outcome::Fails;
-        // Helm 3 lets the server drop unknown keys.
-        outcome.helm3 = if defect.message.contains("unknown") { outcome.helm3 } else { Outcome::Fails };
-    }
-    comparison.plain_upgrade = Some(outcome);
-    // A CRD whose variants share a hazard is reported for the given values, if they have it.
-    forecast.hazards.sort_by_key(|hazard| {
-        (std::cmp::Reverse(hazard.outcomes.into_iter().max()), hazard.finding.rule, !hazard.actual)
-    });
-    let mut seen = std::collections::BTreeSet::new();
-    let distinct = forecast
-        .hazards
-        .into_iter()
-        .filter(|hazard| seen.insert((hazard.finding.rule, hazard.crd.clone())) || hazard.actual);
-    comparison.findings.extend(distinct.map(|hazard| hazard.finding));
-    Ok(Comparison { plan: forecast.plan, situation, ..comparison })
+    let (plain_upgrade, findings) = (Some(forecast.plain_upgrade()), forecast.findings());
+    Ok(Comparison { plain_upgrade, findings, needs, plan: forecast.plan, situation, ..comparison })
 }
 
 /// `helm show crds` ignores the conditions of subcharts, and Helm 3 joins files without `---`.
-fn applies_whole_crds_dir(plan: &Plan, chart: &Chart, contents: &Contents) -> Result<bool> {
+fn applies_whole_crds_dir(plan: &Plan, chart: &Chart, contents: &Contents) -> bool {
     let is_applied =
         |shipped: &Shipped| shipped.plain_file && plan.crds.get(&shipped.crd.name).is_some_and(|steps| steps.apply);
-    let files: Vec<_> = chart.package.files.iter().filter(|(path, _)| is_in_crds_dir(path)).collect();
-    let mut whole = chart.metadata.dependencies.is_empty()
+    chart.metadata.dependencies.is_empty()
         && chart.package.subcharts.is_empty()
-        && contents.crds.iter().all(is_applied);
-    for (_, file) in files.iter().filter(|_| files.len() > 1) {
-        whole = whole && file.bytes()?.trim_ascii_start().starts_with(b"---");
-    }
-    Ok(whole)
-}
-
-/// A chart that has always been v1beta1 is for old clusters. One that goes back to it breaks on its users' clusters.
-fn back_to_legacy_api(pair: &Pair, kube_version: &str) -> Option<Finding> {
-    let is_gone = version::parse(kube_version).is_some_and(|version| (version.major, version.minor) >= (1, 22));
-    let new = pair.new.filter(|new| is_gone && new.legacy_api && pair.old.is_some_and(|old| !old.legacy_api))?;
-    let message =
-        format!("{} goes back to apiextensions.k8s.io/v1beta1, which is not served from Kubernetes 1.22", pair.name);
-    Some(
-        Finding::new(Rule::CrdInvalid, message)
-            .at(&new.file, Some(new.crd.lines.start).filter(|line| *line > 0))
-            .about(pair.name),
-    )
-}
-
-fn invalid(contents: &Contents) -> Vec<Finding> {
-    let line = |line: u32| Some(line).filter(|line| *line > 0);
-    let files = contents
-        .defects
-        .iter()
-        .map(|(file, defect)| Finding::new(Rule::CrdInvalid, &defect.message).at(file, line(defect.line)));
-    // The text of a template that no values rendered has placeholders in it, and is not what a server would get.
-    let crds = contents.crds.iter().filter(|shipped| !shipped.unrendered).filter_map(|shipped| {
-        let (first, others) = shipped.defects().split_first()?;
-        let more = if others.is_empty() {
-            String::new()
-        } else {
-            format!(" (and {} more)", words::count(others.len(), "fault"))
-        };
-        let message = format!("the API server would refuse {}: {}{more}", shipped.crd.name, first.message);
-        Some(Finding::new(Rule::CrdInvalid, message).at(&shipped.file, line(first.line)).about(&shipped.crd.name))
-    });
-    let mut seen = std::collections::BTreeSet::new();
-    files.chain(crds).filter(|finding| seen.insert((finding.file.clone(), finding.message.clone()))).collect()
+        && !contents.crds_dir_runs_together
+        && contents.crds.iter().all(is_applied)
 }
 
 impl Comparison {
+    /// The changes of each CRD that has any.
+    pub fn changes_by_crd(&self) -> BTreeMap<&str, &[Change]> {
+        let runs = self.changes.chunk_by(|a, b| a.crd == b.crd);
+        runs.filter_map(|run| Some((run.first()?.crd.as_str(), run))).collect()
+    }
+
     /// The report, without what the policy adds to it.
     pub fn report(&self) -> ChartReport {
         ChartReport {

@@ -7,11 +7,12 @@ use rayon::prelude::*;
 
 use super::stamps::Stamps;
 use crate::chart::Shipped;
-use crate::diff;
+use crate::error::{Error, Result};
 use crate::render::COMPUTED;
 use crate::report::{Change, CrdEntry, Delivery, Impact, Status};
 use crate::rules::Rule;
 use crate::source::base_name;
+use crate::{diff, limits};
 
 #[derive(Debug)]
 pub struct Pair<'a> {
@@ -23,7 +24,7 @@ pub struct Pair<'a> {
     pub changes: Vec<Change>,
 }
 
-pub fn compare<'a>(old: &'a [Shipped], new: &'a [Shipped], stamps: &Stamps) -> Vec<Pair<'a>> {
+pub fn compare<'a>(old: &'a [Shipped], new: &'a [Shipped], stamps: &Stamps) -> Result<Vec<Pair<'a>>> {
     let mut by_name = BTreeMap::<&str, [Vec<&Shipped>; 2]>::new();
     for (side, crds) in [old, new].into_iter().enumerate() {
         for shipped in crds {
@@ -34,12 +35,16 @@ pub fn compare<'a>(old: &'a [Shipped], new: &'a [Shipped], stamps: &Stamps) -> V
             }) {
                 variants.push(shipped);
             }
+            if variants.len() > limits::VARIANTS {
+                let cause = format!("{} has more than the limit of {} variants", shipped.crd.name, limits::VARIANTS);
+                return Err(Error::input(&shipped.file, cause));
+            }
         }
     }
     let mut pairs: Vec<Pair> =
         by_name.into_iter().flat_map(|(name, [old, new])| match_variants(name, &old, &new)).collect();
     pairs.par_iter_mut().with_max_len(1).for_each(|pair| pair.changes = pair.diff(stamps));
-    pairs
+    Ok(pairs)
 }
 
 fn match_variants<'a>(name: &'a str, old: &[&'a Shipped], new: &[&'a Shipped]) -> Vec<Pair<'a>> {
@@ -160,7 +165,6 @@ impl Pair<'_> {
             let added = diff::compare(None, Some(&new.crd), file).into_iter();
             changes.extend(added.map(|change| Change { message: "CRD now switched on".into(), ..change }));
         }
-        changes.iter_mut().for_each(|change| change.line = change.line.filter(|line| *line > 0));
         changes
     }
 

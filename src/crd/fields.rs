@@ -14,7 +14,7 @@ pub struct Reader {
 
 impl Reader {
     pub fn defect(&mut self, line: u32, message: impl Into<String>) {
-        self.defects.push(Defect { line, message: message.into() });
+        self.defects.push(Defect::new(line, message));
     }
 
     fn mistyped<T: Default>(&mut self, key: &str, node: &Node, wanted: &str) -> T {
@@ -27,7 +27,8 @@ impl Reader {
     /// Records a key that the API does not have. kubectl and Helm 4 refuse it; the servers of v1beta1 dropped it.
     pub fn unknown(&mut self, path: String, node: &Node, kept: &mut BTreeMap<String, Json>) {
         if !self.legacy {
-            self.defect(node.line, format!("unknown field `{path}`"));
+            self.defects
+                .push(Defect { is_unknown_key: true, ..Defect::new(node.line, format!("unknown field `{path}`")) });
         }
         kept.insert(path, node.to_json());
     }

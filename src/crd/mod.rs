@@ -58,6 +58,8 @@ pub struct Version {
     pub scale: Option<Scale>,
     pub printer_columns: Vec<Json>,
     pub selectable_fields: Vec<String>,
+    /// Stage, major and minor number, for a name such as `v2beta1`.
+    maturity: Option<(u8, u64, u64)>,
     pub lines: Lines,
 }
 
@@ -73,6 +75,14 @@ pub struct Scale {
 pub struct Defect {
     pub line: u32,
     pub message: String,
+    /// Whether it is only a key that the API lacks, which a client that does not ask for strictness gets away with.
+    pub is_unknown_key: bool,
+}
+
+impl Defect {
+    pub fn new(line: u32, message: impl Into<String>) -> Self {
+        Self { line, message: message.into(), is_unknown_key: false }
+    }
 }
 
 /// Whether a document claims to be a CRD.
@@ -93,7 +103,7 @@ impl Crd {
     }
 
     pub fn version(&self, name: &str) -> Option<&Version> {
-        self.versions.iter().find(|version| version.name == name)
+        self.versions.get(self.versions.binary_search_by(|version| version.name.as_str().cmp(name)).ok()?)
     }
 
     pub fn storage_version(&self) -> Option<&Version> {
@@ -102,21 +112,19 @@ impl Crd {
 
     /// The served version that kubectl uses: GA, then beta, then alpha, and higher numbers first.
     pub fn preferred_version(&self) -> Option<&Version> {
-        self.versions.iter().filter(|version| version.served).min_by_key(|version| Reverse(version.maturity()))
+        self.versions.iter().filter(|version| version.served).min_by_key(|version| Reverse(version.maturity))
     }
 }
 
 impl Version {
     pub fn is_alpha(&self) -> bool {
-        matches!(self.maturity(), Some((0, ..)))
+        matches!(self.maturity, Some((0, ..)))
     }
+}
 
-    /// Stage, major and minor number, for a name such as `v2beta1`.
-    fn maturity(&self) -> Option<(u8, u64, u64)> {
-        let name = self.name.strip_prefix('v')?;
-        let staged =
-            [(0, "alpha"), (1, "beta")].into_iter().find_map(|(rank, word)| Some((rank, name.split_once(word)?)));
-        let (stage, (major, minor)) = staged.unwrap_or((2, (name, "0")));
-        Some((stage, major.parse().ok()?, minor.parse().ok()?))
-    }
+fn maturity(name: &str) -> Option<(u8, u64, u64)> {
+    let name = name.strip_prefix('v')?;
+    let staged = [(0, "alpha"), (1, "beta")].into_iter().find_map(|(rank, word)| Some((rank, name.split_once(word)?)));
+    let (stage, (major, minor)) = staged.unwrap_or((2, (name, "0")));
+    Some((stage, major.parse().ok()?, minor.parse().ok()?))
 }

@@ -104,6 +104,7 @@ impl Reader {
             }
             crd.versions.push(version);
         }
+        crd.versions.iter_mut().for_each(|version| version.maturity = super::maturity(&version.name));
         crd.versions.sort_by(|a, b| a.name.cmp(&b.name));
     }
 

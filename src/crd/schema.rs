@@ -10,7 +10,7 @@ pub struct Schema {
     pub int_or_string: bool,
     pub nullable: bool,
     pub default: Option<Box<Json>>,
-    /// `enum`, in a fixed order.
+    /// `enum`, sorted by the members' JSON text.
     pub allowed: Vec<Json>,
     pub format: Option<String>,
     pub pattern: Option<String>,

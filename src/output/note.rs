@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::escape::{self, markdown_block, markdown_code as code, shell_word, terminal, uri, yaml_scalar};
 use super::script;
 use crate::compare::Comparison;
+use crate::policy::chart_yaml::ENTRY_PREFIX;
 use crate::render::CRD_API;
 use crate::report::{Change, Delivery, Impact, Status};
 use crate::rules::Rule;
@@ -290,7 +291,7 @@ pub fn summary(comparison: &Comparison) -> String {
     let breaking = comparison.changes.iter().filter(|change| change.impact == Impact::Breaking).count();
     parts.extend((breaking > 0).then(|| count(breaking, "breaking change")));
     parts.extend((!comparison.plan.is_plain()).then(|| "see the upgrade notes for steps to run first".into()));
-    terminal(&format!("CRD changes: {}", if parts.is_empty() { "none".into() } else { parts.join("; ") }))
+    terminal(&format!("{ENTRY_PREFIX}: {}", if parts.is_empty() { "none".into() } else { parts.join("; ") }))
 }
 
 /// The value of the annotation `artifacthub.io/changes`: an entry for each CRD.

@@ -8,9 +8,9 @@ use crate::rules::Rule;
 use crate::words::count;
 
 /// One finding for all the CRDs in which only a version differs, and one for each other CRD.
-pub fn findings(changes: &[&Change], crds: &[Handling]) -> Vec<Finding> {
+pub fn findings(changes: &[&Change], crds: &BTreeMap<String, Handling>) -> Vec<Finding> {
     let first_of_each: BTreeMap<&str, &Change> = changes.iter().rev().map(|&it| (it.crd.as_str(), it)).collect();
-    let only_version = |change: &&Change| crds.iter().any(|it| it.crd.name == change.crd && it.only_version_differs);
+    let only_version = |change: &&Change| crds.get(&change.crd).is_some_and(|it| it.only_version_differs);
     let (embedded, other): (Vec<&Change>, Vec<&Change>) = first_of_each.into_values().partition(only_version);
     let for_chart = embedded.first().map(|first| {
         let crds = count(embedded.len(), "CRD");

@@ -1,6 +1,6 @@
 //! The policy, applied to one release.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::notes::{self, Found, Notes, Step};
 use super::presets::{Cell, Preset};
@@ -16,7 +16,6 @@ pub struct Side {
     pub version: Version,
     /// The version as it is written.
     pub text: String,
-
     pub notes: Notes,
 }
 
@@ -38,7 +37,8 @@ pub struct Release {
     pub new: Side,
     /// `Chart.yaml`, and the line of `version`.
     pub place: (String, Option<u32>),
-    pub crds: Vec<Handling>,
+    /// By name.
+    pub crds: BTreeMap<String, Handling>,
     /// Whether the version is left to a later step, so that this is not a release yet.
     pub is_deferred: bool,
     /// The versions that have been released.
@@ -50,7 +50,6 @@ pub struct Release {
 pub struct Verdict {
     /// The version to release: the present one if it will do, or if no other is free.
     pub version: Version,
-
     pub used_ignores: Vec<Ignore>,
 }
 
@@ -87,7 +86,7 @@ pub fn judge(report: &mut ChartReport, release: &Release, config: &Config) -> Ve
 
     // Only the CRDs for which the policy asks a note need a command in it.
     let noted: BTreeSet<&str> = for_note.iter().map(|cause| cause.crd).collect();
-    let crds = release.crds.iter().map(|Handling { crd, .. }| notes::Crd {
+    let crds = release.crds.values().map(|Handling { crd, .. }| notes::Crd {
         action: crd.action.filter(|_| noted.contains(crd.name.as_str())),
         ..crd.clone()
     });
@@ -112,7 +111,8 @@ pub fn judge(report: &mut ChartReport, release: &Release, config: &Config) -> Ve
     if config.demand(Cell::Cosmetic) == Default::default() {
         let wording = undelivered_wording(&causes, release);
         // Nobody has to apply a CRD for its wording, so the hazard that says so makes way.
-        let is_about_wording = |finding: &Finding| wording.iter().any(|it| finding.subject.as_ref() == Some(&it.crd));
+        let reworded: BTreeSet<&String> = wording.iter().map(|change| &change.crd).collect();
+        let is_about_wording = |finding: &Finding| finding.subject.as_ref().is_some_and(|crd| reworded.contains(crd));
         report.findings.retain(|finding| finding.rule != Rule::CrdNotUpgraded || !is_about_wording(finding));
         if config.policy != Some(Preset::Semver) {
             findings.extend(cosmetic::findings(&wording, &release.crds));
@@ -152,13 +152,13 @@ fn causes<'a>(changes: &'a [Change], release: &'a Release, config: &Config) -> V
             change: Some(change),
         })
     });
-    let harmed = release.crds.iter().filter(|handling| handling.outcome >= Outcome::Fails);
+    let harmed = release.crds.values().filter(|handling| handling.outcome >= Outcome::Fails);
     let harmed = harmed.map(|handling| Cause { cell: Cell::Breaking, crd: &handling.crd.name, change: None });
     harmed.chain(of_changes).collect()
 }
 
 fn is_delivered(crd: &str, release: &Release) -> bool {
-    release.crds.iter().all(|handling| handling.crd.name != crd || handling.delivered)
+    release.crds.get(crd).is_none_or(|handling| handling.delivered)
 }
 
 /// The cosmetic changes of CRDs that nothing else brings users to apply.
@@ -219,7 +219,7 @@ fn missing_note(name: &str, release: &Release, note: Option<&Found>, causes: &[&
 /// The gravest of `causes`, as a clause.
 fn because(causes: &[&Cause], release: &Release) -> String {
     for (outcome, verb) in [(Outcome::Deletes, "deletes"), (Outcome::Fails, "fails on")] {
-        let harmed = release.crds.iter().filter(|handling| handling.outcome == outcome);
+        let harmed = release.crds.values().filter(|handling| handling.outcome == outcome);
         let harmed: Vec<&str> = harmed.map(|handling| handling.crd.name.as_str()).collect();
         if !harmed.is_empty() && causes.iter().any(|cause| cause.change.is_none()) {
             return format!("`helm upgrade` {verb} {}", some_of(&harmed, 3));

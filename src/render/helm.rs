@@ -9,11 +9,12 @@ use super::origin;
 use super::scan::Template;
 use super::workspace::{Repairs, Workspace};
 use super::{Renderer, Settings};
-use crate::chart::{Resource, Shipped};
+use crate::chart::{Quota, Resource, Shipped};
 use crate::crd;
 use crate::error::{Error, Result};
+use crate::limits;
 use crate::report::Delivery;
-use crate::source::process;
+use crate::source::process::{self, Bounds};
 use crate::source::scratch::Scratch;
 use crate::yaml::{self, Node};
 
@@ -61,7 +62,8 @@ impl Renderer<'_> {
         helm.args(["--", release]).arg(scratch.path().join("chart"));
 
         let label = format!("helm template of {}", self.chart.top.metadata.file);
-        match process::run(&mut helm, &label, Some(Duration::from_secs(*timeout_seconds)))? {
+        let bounds = Bounds { time: Some(Duration::from_secs(*timeout_seconds)), memory: Some(limits::RENDER_BYTES) };
+        match process::run(&mut helm, &label, bounds)? {
             Ok(output) => self.read(String::from_utf8_lossy(&output).into_owned()).map(Ok),
             Err(complaint) => {
                 let error = complaint.split_once("Error: ").map_or(complaint.as_str(), |(_, error)| error);
@@ -79,12 +81,15 @@ impl Renderer<'_> {
         let templates: HashMap<&str, &Template> =
             self.scan.templates.iter().map(|template| (template.source.as_str(), template)).collect();
         let pieces: Vec<_> = text.split("---\n# Source: ").filter_map(|piece| piece.split_once('\n')).collect();
+        let quota = Quota::new(&self.chart.top.metadata.file);
         let parts = pieces.par_iter().map(|&(source, body)| {
+            quota.take(0)?;
             let template = templates.get(source);
             let file = template.map_or(source, |template| &template.file.name);
             let unreadable = |error: Error| Error::input(file, format!("renders to YAML that cannot be read: {error}"));
             let mut part = Rendered::default();
             for document in yaml::objects("line", body).map_err(unreadable)? {
+                quota.take(document.mappings())?;
                 if crd::is_crd(&document) {
                     let mut shipped = self.locate(document, source, file, body);
                     shipped.subchart = template.and_then(|template| template.mount.subchart());

@@ -200,10 +200,17 @@ impl<'a> Scan<'a> {
     }
 
     fn follow_includes(&self, traits: &mut Traits) {
-        let mut followed = BTreeSet::new();
-        while let Some(name) = traits.includes.difference(&followed).next().cloned() {
-            self.define(&name).into_iter().for_each(|define| traits.add(&define.traits));
-            followed.insert(name);
+        let mut pending: Vec<&Define> = traits.includes.iter().filter_map(|name| self.define(name)).collect();
+        while let Some(define) = pending.pop() {
+            pending.extend(
+                define
+                    .traits
+                    .includes
+                    .iter()
+                    .filter(|name| !traits.includes.contains(*name))
+                    .filter_map(|name| self.define(name)),
+            );
+            traits.add(&define.traits);
         }
     }
 

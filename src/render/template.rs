@@ -5,6 +5,9 @@ use std::ops::Range;
 /// Stands for an action in a [`skeleton`].
 pub const COMPUTED: &str = "x-computed";
 
+/// Parentheses within an operand. Each call reads its own operands, so deep nesting would take quadratic time.
+const DEEPEST: usize = 32;
+
 /// One `{{ … }}`.
 #[derive(Debug, Clone)]
 pub struct Action<'a> {
@@ -67,8 +70,11 @@ fn operand(code: &str) -> Option<(&str, &str)> {
     let end = outside_strings(code).find(|&(_, c)| {
         let ends = depth == 0 && (c.is_whitespace() || matches!(c, '|' | ')'));
         depth = (depth + usize::from(c == '(')).saturating_sub(usize::from(c == ')'));
-        ends
+        ends || depth > DEEPEST
     });
+    if depth > DEEPEST {
+        return None;
+    }
     Some(code.split_at(end.map_or(code.len(), |(at, _)| at))).filter(|(operand, _)| !operand.is_empty())
 }
 

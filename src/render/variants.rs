@@ -10,7 +10,7 @@ use super::helm::{Job, Rendered, templated};
 use super::origin::{Origin, Place};
 use super::workspace::Repairs;
 use crate::chart::crds_dir::is_in_crds_dir;
-use crate::chart::{Contents, Shipped};
+use crate::chart::{Contents, Quota, Shipped};
 use crate::error::{Error, Result};
 use crate::report::Delivery;
 
@@ -83,10 +83,11 @@ impl Renderer<'_> {
         }
         // Switching a part on often makes its values required.
         let repairs = Repairs { lenient: true, ..repairs.clone() };
-        let results: Vec<_> = jobs.par_iter().with_max_len(1).map(|job| self.run(job, &repairs)).collect();
+        let results: Vec<_> =
+            jobs.par_iter().with_max_len(1).map(|job| self.run(job, &repairs)).collect::<Result<_>>()?;
         for (job, result) in jobs.iter().zip(results) {
             // Settings that the chart cannot render with are not ones that users have.
-            for mut shipped in result?.map(|rendered| rendered.crds).unwrap_or_default() {
+            for mut shipped in result.map(|rendered| rendered.crds).unwrap_or_default() {
                 if !contents.crds.iter().any(|known| is_same_variant(known, &shipped)) {
                     (shipped.enabled, shipped.gates) = (false, job.settings.clone());
                     contents.crds.push(shipped);
@@ -104,10 +105,15 @@ impl Renderer<'_> {
         });
         let mut unswitched = BTreeSet::new();
         let unseen: Vec<_> = self.origins.iter().filter(|origin| is_unseen(origin, contents)).collect();
-        let read: Vec<_> = unseen
-            .par_iter()
-            .map(|origin| origin.with_document(|document| Shipped::read(document, origin.file)))
-            .collect();
+        let quota = Quota::new(&self.chart.top.metadata.file);
+        let read = |origin: &&Origin| {
+            origin
+                .with_document(|document| {
+                    quota.take(document.mappings()).map(|()| Shipped::read(document, origin.file))
+                })
+                .transpose()
+        };
+        let read: Vec<_> = unseen.par_iter().map(read).collect::<Result<_>>()?;
         for (origin, shipped) in unseen.into_iter().zip(read) {
             let cause = "holds a CRD that none of the tried values render; give values that do, with -f or --set";
             let mut shipped = templated(shipped.ok_or_else(|| Error::input(origin.file, cause))?);

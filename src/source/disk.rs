@@ -29,8 +29,7 @@ pub fn open(given: &Path, follow_outside_links: bool) -> Result<Entry> {
     let shown = slashes(given);
     let shown = shown.trim_start_matches("./").trim_end_matches('/').to_owned();
     if given.exists() && !given.is_dir() {
-        // Read at once, since it may be a pipe.
-        return Ok(Entry::File(File::in_memory(shown.clone(), read(given, &shown)?)));
+        return given_file(given).map(Entry::File);
     }
     let path = given.canonicalize().map_err(|error| Error::input(given.display(), plain(&error)))?;
     let bounds = match path.ancestors().find(|folder| folder.join(".git").exists()) {
@@ -38,6 +37,12 @@ pub fn open(given: &Path, follow_outside_links: bool) -> Result<Entry> {
         None => Bounds { root: path.clone(), shown_as: Some(shown), follow_outside_links },
     };
     Ok(Entry::Folder(super::Folder::Disk(Folder { path, bounds: Arc::new(bounds) })))
+}
+
+/// Reads a file that the user named. That is done at once, since it may be a pipe.
+pub fn given_file(path: &Path) -> Result<File> {
+    let name = slashes(path).trim_start_matches("./").to_owned();
+    Ok(File::in_memory(name.clone(), read(path, &name)?))
 }
 
 pub fn read(path: &Path, name: &str) -> Result<Vec<u8>> {
@@ -137,7 +142,7 @@ impl Folder {
         if metadata.is_dir() {
             Ok(Some(Entry::Folder(super::Folder::Disk(Self { path, bounds: self.bounds.clone() }))))
         } else if metadata.is_file() {
-            Ok(Some(Entry::File(File { name: self.name_of(&path), content: Content::Disk(path) })))
+            Ok(Some(Entry::File(File { name: self.name_of(&path), content: Content::Disk(path, metadata.len()) })))
         } else {
             Err(Error::input(name, "is not a regular file"))
         }

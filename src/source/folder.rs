@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::helmignore::Helmignore;
-use super::{ChartFiles, File, Tree, disk, git, join};
+use super::{ChartFiles, File, Tree, disk, git, is_manifest, join};
 use crate::error::{Error, Result};
 use crate::limits;
 
@@ -88,18 +88,18 @@ impl Folder {
         Ok(self.file("Chart.yaml")?.is_some())
     }
 
-    /// Every file below the folder.
-    pub fn all_files(&self) -> Result<Tree> {
-        Ok(self.walk(Helmignore::default())?.loaded)
+    /// Every YAML and JSON file below the folder.
+    pub fn manifests(&self) -> Result<Tree> {
+        Ok(self.walk(Helmignore::default(), is_manifest)?.loaded)
     }
 
     pub fn chart_files(&self) -> Result<ChartFiles> {
-        self.walk(Helmignore::read(self.file(".helmignore")?.as_ref())?)
+        self.walk(Helmignore::read(self.file(".helmignore")?.as_ref())?, |_| true)
     }
 
-    fn walk(&self, helmignore: Helmignore) -> Result<ChartFiles> {
+    fn walk(&self, helmignore: Helmignore, wanted: fn(&str) -> bool) -> Result<ChartFiles> {
         let files = ChartFiles { path: self.name(), folder: Some(self.clone()), ..ChartFiles::default() };
-        let mut walk = Walk { helmignore, files, parents: Vec::new(), seen: 0 };
+        let mut walk = Walk { helmignore, wanted, files, parents: Vec::new(), seen: 0, bytes: 0 };
         walk.visit(self, "", false)?;
         Ok(walk.files)
     }
@@ -107,9 +107,11 @@ impl Folder {
 
 struct Walk {
     helmignore: Helmignore,
+    wanted: fn(&str) -> bool,
     files: ChartFiles,
     parents: Vec<String>,
     seen: usize,
+    bytes: u64,
 }
 
 impl Walk {
@@ -132,8 +134,7 @@ impl Walk {
             let entry = folder.find(&name);
             let ignored = hidden || self.helmignore.hides(&path, !matches!(entry, Ok(Some(Entry::File(_)))));
             match entry {
-                Ok(Some(Entry::File(file))) if ignored => drop(self.files.ignored.insert(path, file)),
-                Ok(Some(Entry::File(file))) => drop(self.files.loaded.insert(path, file)),
+                Ok(Some(Entry::File(file))) if (self.wanted)(&path) => self.add(path, file, ignored)?,
                 Ok(Some(Entry::Folder(inner))) if !ignored || may_hold_crds_or_notes(&path) => {
                     self.visit(&inner, &path, ignored)?;
                 }
@@ -142,6 +143,18 @@ impl Walk {
             }
         }
         self.parents.pop();
+        Ok(())
+    }
+
+    fn add(&mut self, path: String, file: File, ignored: bool) -> Result<()> {
+        // Of what is ignored, only manifests and notes are ever read. A file past its own limit is refused unread.
+        if !ignored || is_manifest(&path) || path.contains(".md") {
+            self.bytes += file.size()?.min(limits::FILE_BYTES);
+        }
+        if self.bytes > limits::CHART_BYTES {
+            return Err(Error::input(&self.files.path, limits::too_large("the folder", limits::CHART_BYTES)));
+        }
+        if ignored { &mut self.files.ignored } else { &mut self.files.loaded }.insert(path, file);
         Ok(())
     }
 }

@@ -1,24 +1,20 @@
-//! Reading a repository through one `git cat-file --batch`. The index and the work tree are never touched.
+//! Reading a repository through `git cat-file`. The index and the work tree are never touched.
 
 use std::collections::{BTreeMap, HashMap};
-use std::io::{BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::process::Command;
+use std::sync::{Arc, Mutex};
 
-use super::{Content, Entry, File, disk, join, process};
+use super::cat_file::CatFile;
+use super::{Content, Entry, File, join, process};
 use crate::error::{Error, Result};
+use crate::sync::lock;
 
 /// An object's hash in hexadecimal.
 pub type ObjectId = Arc<str>;
 
 /// How many links one path may pass through. Linux allows as many.
 const LINK_HOPS: usize = 40;
-
-/// Locks a mutex. Nothing that is kept under one here can be left half changed.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// The open repositories, by the folder that they were opened from.
 #[derive(Debug, Default)]
@@ -30,8 +26,7 @@ impl Repositories {
         if let Some(repository) = open.get(folder) {
             return Ok(repository.clone());
         }
-        let repository =
-            Repository { folder: folder.into(), batch: Mutex::default(), trees: Mutex::default(), shallow: false };
+        let repository = Repository { folder: folder.into(), ..Repository::default() };
         let shallow = repository.git(&["rev-parse", "--is-shallow-repository"])? == "true";
         let repository = Arc::new(Repository { shallow, ..repository });
         open.insert(folder.into(), repository.clone());
@@ -39,11 +34,12 @@ impl Repositories {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Repository {
     pub folder: PathBuf,
     pub shallow: bool,
-    batch: Mutex<Option<Batch>>,
+    cat_file: CatFile,
+    sizes: Mutex<HashMap<ObjectId, u64>>,
     trees: Mutex<HashMap<ObjectId, Arc<Listing>>>,
 }
 
@@ -55,20 +51,6 @@ enum Mode {
     Link,
     Folder,
     Submodule,
-}
-
-#[derive(Debug)]
-struct Batch {
-    child: Child,
-    requests: ChildStdin,
-    replies: BufReader<ChildStdout>,
-}
-
-impl Drop for Batch {
-    fn drop(&mut self) {
-        let _ = self.child.kill();
-        let _ = self.child.wait();
-    }
 }
 
 impl Repository {
@@ -106,36 +88,18 @@ impl Repository {
         Ok(self.object(id, name)?.ok_or_else(|| Error::input(name, cause))?.1)
     }
 
-    fn object(&self, request: &str, name: &str) -> Result<Option<(ObjectId, Vec<u8>)>> {
-        if request.contains(char::is_control) {
-            return Ok(None);
+    /// The size of a blob. One that git lacks has none, and is an error only once it is read.
+    pub fn size(&self, id: &ObjectId, name: &str) -> Result<u64> {
+        if let Some(size) = lock(&self.sizes).get(id) {
+            return Ok(*size);
         }
-        let mut slot = lock(&self.batch);
-        // After an error the stream is at an unknown place, so the process goes back only on success.
-        let mut batch = slot.take().map_or_else(|| self.start_batch(), Ok)?;
-        let broken = |error: std::io::Error| Error::tool("git cat-file", format!("{name}: {}", disk::plain(&error)));
-        let mut header = String::new();
-        batch.requests.write_all(format!("{request}\n").as_bytes()).map_err(broken)?;
-        batch.replies.read_line(&mut header).map_err(broken)?;
-        let size = header.trim_end().rsplit(' ').next().and_then(|size| size.parse::<u64>().ok());
-        let Some(size) = size else {
-            *slot = Some(batch).filter(|_| !header.is_empty());
-            return Ok(None);
-        };
-        let bytes = disk::read_limited((&mut batch.replies).take(size), size, name)?;
-        batch.replies.read_exact(&mut [0]).map_err(broken)?;
-        *slot = Some(batch);
-        Ok(Some((header.split(' ').next().unwrap_or_default().into(), bytes)))
+        let size = self.cat_file.size(|| self.command(), id, name)?.unwrap_or(0);
+        lock(&self.sizes).insert(id.clone(), size);
+        Ok(size)
     }
 
-    fn start_batch(&self) -> Result<Batch> {
-        let mut git = self.command();
-        git.args(["cat-file", "--batch"]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-        let mut child = process::spawn(&mut git)?;
-        match (child.stdin.take(), child.stdout.take()) {
-            (Some(requests), Some(replies)) => Ok(Batch { child, requests, replies: BufReader::new(replies) }),
-            _ => Err(Error::tool("git cat-file", "has no pipes")),
-        }
+    fn object(&self, request: &str, name: &str) -> Result<Option<(ObjectId, Vec<u8>)>> {
+        self.cat_file.object(|| self.command(), request, name)
     }
 
     fn listing(&self, id: &ObjectId, name: &str) -> Result<Arc<Listing>> {
@@ -176,7 +140,7 @@ fn parse_tree(mut bytes: &[u8], hash_length: usize) -> Option<Listing> {
     Some(listing)
 }
 
-pub fn hexadecimal(bytes: &[u8]) -> String {
+fn hexadecimal(bytes: &[u8]) -> String {
     bytes
         .iter()
         .flat_map(|byte| [byte >> 4, byte & 15])

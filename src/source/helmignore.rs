@@ -4,6 +4,7 @@ use globset::{GlobBuilder, GlobMatcher};
 
 use super::{File, base_name};
 use crate::error::{Error, Result};
+use crate::limits;
 
 #[derive(Default)]
 pub struct Helmignore {
@@ -29,6 +30,12 @@ impl Helmignore {
         let Some(file) = file else { return Ok(Self::default()) };
         let text = file.text()?;
         let lines = text.lines().map(str::trim).zip(1..).filter(|(line, _)| !line.is_empty() && !line.starts_with('#'));
+        if lines.clone().count() > limits::IGNORE_PATTERNS {
+            return Err(Error::input(
+                &file.name,
+                format!("holds more than the limit of {} patterns", limits::IGNORE_PATTERNS),
+            ));
+        }
         let patterns =
             lines.map(|(line, number)| Pattern::parse(line).map_err(|cause| Error::at(&file.name, number, cause)));
         Ok(Self { patterns: patterns.collect::<Result<_>>()? })

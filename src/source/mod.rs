@@ -1,6 +1,7 @@
 //! From a directory, an archive, a git ref or a registry to one tree of files.
 
 pub mod archive;
+mod cat_file;
 pub mod disk;
 mod folder;
 pub mod git;
@@ -33,7 +34,8 @@ pub struct File {
 #[derive(Debug, Clone)]
 enum Content {
     Memory(Arc<Vec<u8>>),
-    Disk(PathBuf),
+    /// With its size.
+    Disk(PathBuf, u64),
     Blob(Arc<git::Repository>, git::ObjectId),
 }
 
@@ -45,8 +47,16 @@ impl File {
     pub fn bytes(&self) -> Result<Arc<Vec<u8>>> {
         match &self.content {
             Content::Memory(bytes) => Ok(bytes.clone()),
-            Content::Disk(path) => disk::read(path, &self.name).map(Arc::new),
+            Content::Disk(path, _) => disk::read(path, &self.name).map(Arc::new),
             Content::Blob(repository, id) => repository.blob(id, &self.name).map(Arc::new),
+        }
+    }
+
+    pub fn size(&self) -> Result<u64> {
+        match &self.content {
+            Content::Memory(bytes) => Ok(bytes.len() as u64),
+            Content::Disk(_, size) => Ok(*size),
+            Content::Blob(repository, id) => repository.size(id, &self.name),
         }
     }
 
@@ -65,7 +75,7 @@ impl File {
     /// Where the file is, if it is in the work tree.
     pub fn disk_path(&self) -> Option<&Path> {
         match &self.content {
-            Content::Disk(path) => Some(path),
+            Content::Disk(path, _) => Some(path),
             _ => None,
         }
     }
@@ -73,7 +83,7 @@ impl File {
     pub fn same_content(&self, other: &File) -> Result<bool> {
         match (self.blob_id(), other.blob_id()) {
             (Some(one), Some(other)) => Ok(one == other),
-            _ => Ok(self.bytes()? == other.bytes()?),
+            _ => Ok(self.size()? == other.size()? && self.bytes()? == other.bytes()?),
         }
     }
 }

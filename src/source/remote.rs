@@ -1,5 +1,6 @@
 //! Published charts. They come through `helm pull`, so that the user's logins and proxies apply.
 
+use super::process::Bounds;
 use super::scratch::Scratch;
 use super::{File, base_name, disk, process};
 use crate::error::{Error, Result};
@@ -72,11 +73,15 @@ impl Remote {
         helm.args(self.version.iter().map(|version| format!("--version={version}")));
         helm.args(self.repository.iter().map(|url| format!("--repo={url}")));
         let label = format!("helm pull {}", without_credentials(&self.chart));
-        let mut reply = process::run(helm.arg("--").arg(&self.chart), &label, None)?;
+        let mut reply = process::run(helm.arg("--").arg(&self.chart), &label, Bounds::default())?;
         // As in Docker, a registry on this machine needs no TLS; nothing else may go without.
         if self.is_on_this_machine() && reply.as_ref().is_err_and(|complaint| complaint.contains("HTTP response")) {
             let arguments = helm.get_args().skip(1);
-            reply = process::run(process::helm().args(["pull", "--plain-http"]).args(arguments), &label, None)?;
+            reply = process::run(
+                process::helm().args(["pull", "--plain-http"]).args(arguments),
+                &label,
+                Bounds::default(),
+            )?;
         }
         reply.map_err(|complaint| Error::tool(&label, redacted(complaint.trim_start_matches("Error: "))))?;
         let archive = std::fs::read_dir(scratch.path()).into_iter().flatten().flatten().next();

@@ -48,9 +48,10 @@ impl Drop for Scratch {
     }
 }
 
-/// Removes every temporary folder and ends the process.
+/// Stops every tool, removes every temporary folder and ends the process.
 pub fn clean_up_and_exit(code: i32) -> ! {
     let live = LIVE.write().unwrap_or_else(PoisonError::into_inner);
+    super::process::stop_all();
     for folder in live.iter() {
         let _ = fs::remove_dir_all(folder);
     }

@@ -189,8 +189,7 @@ pub fn without_keep(transitions: &[Transition], forecast: &mut Forecast) {
     if let Some(first) = bare.first() {
         let names = words::some_of(bare.iter().map(|shipped| &shipped.crd.name), 2);
         let message = format!("without helm.sh/resource-policy: keep, an uninstall deletes every object of {names}");
-        let mut finding = Finding::new(Rule::CrdKeepMissing, message)
-            .at(&first.file, Some(first.crd.lines.start).filter(|line| *line > 0));
+        let mut finding = Finding::new(Rule::CrdKeepMissing, message).at(&first.file, first.crd.lines.start);
         // A release that leaves the CRDs alone is not the place for a warning about them.
         finding.level = if touched { finding.level } else { crate::report::Level::Note };
         forecast.warn(finding, [Ok; 2]);

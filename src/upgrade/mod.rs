@@ -8,7 +8,8 @@ mod resources;
 mod rollback;
 pub mod size;
 
-use std::collections::{BTreeMap, HashMap};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 pub use plan::Plan;
 
@@ -16,6 +17,7 @@ use crate::chart::{Resource, Shipped};
 use crate::cluster::LiveCrd;
 use crate::crd::Crd;
 use crate::report::{Change, Delivery, Finding, Impact, Outcome, PlainUpgrade};
+use crate::rules::Rule;
 
 /// Everything that an upgrade depends on.
 #[derive(Debug, Clone, Default)]
@@ -165,6 +167,27 @@ impl Forecast {
         PlainUpgrade { helm3: outcome(0), helm4: outcome(1) }
     }
 
+    /// Invalid CRDs, and then the gravest first. A hazard that variants share is told for the given values, if they have it.
+    pub fn findings(&self) -> Vec<Finding> {
+        let mut hazards: Vec<&Hazard> = self.hazards.iter().collect();
+        hazards.sort_by_key(|hazard| {
+            let (rule, worst) = (hazard.finding.rule, hazard.outcomes.into_iter().max());
+            (rule != Rule::CrdInvalid, Reverse(worst), rule, !hazard.actual)
+        });
+        let mut seen = BTreeSet::new();
+        hazards.retain(|hazard| seen.insert((hazard.finding.rule, &hazard.crd)) || hazard.actual);
+        hazards.into_iter().map(|hazard| hazard.finding.clone()).collect()
+    }
+
+    /// Adds the findings on invalid CRDs, which together have these outcomes. No script installs such a chart.
+    pub fn refuse_invalid(&mut self, findings: Vec<Finding>, outcomes: [Outcome; 2]) {
+        if let Some(first) = findings.first() {
+            let steps = vec!["Mend the chart; `crdlint check` lists every fault.".into()];
+            self.plan.refusals.push(plan::Refusal { reason: first.message.clone(), steps });
+        }
+        findings.into_iter().for_each(|finding| self.warn(finding, outcomes));
+    }
+
     /// Adds a hazard that is not about one CRD.
     pub fn warn(&mut self, finding: Finding, outcomes: [Outcome; 2]) {
         self.hazards.push(Hazard { finding, outcomes, actual: true, crd: None });
@@ -173,7 +196,7 @@ impl Forecast {
     fn warn_of(&mut self, transition: &Transition, mut finding: Finding, outcomes: [Outcome; 2]) {
         let shipped = transition.offered.as_ref().or(transition.old.as_ref());
         if let Some(shipped) = shipped.filter(|_| finding.file.is_none()) {
-            finding = finding.at(&shipped.file, Some(shipped.crd.lines.start).filter(|line| *line > 0));
+            finding = finding.at(&shipped.file, shipped.crd.lines.start);
         }
         let gates = transition.old.as_ref().or(shipped).map(|shipped| shipped.gates.join(", "));
         match gates.filter(|_| !transition.actual) {

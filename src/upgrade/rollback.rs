@@ -35,7 +35,12 @@ pub fn foresee(situation: &Situation, forecast: &mut Forecast) {
         (Rule::RollbackLeavesCrd, stale, "helm rollback does not restore", ""),
         (Rule::RollbackDeletesCrd, deleted, "helm rollback deletes", ", with all their objects"),
         (Rule::RollbackFails, refused, "helm rollback fails on", ": the old CRD lacks the new storage version"),
-        (Rule::RollbackFails, kept, "a rollback with Helm 3 fails on", ", which left the release but stayed in the cluster"),
+        (
+            Rule::RollbackFails,
+            kept,
+            "a rollback with Helm 3 fails on",
+            ", which left the release but stayed in the cluster",
+        ),
     ] {
         if !names.is_empty() {
             forecast.warn(Finding::new(rule, format!("{before} {}{after}", some_of(names, 2))), [Ok; 2]);

@@ -112,14 +112,6 @@ impl<'a> Harm<'a> {
     }
 }
 
-/// After such a fault the server skips every CEL rule.
-pub fn stops_rules(fault: &Fault) -> bool {
-    matches!(
-        fault.cause,
-        Cause::Required(_) | Cause::Keyword("type" | "enum" | "maxLength" | "maxItems" | "maxProperties")
-    )
-}
-
 impl Search<'_> {
     /// Whether a value at a place comes to the harm, if the model can tell.
     pub(super) fn suffers(&self, at: &Place, harm: Harm, example: &Example) -> Option<bool> {
@@ -151,7 +143,7 @@ impl Search<'_> {
         };
         match write.faults.iter().filter(is_ours).map(|fault| fault.sure).max() {
             Some(sure) => sure.then_some(true),
-            None if matches!(harm, Harm::Rule(_)) && write.faults.iter().any(stops_rules) => None,
+            None if matches!(harm, Harm::Rule(_)) && write.faults.iter().any(Fault::stops_rules) => None,
             None => Some(false),
         }
     }

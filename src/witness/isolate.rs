@@ -47,7 +47,7 @@ impl Search<'_> {
         for _ in 0..MENDINGS.0 {
             let foreign =
                 left.iter().find(|fault| shared_steps(fault, &steps) < steps.len() && !tried.contains(*fault));
-            let Some(fault) = foreign.cloned() else { break };
+            let Some(fault) = foreign.filter(|_| !self.budget.is_spent()).cloned() else { break };
             let valid = |object: &Json| self.keeps(Node { schema: root.old, root: true }, object);
             let options = self.alternatives(root, &steps, &object, &fault).unwrap_or_default().into_iter();
             let objects = options.filter_map(|part| with_part(&object, &fault, part)).take(MENDINGS.1);
@@ -65,7 +65,7 @@ impl Search<'_> {
         };
         let hidden = match harm {
             Harm::Lost => left.iter().any(hides),
-            Harm::Rule(_) => left.iter().any(super::harm::stops_rules),
+            Harm::Rule(_) => left.iter().any(Fault::stops_rules),
             _ => false,
         };
         (!hidden).then_some(object)

@@ -116,10 +116,12 @@ impl Search<'_> {
     pub(super) fn write(&self, side: Side, node: Node, value: &Json, before: Option<&Json>) -> Write {
         self.budget.spend_on(value);
         self.budget.spend(node.schema.properties.len() / 16 + 8 * node.schema.validations.len());
-        match self.served(side).filter(|_| node.root) {
+        let write = match self.served(side).filter(|_| node.root) {
             Some((crd, version)) => self.submit(crd, version, before.into_iter().chain([value])),
             None => admit::write(node.schema, value, before),
-        }
+        };
+        self.budget.spend(write.faults.len());
+        write
     }
 
     /// Sends each state of an object in turn, as a client of the old CRD does: the status goes to `/status`.

@@ -102,6 +102,15 @@ impl<'a> Node<'a> {
         }
     }
 
+    /// The number of mappings in the value, itself included.
+    pub fn mappings(&self) -> usize {
+        match &self.value {
+            Value::List(items) => items.iter().map(Node::mappings).sum(),
+            Value::Map(entries) => 1 + entries.iter().map(|(_, node)| node.mappings()).sum::<usize>(),
+            _ => 0,
+        }
+    }
+
     /// Takes each line from the same place in `source`, or from the nearest parent that `source` has.
     pub fn take_lines_from(&mut self, source: Option<&Node>, parent_line: u32) {
         let line = source.map_or(parent_line, |source| source.line);

@@ -58,6 +58,7 @@ struct Builder<'a> {
     documents: Vec<Node<'a>>,
     lines_before: usize,
     nodes: usize,
+    mappings: usize,
     copied_bytes: u64,
 }
 
@@ -117,6 +118,10 @@ impl<'a> Builder<'a> {
     fn start(&mut self, value: Value<'a>, line: u32, anchor: usize) -> Step<()> {
         if self.open.len() >= limits::YAML_DEPTH {
             return Err(too_deep());
+        }
+        self.mappings += usize::from(matches!(value, Value::Map(_)));
+        if self.mappings > limits::YAML_MAPPINGS {
+            return Err(format!("holds more than the limit of {} mappings", limits::YAML_MAPPINGS));
         }
         self.open.push(Open { node: Node { line, value }, anchor, key: None });
         Ok(())

@@ -26,6 +26,37 @@ pub fn fixtures(kind: &str) -> Vec<PathBuf> {
     folders
 }
 
+/// A CRD of `example.com` whose spec has these string fields.
+pub fn crd(plural: &str, fields: &[&str]) -> String {
+    let kind = plural[..1].to_uppercase() + &plural[1..plural.len() - 1];
+    let fields: String =
+        fields.iter().map(|field| format!("              {field}:\n                type: string\n")).collect();
+    format!(
+        "apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: {plural}.example.com
+spec:
+  group: example.com
+  scope: Namespaced
+  names:
+    kind: {kind}
+    plural: {plural}
+  versions:
+  - name: v1
+    served: true
+    storage: true
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+          spec:
+            type: object
+            properties:
+{fields}"
+    )
+}
+
 /// Where a tool is on the path.
 pub fn tool(name: &str) -> PathBuf {
     let found = env::split_paths(&env::var_os("PATH").unwrap()).map(|dir| dir.join(name)).find(|path| path.is_file());

@@ -4,38 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::common::{Ran, Sandbox, fixtures};
-
-/// A CRD of `example.com` whose spec has these string fields.
-pub fn crd(plural: &str, fields: &[&str]) -> String {
-    let kind = plural[..1].to_uppercase() + &plural[1..plural.len() - 1];
-    let fields: String =
-        fields.iter().map(|field| format!("              {field}:\n                type: string\n")).collect();
-    format!(
-        "apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata:
-  name: {plural}.example.com
-spec:
-  group: example.com
-  scope: Namespaced
-  names:
-    kind: {kind}
-    plural: {plural}
-  versions:
-  - name: v1
-    served: true
-    storage: true
-    schema:
-      openAPIV3Schema:
-        type: object
-        properties:
-          spec:
-            type: object
-            properties:
-{fields}"
-    )
-}
+use crate::common::{BINARY, Ran, Run, Sandbox, crd, fixtures};
 
 pub fn chart_yaml(name: &str, version: &str) -> String {
     format!("apiVersion: v2\nname: {name}\nversion: {version}\n")
@@ -49,6 +18,16 @@ pub fn pair(more: &str, files: &[(&str, &str)]) -> Sandbox {
         files.iter().for_each(|(path, text)| sandbox.write(&format!("{side}/{path}"), text));
     }
     sandbox
+}
+
+/// Two charts with the same CRD.
+pub fn widgets() -> Sandbox {
+    pair("", &[("crds/widgets.yaml", &crd("widgets", &["size"]))])
+}
+
+/// Runs a check that may take no more than 768 MiB of data.
+pub fn capped(sandbox: &Sandbox, new: &str) -> Ran {
+    sandbox.command("sh").args(["-c", r#"ulimit -d 786432 && exec "$0" check "$1" --against old"#, BINARY, new]).run()
 }
 
 pub fn check(sandbox: &Sandbox, flags: &[&str]) -> Ran {

@@ -1,15 +1,16 @@
 //! Predictions, scripts and notes, held to a real API server and both Helms.
 
-use crate::charts::{Case, chart_yaml, crd};
-use crate::common::{BINARY, Cluster, HELMS, Run};
+use crate::charts::{Case, chart_yaml, check};
+use crate::common::{BINARY, Cluster, HELMS, Run, crd, rules};
 use crate::release::Release;
 
 const PLAIN: &str = r#"helm upgrade "$RELEASE" "$CHART" --namespace "$NAMESPACE""#;
 
 /// One case for each kind of step.
-const USUAL: [&str; 8] = [
+const USUAL: [&str; 9] = [
     "crds-changed",
     "crds-stored-version-dropped",
+    "hook-objects-to-templates",
     "hook-upgrade-from-template",
     "move-crds-to-templates",
     "move-templates-to-crds",
@@ -118,4 +119,51 @@ fn names_stay_text_and_a_script_stops_before_it_harms() {
     assert_eq!(generation(), "2");
     cluster.kubectl(&["get", "secret", "app"]).exits(0);
     assert!(!sandbox.path("hacked").exists());
+}
+
+#[test]
+fn a_rollback_to_a_kept_resource_undoes_all_of_the_newer_release() {
+    let cluster = Cluster::start();
+    let sandbox = &cluster.sandbox;
+    let config_map =
+        |name: &str, rest: &str| format!("apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {name}\n{rest}");
+    sandbox.write("old/Chart.yaml", chart_yaml("demo", "1.0.0"));
+    sandbox.write(
+        "old/templates/a.yaml",
+        config_map("kept", "  annotations: {helm.sh/resource-policy: keep}\ndata: {k: old}\n"),
+    );
+    sandbox.write("old/templates/b.yaml", config_map("both", "data: {a: old}\n"));
+    sandbox.write("new/Chart.yaml", chart_yaml("demo", "2.0.0"));
+    sandbox.write("new/templates/b.yaml", config_map("both", "data: {a: new, b: new}\n"));
+    sandbox.write("new/templates/c.yaml", config_map("added", ""));
+    sandbox.write("back.sh", sandbox.crdlint(&["plan", "new", "--against", "old", "--rollback"]).exits(0).stdout);
+    for helm in HELMS {
+        let script = r#"helm install demo old -n "$NAMESPACE" --create-namespace >&2 && helm upgrade demo new -n "$NAMESPACE" >&2 &&
+            sh back.sh >&2 && sh back.sh >&2 &&
+            kubectl get configmaps -n "$NAMESPACE" -o 'jsonpath={range .items[*]}{.metadata.name}={.data} {end}'"#;
+        let mut sh = cluster.command_with_helm(helm, "sh");
+        let ran = sh.args(["-c", script]).env("RELEASE", "demo").env("NAMESPACE", helm).run().exits(0);
+        assert_eq!(ran.stdout, r#"both={"a":"old"} kept={"k":"old"} "#, "{helm}");
+    }
+}
+
+#[test]
+fn a_release_near_or_past_the_limit_is_reported_as_helm_finds_it() {
+    let cluster = Cluster::start();
+    let sandbox = &cluster.sandbox;
+    for (side, version) in [("old", "1.0.0"), ("new", "1.1.0")] {
+        sandbox.write(&format!("{side}/Chart.yaml"), chart_yaml("demo", version));
+        sandbox.write(&format!("{side}/crds/widgets.yaml"), crd("widgets", &["size"]));
+    }
+    cluster.command("helm").args(["install", "demo", "old"]).run().exits(0);
+    let mut random = fastrand::Rng::with_seed(1);
+    for (kibibytes, outcome, reported) in [(600, "ok", false), (730, "ok", true), (810, "fails", true)] {
+        sandbox.write("new/noise.bin", (0..kibibytes * 1024).map(|_| random.u8(..)).collect::<Vec<_>>());
+        let chart = check(sandbox, &[]).chart();
+        assert_eq!(rules(&chart["findings"]).contains(&"release-too-large"), reported, "{kibibytes} KiB");
+        for helm in HELMS {
+            assert_eq!(chart["plain_upgrade"][helm], outcome);
+            cluster.command(helm).args(["upgrade", "demo", "new"]).run().exits(i32::from(outcome == "fails"));
+        }
+    }
 }

@@ -4,33 +4,10 @@ use std::io::Write;
 use std::os::unix::fs::symlink;
 use std::process::Stdio;
 
-use flate2::{Compression, write::GzEncoder};
 use serde_json::{Value, json};
 
-use crate::charts::{chart_yaml, check, crd, pair, statuses};
-use crate::common::{BINARY, Ran, Run, Sandbox, rules};
-
-fn widgets() -> Sandbox {
-    pair("", &[("crds/widgets.yaml", &crd("widgets", &["size"]))])
-}
-
-/// Runs a check that may take no more than 768 MiB of data.
-fn capped(sandbox: &Sandbox, new: &str) -> Ran {
-    sandbox.command("sh").args(["-c", r#"ulimit -d 786432 && exec "$0" check "$1" --against old"#, BINARY, new]).run()
-}
-
-fn archive(entries: &[(&str, tar::EntryType, &[u8])]) -> Vec<u8> {
-    let mut tar = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::fast()));
-    for (path, kind, bytes) in entries {
-        let mut header = tar::Header::new_gnu();
-        header.as_old_mut().name[..path.len()].copy_from_slice(path.as_bytes());
-        header.set_entry_type(*kind);
-        header.set_size(bytes.len() as u64);
-        header.set_cksum();
-        tar.append(&header, *bytes).unwrap();
-    }
-    tar.into_inner().unwrap().finish().unwrap()
-}
+use crate::charts::{capped, check, pair, statuses, widgets};
+use crate::common::{BINARY, Run, crd, rules};
 
 #[test]
 fn a_file_means_the_same_however_it_was_saved() {
@@ -66,53 +43,34 @@ fn a_file_means_the_same_however_it_was_saved() {
 }
 
 #[test]
-fn a_file_that_cannot_be_read_or_is_past_a_limit_is_refused() {
-    let laughs: String =
-        (1..12).map(|level| format!("a{level}: &a{level} [{}]\n", format!("*a{},", level - 1).repeat(9))).collect();
-    for (bytes, cause) in [
-        (b"a: [".to_vec(), "not valid YAML"),
-        (b"a: \xff".to_vec(), "not UTF-8"),
-        (b"{{- if .Values.crds }}\na: 1\n{{- end }}\n".to_vec(), "looks like a template"),
-        ("[".repeat(100_000).into_bytes(), "limit of 512 levels"),
-        ("- ".repeat(100_000).into_bytes(), "limit of 512 levels"),
-        (format!("a0: &a0 x\n{laughs}").into_bytes(), "aliases is larger than the limit"),
-        (format!("[{}]", "1,".repeat(2_000_001)).into_bytes(), "limit of 2000000 values"),
-        (vec![b'#'; 33 << 20], "limit of 32 MiB"),
-    ] {
-        let sandbox = widgets();
-        sandbox.write("new/crds/bad.yaml", bytes);
-        capped(&sandbox, "new").exits(2).says("new/crds/bad.yaml").says(cause);
+fn the_configuration_reads_nothing_outside_the_repository() {
+    let sandbox = widgets();
+    sandbox.git(&["init", "--quiet"]);
+    sandbox.write("../home/private", "policy: hunter2\n");
+    let refused = |file: &str| {
+        let ran = check(&sandbox, &[]).exits(2).says("leads out of the repository");
+        assert!(!ran.stderr.contains("hunter2"));
+        std::fs::remove_file(sandbox.path(file)).unwrap();
+    };
+    for file in [".crdlint.yaml", "ct.yaml"] {
+        symlink("../home/private", sandbox.path(file)).unwrap();
+        refused(file);
     }
+    sandbox.write(".crdlint.yaml", "profiles: {mine: {values: [../home/private]}}\n");
+    check(&sandbox, &["--follow-outside-links"]).exits(0);
+    refused(".crdlint.yaml");
+
+    sandbox.write(".crdlint.yaml", "policy: [");
+    sandbox.crdlint(&["diff", "old", "new"]).exits(0);
 }
 
 #[test]
-fn an_archive_stays_inside_its_limits_and_its_folder() {
-    let (sandbox, metadata, zeros) = (widgets(), chart_yaml("demo", "1.1.0"), vec![0; 30 << 20]);
-    let file = |path, bytes| (path, tar::EntryType::Regular, bytes);
-    let chart = file("demo/Chart.yaml", metadata.as_bytes());
-    let nested = (0..18)
-        .fold(archive(&[chart]), |inner, _| archive(&[chart, ("demo/charts/a.tgz", tar::EntryType::Regular, &inner)]));
-    let whole = archive(&[chart]);
-    for (bytes, cause) in [
-        (archive(&[chart, file("demo/../../escaped", b"x")]), "leads out of the chart"),
-        (archive(&[chart, file("/tmp/escaped", b"x")]), "leads out of the chart"),
-        (archive(&[chart, ("demo/crds", tar::EntryType::Symlink, b"")]), "is a link"),
-        (
-            archive(&[
-                chart,
-                file("demo/a", &zeros),
-                file("demo/b", &zeros),
-                file("demo/c", &zeros),
-                file("demo/d", &zeros),
-            ]),
-            "limit of 100 MiB",
-        ),
-        (nested, "limit of 16 subcharts"),
-        (whole[..whole.len() - 6].to_vec(), "damaged"),
-    ] {
-        sandbox.write("bad.tgz", bytes);
-        capped(&sandbox, "bad.tgz").exits(2).says("bad.tgz").says(cause);
-    }
+fn a_name_is_never_an_option_in_a_script() {
+    let sandbox = widgets();
+    sandbox.write("old/templates/a.yaml", crd("gadgets", &["size"]).replace("gadgets.example.com", "--server=a"));
+    sandbox.write("new/README.md", "`helm install demo --post-renderer/demo`");
+    let script = sandbox.crdlint(&["plan", "new", "--against", "old"]).exits(0).says("helm upgrade").stdout;
+    assert!(!script.contains("--server=a") && !script.contains("--post-renderer"), "{script}");
 }
 
 #[test]

@@ -6,6 +6,7 @@ pub mod common;
 mod charts;
 mod cluster;
 mod input;
+mod limits;
 mod outcomes;
 mod release;
 mod rendering;

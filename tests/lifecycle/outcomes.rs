@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use serde_json::json;
 
-use crate::charts::{Case, check, crd, pair};
-use crate::common::{BINARY, HELMS, Run, Sandbox, assert_current, rules, tool};
+use crate::charts::{Case, check, pair};
+use crate::common::{BINARY, HELMS, Run, Sandbox, assert_current, crd, rules, tool};
 
 #[test]
 fn every_case_has_its_outcome_and_its_findings() {
@@ -90,18 +90,6 @@ fn without_helm_the_script_has_only_the_steps_around_it() {
     let (before, after) = script.split_once("  after)").unwrap();
     assert!(before.contains("    migrate widgets.") && after.contains("    finish widgets."));
     assert!(!script.contains("helm upgrade"));
-}
-
-#[test]
-fn a_release_near_or_past_the_limit_is_reported() {
-    let sandbox = pair("", &[("crds/widgets.yaml", &crd("widgets", &["size"]))]);
-    let mut random = fastrand::Rng::with_seed(1);
-    for (kibibytes, outcome, reported) in [(600, "ok", false), (730, "ok", true), (900, "fails", true)] {
-        sandbox.write("new/noise.bin", (0..kibibytes * 1024).map(|_| random.u8(..)).collect::<Vec<_>>());
-        let chart = check(&sandbox, &[]).chart();
-        assert_eq!(chart["plain_upgrade"]["helm3"], outcome);
-        assert_eq!(rules(&chart["findings"]).contains(&"release-too-large"), reported, "{kibibytes} KiB");
-    }
 }
 
 #[test]

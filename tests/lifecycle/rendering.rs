@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::charts::{chart_yaml, check, crd, pair, statuses};
-use crate::common::{BINARY, HELMS, Run, Sandbox, rules, tool};
+use crate::charts::{chart_yaml, check, pair, statuses};
+use crate::common::{BINARY, HELMS, Run, Sandbox, crd, rules, tool};
 
 const CONFIG_MAP: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: app\n";
 
@@ -223,6 +223,8 @@ fn asking_for_the_api_of_crds_is_no_guard_and_an_invalid_template_fails() {
     let condition = ".Capabilities.APIVersions.Has \"apiextensions.k8s.io/v1/CustomResourceDefinition\"";
     sandbox.write("new/templates/w.yaml", gated(condition, &crd("widgets", &["size"])));
     assert_eq!(check(&sandbox, &[]).exits(0).chart()["plain_upgrade"]["helm3"], "ok");
+    sandbox.edit("new/templates/w.yaml", "served: true", "served: true\n    serve: true");
+    assert_eq!(check(&sandbox, &[]).exits(1).chart()["plain_upgrade"], json!({"helm3": "ok", "helm4": "fails"}));
     sandbox.edit("new/templates/w.yaml", "storage: true", "storage: false");
     assert_eq!(check(&sandbox, &[]).exits(1).chart()["plain_upgrade"], json!({"helm3": "fails", "helm4": "fails"}));
 }

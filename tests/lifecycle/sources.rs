@@ -4,8 +4,8 @@ use std::os::unix::fs::symlink;
 
 use serde_json::json;
 
-use crate::charts::{chart_yaml, check, crd, pair, statuses};
-use crate::common::{BINARY, HELMS, Run, Sandbox, rules};
+use crate::charts::{chart_yaml, check, pair, statuses};
+use crate::common::{BINARY, HELMS, Run, Sandbox, crd, rules};
 
 fn as_json(plural: &str) -> serde_json::Value {
     serde_yaml::from_str(&crd(plural, &["size"])).unwrap()

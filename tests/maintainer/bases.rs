@@ -244,7 +244,7 @@ fn a_dependency_that_only_the_work_tree_has_built_is_no_change() {
     repository.write(CHART_YAML, repository.read(CHART_YAML) + dependency);
     repository.release("1.4.2");
     repository.add_chart("../parts", "1.0.0");
-    repository.write("../parts/crds/widgets.yaml", crd("Part", &["size"]));
+    repository.write("../parts/crds/widgets.yaml", crd("parts", &["size"]));
     repository.command("helm").args(["package", "../parts", "--destination=charts/widgets/charts"]).run().exits(0);
     assert_eq!(rules(&repository.check(&[], 0)["changes"]), NONE);
 }

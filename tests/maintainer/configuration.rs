@@ -88,12 +88,12 @@ fn the_ignore_that_a_finding_prints_works_and_is_reported_once_unused() {
 #[test]
 fn a_breaking_change_in_status_or_an_alpha_version_can_count_for_less() {
     for (mark, from, to) in
-        [("status", "            spec:", "            status:"), ("alpha", "name: v1", "name: v1alpha1")]
+        [("status", "          spec:", "          status:"), ("alpha", "name: v1", "name: v1alpha1")]
     {
         let repository = released("1.4.1");
-        repository.write(CRD, crd("Widget", &["size", "colour"]).replace(from, to));
+        repository.write(CRD, crd("widgets", &["size", "colour"]).replace(from, to));
         repository.release("1.4.2");
-        repository.write(CRD, crd("Widget", &["size"]).replace(from, to));
+        repository.write(CRD, crd("widgets", &["size"]).replace(from, to));
         assert_eq!(repository.check(&["--policy=semver"], 1)["bump"]["required"], "major");
         repository.write(FILE, format!("lower: {{{mark}: risky}}"));
         assert_eq!(repository.check(&["--policy=semver"], 1)["bump"]["required"], "minor");
@@ -118,9 +118,9 @@ fn unusual_tags_and_notes_can_be_named() {
 fn the_worst_profile_decides() {
     let repository = released("1.4.1");
     let template = "charts/widgets/templates/gadgets.yaml";
-    repository.write(template, crd("Gadget", &["size"]));
+    repository.write(template, crd("gadgets", &["size"]));
     repository.release("1.4.2");
-    repository.write(template, format!("{{{{ if not .Values.slim }}}}\n{}{{{{ end }}}}\n", crd("Gadget", &["size"])));
+    repository.write(template, format!("{{{{ if not .Values.slim }}}}\n{}{{{{ end }}}}\n", crd("gadgets", &["size"])));
     repository.check(&[], 0);
     repository.write("slim.yaml", "slim: true\n");
     repository.write(FILE, "profiles: {small: {values: [slim.yaml]}}");

@@ -84,7 +84,7 @@ fn a_change_that_comes_with_a_sibling_dependency_is_seen() {
 #[test]
 fn a_default_that_switches_a_crd_off_is_seen() {
     let repository = released("1.0.0");
-    let gated = format!("{{{{ if .Values.crds.install }}}}\n{}{{{{ end }}}}\n", crd("Gadget", &["size"]));
+    let gated = format!("{{{{ if .Values.crds.install }}}}\n{}{{{{ end }}}}\n", crd("gadgets", &["size"]));
     repository.write("charts/widgets/templates/gadgets.yaml", gated);
     repository.write("charts/widgets/values.yaml", "crds: {install: true}\n");
     repository.release("1.1.0");

@@ -11,7 +11,7 @@ mod notes;
 mod policy;
 mod published;
 
-use common::{Sandbox, rules};
+use common::{Sandbox, crd, rules};
 use serde_json::Value;
 
 const CHART: &str = "charts/widgets";
@@ -21,35 +21,6 @@ const UPGRADE: &str = "charts/widgets/UPGRADE.md";
 const BOTH: [&str; 2] = ["major-bump-missing", "upgrade-notes-missing"];
 const NONE: [&str; 0] = [];
 const APPLY: &str = "Update the CRDs:\n\n```sh\nhelm show crds acme/widgets | kubectl apply --server-side -f -\n```\n";
-
-/// A CRD whose `.spec` has these string fields.
-fn crd(kind: &str, fields: &[&str]) -> String {
-    let plural = kind.to_lowercase() + "s";
-    let fields: String = fields.iter().map(|field| format!("                {field}: {{type: string}}\n")).collect();
-    format!(
-        "apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata:
-  name: {plural}.example.com
-spec:
-  group: example.com
-  names: {{kind: {kind}, plural: {plural}}}
-  scope: Namespaced
-  versions:
-    - name: v1
-      served: true
-      storage: true
-      schema:
-        openAPIV3Schema:
-          type: object
-          description: A thing.
-          properties:
-            spec:
-              type: object
-              properties:
-{fields}"
-    )
-}
 
 /// What a maintainer does in a repository.
 trait Maintain {
@@ -68,7 +39,7 @@ impl Maintain for Sandbox {
     fn add_chart(&self, path: &str, version: &str) {
         let name = path.rsplit('/').next().unwrap();
         self.write(&format!("{path}/Chart.yaml"), format!("apiVersion: v2\nname: {name}\nversion: {version}\n"));
-        self.write(&format!("{path}/crds/widgets.yaml"), crd("Widget", &["size"]));
+        self.write(&format!("{path}/crds/widgets.yaml"), crd("widgets", &["size"]));
     }
 
     fn set_version(&self, version: &str) {
@@ -78,7 +49,7 @@ impl Maintain for Sandbox {
     }
 
     fn set_fields(&self, fields: &[&str]) {
-        self.write(CRD, crd("Widget", fields));
+        self.write(CRD, crd("widgets", fields));
     }
 
     fn tag(&self, tag: &str) {

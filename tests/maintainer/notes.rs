@@ -3,12 +3,12 @@ use crate::*;
 /// 1.4.2 has two CRDs, and both have changed in 2.0.0.
 fn with_two_changed(before: impl Fn(&Sandbox)) -> Sandbox {
     let repository = released("1.4.1");
-    repository.write("charts/widgets/crds/gadgets.yaml", crd("Gadget", &["size"]));
+    repository.write("charts/widgets/crds/gadgets.yaml", crd("gadgets", &["size"]));
     repository.write("charts/widgets/.helmignore", "*.md\n");
     before(&repository);
     repository.release("1.4.2");
     repository.set_fields(&["size", "colour"]);
-    repository.write("charts/widgets/crds/gadgets.yaml", crd("Gadget", &["size", "colour"]));
+    repository.write("charts/widgets/crds/gadgets.yaml", crd("gadgets", &["size", "colour"]));
     repository.set_version("2.0.0");
     repository
 }

@@ -1,11 +1,16 @@
 use crate::*;
 
+/// The CRD with a description of its last field.
+fn described(crd: &str, description: &str) -> String {
+    format!("{crd}                description: {description}\n")
+}
+
 #[test]
 fn each_preset_asks_what_its_table_says() {
-    let plain = crd("Widget", &["size"]);
-    let cosmetic = plain.replace("A thing.", "A widget.");
-    let risky = plain.replace("size: {type: string}", "size: {type: string, default: big}");
-    let (compatible, breaking) = (crd("Widget", &["size", "colour"]), crd("Widget", &["colour"]));
+    let plain = crd("widgets", &["size"]);
+    let cosmetic = described(&plain, "A widget.");
+    let risky = plain.clone() + "                default: big\n";
+    let (compatible, breaking) = (crd("widgets", &["size", "colour"]), crd("widgets", &["colour"]));
     for (folder, edited, wanted) in [
         ("crds", &cosmetic, ["none", "major notes", "none"]),
         ("templates", &compatible, ["minor", "major notes", "minor"]),
@@ -53,7 +58,7 @@ fn a_lower_version_is_an_error_even_if_it_was_released() {
 #[test]
 fn wording_that_helm_leaves_behind_is_a_warning() {
     let repository = released("1.4.2");
-    repository.edit(CRD, "A thing.", "A widget.");
+    repository.write(CRD, described(&repository.read(CRD), "A widget."));
     assert_eq!(findings(&repository.check(&[], 0)), ["cosmetic-change-undelivered"]);
     assert_eq!(findings(&repository.check(&["--policy=semver"], 0)), NONE);
 }
@@ -64,9 +69,9 @@ fn an_embedded_version_is_one_finding_for_the_chart() {
     let write = |version: &str, app: &str| {
         repository
             .write(CHART_YAML, format!("apiVersion: v2\nname: widgets\nversion: {version}\nappVersion: v{app}.0\n"));
-        for kind in ["Widget", "Gadget"] {
-            let text = crd(kind, &["size"]).replace("A thing.", &format!("See /docs/v{app}/"));
-            repository.write(&format!("{CHART}/crds/{}s.yaml", kind.to_lowercase()), text);
+        for plural in ["widgets", "gadgets"] {
+            let text = described(&crd(plural, &["size"]), &format!("See /docs/v{app}/"));
+            repository.write(&format!("{CHART}/crds/{plural}.yaml"), text);
         }
     };
     write("1.4.2", "3.6");

@@ -41,7 +41,7 @@ pub fn get(source: &str) -> Arc<Rule> {
     RULES.get(source, |source| {
         let tree = tree::parse(source);
         let is_transition = tree.as_ref().map_or(source.contains("oldSelf"), |tree| tree.names("oldSelf"));
-        Rule { tree, is_transition }
+        (Rule { tree, is_transition }, (source.len() + 1) * size_of::<Expr>())
     })
 }
 

@@ -13,12 +13,12 @@ use serde_json::json;
 
 use crate::crd::Crd;
 use crate::error::{Error, Result};
-use crate::source::process::{self, Reply};
+use crate::source::process::{self, Bounds, Reply, variable};
 use crate::source::scratch::Scratch;
 use crate::yaml::Json;
 
 /// Twice what the API server allows a request, which leaves time for a login.
-const PATIENCE: Duration = Duration::from_secs(120);
+const PATIENCE: Bounds = Bounds { time: Some(Duration::from_secs(120)), memory: None };
 /// The first page is small, since one object can have 1.5 MiB. Later ones are sized by what came before.
 const FIRST_PAGE: usize = 10;
 const PAGE_BYTES: usize = 1 << 20;
@@ -53,10 +53,6 @@ pub struct Cluster<'a> {
 pub struct Page {
     pub objects: Vec<Json>,
     pub remaining: u64,
-}
-
-fn variable(name: &str) -> Option<String> {
-    env::var(name).ok().filter(|value| !value.is_empty())
 }
 
 /// Percent-encodes a part of a URL.
@@ -95,7 +91,7 @@ impl<'a> Cluster<'a> {
         let mut kubectl = Command::new("kubectl");
         kubectl.args(&self.kubectl_flags).args(["get", &format!("--raw={path}")]);
         kubectl.envs(self.kubectl_config.iter().map(|config| ("KUBECONFIG", config)));
-        process::run(&mut kubectl, "kubectl", Some(PATIENCE))
+        process::run(&mut kubectl, "kubectl", PATIENCE)
     }
 
     fn helm(&self, what: &str, arguments: &[&str]) -> Result<Vec<u8>> {
@@ -103,7 +99,7 @@ impl<'a> Cluster<'a> {
         helm.args(self.address.context.iter().map(|context| format!("--kube-context={context}")));
         helm.args(self.address.namespace.iter().map(|namespace| format!("--namespace={namespace}")));
         helm.envs(self.address.kubeconfig.iter().map(|file| ("KUBECONFIG", file))).env_remove("HELM_DEBUG");
-        process::run(helm.args(arguments), "helm", Some(PATIENCE))?.map_err(|said| failure("helm", what, &said))
+        process::run(helm.args(arguments), "helm", PATIENCE)?.map_err(|said| failure("helm", what, &said))
     }
 
     /// The server's version, such as `1.34.3`.

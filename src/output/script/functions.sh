@@ -152,9 +152,10 @@ select_objects() {
   kind=$3 hooks=${4:-} awk -F'|' '$1 == ENVIRON["kind"] && ($4 == "" || ENVIRON["hooks"])' "$work/part" >"$work/selected"
 }
 
-# Runs kubectl on the object that a loop has just read.
+# Runs kubectl on the object that a loop has just read. From a pipe, `kubectl get` would answer with a list.
 one() {
-  printf '%s\n' "$json" | kubectl "$@" --filename=- --namespace="${namespace:-$NAMESPACE}"
+  printf '%s\n' "$json" >"$work/one.json"
+  kubectl "$@" --filename="$work/one.json" --namespace="${namespace:-$NAMESPACE}"
 }
 
 # Prints a slash and the release that this object belongs to, or nothing if the cluster lacks the object.

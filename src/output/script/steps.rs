@@ -95,7 +95,9 @@ pub fn before_helm(plan: &Plan, sheet: &mut Sheet) {
         }),
     );
     let mut adoptions = call("adopt", plan, |steps| steps.adopt);
-    adoptions.extend(plan.adopt.iter().map(|(what, &custom)| on("adopt_resources", what) + if custom { " apply" } else { "" }));
+    adoptions.extend(
+        plan.adopt.iter().map(|(what, &custom)| on("adopt_resources", what) + if custom { " apply" } else { "" }),
+    );
     sheet.step("Helm manages these from now on.", adoptions);
     let mut keeps = call("keep", plan, |steps| steps.keep);
     keeps.extend(plan.keep.iter().map(|what| on("keep_resources", what)));

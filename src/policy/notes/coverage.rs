@@ -1,5 +1,6 @@
 //! Whether a note speaks of CRDs, and whether its commands reach every CRD that needs one.
 
+use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -48,19 +49,19 @@ pub fn uncovered<'a>(note: &[&Passage], crds: &'a [Crd]) -> Vec<&'a Crd> {
     let applies = with_verb(&["apply", "replace", "create"]);
     let prepares = with_verb(&["label", "annotate", "patch", "delete", "get"]);
     let linked = note.iter().any(|passage| links_to_steps(passage));
-    let named = |crd: &Crd| {
-        let names =
-            |text: &str| text.split(|c: char| !c.is_alphanumeric() && !".-".contains(c)).any(|it| it == crd.name);
-        note.iter().any(|passage| names(&passage.text) || names(&passage.code))
-    };
+    let texts = note.iter().flat_map(|passage| [&passage.text, &passage.code]);
+    let words: HashSet<&str> =
+        texts.flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && !".-".contains(c))).collect();
+    let names_none = !prepares.is_empty() && !crds.iter().any(|crd| code.contains(&crd.name));
+    let applied = reached(&applies, crds);
     let covered = |crd: &Crd| match crd.action {
         None => true,
         // A list of commands that leaves one out misleads, whatever it links to.
         Some(Action::Apply) if applies.is_empty() => linked,
-        Some(Action::Apply) => applies.iter().any(|command| reaches(command, crd, crds)),
+        Some(Action::Apply) => applied.as_ref().is_none_or(|names| names.contains(crd.name.as_str())),
         Some(Action::Prepare) if prepares.is_empty() => linked || code.contains("--take-ownership"),
         // Commands that name no CRD pick them by a selector or in a loop.
-        Some(Action::Prepare) => named(crd) || !crds.iter().any(|other| code.contains(&other.name)),
+        Some(Action::Prepare) => words.contains(crd.name.as_str()) || names_none,
     };
     crds.iter().filter(|crd| !covered(crd)).collect()
 }
@@ -79,27 +80,35 @@ impl<'a> Command<'a> {
     }
 }
 
-/// A file that is named for some CRDs, or a pipe that picks some, reaches those. Anything else reaches all.
-fn reaches(command: &Command, crd: &Crd, crds: &[Crd]) -> bool {
-    if crds.iter().any(|other| command.line.contains(&other.name)) && command.line.contains('|') {
-        return command.line.contains(&crd.name);
-    }
-    let files: Vec<&str> =
-        command.arguments.iter().map(|word| base_name(word)).filter(|word| is_manifest(word)).collect();
-    let is_file_of = |file: &str, crd: &Crd| base_name(&crd.file) == file;
-    let is_named_for = |file: &str, crd: &Crd| {
-        let plural = crd.name.split('.').next().unwrap_or_default();
-        // In `widgets.example.com_gadgets.yaml` the group says nothing about the kind.
-        let group = crd.name.split_once('.').map_or("", |(_, group)| group);
-        let file = file.to_lowercase().replace(group, "");
-        let is_kind = |word: &str| ["", "s", "es"].iter().any(|ending| plural.strip_suffix(ending) == Some(word));
-        file.split(|c: char| !c.is_alphanumeric()).any(is_kind)
+/// A file that is named for some CRDs, or a pipe that picks some, reaches those. Anything else reaches all, and gives `None`.
+fn reached<'a>(commands: &[&Command], crds: &'a [Crd]) -> Option<HashSet<&'a str>> {
+    let mut by_file = HashMap::<&str, Vec<&str>>::new();
+    crds.iter().for_each(|crd| by_file.entry(base_name(&crd.file)).or_default().push(&crd.name));
+    let those = |test: &dyn Fn(&Crd) -> bool| {
+        Some(crds.iter().filter(|crd| test(crd)).map(|crd| crd.name.as_str()).collect::<Vec<_>>())
+            .filter(|names| !names.is_empty())
     };
-    files.is_empty()
-        || files.iter().any(|file| match crds.iter().any(|other| is_file_of(file, other)) {
-            true => is_file_of(file, crd),
-            false => is_named_for(file, crd) || !crds.iter().any(|other| is_named_for(file, other)),
-        })
+    let mut reached = HashSet::new();
+    for Command { line, arguments } in commands {
+        if let Some(picked) = line.contains('|').then(|| those(&|crd| line.contains(&crd.name))).flatten() {
+            reached.extend(picked);
+            continue;
+        }
+        let mut files = arguments.iter().map(|word| base_name(word)).filter(|word| is_manifest(word)).peekable();
+        files.peek()?;
+        for file in files {
+            reached.extend(by_file.get(file).cloned().or_else(|| those(&|crd| is_named_for(file, crd)))?);
+        }
+    }
+    Some(reached)
+}
+
+fn is_named_for(file: &str, crd: &Crd) -> bool {
+    let (plural, group) = crd.name.split_once('.').unwrap_or((&crd.name, ""));
+    // In `widgets.example.com_gadgets.yaml` the group says nothing about the kind.
+    let file = file.to_lowercase().replace(group, "");
+    let is_kind = |word: &str| ["", "s", "es"].iter().any(|ending| plural.strip_suffix(ending) == Some(word));
+    file.split(|c: char| !c.is_alphanumeric()).any(is_kind)
 }
 
 /// Links are not followed. One counts if it stands beside talk of CRDs and of upgrading, and is not to a change.

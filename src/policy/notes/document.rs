@@ -115,8 +115,8 @@ impl Passage {
         Self { text: text.into(), code, ..Self::default() }
     }
 
-    pub fn says_the_same(&self, other: &Self) -> bool {
-        let same = |one: &str, other: &str| one.split_whitespace().eq(other.split_whitespace());
-        same(&self.text, &other.text) && same(&self.code, &other.code) && self.links == other.links
+    /// What it says, whatever its spaces and line breaks.
+    pub fn gist(&self) -> ([Vec<&str>; 2], &[String]) {
+        ([&self.text, &self.code].map(|text| text.split_whitespace().collect()), &self.links)
     }
 }

@@ -10,6 +10,8 @@ pub use document::Document;
 use document::{Passage, Section};
 use heading::Subject;
 
+use std::collections::HashSet;
+
 use crate::version::{self, Version};
 use crate::yaml::Json;
 
@@ -56,10 +58,10 @@ impl Notes {
         let shipped = before.documents.iter().flat_map(|document| {
             document.sections.iter().filter(undated).flat_map(|section| document.passages_of(section))
         });
-        let shipped: Vec<&Passage> = shipped.chain(&shipped_entries).collect();
-        let is_new = |passage: &&Passage| !shipped.iter().any(|old| old.says_the_same(passage));
+        let shipped: HashSet<_> = shipped.chain(&shipped_entries).map(Passage::gist).collect();
+        let is_new = |passage: &&Passage| !shipped.contains(&passage.gist());
 
-        let mut parts: Vec<(&str, Option<u32>, Vec<&Passage>)> = Vec::new();
+        let mut parts = Vec::new();
         for document in &self.documents {
             for section in &document.sections {
                 let passages = document.passages_of(section);
@@ -72,7 +74,7 @@ impl Notes {
                     _ => passages.iter().filter(is_new).any(coverage::speaks_of_crds),
                 };
                 if speaks {
-                    parts.push((&document.name, Some(document.line_of(section)), passages.iter().collect()));
+                    parts.push((&document.name, Some((document, section)), Vec::from_iter(passages)));
                 }
             }
         }
@@ -81,10 +83,14 @@ impl Notes {
             parts.push((file, None, entries));
         }
 
-        let (file, line, _) = parts.iter().min_by_key(|(.., passages)| coverage::uncovered(passages, crds).len())?;
+        let (file, place, _) = parts.iter().min_by_key(|(.., passages)| coverage::uncovered(passages, crds).len())?;
         let whole: Vec<&Passage> = parts.iter().flat_map(|(.., passages)| passages).copied().collect();
         let uncovered = coverage::uncovered(&whole, crds).iter().map(|crd| crd.name.clone()).collect();
-        Some(Found { file: file.to_string(), line: *line, uncovered })
+        Some(Found {
+            file: file.to_string(),
+            line: place.map(|(document, section)| document.line_of(section)),
+            uncovered,
+        })
     }
 
     fn entries(&self) -> Vec<Passage> {
