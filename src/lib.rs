@@ -10,6 +10,9 @@ mod compare;
 mod crd;
 mod diff;
 mod error;
+mod escape;
+#[cfg(test)]
+mod fuzz;
 mod limits;
 mod output;
 mod policy;

@@ -95,7 +95,7 @@ fn edits_of(session: &Session, mut pair: Pair, release: bool) -> Result<Vec<Edit
         let listed = judged_release.new.notes.annotation.as_ref().map(|(text, _)| text.as_str());
         let has_own_entry = listed != shipped && listed.is_some_and(|text| text.contains(&format!("{ENTRY_PREFIX}: ")));
         if is_release && (has_own_entry || judged.report.bump.as_ref().is_some_and(|bump| bump.required > Bump::None)) {
-            let summary = note::summary(&judged.comparison);
+            let summary = note::artifact_hub::summary(&judged.comparison);
             let edited = chart_yaml::set_change(&metadata.name, &metadata.after, shipped, &summary)?;
             metadata.change(edited, "list the change in artifacthub.io/changes");
         }

@@ -11,7 +11,8 @@ use clap::{ColorChoice, ValueEnum};
 
 use super::Shared;
 use crate::error::{Error, Result};
-use crate::output::{self, Format, Look, escape};
+use crate::escape;
+use crate::output::{self, Format, Look};
 use crate::report::Report;
 use crate::source::process::variable;
 use crate::source::{disk, scratch};

@@ -7,7 +7,8 @@ use similar::TextDiff;
 use super::{Exit, Shared, emit};
 use crate::check::fix::{self, Edit};
 use crate::error::Result;
-use crate::output::{Format, Look, escape, paint};
+use crate::escape;
+use crate::output::{Format, Look, paint};
 use crate::source::scratch;
 
 #[derive(Debug, clap::Args)]

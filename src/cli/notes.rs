@@ -23,7 +23,7 @@ pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
     }
     shared.emit_text(&[Format::Markdown, Format::ArtifactHub], |format, _| {
         Ok(match format {
-            Format::ArtifactHub => note::artifact_hub(&judged.comparison),
+            Format::ArtifactHub => note::artifact_hub::entries(&judged.comparison),
             _ => markdown.clone().unwrap_or_default(),
         })
     })?;

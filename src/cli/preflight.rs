@@ -60,7 +60,7 @@ pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
     let show = |Progress { crd, read, total }: Progress| {
         bar.set_length(total);
         bar.set_position(read);
-        bar.set_message(crate::output::escape::terminal(crd).to_string());
+        bar.set_message(crate::escape::terminal(crd).to_string());
     };
     let request = Request {
         release: &args.release,

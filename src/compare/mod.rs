@@ -5,6 +5,7 @@ mod invalid;
 mod pairs;
 mod sides;
 mod stamps;
+mod unrendered;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

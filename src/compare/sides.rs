@@ -4,14 +4,12 @@ use std::collections::BTreeSet;
 
 use super::Settings;
 use super::pairs::Pair;
-use crate::chart::crds_dir::{self, is_in_crds_dir};
-use crate::chart::{Chart, Contents, Mounted, Package, Shipped};
+use super::unrendered::Unrendered;
+use crate::chart::{Chart, Contents, Mounted, Shipped, crds_dir};
 use crate::cluster::{LiveCrd, State};
 use crate::error::{Error, Result};
-use crate::render::scan::Scan;
 use crate::render::{Rendered, Renderer};
 use crate::report::Delivery;
-use crate::source::{base_name, same_files};
 use crate::upgrade::{self, Situation, Transition};
 use crate::words;
 
@@ -25,44 +23,6 @@ pub struct Sides {
     /// The text of the new release.
     pub manifest: String,
     pub remarks: Vec<String>,
-}
-
-/// A chart as far as it is known without Helm.
-struct Unrendered<'a> {
-    chart: &'a Mounted<'a>,
-    scan: Scan<'a>,
-    contents: Contents,
-}
-
-impl<'a> Unrendered<'a> {
-    fn read(
-        chart: &'a Chart,
-        mounted: &'a Mounted<'a>,
-        contents: Option<Result<Contents>>,
-        settings: &Settings,
-    ) -> Result<Self> {
-        let contents = contents.transpose()?.unwrap_or_default();
-        Ok(Self { chart: mounted, scan: Scan::of(mounted, &chart.files.ignored, &settings.caches.texts)?, contents })
-    }
-
-    /// A template that may yield a CRD, or that applies files of them.
-    fn crd_template(&self) -> Option<&str> {
-        let applies_files = self.scan.data_files.iter().any(|data| !is_in_crds_dir(data.path));
-        let found = self
-            .scan
-            .templates
-            .iter()
-            .find(|template| template.may_yield_crd || (applies_files && template.is_crd_job()));
-        found.map(|template| template.file.name.as_str())
-    }
-
-    /// Whether a template reads `crds/`, or may hold an object of a CRD there.
-    fn depends_on_crds_dir(&self) -> bool {
-        let groups: BTreeSet<&str> = self.contents.crds.iter().map(|shipped| shipped.crd.group.as_str()).collect();
-        let mut texts = self.scan.templates.iter().map(|template| &template.text).chain(self.scan.defines.values());
-        self.scan.data_files.iter().any(|data| is_in_crds_dir(data.path))
-            || texts.any(|text| groups.iter().any(|group| text.text.contains(&format!("{group}/"))))
-    }
 }
 
 impl Sides {
@@ -88,14 +48,9 @@ impl Sides {
         let crd_template = both().rev().find_map(Unrendered::crd_template);
         let has_crds = both().any(|side| !side.contents.crds.is_empty());
         let others_matter = !settings.crds_only && before.is_some() && (has_crds || !settings.discovered);
-        let same_inputs = |old: &Chart| -> Result<bool> {
-            let same_hidden = same_files(&old.files.ignored, &new.files.ignored, crate::source::is_manifest)?;
-            Ok(same_hidden
-                && same_render_inputs(&old.package, &new.package, both().any(Unrendered::depends_on_crds_dir))?)
-        };
         if both().all(|side| side.scan.templates.is_empty()) || (crd_template.is_none() && !others_matter) {
             // There is nothing to render.
-        } else if old.map_or(Ok(false), same_inputs)? {
+        } else if before.as_ref().map_or(Ok(false), |before| before.renders_as(&after))? {
             sides.remarks.push("templates were not rendered, since nothing that they read has changed".into());
         } else {
             sides.render(before.as_ref(), &after, settings).or_else(|error| sides.without_helm(error, crd_template))?;
@@ -248,17 +203,6 @@ fn in_old_chart(error: Error) -> Error {
         Error::Input { file, line, cause } => Error::Input { file, line, cause: format!("{cause} (in the old chart)") },
         other => other,
     }
-}
-
-fn same_render_inputs(old: &Package, new: &Package, with_crds_dir: bool) -> Result<bool> {
-    let is_prose =
-        |path: &str| !path.contains('/') && (base_name(path).ends_with(".md") || path.ends_with(".md.gotmpl"));
-    let is_read = |path: &str| !is_prose(path) && (with_crds_dir || !is_in_crds_dir(path));
-    let mut same = old.subcharts.len() == new.subcharts.len() && same_files(&old.files, &new.files, is_read)?;
-    for (old, new) in old.subcharts.iter().zip(&new.subcharts) {
-        same = same && same_render_inputs(old, new, with_crds_dir)?;
-    }
-    Ok(same)
 }
 
 fn unvendored(old: Option<&Chart>, new: &Chart) -> Vec<String> {

@@ -103,7 +103,7 @@ impl Walk<'_> {
         let (recorded, line) = (self.changes.len(), at.new.lines.of(crate::crd::VALIDATIONS));
         for new in &at.new.validations {
             if let Some(old) = before.get(&meaning(new)) {
-                self.wording(at, old, new);
+                self.rule_wording(at, old, new);
                 continue;
             }
             let likeness = |old: &Validation| match old.wording.get("message") {
@@ -131,7 +131,7 @@ impl Walk<'_> {
         }
     }
 
-    fn wording(&mut self, at: &Place, old: &Validation, new: &Validation) {
+    fn rule_wording(&mut self, at: &Place, old: &Validation, new: &Validation) {
         for (key, before, after) in differences(&old.wording, &new.wording) {
             let (rule, impact) = match key {
                 "message" | "messageExpression" => (Rule::WordingChanged, Impact::Cosmetic),

@@ -10,7 +10,7 @@ mod scalars;
 mod subresources;
 mod versions;
 mod walk;
-mod words;
+mod wording;
 
 use edit::edit;
 

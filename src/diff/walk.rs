@@ -26,7 +26,7 @@ impl<'a> Walk<'a> {
         if self.retyped(at) {
             return;
         }
-        self.words(at);
+        self.wording(at);
         self.scalars(at);
         self.logic(at);
         self.collections(at);

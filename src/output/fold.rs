@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 use std::hash::Hash;
 
-use super::words::{count, some_of};
 use crate::report::{Change, Finding, Impact};
+use crate::words::{count, some_of};
 
 /// Like items. The first stands for the rest.
 pub struct Group<'a, T> {

@@ -1,7 +1,7 @@
 //! For GitHub Actions: annotations, and the outputs of a step.
 
-use super::escape::{annotation, annotation_property, terminal, terminal_lines};
-use super::{items, words};
+use super::{items, sentences};
+use crate::escape::{annotation, annotation_property, terminal, terminal_lines};
 use crate::report::{Level, Report};
 
 /// GitHub drops a step summary that is larger.
@@ -16,7 +16,7 @@ pub fn annotations(report: &Report) -> String {
     for (level, command) in [(Level::Error, "error"), (Level::Warning, "warning"), (Level::Note, "notice")] {
         for item in items.iter().filter(|item| item.level == level).take(MOST_OF_A_LEVEL) {
             let (file, line, title) = (annotation_property(&item.file), item.line, item.kind.id());
-            let message = annotation(&words::clip(&terminal_lines(&item.message), MESSAGE_CHARACTERS));
+            let message = annotation(&sentences::clip(&terminal_lines(&item.message), MESSAGE_CHARACTERS));
             text += &format!("::{command} file={file},line={line},title=crdlint {title}::{message}\n");
         }
     }

@@ -1,6 +1,7 @@
 //! Past releases, as a table.
 
-use super::{Look, escape, paint};
+use super::{Look, paint};
+use crate::escape;
 use crate::report::{ChartReport, Impact, Level, Outcome, Report};
 use crate::rules::Rule;
 use crate::version::Bump;

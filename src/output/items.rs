@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
-use super::{fold, words};
+use super::{fold, sentences};
 use crate::report::{Change, ChartReport, Finding, HurtObject, Impact, Level, Report};
 use crate::rules::Rule;
 use crate::source::join;
@@ -45,7 +45,7 @@ pub fn all(report: &Report, folded: bool) -> Vec<Item> {
     let mut list = List::default();
     for chart in &report.charts {
         if let Some(error) = &chart.error {
-            let message = format!("{} was not checked: {error}", words::name(chart));
+            let message = format!("{} was not checked: {error}", sentences::name(chart));
             list.add(chart, Kind::NotChecked, Level::Error, message, None, Json::Null);
         }
         chart.findings.iter().for_each(|finding| list.finding(chart, finding));
@@ -77,8 +77,8 @@ impl List {
     fn change(&mut self, chart: &ChartReport, change: &Change, elsewhere: Option<String>) {
         let level =
             if change.impact >= Impact::Risky && change.ignored.is_none() { Level::Warning } else { Level::Note };
-        let mut message = format!("{}: {}: {}", change.impact, words::subject(change), change.message);
-        for (label, text) in words::asides(change).into_iter().chain(elsewhere.map(|places| ("also", places))) {
+        let mut message = format!("{}: {}: {}", change.impact, sentences::subject(change), change.message);
+        for (label, text) in sentences::asides(change).into_iter().chain(elsewhere.map(|places| ("also", places))) {
             message += &format!("\n{label}: {text}");
         }
         let identity = json!([change.crd, change.version, change.path, change.old, change.new]);
@@ -86,13 +86,13 @@ impl List {
     }
 
     fn object(&mut self, chart: &ChartReport, object: &HurtObject) {
-        let message = format!("{} {}: {}", object.crd, words::object_name(object), words::fate(object));
+        let message = format!("{} {}: {}", object.crd, sentences::object_name(object), sentences::fate(object));
         let identity = json!([object.crd, object.namespace, object.name, object.effect, object.path]);
         self.add(chart, Kind::LiveObject, Level::Warning, message, None, identity);
     }
 
     fn add(&mut self, chart: &ChartReport, kind: Kind, level: Level, message: String, place: Place, identity: Json) {
-        let identity = json!([words::name(chart), kind.id(), identity]).to_string();
+        let identity = json!([sentences::name(chart), kind.id(), identity]).to_string();
         let twins = self.seen.entry(identity.clone()).or_default();
         *twins += 1;
         let fingerprint = hash(&format!("{identity}{twins}"));

@@ -1,7 +1,7 @@
 //! JUnit XML: a suite for each chart, with a case for its verdict and one for each finding.
 
-use super::escape::xml;
-use super::{Look, items, text, words};
+use super::{Look, items, sentences, text};
+use crate::escape::xml;
 use crate::report::{ChartReport, Level, Report};
 
 pub fn write(report: &Report) -> String {
@@ -12,7 +12,7 @@ pub fn write(report: &Report) -> String {
 fn suite(chart: &ChartReport) -> String {
     let alone = Report::new(vec![chart.clone()]);
     // GitLab takes the class for the suite, and drops cases whose names repeat.
-    let class = xml(&format!("{} ({})", words::release(chart), chart.path.as_deref().unwrap_or("-")));
+    let class = xml(&format!("{} ({})", sentences::release(chart), chart.path.as_deref().unwrap_or("-")));
     let summary = xml(&text::write(&alone, Look::default()));
     let mut cases = vec![match &chart.error {
         Some(error) => case(&class, "checked", "", &format!("<error message=\"{}\">{summary}</error>", xml(error))),

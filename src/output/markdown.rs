@@ -1,9 +1,10 @@
 //! The report as a pull request comment or a step summary. It gives up detail until it fits.
 
-use super::escape::{markdown, markdown_block, markdown_code, markdown_code_cell, markdown_sentence};
-use super::words::{self, clip, count, some_of};
+use super::sentences::{self, clip};
 use super::{Look, fold};
+use crate::escape::{markdown, markdown_block, markdown_code, markdown_code_cell, markdown_sentence};
 use crate::report::{Change, ChartReport, Finding, HurtObject, Impact, Level, Report};
+use crate::words::{count, some_of};
 
 /// The rows of a table, and the characters of a cell, unless the user asks for all.
 const MOST_ROWS: usize = 60;
@@ -21,7 +22,7 @@ struct Detail {
 
 pub fn write(report: &Report, look: Look) -> String {
     let (quiet, mut told): (Vec<_>, Vec<_>) =
-        report.charts.iter().partition(|chart| report.charts.len() > 1 && words::is_quiet(chart));
+        report.charts.iter().partition(|chart| report.charts.len() > 1 && sentences::is_quiet(chart));
     told.sort_by_key(|chart| chart.passed());
     let longest = |chart: &&ChartReport| chart.changes.len() + chart.findings.len() + chart.remarks.len();
     let objects = told.iter().filter_map(|chart| chart.objects.as_ref()).map(Vec::len).sum::<usize>();
@@ -43,7 +44,7 @@ pub fn write(report: &Report, look: Look) -> String {
 fn page(report: &Report, told: &[&ChartReport], quiet: &[&ChartReport], detail: Detail) -> String {
     let failed = report.charts.iter().filter(|chart| !chart.passed()).count();
     let verdict = match report.charts.as_slice() {
-        [chart] => words::verdict(chart),
+        [chart] => sentences::verdict(chart),
         _ if failed == 0 => "passed".into(),
         charts => format!("{failed} of {} charts failed", charts.len()),
     };
@@ -51,7 +52,7 @@ fn page(report: &Report, told: &[&ChartReport], quiet: &[&ChartReport], detail: 
     blocks.extend(told.iter().take(detail.charts).flat_map(|chart| chart_blocks(chart, detail)));
     blocks.extend(cut(told.len(), detail.charts, "chart"));
     if !quiet.is_empty() {
-        let names = some_of(quiet.iter().map(|chart| cell(words::name(chart))), 10);
+        let names = some_of(quiet.iter().map(|chart| cell(sentences::name(chart))), 10);
         blocks.push(format!("No CRD changes in {}: {names}.\n", count(quiet.len(), "chart")));
     }
     blocks.join("\n")
@@ -60,10 +61,10 @@ fn page(report: &Report, told: &[&ChartReport], quiet: &[&ChartReport], detail: 
 fn chart_blocks(chart: &ChartReport, detail: Detail) -> Vec<String> {
     let icon = match chart.passed() {
         false => "❌",
-        true if !words::is_judged(chart) && chart.impact >= Impact::Risky => "⚠️",
+        true if !sentences::is_judged(chart) && chart.impact >= Impact::Risky => "⚠️",
         true => "✅",
     };
-    let mut blocks = vec![format!("### {icon} {}\n", cell(&words::headline(chart).replace(" -> ", " → ")))];
+    let mut blocks = vec![format!("### {icon} {}\n", cell(&sentences::headline(chart).replace(" -> ", " → ")))];
     match &chart.error {
         Some(error) => blocks.extend(["It was not checked:\n".into(), markdown_block("text", &clip(error, 2000))]),
         None => blocks.push(facts(chart)),
@@ -97,10 +98,10 @@ fn facts(chart: &ChartReport) -> String {
     });
     let columns = [
         ("Against", chart.against.as_deref().map(code)),
-        ("What changed", Some(words::tally(chart))),
+        ("What changed", Some(sentences::tally(chart))),
         ("Bump", bump),
         ("Upgrade note", note),
-        ("A plain `helm upgrade`", words::plain_upgrade(chart)),
+        ("A plain `helm upgrade`", sentences::plain_upgrade(chart)),
     ];
     let (head, row): (Vec<_>, Vec<_>) = columns.into_iter().filter_map(|(name, text)| Some((name, text?))).unzip();
     table(&head, std::iter::once(row))
@@ -114,7 +115,7 @@ fn findings(findings: &[Finding], detail: Detail) -> Vec<String> {
         .take(detail.rows)
         .collect();
     let item = |finding: &&Finding| {
-        let place = finding.file.as_ref().map(|file| markdown_code(&words::location(file, finding.line)));
+        let place = finding.file.as_ref().map(|file| markdown_code(&sentences::location(file, finding.line)));
         let place = place.map(|place| format!(" ({place})")).unwrap_or_default();
         let help: String = finding.help.lines().map(|line| format!("<br>{}", prose(line))).collect();
         format!("- **{}** `{}`: {}{place}{help}\n", finding.level, finding.rule, prose(&finding.message))
@@ -124,8 +125,9 @@ fn findings(findings: &[Finding], detail: Detail) -> Vec<String> {
 }
 
 fn objects(objects: &[HurtObject], detail: Detail) -> Option<String> {
-    let row =
-        |object: &HurtObject| vec![code(&object.crd), code(&words::object_name(object)), cell(&words::fate(object))];
+    let row = |object: &HurtObject| {
+        vec![code(&object.crd), code(&sentences::object_name(object)), cell(&sentences::fate(object))]
+    };
     let rows = table(&["CRD", "Object", "What happens"], objects.iter().take(detail.rows).map(row));
     let body = format!("{rows}\n{}", cut(objects.len(), detail.rows, "object").unwrap_or_default());
     (!objects.is_empty()).then(|| folded("Live objects that are hurt", true, &body))
@@ -136,14 +138,14 @@ fn changes(changes: &[Change], grave: bool, detail: Detail) -> Option<String> {
     groups.truncate(detail.rows);
     let row = |group: &fold::Group<Change>| {
         let change = group.first;
-        let asides = words::asides(change).into_iter().chain(fold::elsewhere(group).map(|places| ("also", places)));
+        let asides = sentences::asides(change).into_iter().chain(fold::elsewhere(group).map(|places| ("also", places)));
         let asides: String = asides.map(|(label, text)| format!("<br>{label}: {}", cell(&text))).collect();
         let field = change.path.as_ref().map(|path| format!("<br>{}", code(path))).unwrap_or_default();
         vec![
             format!("{}<br>`{}`", change.impact, change.rule),
-            code(&words::owner(change)) + &field,
+            code(&sentences::owner(change)) + &field,
             markdown_sentence(&clip(&change.message, CELL_CHARACTERS), markdown_code_cell) + &asides,
-            code(&words::location(&change.file, change.line)),
+            code(&sentences::location(&change.file, change.line)),
         ]
     };
     let shown = groups.iter().map(fold::Group::size).sum();

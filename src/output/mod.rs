@@ -1,6 +1,5 @@
 //! From a report or a plan to text: a file for each format.
 
-pub mod escape;
 mod fold;
 pub mod github;
 mod gitlab;
@@ -13,8 +12,8 @@ pub mod paint;
 pub mod rules;
 mod sarif;
 pub mod script;
+mod sentences;
 mod text;
-pub mod words;
 
 use crate::report::Report;
 

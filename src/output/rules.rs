@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::Look;
 use super::paint::STRONG;
-use super::words::weight;
+use super::sentences::weight;
 use crate::rules::Rule;
 use crate::yaml::Json;
 

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use serde_json::json;
 
-use super::escape;
 use super::items::{self, Item, Kind};
-use super::words::clip;
+use super::sentences::clip;
+use crate::escape;
 use crate::report::Report;
 use crate::yaml::Json;
 

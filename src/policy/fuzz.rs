@@ -1,8 +1,4 @@
 //! Mutation tests of the code that reads and edits maintainers' files.
-//!
-//! `CRDLINT_FUZZ_SECONDS` makes each run that long, and `CRDLINT_FUZZ_SEED` picks other inputs.
-
-use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 
@@ -22,37 +18,11 @@ const CHARTS: [&str; 3] = [
     "name: widgets\nannotations:\n  \"artifacthub.io/changes\": |-\n    - \"One\"\nversion: v1.4.2",
     "{\"name\": \"widgets\", \"dependencies\": [{\"version\": \"1.4.2\"}], \"version\": \"1.4.2\"}\n",
 ];
+#[rustfmt::skip]
 const PIECES: [&str; 30] = [
-    "\n",
-    "\r\n",
-    "\r",
-    "\n\n",
-    " ",
-    "    ",
-    "\t",
-    "#",
-    "## ",
-    "```\n",
-    "> ",
-    "- ",
-    "'",
-    "\"",
-    ": ",
-    "&a ",
-    "*a",
-    "|",
-    "é",
-    "→",
-    "\u{feff}",
-    "{{",
-    "<!--",
-    "-->",
-    "<!-- crdlint:begin -->\n",
-    "<!-- crdlint:end -->\n",
-    "99999999999999999999.1",
-    "2.0.0",
-    "version: ",
-    "## Unreleased\n",
+    "\n", "\r\n", "\r", "\n\n", " ", "    ", "\t", "#", "## ", "```\n", "> ", "- ", "'", "\"", ": ", "&a ", "*a", "|",
+    "é", "→", "\u{feff}", "{{", "<!--", "-->", "<!-- crdlint:begin -->\n", "<!-- crdlint:end -->\n",
+    "99999999999999999999.1", "2.0.0", "version: ", "## Unreleased\n",
 ];
 
 fn mutate(rng: &mut Rng, samples: &[&str]) -> String {
@@ -71,19 +41,8 @@ fn mutate(rng: &mut Rng, samples: &[&str]) -> String {
     if rng.u8(..5) == 0 { text.replace('\n', "\r\n") } else { text }
 }
 
-/// Runs `test` on mutations of `samples`. It returns whether the input got far enough to show anything.
 fn fuzz(samples: &[&str], test: impl Fn(&str) -> bool) {
-    let number = |name| std::env::var(name).map_or(0, |value| value.parse().unwrap());
-    let (mut rng, end) = (
-        Rng::with_seed(number("CRDLINT_FUZZ_SEED")),
-        Instant::now() + Duration::from_secs(number("CRDLINT_FUZZ_SECONDS")),
-    );
-    let (mut runs, mut telling) = (0, 0);
-    while runs < 1500 || Instant::now() < end {
-        runs += 1;
-        telling += usize::from(test(&mutate(&mut rng, samples)));
-    }
-    assert!(telling * 4 > runs, "only {telling} of {runs} inputs were of use");
+    crate::fuzz::run(1500, |random| test(&mutate(random, samples)));
 }
 
 #[test]

@@ -2,9 +2,9 @@
 
 use serde::Deserialize;
 
+use crate::escape::yaml_scalar;
 use crate::report::{Change, Finding};
 use crate::rules::Rule;
-use crate::yaml::Json;
 
 /// One entry under `ignore`. Every key that is given has to match.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
@@ -45,12 +45,18 @@ impl Ignore {
         Self { rule: Some(change.rule), crd, version, path, reason: String::new() }
     }
 
+    /// The entry that would match `finding`, if that is about one thing.
+    pub fn of_finding(finding: &Finding) -> Option<Self> {
+        let crd = Some(finding.subject.clone()?);
+        Some(Self { rule: Some(finding.rule), crd, version: None, path: None, reason: String::new() })
+    }
+
     /// The entry as one line of YAML.
     pub fn to_yaml(&self) -> String {
         let texts = [("crd", &self.crd), ("version", &self.version), ("path", &self.path)];
-        let texts = texts.into_iter().filter_map(|(key, text)| Some(format!("{key}: {}", Json::from(text.clone()?))));
+        let texts = texts.into_iter().filter_map(|(key, text)| Some(format!("{key}: {}", yaml_scalar(text.as_ref()?))));
         let keys: Vec<String> = self.rule.iter().map(|rule| format!("rule: {rule}")).chain(texts).collect();
-        format!("{{{}, reason: {}}}", keys.join(", "), Json::from(self.reason.as_str()))
+        format!("{{{}, reason: {}}}", keys.join(", "), yaml_scalar(&self.reason))
     }
 }
 

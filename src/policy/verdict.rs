@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::notes::{self, Found, Notes, Step};
 use super::presets::{Cell, Preset};
 use super::{Config, Ignore, bump, cosmetic};
+use crate::escape::yaml_scalar;
 use crate::report::{BumpVerdict, Change, ChartReport, Finding, Impact, Level, NotesVerdict, Outcome};
 use crate::rules::Rule;
 use crate::version::{Bump, Version};
@@ -187,7 +188,8 @@ fn missing_bump(name: &str, release: &Release, required: Bump, suggested: Option
             }
             format!(
                 "the next {number} version is already released; for a backport, waive the bump in .crdlint.yaml:\n  \
-                 overrides: {{{name}: {{waivers: [{{version: \"{backport}\", reason: \"\"}}]}}}}"
+                 overrides: {{{}: {{waivers: [{{version: \"{backport}\", reason: \"\"}}]}}}}",
+                yaml_scalar(name)
             )
         }
     };

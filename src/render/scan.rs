@@ -53,6 +53,8 @@ pub struct Traits {
     pub holds_secret: bool,
     pub random: bool,
     pub looks_up: bool,
+    /// Whether it names `.Chart`, or runs text or a named template that may.
+    pub may_read_metadata: bool,
     /// Whether it asks if this is an install or an upgrade.
     pub asks_operation: bool,
     /// The APIs that it asks `.Capabilities` for, `None` where that is computed.
@@ -77,7 +79,9 @@ impl Traits {
         self.random |= RANDOM.iter().any(|function| template::calls(code, function));
         self.asks_operation |= [".IsInstall", ".IsUpgrade", ".Release.Revision"].iter().any(|name| code.contains(name));
         self.asks_apis.extend(arguments(".APIVersions.Has"));
-        self.includes.extend(arguments("include").chain(arguments("template")).flatten());
+        let included: Vec<_> = arguments("include").chain(arguments("template")).collect();
+        self.may_read_metadata |= code.contains("Chart") || template::calls(code, "tpl") || included.contains(&None);
+        self.includes.extend(included.into_iter().flatten());
         self.reads.extend([".Get", ".Glob", ".Lines", ".GetBytes"].into_iter().flat_map(arguments));
     }
 
@@ -88,6 +92,7 @@ impl Traits {
         self.random |= other.random;
         self.looks_up |= other.looks_up;
         self.asks_operation |= other.asks_operation;
+        self.may_read_metadata |= other.may_read_metadata;
         self.asks_apis.extend(other.asks_apis.iter().cloned());
         self.reads.extend(other.reads.iter().cloned());
         self.includes.extend(other.includes.iter().cloned());

@@ -1,8 +1,4 @@
 //! Mutation tests of the tree builder.
-//!
-//! `CRDLINT_FUZZ_SECONDS` makes the run that long, and `CRDLINT_FUZZ_SEED` picks other inputs.
-
-use std::time::{Duration, Instant};
 
 use super::{Node, Value, objects};
 
@@ -25,12 +21,8 @@ fn last_line(node: &Node) -> u32 {
 
 #[test]
 fn any_text_is_refused_or_gives_a_tree_that_survives_as_json() {
-    let number = |name: &str| std::env::var(name).map_or(0, |text| text.parse().unwrap());
-    let mut random = fastrand::Rng::with_seed(number("CRDLINT_FUZZ_SEED"));
-    let end = Instant::now() + Duration::from_secs(number("CRDLINT_FUZZ_SECONDS"));
     let pieces: Vec<&str> = PIECES.split('|').chain(["|"]).collect();
-    let (mut tried, mut read) = (0u64, 0);
-    while tried < 3000 || Instant::now() < end {
+    crate::fuzz::run(3000, |random| {
         let mut text: Vec<char> = random.choice(SAMPLES).unwrap().chars().collect();
         for _ in 0..random.usize(1..5) {
             let start = random.usize(..=text.len());
@@ -38,14 +30,12 @@ fn any_text_is_refused_or_gives_a_tree_that_survives_as_json() {
             text.splice(gone, random.choice(&pieces).unwrap().chars());
         }
         let text = String::from_iter(text);
-        tried += 1;
-        for node in objects("fuzz.yaml", &text).unwrap_or_default() {
-            assert!(last_line(&node) as usize <= text.matches(['\n', '\r']).count() + 2, "{text:?}");
+        let nodes = objects("fuzz.yaml", &text).unwrap_or_default();
+        for node in &nodes {
+            assert!(last_line(node) as usize <= text.matches(['\n', '\r']).count() + 2, "{text:?}");
             let json = serde_json::json!([node.to_json()]);
             assert_eq!(objects("again.json", &json.to_string()).unwrap()[0].to_json(), json, "{text:?}");
-            read += 1;
         }
-    }
-    println!("{tried} texts, {read} documents");
-    assert!(read > tried / 10);
+        !nodes.is_empty()
+    });
 }

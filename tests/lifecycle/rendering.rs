@@ -184,6 +184,20 @@ fn without_helm_only_templated_crds_stop_the_check() {
 }
 
 #[test]
+fn a_new_version_is_rendered_only_if_a_template_reads_it() {
+    let skipped = |template: &str| {
+        let sandbox =
+            pair("", &[("templates/app.yaml", template), ("crds/w.yaml", &crd("widgets", &["color", "size"]))]);
+        remove_size(&sandbox, "crds/w.yaml");
+        check(&sandbox, &[]).exits(1).stdout.contains("nothing that they read has changed")
+    };
+    assert!(skipped(CONFIG_MAP));
+    for read in [".Chart.Version", "tpl \"a\" .", ".Release.IsInstall", "randAlpha 3"] {
+        assert!(!skipped(&format!("{CONFIG_MAP}data: {{a: '{{{{ {read} }}}}'}}\n")), "{read}");
+    }
+}
+
+#[test]
 fn a_render_that_never_ends_is_stopped() {
     let sandbox = pair("", &[]);
     sandbox.write("new/templates/slow.yaml", "{{ range until 100000 }}{{ range until 100000 }}{{ end }}{{ end }}");

@@ -16,6 +16,7 @@ use server::{Server, wait_until};
 use super::tests::{manifest, read, version};
 use super::{Verdict, Write, defects, write_object, write_status};
 use crate::crd::Crd;
+use crate::fuzz::setting;
 use crate::report::{Effect, Impact, Witness};
 use crate::yaml::Json;
 
@@ -50,9 +51,8 @@ struct Judge<'a> {
 
 #[test]
 fn the_server_agrees() {
-    let setting = |name, default: u64| std::env::var(name).map_or(default, |value| value.parse().unwrap());
     let (mut counts, mut disagreements) = (BTreeMap::new(), Vec::new());
-    for seed in (setting("CRDLINT_SEED", 0)..).take(setting("CRDLINT_ROUNDS", 1) as usize) {
+    for seed in (setting("CRDLINT_SEED")..).take(setting("CRDLINT_ROUNDS").max(1) as usize) {
         let generator = Generator(fastrand::Rng::with_seed(seed));
         let before = disagreements.len();
         Judge { server: Server::start(), generator, counts: &mut counts, disagreements: &mut disagreements }.round();

@@ -1,5 +1,3 @@
-use std::time::{Duration, Instant};
-
 use fastrand::Rng;
 
 use super::*;
@@ -97,21 +95,15 @@ pub fn mutant(random: &mut Rng) -> String {
 }
 
 /// Nothing panics, and the search and the matcher, which use different engines, agree.
-/// `CRDLINT_FUZZ_SECONDS` runs it for longer, and `CRDLINT_SEED` on other patterns.
 #[test]
-fn mutated_patterns_are_handled_alike_by_matcher_and_search() {
-    let setting = |name| std::env::var(name).map_or(0, |value| value.parse().unwrap());
-    let end = Instant::now() + Duration::from_secs(setting("CRDLINT_FUZZ_SECONDS"));
-    let (mut random, mut rounds, mut searched) = (Rng::with_seed(setting("CRDLINT_SEED")), 0, 0);
-    while rounds < 1000 || Instant::now() < end {
-        rounds += 1;
-        let source = mutant(&mut random);
+fn fuzzed_patterns_are_handled_alike_by_matcher_and_search() {
+    crate::fuzz::run(1000, |random| {
+        let source = mutant(random);
         let (pattern, cut) = (get(&source), random.usize(..6));
         let found = search(&[&source], &[], &[cut]);
         for sample in &found.samples {
             assert_eq!(pattern.matches(&sample.text), Some(sample.matches[0]), "{source:?} on {:?}", sample.text);
         }
-        searched += usize::from(found.complete);
         for text in GO.iter().flat_map(|(_, yes, no)| [*yes, *no, ""]).filter(|_| found.complete) {
             let is_like = |sample: &Sample| {
                 let (theirs, ours) = (sample.text.chars().count(), text.chars().count());
@@ -119,7 +111,6 @@ fn mutated_patterns_are_handled_alike_by_matcher_and_search() {
             };
             assert!(found.samples.iter().any(is_like), "{source:?}: no sample is like {text:?}");
         }
-    }
-    println!("{rounds} patterns, {searched} valid and searched");
-    assert!(searched > rounds / 4);
+        found.complete
+    });
 }

@@ -13,6 +13,7 @@ use serde_json::json;
 
 use crate::crd::Crd;
 use crate::error::{Error, Result};
+use crate::escape;
 use crate::source::process::{self, Bounds, Reply, variable};
 use crate::source::scratch::Scratch;
 use crate::yaml::Json;
@@ -55,12 +56,9 @@ pub struct Page {
     pub remaining: u64,
 }
 
-/// Percent-encodes a part of a URL.
+/// One part of a URL.
 fn encode(text: &str) -> String {
-    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'.' | b'_');
-    text.bytes()
-        .map(|byte| if is_plain(byte) { char::from(byte).to_string() } else { format!("%{byte:02X}") })
-        .collect()
+    escape::uri(text).replace('/', "%2F")
 }
 
 impl<'a> Cluster<'a> {

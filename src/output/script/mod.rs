@@ -5,8 +5,8 @@ mod steps;
 
 pub use steps::DROP_WEBHOOK;
 
-use super::escape::{shell_word, terminal};
 use crate::compare::Comparison;
+use crate::escape::{shell_word, terminal};
 use crate::render::CRD_API;
 use crate::upgrade::Plan;
 

@@ -1,7 +1,7 @@
 //! The lines of a script that act on a plan, in the safe order.
 
 use super::Sheet;
-use crate::output::escape::{shell_word, terminal};
+use crate::escape::{shell_word, terminal};
 use crate::upgrade::plan::{CrdSteps, Plan, Selection};
 
 /// How many losses are named for one CRD.

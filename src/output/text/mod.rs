@@ -6,9 +6,12 @@ use anstyle::Style;
 
 use super::fold::{self, Group};
 use super::paint::{ERROR, FAINT, GOOD, NOTE, STRONG, WARNING};
-use super::words::{self, clip, count, some_of};
-use super::{Look, escape, json};
+use super::sentences::{self, clip};
+use super::{Look, json};
+use crate::escape;
+use crate::policy::Ignore;
 use crate::report::{Change, ChartReport, Finding, HurtObject, Impact, Level, Report};
+use crate::words::{count, some_of};
 
 /// How much of a chart is shown, unless the user asks for all.
 const MOST_CHANGES: usize = 12;
@@ -22,7 +25,7 @@ const FEW_CHARTS: usize = 3;
 pub fn write(report: &Report, look: Look) -> String {
     let mut page = Page { text: String::new(), look };
     let fold_quiet = report.charts.len() > FEW_CHARTS && !look.all;
-    let (quiet, mut told): (Vec<_>, Vec<_>) = report.charts.iter().partition(|c| fold_quiet && words::is_quiet(c));
+    let (quiet, mut told): (Vec<_>, Vec<_>) = report.charts.iter().partition(|c| fold_quiet && sentences::is_quiet(c));
     told.sort_by_key(|chart| chart.passed());
     if report.charts.len() != 1 && (quiet.is_empty() || !told.is_empty()) {
         page.totals(report);
@@ -31,7 +34,7 @@ pub fn write(report: &Report, look: Look) -> String {
         page.chart(chart);
     }
     if !quiet.is_empty() {
-        let names = some_of(quiet.iter().map(|chart| words::name(chart).to_owned()), 5);
+        let names = some_of(quiet.iter().map(|chart| sentences::name(chart).to_owned()), 5);
         page.gap();
         page.heading(GOOD, "passed", &format!("{} with no CRD changes: {names}", count(quiet.len(), "chart")));
         page.field("note", "--all lists each, with its base and what was not looked into");
@@ -63,8 +66,8 @@ impl Page {
         for group in graver {
             self.findings(group);
             // Only a policy reads the configuration's ignores, and `preflight` has none.
-            if let Some(subject) = group.first.subject.as_ref().filter(|_| chart.bump.is_some()) {
-                self.ignore(&[("rule", Some(group.first.rule.id())), ("crd", Some(subject))]);
+            if let Some(ignore) = Ignore::of_finding(group.first).filter(|_| chart.bump.is_some()) {
+                self.ignore(&ignore);
             }
         }
         self.objects(chart.objects.as_deref().unwrap_or_default());
@@ -75,24 +78,24 @@ impl Page {
     fn summary(&mut self, chart: &ChartReport) {
         let style = match chart.passed() {
             false => ERROR,
-            true if words::is_judged(chart) => GOOD,
+            true if sentences::is_judged(chart) => GOOD,
             true => impact_style(chart.impact),
         };
-        let is_chart = chart.name.is_some() || words::is_judged(chart);
+        let is_chart = chart.name.is_some() || sentences::is_judged(chart);
         self.heading(
             style,
-            &words::verdict(chart),
-            &if is_chart { words::headline(chart) } else { words::tally(chart) },
+            &sentences::verdict(chart),
+            &if is_chart { sentences::headline(chart) } else { sentences::tally(chart) },
         );
         if let (Some(path), Some(against)) = (&chart.path, &chart.against) {
             self.plain(&format!("{path} against {against}"));
         }
         match &chart.error {
             Some(error) => self.field("error", error),
-            None if is_chart => self.plain(&words::tally(chart)),
+            None if is_chart => self.plain(&sentences::tally(chart)),
             None => {}
         }
-        if let Some(outcome) = words::plain_upgrade(chart) {
+        if let Some(outcome) = sentences::plain_upgrade(chart) {
             self.plain(&format!("a plain `helm upgrade` {outcome}"));
         }
         let most = self.most(MOST_REMARKS);
@@ -114,7 +117,7 @@ impl Page {
         while let Some(finding) = shown.next() {
             self.heading(style, &format!("{}[{}]", finding.level, finding.rule), &finding.message);
             if let Some(file) = &finding.file {
-                self.arrow(&words::location(file, finding.line));
+                self.arrow(&sentences::location(file, finding.line));
             }
             if shown.peek().is_none_or(|next| next.help != finding.help) {
                 self.field("help", &finding.help);
@@ -131,12 +134,13 @@ impl Page {
         for group in fold::groups(objects, false, |object| (&object.crd, object.effect, object.ratcheted, &object.path))
         {
             let (total, most) = (group.size(), self.most(MOST_LIKE_OBJECTS));
-            let message = format!("{} of {}: {}", count(total, "object"), group.first.crd, words::fate(group.first));
+            let message =
+                format!("{} of {}: {}", count(total, "object"), group.first.crd, sentences::fate(group.first));
             self.gap();
             self.heading(WARNING, &format!("live[{}]", group.first.effect), &message);
             for object in group.members().take(most) {
                 let value = object.value.as_ref().map(|value| format!(": {value}")).unwrap_or_default();
-                self.plain(&(words::object_name(object) + &value));
+                self.plain(&(sentences::object_name(object) + &value));
             }
             if total > most {
                 self.plain(&format!("and {} more; --all shows them", total - most));
@@ -159,9 +163,7 @@ impl Page {
             // A finding's help shows one entry; one for each change would double the report.
             let blocks = chart.bump.is_some() && !chart.passed() && change.impact >= Impact::Risky;
             if blocks && change.ignored.is_none() && self.look.all {
-                let (version, path) = (change.version.as_deref(), change.path.as_deref());
-                let rule = Some(change.rule.id());
-                self.ignore(&[("rule", rule), ("crd", Some(&change.crd)), ("version", version), ("path", path)]);
+                self.ignore(&Ignore::of(change));
             }
         }
         if let Some(left_out) = left_out {
@@ -174,14 +176,14 @@ impl Page {
         let change = group.first;
         let style = if change.ignored.is_some() { FAINT } else { impact_style(change.impact) };
         let label = format!("{}[{}]", change.impact, change.rule);
-        let location = words::location(&change.file, change.line);
+        let location = sentences::location(&change.file, change.line);
         match &change.path {
             Some(path) => {
                 self.heading(style, &label, &format!("{path}: {}", change.message));
-                self.arrow(&format!("{location} ({})", words::owner(change)));
+                self.arrow(&format!("{location} ({})", sentences::owner(change)));
             }
             None => {
-                self.heading(style, &label, &format!("{}: {}", words::owner(change), change.message));
+                self.heading(style, &label, &format!("{}: {}", sentences::owner(change), change.message));
                 self.arrow(&location);
             }
         }
@@ -194,7 +196,7 @@ impl Page {
         {
             self.text += &format!("  {} {diff}\n", self.look.paint(STRONG, "diff:"));
         }
-        words::asides(change).iter().for_each(|(label, text)| self.field(label, text));
+        sentences::asides(change).iter().for_each(|(label, text)| self.field(label, text));
         if let Some(witness) = change.witness.as_ref().filter(|_| self.look.witnesses) {
             // JSON, since YAML 1.1 and 1.2 would not agree on what a string such as `on` is.
             self.whole("object", &json(&witness.object));
@@ -202,10 +204,8 @@ impl Page {
         }
     }
 
-    fn ignore(&mut self, keys: &[(&str, Option<&str>)]) {
-        let pairs = keys.iter().filter_map(|(key, value)| Some(format!("{key}: {}, ", escape::yaml_scalar((*value)?))));
-        let entry = format!("ignore: [{{{}reason: \"\"}}]", pairs.collect::<String>());
-        self.whole("to accept it, give the reason in .crdlint.yaml", &entry);
+    fn ignore(&mut self, ignore: &Ignore) {
+        self.whole("to accept it, give the reason in .crdlint.yaml", &format!("ignore: [{}]", ignore.to_yaml()));
     }
 
     fn most(&self, folded: usize) -> usize {

@@ -2,9 +2,10 @@
 
 use similar::{Algorithm, DiffTag};
 
+use crate::escape;
+use crate::output::Look;
 use crate::output::paint::{ERROR, GOOD};
-use crate::output::words::clip;
-use crate::output::{Look, escape};
+use crate::output::sentences::clip;
 
 /// Equal words shown on each side of a difference.
 const CONTEXT: usize = 4;

@@ -8,7 +8,7 @@ use crate::rules::Rule;
 use crate::witness::place::Place;
 
 impl Walk<'_> {
-    pub fn words(&mut self, at: &Place) {
+    pub fn wording(&mut self, at: &Place) {
         let (old, new) = (at.old, at.new);
         if old.description != new.description {
             let message = match (&old.description, &new.description) {

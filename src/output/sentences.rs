@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use crate::report::{Change, ChartReport, Effect, HurtObject, Impact, Level, Mark, Outcome, Status};
 use crate::rules::Rule;
-pub use crate::words::{count, some_of};
+use crate::words::count;
 
 /// `text`, cut to `most` characters.
 pub fn clip(text: &str, most: usize) -> String {
@@ -59,10 +59,10 @@ pub fn headline(chart: &ChartReport) -> String {
 }
 
 fn gist(chart: &ChartReport) -> Option<String> {
-    let fails = |rule| chart.findings.iter().any(|finding| finding.rule.id() == rule && finding.level == Level::Error);
+    let fails = |rule| chart.findings.iter().any(|finding| finding.rule == rule && finding.level == Level::Error);
     let version = chart.bump.as_ref().and_then(|bump| bump.suggested_version.as_ref());
-    let version = version.filter(|_| fails("major-bump-missing") || fails("minor-bump-missing"));
-    match (version, fails("upgrade-notes-missing")) {
+    let version = version.filter(|_| fails(Rule::MajorBumpMissing) || fails(Rule::MinorBumpMissing));
+    match (version, fails(Rule::UpgradeNotesMissing)) {
         (Some(version), true) => Some(format!("needs version {version} and an upgrade note")),
         (Some(version), false) => Some(format!("needs version {version}")),
         (None, true) => Some("needs an upgrade note".into()),
