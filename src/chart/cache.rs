@@ -52,8 +52,13 @@ impl<T> Cache<T> {
             return work(&bytes).map(Arc::new);
         }
         lock(&self.0)[0].by_blob.extend(file.blob_id().map(|id| (id.clone(), slot.clone())));
-        // An error is made again, so that it names this file and not its twin.
-        slot.get_or_init(|| work(&bytes).map(Arc::new)).clone().or_else(|_| work(&bytes).map(Arc::new))
+        let mut is_own = false;
+        let result = slot.get_or_init(|| {
+            is_own = true;
+            work(&bytes).map(Arc::new)
+        });
+        // A twin's error is made again, so that it names this file.
+        if result.is_ok() || is_own { result.clone() } else { work(&bytes).map(Arc::new) }
     }
 
     /// The slot for these bytes, and the earlier file that it was made for, if there is one.

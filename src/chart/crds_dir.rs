@@ -1,6 +1,7 @@
 //! Plain files of CRDs: those in `crds/`, and those given to `diff`.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use rayon::prelude::*;
 
@@ -23,8 +24,7 @@ pub struct Manifest {
 
 impl Manifest {
     /// Reads one of the files that `quota` is for.
-    pub fn read(file: &File, cache: &Cache<Self>, quota: &Quota) -> Result<Arc<Self>> {
-        quota.take(0)?;
+    fn read(file: &File, cache: &Cache<Self>, quota: &Quota) -> Result<Arc<Self>> {
         let manifest = cache.get(file, |bytes| Self::parse(&file.name, bytes))?;
         quota.take(manifest.crds.iter().map(|shipped| shipped.mappings).sum())?;
         Ok(manifest)
@@ -89,18 +89,33 @@ pub fn is_in_crds_dir(path: &str) -> bool {
     path.starts_with("crds/") && is_manifest(path)
 }
 
-/// The CRDs in the `crds/` of some charts and their subcharts. All files are one batch of work, so that no thread
-/// waits for another to parse an equal file.
-pub fn contents(charts: &[&Mounted], cache: &Cache<Manifest>) -> Vec<Result<Contents>> {
+/// Reads files side by side, and stops at the first that fails. The results are in order, and end with that one or soon after.
+pub fn read_all<'a>(
+    files: impl Iterator<Item = (&'a File, &'a Quota<'a>)> + Send,
+    cache: &Cache<Manifest>,
+) -> impl Iterator<Item = Result<Arc<Manifest>>> {
+    let has_failed = AtomicBool::new(false);
+    let read = |(place, (file, quota))| {
+        (place, Manifest::read(file, cache, quota).inspect_err(|_| has_failed.store(true, Ordering::Relaxed)))
+    };
+    let batch = files.take_while(|_| !has_failed.load(Ordering::Relaxed)).enumerate();
+    let mut manifests: Vec<_> = batch.par_bridge().map(read).collect();
+    manifests.sort_by_key(|(place, _)| *place);
+    manifests.into_iter().map(|(_, manifest)| manifest)
+}
+
+/// The CRDs in the `crds/` of some charts and their subcharts. An error comes with the index of its chart.
+/// All files are one batch of work, so that no thread waits for another to parse an equal file.
+pub fn contents(charts: &[&Mounted], cache: &Cache<Manifest>) -> std::result::Result<Vec<Contents>, (usize, Error)> {
     let files: Vec<Vec<_>> = charts.iter().map(|chart| files(chart)).collect();
     let quotas: Vec<Quota> = charts.iter().map(|chart| Quota::new(&chart.top.metadata.file)).collect();
-    let batch = files.iter().zip(&quotas).flat_map(|(files, quota)| files.iter().map(move |(_, file)| (file, quota)));
-    let batch = batch.enumerate().par_bridge();
-    let mut manifests: Vec<_> =
-        batch.map(|(place, (file, quota))| (place, Manifest::read(file, cache, quota))).collect();
-    manifests.sort_by_key(|(place, _)| *place);
-    let mut manifests = manifests.into_iter().map(|(_, manifest)| manifest);
-    files.iter().map(|files| gather(files, manifests.by_ref().take(files.len()).collect())).collect()
+    let batch = files.iter().zip(&quotas).flat_map(|(files, quota)| files.iter().map(move |&(_, file)| (file, quota)));
+    let mut manifests = read_all(batch, cache);
+    files
+        .iter()
+        .enumerate()
+        .map(|(index, files)| gather(files, &mut manifests).map_err(|error| (index, error)))
+        .collect()
 }
 
 fn files<'a>(chart: &'a Mounted) -> Vec<(&'a Mount<'a>, &'a File)> {
@@ -110,7 +125,7 @@ fn files<'a>(chart: &'a Mounted) -> Vec<(&'a Mount<'a>, &'a File)> {
     chart.mounts.iter().flat_map(of).collect()
 }
 
-fn gather(files: &[(&Mount, &File)], manifests: Vec<Result<Arc<Manifest>>>) -> Result<Contents> {
+fn gather(files: &[(&Mount, &File)], manifests: impl Iterator<Item = Result<Arc<Manifest>>>) -> Result<Contents> {
     let mut contents = Contents::default();
     for ((mount, file), manifest) in files.iter().zip(manifests) {
         let manifest = manifest?;

@@ -1,11 +1,8 @@
 //! `diff` on sources that may not be charts: files, folders of files and standard input.
 
-use rayon::prelude::*;
-
 use super::stamps::Stamps;
 use super::{Settings, invalid, pairs};
-use crate::chart::crds_dir::Manifest;
-use crate::chart::{Chart, Contents, Quota, Shipped};
+use crate::chart::{Chart, Contents, Quota, Shipped, crds_dir};
 use crate::error::{Error, Result};
 use crate::report::{ChartReport, Finding};
 use crate::rules::Rule;
@@ -63,8 +60,8 @@ fn plain(entry: &Entry, settings: &Settings) -> Result<Vec<Shipped>> {
         Entry::File(file) => (file.name.clone(), vec![file.clone()]),
         Entry::Folder(folder) => (folder.name(), folder.manifests()?.into_values().collect()),
     };
-    let (cache, quota) = (&settings.caches.manifests, Quota::new(&name));
-    let manifests: Vec<_> = files.par_iter().with_max_len(1).map(|file| Manifest::read(file, cache, &quota)).collect();
+    let quota = Quota::new(&name);
+    let manifests = crds_dir::read_all(files.iter().map(|file| (file, &quota)), &settings.caches.manifests);
     let mut crds = Vec::new();
     for (file, manifest) in files.iter().zip(manifests) {
         crds.extend(manifest?.crds(file));

@@ -64,9 +64,9 @@ fn match_variants<'a>(name: &'a str, old: &[&'a Shipped], new: &[&'a Shipped]) -
     }
     for &variant in new {
         if !pairs.iter().any(|pair| pair.new.is_some_and(|paired| std::ptr::eq(paired, variant))) {
-            // Nobody has the values for a new variant yet, unless they are the given ones.
-            let same_file =
-                old.iter().copied().find(|old| tail(&old.file) == tail(&variant.file) && variant.unrendered);
+            // Nobody has the values for a new variant yet, unless they are the given ones or its file is old.
+            let has_own_file = variant.unrendered || new.iter().filter(|other| other.file == variant.file).count() == 1;
+            let same_file = old.iter().copied().find(|old| has_own_file && tail(&old.file) == tail(&variant.file));
             pairs.push(pair(
                 most_like(variant, old).filter(|_| variant.enabled).or(same_file),
                 Some(variant),

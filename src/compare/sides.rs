@@ -34,12 +34,11 @@ impl Sides {
         );
         let (old_mounted, new_mounted) = (old_mounted?, new_mounted?);
         let mounted: Vec<&Mounted> = old_mounted.iter().chain([&new_mounted]).collect();
-        let mut contents = crds_dir::contents(&mounted, &settings.caches.manifests);
-        let after = Unrendered::read(new, &new_mounted, contents.pop(), settings);
-        let before = old
-            .zip(old_mounted.as_ref())
-            .map(|(old, mounted)| Unrendered::read(old, mounted, contents.pop(), settings))
-            .transpose();
+        let mut contents = crds_dir::contents(&mounted, &settings.caches.manifests)
+            .map_err(|(index, error)| if index + 1 < mounted.len() { in_old_chart(error) } else { error })?;
+        let mut read = |chart, mounted| Unrendered::read(chart, mounted, contents.pop().unwrap_or_default(), settings);
+        let after = read(new, &new_mounted);
+        let before = old.zip(old_mounted.as_ref()).map(|(old, mounted)| read(old, mounted)).transpose();
         let (before, after) = (before.map_err(in_old_chart)?, after?);
         let mut sides = Self { remarks: unvendored(old, new), new: after.contents.clone(), ..Self::default() };
         sides.old = before.as_ref().map(|before| before.contents.clone()).unwrap_or_default();
@@ -63,12 +62,8 @@ impl Sides {
 
     pub fn of_cluster(state: State, new: &Chart, settings: &Settings) -> Result<Self> {
         let mounted = Mounted::new(&new.package, &settings.render.values)?;
-        let after = Unrendered::read(
-            new,
-            &mounted,
-            crds_dir::contents(&[&mounted], &settings.caches.manifests).pop(),
-            settings,
-        )?;
+        let mut contents = crds_dir::contents(&[&mounted], &settings.caches.manifests).map_err(|(_, error)| error)?;
+        let after = Unrendered::read(new, &mounted, contents.pop().unwrap_or_default(), settings)?;
         let shipped = |live: &LiveCrd| {
             let mut shipped = Shipped::of(live.crd.clone(), &live.crd.name);
             (shipped.kept, shipped.delivery) =

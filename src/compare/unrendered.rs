@@ -19,13 +19,7 @@ pub struct Unrendered<'a> {
 }
 
 impl<'a> Unrendered<'a> {
-    pub fn read(
-        chart: &'a Chart,
-        mounted: &'a Mounted<'a>,
-        contents: Option<Result<Contents>>,
-        settings: &Settings,
-    ) -> Result<Self> {
-        let contents = contents.transpose()?.unwrap_or_default();
+    pub fn read(chart: &'a Chart, mounted: &'a Mounted<'a>, contents: Contents, settings: &Settings) -> Result<Self> {
         let ignored = &chart.files.ignored;
         Ok(Self { chart: mounted, scan: Scan::of(mounted, ignored, &settings.caches.texts)?, contents, ignored })
     }

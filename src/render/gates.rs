@@ -38,10 +38,8 @@ impl Gates {
     }
 
     fn add(&mut self, condition: &str, has_other_side: bool, prefix: &str, merged: &Json) {
-        let compares = template::calls(condition, "eq") || template::calls(condition, "ne");
-        let words = condition.split('"').skip(1).step_by(2);
-        let words: Vec<_> =
-            words.filter(|word| compares && word.chars().all(|c| c.is_alphanumeric() || c == '-')).collect();
+        let operands = ["eq", "ne"].into_iter().flat_map(|function| template::string_arguments(condition, function));
+        let words: Vec<_> = operands.filter(|word| word.chars().all(|c| c.is_alphanumeric() || c == '-')).collect();
         let may_negate = has_other_side
             || template::calls(condition, "not")
             || template::calls(condition, "ne")

@@ -16,7 +16,7 @@ pub struct Origin<'a> {
     pub name: Option<&'a str>,
     plural: Option<&'a str>,
     lines_before: usize,
-    text: &'a str,
+    pub text: &'a str,
 }
 
 #[derive(Debug, PartialEq)]

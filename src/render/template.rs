@@ -93,10 +93,20 @@ pub fn calls(code: &str, function: &str) -> bool {
 
 /// The first argument of each call of a function: its text if it is a string, `None` if it is computed.
 pub fn first_arguments<'a>(code: &'a str, function: &'a str) -> impl Iterator<Item = Option<&'a str>> + 'a {
-    call_sites(if code.contains(function) { code } else { "" }, function).map(move |at| {
-        let (argument, _) = operand(&code[at + function.len()..])?;
-        argument.strip_prefix(['"', '`'])?.strip_suffix(['"', '`'])
+    call_sites(if code.contains(function) { code } else { "" }, function)
+        .map(move |at| string(operand(&code[at + function.len()..])?.0))
+}
+
+/// The strings among the first few arguments of each call of a function.
+pub fn string_arguments<'a>(code: &'a str, function: &'a str) -> impl Iterator<Item = &'a str> + 'a {
+    call_sites(code, function).flat_map(move |at| {
+        let operands = std::iter::successors(operand(&code[at + function.len()..]), |(_, rest)| operand(rest));
+        operands.take(8).filter_map(|(argument, _)| string(argument))
     })
+}
+
+fn string(operand: &str) -> Option<&str> {
+    operand.strip_prefix(['"', '`'])?.strip_suffix(['"', '`'])
 }
 
 /// Replaces each call of `function`, with its first `count` arguments, by what `replace` makes of those.
@@ -157,6 +167,12 @@ mod tests {
             r#"lookup {{ ([\"v1\";(f \"a b\" .).x;$n]).data | g "lookup a b c" .lookup }}{{ [1;2;3]-}}"#
                 .replace("\\\"", "\"")
         );
+    }
+
+    #[test]
+    fn only_a_calls_own_strings_are_its_arguments() {
+        let code = r#"and (eq (lookup "v1" "Secret") "a" `b`) (f "c") (.x | eq "d")"#;
+        assert_eq!(string_arguments(code, "eq").collect::<Vec<_>>(), ["a", "b", "d"]);
     }
 
     #[test]

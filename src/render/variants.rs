@@ -49,7 +49,7 @@ impl Renderer<'_> {
         contents.crds.extend(crds);
 
         self.try_settings(single, base, repairs, contents)?;
-        if self.origins.iter().any(|origin| is_unseen(origin, contents)) {
+        if self.origins.iter().any(|origin| self.is_unmatched(origin, contents)) {
             self.try_settings(combined, base, repairs, contents)?;
         }
         for origin in self.origins.iter().filter(|origin| origin.has_conditional_parts()) {
@@ -57,6 +57,12 @@ impl Renderer<'_> {
             contents.written.extend(written.map(|shipped| Shipped { enabled: false, unrendered: true, ..shipped }));
         }
         self.add_unrendered(rendered, contents)
+    }
+
+    /// Whether no render has given this text, from its own file or from a copy of it.
+    fn is_unmatched(&self, origin: &Origin, contents: &Contents) -> bool {
+        is_unseen(origin, contents)
+            && self.origins.iter().all(|other| other.text != origin.text || is_unseen(other, contents))
     }
 
     fn try_settings(
@@ -103,8 +109,10 @@ impl Renderer<'_> {
         let job_runs = self.scan.templates.iter().any(|template| {
             template.is_crd_job() && rendered.resources.iter().any(|resource| resource.template == template.source)
         });
-        let mut unswitched = BTreeSet::new();
+        let mut unswitched = BTreeSet::<&str>::new();
         let unseen: Vec<_> = self.origins.iter().filter(|origin| is_unseen(origin, contents)).collect();
+        let unmatched: BTreeSet<&str> =
+            unseen.iter().filter(|origin| self.is_unmatched(origin, contents)).map(|origin| origin.file).collect();
         let quota = Quota::new(&self.chart.top.metadata.file);
         let read = |origin: &&Origin| {
             origin
@@ -124,7 +132,7 @@ impl Renderer<'_> {
                 (shipped.delivery, shipped.enabled) = (Delivery::Other, job_runs && !shipped_otherwise);
             } else {
                 (shipped.enabled, shipped.unrendered) = (false, true);
-                unswitched.insert(origin.file);
+                unswitched.extend(unmatched.get(origin.file));
             }
             contents.crds.push(shipped);
         }

@@ -62,7 +62,7 @@ impl Budget {
             return Rc::default();
         }
         let found = Rc::new(pattern::search(patterns, avoid, cuts));
-        self.spend(if found.complete { PER_SEARCH.0 } else { PER_SEARCH.1 });
+        self.spend(found.compiled + if found.complete { PER_SEARCH.0 } else { PER_SEARCH.1 });
         self.spend(found.samples.iter().map(|sample| sample.text.len() / 8).sum());
         self.searches.borrow_mut().insert(query, Rc::clone(&found));
         found

@@ -88,7 +88,7 @@ fn large_input_inside_the_limits_gets_its_verdict() {
     let sandbox = widgets();
     let field =
         |index| format!("              a{index}: {{type: string, default: é, pattern: '^\\pL{{1,300}}{index}$'}}\n");
-    sandbox.write("new/crds/widgets.yaml", with_fields((0..200).map(field).collect()));
+    sandbox.write("new/crds/gadgets.yaml", crd("gadgets", &["size"]) + &(0..200).map(field).collect::<String>());
     sandbox.write("new/templates/a.yaml", format!("{{{{ {} }}}}", "include (".repeat(20_000)));
     sandbox.crdlint(&["diff", "old", "new"]).exits(0).says("fails `pattern` (and 199 more faults)");
 }

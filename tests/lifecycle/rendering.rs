@@ -127,6 +127,12 @@ fn each_variant_is_compared_with_its_like() {
     let chart = check(&sandbox, &[]).exits(1).chart();
     assert_eq!(statuses(&chart), ["widgets unchanged", "widgets changed off"]);
     assert_eq!(rules(&chart["changes"]), ["field-removed"]);
+
+    // The default flips, and those who pin the small form lose a field.
+    sandbox.write("new/values.yaml", "full: true\n");
+    sandbox.write("new/files/full/w.yaml", &full);
+    sandbox.edit("new/files/small/w.yaml", "              name:", "              title:");
+    assert!(rules(&check(&sandbox, &[]).exits(1).chart()["changes"]).contains(&"field-removed"));
 }
 
 #[test]

@@ -26,6 +26,8 @@ pub struct Search {
     pub samples: Vec<Sample>,
     /// Whether every string that is not avoided behaves like one of the samples.
     pub complete: bool,
+    /// The states of the automata that were compiled for it.
+    pub compiled: usize,
 }
 
 #[derive(Debug)]
@@ -46,11 +48,11 @@ pub fn search(patterns: &[&str], avoid: &[&str], cuts: &[usize]) -> Search {
     let mut samples = Vec::new();
     for (&start, end) in starts.iter().zip(starts.iter().skip(1).copied().chain([usize::MAX])) {
         if !layers.reach(start) {
-            return Search { samples, complete: false };
+            return Search { samples, complete: false, compiled: graph.compiled };
         }
         layers.sample(start, end, &mut samples);
     }
-    Search { samples, complete: graph.complete }
+    Search { samples, complete: graph.complete, compiled: graph.compiled }
 }
 
 fn exactly_one_of(texts: &[&str]) -> Hir {
@@ -132,12 +134,14 @@ struct Node {
 struct Graph {
     nodes: Vec<Node>,
     complete: bool,
+    compiled: usize,
 }
 
 impl Graph {
     fn build(trees: &[Hir]) -> Option<Self> {
         let (mut automata, start): (Vec<_>, Vec<_>) = trees.iter().map(Automaton::new).collect::<Option<_>>()?;
-        let mut graph = Self { nodes: Vec::new(), complete: false };
+        let compiled = automata.iter().map(|automaton| automaton.dfa.get_nfa().states().len()).sum();
+        let mut graph = Self { nodes: Vec::new(), complete: false, compiled };
         graph.complete = graph.explore(&mut automata, start, &alphabet(trees)).is_some();
         (!graph.nodes.is_empty()).then_some(graph)
     }
