@@ -17,3 +17,8 @@ pub fn some_of(items: impl IntoIterator<Item = impl ToString>, most: usize) -> S
         _ => items.concat(),
     }
 }
+
+/// `file:line`.
+pub fn location(file: &str, line: Option<u32>) -> String {
+    line.map_or(file.into(), |line| format!("{file}:{line}"))
+}

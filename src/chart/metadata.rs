@@ -41,6 +41,9 @@ impl Metadata {
         let node = yaml::first_document(&file.name, &text)?;
         let (name, version) = (text_of(&node, "name"), text_of(&node, "version"));
         let version_line = node.get("version").map_or(1, |version| version.line);
+        if node.is_null() {
+            return Err(Error::input(&file.name, "is empty"));
+        }
         if name.is_empty() || name.contains(['/', '\\']) {
             return Err(Error::input(&file.name, "needs a name, without slashes"));
         }

@@ -8,6 +8,7 @@ use crate::error::{Error, Result};
 use crate::report::{Impact, Report};
 use crate::source::remote::without_credentials;
 use crate::source::{Entry, Source};
+use crate::words;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -15,7 +16,7 @@ pub struct Args {
     old: String,
     /// The chart, or file or folder of CRDs, after; `-` for standard input
     new: String,
-    /// Exit with 1 if a change has this impact or a worse one
+    /// Exit with 1 if a change has this impact or a worse one, or if a new CRD is invalid
     #[arg(long, value_name = "IMPACT")]
     fail_on: Option<Threshold>,
 }
@@ -46,6 +47,11 @@ pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
         |files| if shared.fetch_dependencies { session.load(files, None, &mut remarks) } else { Chart::load(files) };
     let mut chart = compare::sources(&old, &new, &session.settings, load)?;
     chart.remarks.splice(0..0, remarks);
+    // `diff` has no findings, but the changes of a CRD that the server refuses must not be taken at face value.
+    let invalid = std::mem::take(&mut chart.findings);
+    chart.remarks.extend(invalid.iter().map(|finding| {
+        format!("{} ({})", finding.message, words::location(finding.file.as_deref().unwrap_or_default(), finding.line))
+    }));
     chart.against = chart.name.is_some().then(|| without_credentials(&args.old));
     let threshold = args.fail_on.map(|threshold| match threshold {
         Threshold::Cosmetic => Impact::Cosmetic,
@@ -53,7 +59,7 @@ pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
         Threshold::Risky => Impact::Risky,
         Threshold::Breaking => Impact::Breaking,
     });
-    let failed = threshold.is_some_and(|threshold| chart.impact >= threshold);
+    let failed = threshold.is_some_and(|threshold| chart.impact >= threshold || !invalid.is_empty());
     shared.emit(&Report::new(vec![chart]))?;
     Ok(if failed { Exit::Failed } else { Exit::Passed })
 }

@@ -4,11 +4,11 @@ use super::stamps::Stamps;
 use super::{Settings, invalid, pairs};
 use crate::chart::{Chart, Contents, Quota, Shipped, crds_dir};
 use crate::error::{Error, Result};
-use crate::report::{ChartReport, Finding};
+use crate::report::ChartReport;
 use crate::rules::Rule;
 use crate::source::{self, ChartFiles, Entry, File, archive};
 
-/// The changes between two sources, with no findings. One that is a chart goes through `load`.
+/// The changes between two sources, with no findings but those on invalid CRDs. One that is a chart goes through `load`.
 pub fn sources(
     old: &Entry,
     new: &Entry,
@@ -20,7 +20,7 @@ pub fn sources(
     let (old_chart, new_chart) = (chart(old)?, chart(new)?);
     if let (Some(old), Some(new)) = (&old_chart, &new_chart) {
         let mut report = super::charts(Some(old), new, settings)?.report();
-        report.remarks.extend(refusals(std::mem::take(&mut report.findings)));
+        report.findings.retain(|finding| finding.rule == Rule::CrdInvalid);
         // Other resources can decide the outcome, and they were not looked at.
         return Ok(ChartReport { plain_upgrade: None, ..report });
     }
@@ -35,17 +35,9 @@ pub fn sources(
         entry.old_delivery = entry.old_delivery.filter(|_| old_chart.is_some());
         entry.new_delivery = entry.new_delivery.filter(|_| new_chart.is_some());
     }
-    let remarks = refusals(invalid::findings(&Contents { crds: after.clone(), ..Contents::default() }));
+    let findings = invalid::findings(&Contents { crds: after.clone(), ..Contents::default() });
     let impact = changes.iter().map(|change| change.impact).max().unwrap_or_default();
-    Ok(ChartReport { impact, crds, changes, remarks: remarks.collect(), ..ChartReport::default() })
-}
-
-/// `diff` has no findings, but the changes of a CRD that the server refuses must not be taken at face value.
-fn refusals(findings: Vec<Finding>) -> impl Iterator<Item = String> {
-    findings.into_iter().filter(|finding| finding.rule == Rule::CrdInvalid).map(|finding| {
-        let line = finding.line.map(|line| format!(":{line}")).unwrap_or_default();
-        format!("{} ({}{line})", finding.message, finding.file.unwrap_or_default())
-    })
+    Ok(ChartReport { impact, crds, changes, findings, ..ChartReport::default() })
 }
 
 fn is_chart(entry: &Entry) -> Result<bool> {

@@ -4,7 +4,7 @@ use super::sentences::{self, clip};
 use super::{Look, fold};
 use crate::escape::{markdown, markdown_block, markdown_code, markdown_code_cell, markdown_sentence};
 use crate::report::{Change, ChartReport, Finding, HurtObject, Impact, Level, Report};
-use crate::words::{count, some_of};
+use crate::words::{count, location, some_of};
 
 /// The rows of a table, and the characters of a cell, unless the user asks for all.
 const MOST_ROWS: usize = 60;
@@ -115,7 +115,7 @@ fn findings(findings: &[Finding], detail: Detail) -> Vec<String> {
         .take(detail.rows)
         .collect();
     let item = |finding: &&Finding| {
-        let place = finding.file.as_ref().map(|file| markdown_code(&sentences::location(file, finding.line)));
+        let place = finding.file.as_ref().map(|file| markdown_code(&location(file, finding.line)));
         let place = place.map(|place| format!(" ({place})")).unwrap_or_default();
         let help: String = finding.help.lines().map(|line| format!("<br>{}", prose(line))).collect();
         format!("- **{}** `{}`: {}{place}{help}\n", finding.level, finding.rule, prose(&finding.message))
@@ -145,7 +145,7 @@ fn changes(changes: &[Change], grave: bool, detail: Detail) -> Option<String> {
             format!("{}<br>`{}`", change.impact, change.rule),
             code(&sentences::owner(change)) + &field,
             markdown_sentence(&clip(&change.message, CELL_CHARACTERS), markdown_code_cell) + &asides,
-            code(&sentences::location(&change.file, change.line)),
+            code(&location(&change.file, change.line)),
         ]
     };
     let shown = groups.iter().map(fold::Group::size).sum();

@@ -128,10 +128,6 @@ pub fn subject(change: &Change) -> String {
     change.path.as_ref().map_or(owner(change), |path| format!("{} {path}", owner(change)))
 }
 
-pub fn location(file: &str, line: Option<u32>) -> String {
-    line.map_or(file.into(), |line| format!("{file}:{line}"))
-}
-
 /// What else there is to know of a change, each with its label.
 pub fn asides(change: &Change) -> Vec<(&'static str, String)> {
     let witness =

@@ -216,6 +216,8 @@ mod tests {
     #[test]
     fn what_kubectl_refuses_is_refused() {
         assert!(refusal("a:\n  b: {{ x }}").starts_with("test.yaml:2: a mapping or list is used as a key"));
+        assert!(refusal("a:\u{a0}1\nb: 2").contains("no-break space"));
+        assert!(refusal("```yaml\na: 1\n```").contains("code fence"));
         assert!(refusal("~: 1").contains("null"));
         assert!(refusal("a: .inf").contains("JSON cannot hold"));
         assert!(refusal("a: &a [*a]").contains("itself"));

@@ -21,7 +21,17 @@ pub fn decode<'a>(file: &str, bytes: &'a [u8]) -> Result<Cow<'a, str>> {
 /// The documents of a file that are not empty.
 pub fn documents<'a>(file: &str, text: &'a str) -> Result<Vec<Node<'a>>> {
     let built = Builder::default().build(text);
-    built.or_else(|(line, cause)| json_stream(text).ok_or_else(|| Error::at(file, line, cause)))
+    built.or_else(|(line, cause)| json_stream(text).ok_or_else(|| Error::at(file, line, cause + hint(text, line))))
+}
+
+/// What a paste leaves at or just before the line of an error, and the parser's message does not name.
+fn hint(text: &str, line: u32) -> &'static str {
+    let mut near = text.lines().skip((line as usize).saturating_sub(2)).take(2);
+    match near.find(|line| line.contains('\u{a0}') || line.starts_with("```")) {
+        Some(line) if line.starts_with("```") => " (remove the Markdown code fence)",
+        Some(_) => " (this line or the one before holds a no-break space)",
+        None => "",
+    }
 }
 
 /// kubectl also reads JSON objects written one after another, which is not YAML.

@@ -117,6 +117,7 @@ fn what_helm_cannot_install_from_crds_is_invalid() {
         let ran = check(&sandbox, &[]).exits(1).says(cause);
         assert!(rules(&ran.chart()["findings"]).contains(&"crd-invalid"));
         sandbox.crdlint(&["diff", "old", "new"]).exits(0).says(cause).says("new/crds/more.yaml");
+        sandbox.crdlint(&["diff", "old", "new", "--fail-on=breaking"]).exits(1);
     }
 }
 

@@ -11,7 +11,7 @@ use super::{Look, json};
 use crate::escape;
 use crate::policy::Ignore;
 use crate::report::{Change, ChartReport, Finding, HurtObject, Impact, Level, Report};
-use crate::words::{count, some_of};
+use crate::words::{count, location, some_of};
 
 /// How much of a chart is shown, unless the user asks for all.
 const MOST_CHANGES: usize = 12;
@@ -117,7 +117,7 @@ impl Page {
         while let Some(finding) = shown.next() {
             self.heading(style, &format!("{}[{}]", finding.level, finding.rule), &finding.message);
             if let Some(file) = &finding.file {
-                self.arrow(&sentences::location(file, finding.line));
+                self.arrow(&location(file, finding.line));
             }
             if shown.peek().is_none_or(|next| next.help != finding.help) {
                 self.field("help", &finding.help);
@@ -176,7 +176,7 @@ impl Page {
         let change = group.first;
         let style = if change.ignored.is_some() { FAINT } else { impact_style(change.impact) };
         let label = format!("{}[{}]", change.impact, change.rule);
-        let location = sentences::location(&change.file, change.line);
+        let location = location(&change.file, change.line);
         match &change.path {
             Some(path) => {
                 self.heading(style, &label, &format!("{path}: {}", change.message));
