@@ -2,7 +2,7 @@ id: immutable-field-changed
 level: warning
 summary: A field changes that the API server refuses to update.
 reason: >-
-  Selectors, `volumeClaimTemplates`, `serviceName`, `podManagementPolicy`, `roleRef`, `clusterIP` and a Job's template
-  are fixed at creation. `--force` replaces with an update, so it fails too.
+  Selectors, `volumeClaimTemplates`, `serviceName`, `roleRef`, `clusterIP`, a Job's template and some other fields are
+  fixed at creation. `--force` replaces with an update, so it fails too.
 remedy: >-
   Undo the change, or have users delete the resource once, just before this upgrade; `crdlint plan` writes the step.

@@ -40,6 +40,8 @@ pub struct Shipped {
     /// The settings that switch it on, each as `key=value`.
     pub gates: Vec<String>,
     pub kept: bool,
+    /// Whether its template spells `keep` out, under no condition of its own.
+    pub always_kept: bool,
     pub hooks: Vec<String>,
     /// Whether `kubectl apply -f` can take the file as it is, and gets only CRDs from it.
     pub plain_file: bool,
@@ -74,6 +76,7 @@ impl Shipped {
             enabled: true,
             gates: Vec::new(),
             kept: false,
+            always_kept: false,
             hooks: Vec::new(),
             plain_file: false,
             unrendered: false,
@@ -140,6 +143,10 @@ impl Resource {
     /// What tells it apart from other objects of a release in `namespace`.
     pub fn identity<'a>(&'a self, namespace: &'a str) -> [&'a str; 4] {
         [self.api().0, &self.kind, self.namespace.as_deref().unwrap_or(namespace), &self.name]
+    }
+
+    pub fn runs_at(&self, event: &str) -> bool {
+        self.hooks.iter().any(|hook| hook == event)
     }
 
     pub fn label(&self) -> String {

@@ -120,7 +120,8 @@ impl Renderer<'_> {
         {
             document.take_lines_from(None, 0);
         }
-        templated(Shipped::read(document, origin.map_or(file, |origin| origin.file)))
+        let shipped = Shipped::read(document, origin.map_or(file, |origin| origin.file));
+        templated(Shipped { always_kept: shipped.kept && origin.is_some_and(origin::Origin::always_keeps), ..shipped })
     }
 }
 

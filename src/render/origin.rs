@@ -114,6 +114,16 @@ impl Origin<'_> {
             && actions(spec).iter().any(|action| matches!(action.keyword(), "if" | "with"))
     }
 
+    /// Whether `keep` is written out, inside no block that the CRD as a whole is not in.
+    pub fn always_keeps(&self) -> bool {
+        let Some((head, rest)) = self.text.split_once("helm.sh/resource-policy") else { return false };
+        let metadata = head.rsplit_once("metadata:").map_or(head, |(_, metadata)| metadata);
+        let actions = actions(metadata);
+        let ends = actions.iter().filter(|action| action.keyword() == "end").count();
+        actions.iter().filter(|action| action.opens_block()).count() <= ends
+            && rest.lines().next().is_some_and(|value| !value.contains("{{"))
+    }
+
     /// Hands the text, read as YAML with its own line numbers, to `work`. `None` if it cannot be read so.
     pub fn with_document<T>(&self, work: impl FnOnce(Node) -> T) -> Option<T> {
         let text = "\n".repeat(self.lines_before) + self.text;

@@ -53,11 +53,20 @@ fn leaves_release(transition: &Transition, live: &LiveCrd, forecast: &mut Foreca
     let name = &transition.name;
     let guarded = transition.wanted.as_ref().filter(|wanted| wanted.delivery == Delivery::Template);
     forecast.plan.hidden_groups.extend(guarded.map(|wanted| wanted.crd.group.clone()));
+    let keep = format!("users must first run `kubectl annotate crd {name} helm.sh/resource-policy=keep`");
     if live.kept {
+        let is_assumed = live.stored_versions.is_none();
+        forecast.plan.steps(name).confirm_keep = is_assumed;
+        if is_assumed && transition.old.as_ref().is_some_and(|old| !old.always_kept) {
+            let message = format!(
+                "values decide whether {name} has `keep`; where it lacks that, {keep}, or helm upgrade deletes it with all its objects"
+            );
+            let help = "tell users in the upgrade note; `crdlint notes` does, and the script of `crdlint plan` sets it";
+            forecast.warn_of(transition, Finding::new(Rule::CrdKeepConditional, message).help(help), [Ok; 2]);
+        }
         return;
     }
     forecast.plan.steps(name).keep = true;
-    let keep = format!("users must first run `kubectl annotate crd {name} helm.sh/resource-policy=keep`");
     let ship_keep = format!("release it with helm.sh/resource-policy: keep before this change; otherwise {keep}");
     let (rule, cause, help) = match (&transition.wanted, &transition.offered) {
         (None, None) => (Rule::CrdDeleted, "the chart no longer has it".into(), ship_keep),

@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use crate::chart::Resource;
+use crate::render::secret_data;
 use crate::yaml::Json;
 
 /// A changed field, and whether the pods can be handed to the resource that replaces this one.
@@ -30,6 +31,14 @@ pub fn difference(old: &Resource, new: &Resource) -> Option<Difference> {
         ("", "Service") if !value(new, "spec.clusterIP").is_null() && old.body["spec"]["type"] != "ExternalName" => {
             &[("spec.clusterIP", false)]
         }
+        ("storage.k8s.io", "StorageClass") => {
+            &[("provisioner", false), ("parameters", false), ("reclaimPolicy", false), ("volumeBindingMode", false)]
+        }
+        ("scheduling.k8s.io", "PriorityClass") => &[("value", false), ("preemptionPolicy", false)],
+        ("", "ConfigMap" | "Secret") if old.body["immutable"] == true => {
+            &[("type", false), ("data", false), ("binaryData", false), ("immutable", false)]
+        }
+        ("", "Secret") => &[("type", false)],
         _ => &[],
     };
     let changed = fields.iter().find(|(field, _)| value(old, field) != value(new, field));
@@ -41,7 +50,15 @@ pub fn owns_volumes(resource: &Resource) -> bool {
     resource.body["spec"]["persistentVolumeClaimRetentionPolicy"]["whenDeleted"] == "Delete"
 }
 
+/// Whether a manifest can be written over the live resource. The server adds to these what can never be taken away.
+pub fn can_be_rewritten(resource: &Resource) -> bool {
+    !matches!(resource.kind.as_str(), "Job" | "Pod" | "PersistentVolumeClaim" | "PersistentVolume")
+}
+
 fn value(resource: &Resource, field: &str) -> Json {
+    if resource.kind == "Secret" && field == "data" {
+        return secret_data(&resource.body).into();
+    }
     stored(field.rsplit('.').next().unwrap_or(field), crate::chart::values::at(&resource.body, field))
 }
 
@@ -56,6 +73,10 @@ fn stored(key: &str, value: &Json) -> Json {
         ("completionMode", "NonIndexed"),
         ("dnsPolicy", "ClusterFirst"),
         ("protocol", "TCP"),
+        ("reclaimPolicy", "Delete"),
+        ("volumeBindingMode", "Immediate"),
+        ("preemptionPolicy", "PreemptLowerPriority"),
+        ("type", "Opaque"),
     ];
     let cleaned = match value {
         Json::Object(entries) => entries

@@ -45,7 +45,7 @@ fn check(transition: &Transition, wanted: &Crd, object: &Resource, forecast: &mu
         ),
         Some(_) if transition.is_applied_by_job() => return,
         // Helm updates a release's CRDs before their objects, but after the hooks that come first.
-        Some(_) if transition.in_manifest && !object.hooks.iter().any(|hook| hook == "pre-upgrade") => return,
+        Some(_) if transition.in_manifest && !object.runs_at("pre-upgrade") => return,
         Some(live) => match first_harm(live, wanted, object) {
             Some(Harm::Rejected(path)) => (
                 Rule::ResourceUsesNewField,

@@ -15,15 +15,17 @@ use crate::yaml::Json;
 pub struct Plan {
     /// By the CRD's name.
     pub crds: BTreeMap<String, CrdSteps>,
-    /// Other resources that need `keep` before they leave the release.
-    pub keep: BTreeSet<Selection>,
-    /// Other resources that hooks left and that enter the release, and whether they are custom resources.
+    /// Other resources that need `keep` before they leave the release: as it has them, and as the target chart does.
+    pub keep: BTreeMap<Selection, Selection>,
+    /// Resources that become hooks, which Helm runs and then deletes as part of the last release.
+    pub remake_hooks: BTreeSet<Selection>,
+    /// Other resources that hooks left and that enter the release, and whether they are rewritten first.
     pub adopt: BTreeMap<Selection, bool>,
     /// Resources with a changed immutable field, and whether their pods can stay.
     pub recreate: BTreeMap<Selection, bool>,
     /// Whether a CRD is a hook of this operation, which Helm 3 fails on.
     pub skip_hooks: bool,
-    /// In a rollback: whether a kept resource comes back into the release, which Helm 3 fails on.
+    /// In a rollback: whether a kept resource comes back into the release, which Helm can fail on.
     pub takes_back: bool,
     /// In a rollback: resources that become hooks again, which Helm leaves as the newer release wrote them.
     pub restore_hooks: BTreeSet<Selection>,
@@ -70,6 +72,8 @@ pub struct CrdSteps {
     pub starts_pruning: bool,
     pub adopt: bool,
     pub keep: bool,
+    /// Whether the old chart gives it `keep`, which a script sets again, since one cluster's values may have left it out.
+    pub confirm_keep: bool,
     /// What objects lose. They are saved first.
     pub losses: Vec<String>,
     /// The file that holds the CRD, if `kubectl apply -f` can take it as it is.
@@ -161,7 +165,9 @@ impl Plan {
 
     /// The resources other than CRDs that have a step.
     pub fn selections(&self) -> impl Iterator<Item = &Selection> {
-        self.keep.iter().chain(self.adopt.keys()).chain(self.recreate.keys()).chain(&self.restore_hooks)
+        let (kept, hooks) =
+            (self.keep.keys().chain(self.keep.values()), self.remake_hooks.iter().chain(&self.restore_hooks));
+        kept.chain(hooks).chain(self.adopt.keys()).chain(self.recreate.keys())
     }
 
     pub fn touches_other_resources(&self) -> bool {

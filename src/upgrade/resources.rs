@@ -20,18 +20,7 @@ pub fn foresee(situation: &Situation, forecast: &mut Forecast) {
         let label = old.label();
         match (wanted, after.filter(|new| new.hooks.is_empty())) {
             // A Job is meant to run and go.
-            (Some(wanted), None) if !old.kept && old.kind != "Job" && !is_remade_after(after) => {
-                let cause = if wanted.hooks.is_empty() {
-                    "its template renders it on install and not on upgrade"
-                } else {
-                    "it becomes a hook"
-                };
-                forecast.warn(
-                    finding(Rule::GuardDeletesResource, format!("helm upgrade deletes {label}: {cause}")),
-                    [Deletes; 2],
-                );
-                forecast.plan.keep.insert(Selection::of(old));
-            }
+            (Some(wanted), None) if old.kind != "Job" => leaves_release(old, wanted, after, forecast),
             (wanted, Some(new)) => {
                 let fresh = wanted.unwrap_or(new);
                 if let Some(difference) =
@@ -55,7 +44,8 @@ pub fn foresee(situation: &Situation, forecast: &mut Forecast) {
         }
     }
     for (hook, new) in former_hooks(situation) {
-        enters_release(hook, new, forecast);
+        let fresh = wanted.get(&new.identity(&situation.namespace)).copied();
+        enters_release(hook, new, fresh, forecast);
     }
 }
 
@@ -67,33 +57,69 @@ pub fn former_hooks(situation: &Situation) -> impl Iterator<Item = (&Resource, &
     })
 }
 
-fn stays_after_running(hook: &Resource) -> bool {
-    let policy = hook.body["metadata"]["annotations"]["helm.sh/hook-delete-policy"].as_str().unwrap_or_default();
-    hook.hooks.iter().any(|event| event.ends_with("-install") || event.ends_with("-upgrade"))
-        && !policy.contains("hook-succeeded")
+fn delete_policy(hook: &Resource) -> &str {
+    hook.body["metadata"]["annotations"]["helm.sh/hook-delete-policy"].as_str().unwrap_or("before-hook-creation")
 }
 
-fn enters_release(hook: &Resource, new: &Resource, forecast: &mut Forecast) {
-    let message = format!("helm upgrade fails: {} was a hook, so it does not belong to the release", new.label());
-    forecast.warn(Finding::new(Rule::ResourceNotOwned, message).at(&new.file, None).about(new.label()), [Fails; 2]);
-    let group = new.api().0;
-    forecast.plan.adopt.insert(Selection::of(new), group.contains('.') && !group.ends_with(".k8s.io"));
-    if let Some(difference) = immutable::difference(hook, new) {
-        recreate(&mut forecast.plan, hook, new, &difference);
+fn stays_after_running(hook: &Resource) -> bool {
+    hook.hooks.iter().any(|event| event.ends_with("-install") || event.ends_with("-upgrade"))
+        && !delete_policy(hook).contains("hook-succeeded")
+}
+
+/// A resource that a fresh install has, and the upgrade has only as `hook` or not at all.
+fn leaves_release(old: &Resource, wanted: &Resource, hook: Option<&Resource>, forecast: &mut Forecast) {
+    let label = old.label();
+    let mut warn = |message: String, outcomes| {
+        forecast.warn(Finding::new(Rule::GuardDeletesResource, message).at(&wanted.file, None).about(&label), outcomes);
+    };
+    let Some(hook) = hook.filter(|hook| hook.runs_at("pre-upgrade") || hook.runs_at("post-upgrade")) else {
+        if !old.kept {
+            let cause = if wanted.hooks.is_empty() {
+                "its template renders it on install and not on upgrade"
+            } else {
+                "it becomes a hook"
+            };
+            warn(format!("helm upgrade deletes {label}: {cause}"), [Deletes; 2]);
+            forecast.plan.keep.insert(Selection::of(old), Selection::of(wanted));
+        }
+        return;
+    };
+    // Helm replaces a hook whether or not it has `keep`, and deletes what left the manifest before the later hooks.
+    let holds_data = old.kind == "PersistentVolumeClaim"
+        || (old.kind == "Secret" && secret_data(&old.body) != secret_data(&hook.body));
+    let collides = (hook.runs_at("pre-upgrade") || old.kept) && !delete_policy(hook).contains("before-hook-creation");
+    if holds_data || collides {
+        let (reason, outcomes) = match collides {
+            true => (format!("{label} becomes an upgrade hook, and exists already"), [Fails, Deletes]),
+            false => (format!("{label} becomes an upgrade hook, which Helm deletes and makes anew"), [Deletes; 2]),
+        };
+        warn(reason.clone(), outcomes);
+        let steps = vec![format!("Save what {label} holds, delete it, run Helm, and put back what you need.")];
+        forecast.plan.refusals.push(Refusal { reason, steps });
+    } else if !hook.runs_at("post-upgrade") && !hook.kept && stays_after_running(hook) {
+        warn(format!("helm upgrade deletes {label}: it becomes a hook"), [Deletes; 2]);
+        forecast.plan.remake_hooks.insert(Selection::of(hook));
     }
 }
 
-/// Helm deletes what left the manifest before it runs the hooks that follow the upgrade.
-fn is_remade_after(after: Option<&Resource>) -> bool {
-    after.is_some_and(|hook| {
-        hook.hooks.iter().any(|event| event == "post-upgrade")
-            && !matches!(hook.kind.as_str(), "Secret" | "PersistentVolumeClaim")
-    })
+/// `fresh` is what a script renders, where `lookup` finds nothing.
+fn enters_release(hook: &Resource, new: &Resource, fresh: Option<&Resource>, forecast: &mut Forecast) {
+    let message = format!("helm upgrade fails: {} was a hook, so it does not belong to the release", new.label());
+    forecast.warn(Finding::new(Rule::ResourceNotOwned, message).at(&new.file, None).about(new.label()), [Fails; 2]);
+    let difference = immutable::difference(hook, new);
+    let is_known = new.kind != "Secret" && fresh.is_some_and(|fresh| fresh.body == new.body);
+    let rewrite = is_known && difference.is_none() && immutable::can_be_rewritten(new);
+    *forecast.plan.adopt.entry(Selection::of(new)).or_insert(true) &= rewrite;
+    difference.into_iter().for_each(|difference| recreate(&mut forecast.plan, hook, new, &difference));
 }
 
 pub fn recreate(plan: &mut Plan, live: &Resource, wanted: &Resource, difference: &immutable::Difference) {
-    if !difference.pods_can_stay && immutable::owns_volumes(live) {
-        let label = live.label();
+    let label = live.label();
+    if live.kind == "Secret" {
+        let steps = vec![format!("Save {label}, delete it, and run Helm with values that give it the same data.")];
+        plan.refusals
+            .push(Refusal { reason: format!("{label} has to be recreated, and its data may be nowhere else"), steps });
+    } else if !difference.pods_can_stay && immutable::owns_volumes(live) {
         let steps = vec![
             format!(
                 "Set persistentVolumeClaimRetentionPolicy.whenDeleted of {label} to Retain, and wait until its claims have no owner."

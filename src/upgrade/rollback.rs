@@ -84,9 +84,8 @@ impl Situation {
             }
         }
         for (hook, new) in resources::former_hooks(self) {
-            // Applying a Job or a Pod could run it again.
-            let runs = matches!(hook.kind.as_str(), "Job" | "Pod");
-            if !runs && immutable::difference(new, hook).is_none() {
+            plan.keep.insert(Selection::of(new), Selection::of(hook));
+            if immutable::can_be_rewritten(hook) && immutable::difference(new, hook).is_none() {
                 plan.restore_hooks.insert(Selection::of(hook));
             }
         }
@@ -119,7 +118,8 @@ impl Situation {
             || self.after.iter().any(|object| object.is_of(new) && !serves(old, object))
         {
             plan.migrate(new, old, by_hand);
-        } else if by_hand || needed {
+        } else if by_hand || needed || old.webhook.is_some() != new.webhook.is_some() {
+            // A webhook that was patched away belongs to kubectl, and Helm 4 would fail on the conflict.
             plan.apply(Some(new), old);
         }
         plan.hidden_groups.extend(by_helm.then(|| old.group.clone()));

@@ -26,6 +26,10 @@ fn in_parallel(cases: &[Case], work: impl Fn(&Case) + Sync) {
     }
 }
 
+fn commands_of(note: &str) -> &str {
+    note.split("```sh\n").nth(1).and_then(|rest| rest.split("```").next()).unwrap()
+}
+
 #[test]
 fn helm_does_what_is_predicted_and_the_scripts_go_there_and_back() {
     let cluster = Cluster::start();
@@ -66,7 +70,7 @@ fn the_commands_of_a_note_and_the_steps_for_a_controller_make_a_plain_upgrade_sa
         .map(Case::named);
     in_parallel(&cases, |case| {
         let note = cluster.sandbox.command(BINARY).args(case.arguments("notes")).run().exits(0).stdout;
-        let commands = note.split("```sh\n").nth(1).and_then(|rest| rest.split("```").next()).unwrap();
+        let commands = commands_of(&note);
         let (outcome, ran) =
             Release::install(&cluster, case, "helm3", "note").run(&format!("set -e\n{commands}{PLAIN}"), "new", &[]);
         assert_eq!(outcome, "ok", "{}: {ran:?}", case.name);
@@ -112,6 +116,7 @@ fn names_stay_text_and_a_script_stops_before_it_harms() {
     run(&["--dry-run"]).exits(2).says("would reach helm only");
     owner(["meta.helm.sh/release-name=other", "meta.helm.sh/release-namespace=default"]);
     run(&[]).exits(1).says("belongs to the release default/other");
+    run(&["--values", "-"]).exits(2).says("can be read only once");
     assert_eq!(generation(), "1");
 
     owner(["meta.helm.sh/release-name-", "meta.helm.sh/release-namespace-"]);
@@ -119,32 +124,6 @@ fn names_stay_text_and_a_script_stops_before_it_harms() {
     assert_eq!(generation(), "2");
     cluster.kubectl(&["get", "secret", "app"]).exits(0);
     assert!(!sandbox.path("hacked").exists());
-}
-
-#[test]
-fn a_rollback_to_a_kept_resource_undoes_all_of_the_newer_release() {
-    let cluster = Cluster::start();
-    let sandbox = &cluster.sandbox;
-    let config_map =
-        |name: &str, rest: &str| format!("apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {name}\n{rest}");
-    sandbox.write("old/Chart.yaml", chart_yaml("demo", "1.0.0"));
-    sandbox.write(
-        "old/templates/a.yaml",
-        config_map("kept", "  annotations: {helm.sh/resource-policy: keep}\ndata: {k: old}\n"),
-    );
-    sandbox.write("old/templates/b.yaml", config_map("both", "data: {a: old}\n"));
-    sandbox.write("new/Chart.yaml", chart_yaml("demo", "2.0.0"));
-    sandbox.write("new/templates/b.yaml", config_map("both", "data: {a: new, b: new}\n"));
-    sandbox.write("new/templates/c.yaml", config_map("added", ""));
-    sandbox.write("back.sh", sandbox.crdlint(&["plan", "new", "--against", "old", "--rollback"]).exits(0).stdout);
-    for helm in HELMS {
-        let script = r#"helm install demo old -n "$NAMESPACE" --create-namespace >&2 && helm upgrade demo new -n "$NAMESPACE" >&2 &&
-            sh back.sh >&2 && sh back.sh >&2 &&
-            kubectl get configmaps -n "$NAMESPACE" -o 'jsonpath={range .items[*]}{.metadata.name}={.data} {end}'"#;
-        let mut sh = cluster.command_with_helm(helm, "sh");
-        let ran = sh.args(["-c", script]).env("RELEASE", "demo").env("NAMESPACE", helm).run().exits(0);
-        assert_eq!(ran.stdout, r#"both={"a":"old"} kept={"k":"old"} "#, "{helm}");
-    }
 }
 
 #[test]
@@ -166,4 +145,31 @@ fn a_release_near_or_past_the_limit_is_reported_as_helm_finds_it() {
             cluster.command(helm).args(["upgrade", "demo", "new"]).run().exits(i32::from(outcome == "fails"));
         }
     }
+}
+
+#[test]
+fn the_commands_of_a_note_take_no_crd_from_another_release() {
+    let cluster = Cluster::start();
+    let sandbox = &cluster.sandbox;
+    let case = Case::named("move-crds-to-templates");
+    for side in ["old", "new"] {
+        sandbox.copy(case.side(side), side);
+        // Helm 4 assumes a later version where it has no cluster.
+        sandbox.write(
+            &format!("{side}/Chart.yaml"),
+            sandbox.read(&format!("{side}/Chart.yaml")) + "kubeVersion: <1.35.0-0\n",
+        );
+    }
+    let note = sandbox.crdlint(&["notes", "new", "--against", "old"]).exits(0).stdout;
+    let run = |release: &str| {
+        cluster.command_with_helm("helm3", "helm").args(["install", release, "old"]).run().exits(0);
+        let mut sh = cluster.command_with_helm("helm4", "sh");
+        sh.args(["-c", commands_of(&note)])
+            .env("RELEASE", release)
+            .env("NAMESPACE", "default")
+            .env("CHART", "new")
+            .run()
+    };
+    run("first").exits(0).says("serverside-applied");
+    assert!(!run("second").exits(1).says("(first)").stdout.contains("serverside-applied"));
 }

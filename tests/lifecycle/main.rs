@@ -10,4 +10,5 @@ mod limits;
 mod outcomes;
 mod release;
 mod rendering;
+mod round_trip;
 mod sources;

@@ -114,3 +114,20 @@ fn a_note_uses_helm_show_crds_only_where_helm_3_prints_them_all() {
         assert_eq!(note.contains("helm show crds"), is_short, "{note}");
     }
 }
+
+#[test]
+fn a_secret_that_helm_would_make_anew_gets_no_script() {
+    let secret = |head: &str, rest: &str| {
+        format!("apiVersion: v1\nkind: Secret\nmetadata: {{name: app, annotations: {{{head}}}}}\n{rest}\n")
+    };
+    let random = "stringData: {password: {{ randAlpha 9 | quote }} }";
+    for (new, outcome) in
+        [(secret("helm.sh/hook: pre-upgrade", random), "deletes"), (secret("", "type: example.com/other"), "fails")]
+    {
+        let sandbox = pair("", &[]);
+        sandbox.write("old/templates/secret.yaml", secret("helm.sh/resource-policy: keep", random));
+        sandbox.write("new/templates/secret.yaml", new);
+        assert_eq!(check(&sandbox, &[]).chart()["plain_upgrade"], json!({"helm3": outcome, "helm4": outcome}));
+        sandbox.crdlint(&["plan", "new", "--against", "old"]).says("No script can do this safely");
+    }
+}

@@ -76,17 +76,6 @@ fn short_commands(comparison: &Comparison, publication: &Publication) -> Option<
     let named = |chosen: fn(&CrdSteps) -> bool| {
         plan.crds.iter().filter(move |(_, steps)| chosen(steps)).map(|(name, steps)| (shell_word(name), steps))
     };
-    let mut lines: Vec<String> = named(|steps| steps.drops_webhook)
-        .map(|(name, _)| format!("kubectl patch crd {name} --type=merge --patch='{}'", script::DROP_WEBHOOK))
-        .collect();
-    lines.extend(apply_commands(plan, publication));
-    for (name, steps) in named(|steps| steps.apply) {
-        lines.extend(
-            steps.leftovers.iter().map(|patch| {
-                format!("kubectl patch crd {name} --type=merge --patch={}", shell_word(&patch.to_string()))
-            }),
-        );
-    }
     let on_all = |chosen, before: &str, after: &str| {
         let names: Vec<String> = named(chosen).map(|(name, _)| name).collect();
         let gap = if names.len() > 1 { " \\\n  " } else { " " };
@@ -98,15 +87,26 @@ fn short_commands(comparison: &Comparison, publication: &Publication) -> Option<
             )
         })
     };
+    let owner = r#""meta.helm.sh/release-name=$RELEASE" "meta.helm.sh/release-namespace=$NAMESPACE""#;
+    // Without `--overwrite`, this fails for a CRD of another release.
+    let mut lines =
+        Vec::from_iter(on_all(|steps| steps.adopt && !steps.is_new, "annotate --dry-run=client crd", owner));
+    let drop_webhook = |(name, _)| format!("kubectl patch crd {name} --type=merge --patch='{}'", script::DROP_WEBHOOK);
+    lines.extend(named(|steps| steps.drops_webhook).map(drop_webhook));
+    lines.extend(apply_commands(plan, publication));
+    for (name, steps) in named(|steps| steps.apply) {
+        lines.extend(
+            steps.leftovers.iter().map(|patch| {
+                format!("kubectl patch crd {name} --type=merge --patch={}", shell_word(&patch.to_string()))
+            }),
+        );
+    }
     lines.extend(on_all(|steps| steps.is_new && steps.gates.is_none(), "wait --for=condition=Established crd", ""));
     lines.extend(on_all(|steps| steps.adopt, "label --overwrite crd", "app.kubernetes.io/managed-by=Helm"));
-    lines.extend(on_all(
-        |steps| steps.adopt,
-        "annotate --overwrite crd",
-        r#""meta.helm.sh/release-name=$RELEASE" "meta.helm.sh/release-namespace=$NAMESPACE""#,
-    ));
+    lines.extend(on_all(|steps| steps.adopt, "annotate --overwrite crd", owner));
     lines.extend(on_all(|steps| steps.keep, "annotate --overwrite crd", "helm.sh/resource-policy=keep"));
-    Some(lines.join("\n") + "\n")
+    // A CRD must not change hands after a step has failed.
+    Some(lines.join(if plan.crds.values().any(|steps| steps.adopt) { " &&\n" } else { "\n" }) + "\n")
 }
 
 fn apply_commands(plan: &Plan, publication: &Publication) -> Vec<String> {
@@ -136,7 +136,8 @@ fn apply_commands(plan: &Plan, publication: &Publication) -> Vec<String> {
     vec![format!(
         "helm get values \"$RELEASE\" -n \"$NAMESPACE\" -o yaml |\n  \
          helm template \"$RELEASE\" {chart} --version {} -n \"$NAMESPACE\" -f - --include-crds \\\n    \
-         --api-versions {CRD_API} |\n  \
+         --api-versions {CRD_API} \\\n    \
+         --kube-version \"$(kubectl version | sed -n 's/^Server Version: //p')\" |\n  \
          sed -n '/^---/,$p' |\n  \
          kubectl patch --local -f - --type=merge -p '{{}}' -o jsonpath='{{.kind}}/{{.metadata.name}} {{@}}{{\"\\n\"}}' |\n  \
          grep -F{names} |\n  \

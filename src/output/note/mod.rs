@@ -53,6 +53,9 @@ pub fn markdown(comparison: &Comparison, publication: &Publication) -> String {
     let hazards: Vec<String> = hazards.map(|finding| format!("- {}", text(&finding.message))).collect();
     paragraphs.extend(list("Without the steps below", &hazards));
     paragraphs.extend(commands::paragraphs(comparison, publication));
+    let conditional = comparison.findings.iter().filter(|finding| finding.rule == Rule::CrdKeepConditional);
+    let conditional: Vec<String> = conditional.map(|finding| format!("- {}", text(&finding.message))).collect();
+    paragraphs.extend(list("If you changed how CRDs are kept", &conditional));
     let left: BTreeSet<_> = comparison
         .findings
         .iter()

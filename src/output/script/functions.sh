@@ -146,8 +146,7 @@ finish() {
 
 # Lists the objects of kind $3 that the template $2 gave in the manifest $1. Hooks count only with a fourth argument.
 select_objects() {
-  source="# Source: $2" awk 'BEGIN { print "---" } last == "---" { on = ($0 == ENVIRON["source"]) } { last = $0 } on' \
-    "$1" >"$work/part.yaml"
+  source="# Source: $2" awk '/^---/ { on = 0 } $0 == ENVIRON["source"] { on = 1; print "---" } on' "$1" >"$work/part.yaml"
   objects "$work/part.yaml" >"$work/part"
   kind=$3 hooks=${4:-} awk -F'|' '$1 == ENVIRON["kind"] && ($4 == "" || ENVIRON["hooks"])' "$work/part" >"$work/selected"
 }
@@ -163,29 +162,59 @@ owner_of_one() {
   one get --ignore-not-found --output='jsonpath=/{.metadata.annotations.meta\.helm\.sh/release-name}'
 }
 
+# Adds to this object what the template $1 picks from its live copy.
+carry_over() {
+  one get --output="jsonpath=$1" >"$work/live.yaml"
+  json=$(kubectl patch --local --filename="$work/one.json" --type=merge --patch-file="$work/live.yaml" --output='jsonpath={@}')
+}
+
+# Makes the live copy equal this object, in the way that the release is written. A merge would leave old fields.
+rewrite_one() {
+  if helm get metadata "$RELEASE" 2>/dev/null | grep -q '^APPLY_METHOD: server-side'; then
+    one apply --server-side --force-conflicts --field-manager=helm
+  else
+    carry_over 'metadata:
+      finalizers: {.metadata.finalizers}
+      ownerReferences: {.metadata.ownerReferences}'
+    one replace --field-manager=helm
+  fi
+}
+
 # Hands this object to the release.
 adopt_one() {
   one label --overwrite app.kubernetes.io/managed-by=Helm
   one annotate --overwrite "$keep" "meta.helm.sh/release-name=$RELEASE" "meta.helm.sh/release-namespace=$NAMESPACE"
 }
 
-# Stops Helm from deleting what the template $1 gave the installed release.
+# Stops Helm from deleting what the template $2 gives in the manifest $1.
 keep_resources() {
-  select_objects "$work/installed.yaml" "$1" "$2"
+  select_objects "$work/$1" "$2" "$3" hooks
   while IFS='|' read -r _ _ namespace _ json; do
     owner=$(owner_of_one)
     [ -z "$owner" ] || one annotate --overwrite "$keep" ${no_prune:+"$no_prune"}
   done <"$work/selected"
 }
 
-# Hands what the template $1 gives to the release. Helm would not update a custom resource here, so $3 applies it.
+# Hands what the template $1 gives to the release. Helm would only merge into it, so $3 rewrites it first.
 adopt_resources() {
   select_objects "$work/chart.yaml" "$1" "$2"
   while IFS='|' read -r _ _ namespace _ json; do
     owner=$(owner_of_one)
     [ "$owner" = / ] || continue
-    [ $# -eq 2 ] || one apply --server-side --force-conflicts --field-manager=helm
+    [ $# -eq 2 ] || rewrite_one
     adopt_one
+  done <"$work/selected"
+}
+
+# Creates the hooks of the template $1 that Helm ran, and then deleted because the last release had them as resources.
+remake_hooks() {
+  helm status "$RELEASE" >/dev/null 2>&1 || return 0 # Argo CD makes no release, and does not do this.
+  helm get hooks "$RELEASE" >"$work/hooks.yaml"
+  select_objects "$work/hooks.yaml" "$1" "$2" hooks
+  while IFS='|' read -r _ _ namespace hooks json; do
+    case $json in *hook-succeeded*) continue ;; esac
+    owner=$(owner_of_one)
+    case $owner:$hooks in :*pre-upgrade*) one create --field-manager=helm ;; esac
   done <"$work/selected"
 }
 
@@ -196,53 +225,74 @@ restore_hooks() {
   while IFS='|' read -r _ _ namespace _ json; do
     owner=$(owner_of_one)
     [ "$owner" = "/$RELEASE" ] || continue
-    one apply --server-side --force-conflicts --field-manager=helm
+    rewrite_one
     one annotate meta.helm.sh/release-name- meta.helm.sh/release-namespace-
   done <"$work/selected"
 }
 
-# Deletes what the template $1 gives, if the server refuses to update it. Helm then creates it again.
-recreate() {
+# Notes which objects of the template $1 the server refuses to update. $3 is how to delete them.
+find_refused() {
   select_objects "$work/chart.yaml" "$1" "$2"
+  touch "$work/refused"
   while IFS='|' read -r kind name namespace _ json; do
-    one apply --server-side --force-conflicts --dry-run=server >/dev/null 2>"$work/refusal" && continue
-    grep -Eq 'immutable|cannot change roleRef|may not change once set|updates to statefulset spec' "$work/refusal" ||
-      fail "$(cat "$work/refusal")"
+    owner=$(owner_of_one)
+    [ -n "$owner" ] || continue
+    [ "$kind" != Job ] || carry_over 'spec:
+      selector: {.spec.selector}
+      template:
+        metadata:
+          labels:
+            controller-uid: {.spec.template.metadata.labels.controller-uid}
+            job-name: {.spec.template.metadata.labels.job-name}
+            batch.kubernetes.io/controller-uid: {.spec.template.metadata.labels.batch\.kubernetes\.io/controller-uid}
+            batch.kubernetes.io/job-name: {.spec.template.metadata.labels.batch\.kubernetes\.io/job-name}'
+    one replace --dry-run=server >/dev/null 2>"$work/refusal" && continue
+    grep -Eq 'immutable|cannot change roleRef|may not (be )?change|updates to ' "$work/refusal" || fail "$(cat "$work/refusal")"
     policy=$(one get --output='jsonpath={.spec.persistentVolumeClaimRetentionPolicy.whenDeleted}')
-    [ "$3" = orphan ] || [ "$policy" != Delete ] || fail "Deleting $kind/$name would delete its volumes, so this script stops."
-    [ "$3" = orphan ] && effect='its pods keep running' || effect='it is down until Helm has run'
-    echo "Recreating $kind/$name, since an immutable field changes: $effect."
-    one delete --cascade="$3"
+    [ "$3" = orphan ] || [ "$policy" != Delete ] || fail "Deleting $kind/$name would delete its volumes. Nothing was changed."
+    printf '%s|%s|%s|%s|%s\n' "$kind" "$name" "$namespace" "$3" "$json" >>"$work/refused"
   done <"$work/selected"
 }
 
-# Helm 3 cannot roll back to a resource that left the release and is still in the cluster. So this adds a revision
+# Deletes those objects. Helm then creates them again.
+recreate() {
+  while IFS='|' read -r kind name namespace cascade json; do
+    [ "$cascade" = orphan ] && effect='its pods keep running' || effect='it is gone until Helm has run'
+    echo "Recreating $kind/$name, since an immutable field changes: $effect."
+    one delete --cascade="$cascade"
+  done <"$work/refused"
+}
+
+# Helm can fail to roll back to a resource that left the release and is still in the cluster. So this adds a revision
 # that changes nothing: the present manifest, and only the name of each such resource.
 take_back() {
-  helm get manifest "$RELEASE" >"$work/present.yaml"
+  step=$work/step/charts/content # Helm stores a subchart's output, and not also its files.
+  mkdir -p "$step/templates"
+  helm get manifest "$RELEASE" >"$step/manifest"
   helm get manifest "$RELEASE" --revision="$REVISION" >"$work/target.yaml"
-  objects "$work/present.yaml" >"$work/present"
+  objects "$step/manifest" >"$work/present"
   objects "$work/target.yaml" >"$work/target"
   own=$NAMESPACE awk -F'|' '{ id = $1 FS $2 FS ($3 == "" ? ENVIRON["own"] : $3) }
     FILENAME == ARGV[1] { listed[id] } !(id in listed)' "$work/present" "$work/target" >"$work/selected"
   returning=''
   while IFS='|' read -r kind name namespace _ json; do
     api=$(one get --output='jsonpath={.apiVersion}' 2>/dev/null) || continue
-    case $(helm version --short) in
-      v3.*) returning=yes ;;
-      v4.0.[0-4]* | v4.1.*) fail "This Helm cannot roll back to the kept $kind/$name. Use Helm 3, or 4.2 or later." ;;
-      *) return 0 ;;
-    esac
+    returning=yes
+    hooks=$(one get --output='jsonpath={.metadata.annotations.helm\.sh/hook}')
+    case $kind:$hooks in *: | CustomResourceDefinition:* | Job:* | Pod:* | PersistentVolume*) ;; *) rewrite_one ;; esac
     owner=$(owner_of_one)
     [ "$owner" != / ] || adopt_one
     printf '\n---\n{"apiVersion":"%s","kind":"%s","metadata":{"name":"%s","namespace":"%s"}}\n' \
-      "$api" "$kind" "$name" "$namespace" >>"$work/present.yaml"
+      "$api" "$kind" "$name" "$namespace" >>"$step/manifest"
   done <"$work/selected"
   [ -n "$returning" ] || return 0
-  mkdir "$work/step"
   echo '{"apiVersion":"v2","name":"rollback-step","version":"0.0.0"}' >"$work/step/Chart.yaml"
-  helm upgrade "$RELEASE" "$work/step" --history-max=0 --disable-openapi-validation \
-    --post-renderer=cat --post-renderer-args="$work/present.yaml"
+  echo '{"apiVersion":"v2","name":"content","version":"0.0.0"}' >"$step/Chart.yaml"
+  echo '{{ .Files.Get "manifest" }}' >"$step/templates/all.yaml"
+  # Applied server-side, a bare name would empty the resource.
+  version=$(helm version --short)
+  case $version in v3.*) set -- ;; *) set -- --server-side=false ;; esac
+  helm upgrade "$RELEASE" "$work/step" --history-max=0 --disable-openapi-validation "$@"
 }
 
 # Helm 3 fails on a hook CRD that exists, and can only skip all hooks of the operation $1 or none.

@@ -107,6 +107,10 @@ impl Script<'_> {
             if self.options.no_helm { ("STEP=before ", "[values flags]") } else { ("", "[helm flags]") };
         let mut text = format!("#\n#   {step}RELEASE=NAME NAMESPACE=NAME CHART={chart} sh THIS_FILE {flags}\n#\n");
         text += "# VERSION and KUBE_CONTEXT are optional. It stops at the first error, and is safe to run again.\n";
+        if self.plan.touches_other_resources() {
+            text +=
+                "# It covers the resources of the values that it was planned with. For others, plan again with -f.\n";
+        }
         if self.options.no_helm {
             text += "# Suspend Flux or Argo CD, run it with STEP=before, let the controller sync, and run it with STEP=after.\n";
             text += "# Argo CD stores no values in the cluster, so pass yours with --values.\n";
@@ -146,8 +150,13 @@ impl Script<'_> {
             r#"for flag in "$@" ${HELM_KUBEAPISERVER:+HELM_KUBEAPISERVER}; do"#.into(),
             "  case $flag in -n* | --namespace* | --kube* | --version* | --dry-run* | HELM_KUBEAPISERVER)".into(),
             r#"    echo "$flag would reach helm only. Use NAMESPACE, KUBE_CONTEXT, KUBECONFIG or VERSION." >&2 && exit 2 ;;"#.into(),
-            "  esac\ndone".into(),
         ];
+        // Both the render and the upgrade read the flags.
+        if code.contains("helm template") && code.contains("helm upgrade \"$RELEASE\" \"$CHART\"") {
+            same.push("  - | -f- | --values=- | */dev/stdin | */dev/fd/* | */proc/self/fd/*)".into());
+            same.push(r#"    echo "$flag can be read only once. Save it to a file." >&2 && exit 2 ;;"#.into());
+        }
+        same.push("  esac\ndone".into());
         same.extend(
             code.contains("helm ").then(|| {
                 format!("helm() {{ command helm --kube-context={context} --namespace=\"$NAMESPACE\" \"$@\"; }}")
@@ -163,7 +172,10 @@ impl Script<'_> {
     fn body(&self) -> String {
         let (plan, options) = (self.plan, self.options);
         let mut sheet = Sheet::default();
-        if options.no_helm && plan.is_plain() && plan.crds.values().all(|steps| steps.losses.is_empty()) {
+        if options.no_helm
+            && plan.is_plain()
+            && plan.crds.values().all(|steps| steps.losses.is_empty() && !steps.confirm_keep)
+        {
             return "echo 'Nothing needs doing by hand.'\n".into();
         }
         self.read_release(&mut sheet);
@@ -171,8 +183,9 @@ impl Script<'_> {
         steps::prepare(plan, &mut sheet);
         if options.no_helm {
             let (mut before, mut after) = (Sheet::default(), Sheet::default());
-            steps::before_helm(plan, &mut before);
-            before.step("These resources cannot be updated in place.", steps::recreate(plan));
+            steps::before_helm(plan, true, &mut before);
+            before
+                .step("These resources cannot be updated in place.", (!plan.recreate.is_empty()).then_some("recreate"));
             steps::after_helm(plan, &mut after);
             let indented = |sheet: Sheet| {
                 sheet
@@ -191,10 +204,9 @@ impl Script<'_> {
         let operation = if options.rollback { "rollback" } else { "upgrade" };
         sheet.step("A CRD is a hook.", plan.skip_hooks.then(|| format!("choose_hooks {operation}")));
         sheet.step("Kept resources come back into the release.", plan.takes_back.then_some("take_back"));
-        steps::before_helm(plan, &mut sheet);
+        steps::before_helm(plan, false, &mut sheet);
         self.run_helm(&mut sheet);
         steps::after_helm(plan, &mut sheet);
-        sheet.step("These are hooks again.", plan.restore_hooks.iter().map(|what| steps::on("restore_hooks", what)));
         sheet.0
     }
 
@@ -265,15 +277,11 @@ fi"#,
                 ]);
             }
         }
-        match (options.no_helm, options.rollback) {
-            (true, _) if !plan.keep.is_empty() => lines.push(r#"cp "$work/chart.yaml" "$work/installed.yaml""#.into()),
-            (false, false) if !plan.keep.is_empty() => {
-                lines.push(r#"helm get manifest "$RELEASE" >"$work/installed.yaml""#.into())
-            }
-            (false, true) if !plan.recreate.is_empty() => {
-                lines.push(r#"helm get manifest "$RELEASE" --revision="$REVISION" >"$work/chart.yaml""#.into())
-            }
-            _ => {}
+        if !options.no_helm && !plan.keep.is_empty() {
+            lines.push(r#"helm get manifest "$RELEASE" >"$work/installed.yaml""#.into());
+        }
+        if !options.no_helm && options.rollback && !plan.recreate.is_empty() {
+            lines.push(r#"helm get manifest "$RELEASE" --revision="$REVISION" >"$work/chart.yaml""#.into());
         }
         sheet.step("Render the chart as this cluster would get it.", lines);
     }
@@ -286,14 +294,10 @@ fi"#,
                 "helm upgrade \"$RELEASE\" \"$CHART\" --version=\"$VERSION\" --values=\"$work/values.yaml\"{hooks} \"$@\""
             ),
         };
-        let mut recreations = steps::recreate(self.plan);
-        if !recreations.is_empty() && !self.options.rollback {
-            recreations.insert(0, format!("{command} --dry-run=server >/dev/null"));
+        if !self.plan.recreate.is_empty() {
+            let trial = (!self.options.rollback).then(|| format!("{command} --dry-run=server >/dev/null"));
+            sheet.step("Delete what the server refuses to update.", trial.into_iter().chain(["recreate".into()]));
         }
-        sheet.step(
-            "These resources cannot be updated in place. They are deleted only if the server says so.",
-            recreations,
-        );
         sheet.step(if self.options.rollback { "Roll back." } else { "Upgrade." }, [command]);
     }
 }

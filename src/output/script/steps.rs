@@ -19,7 +19,7 @@ fn call(function: &str, plan: &Plan, when: impl Fn(&CrdSteps) -> bool) -> Vec<St
 }
 
 /// A call of a function on the resources of one template and kind.
-pub fn on(function: &str, what: &Selection) -> String {
+fn on(function: &str, what: &Selection) -> String {
     format!("{function} {} {}", shell_word(&what.template), shell_word(&what.kind))
 }
 
@@ -52,6 +52,8 @@ pub fn prepare(plan: &Plan, sheet: &mut Sheet) {
     checks.extend(each(plan, |name, steps| {
         (steps.apply && !steps.drops_webhook).then(|| format!("apply {name} server"))
     }));
+    let cascade = |pods_can_stay: bool| if pods_can_stay { " orphan" } else { " background" };
+    checks.extend(plan.recreate.iter().map(|(what, &stay)| on("find_refused", what) + cascade(stay)));
     sheet.step("Ask the server first. Nothing has changed if this fails.", checks);
 }
 
@@ -60,7 +62,7 @@ fn live_target(steps: &CrdSteps) -> Option<String> {
 }
 
 /// The writes before Helm runs.
-pub fn before_helm(plan: &Plan, sheet: &mut Sheet) {
+pub fn before_helm(plan: &Plan, no_helm: bool, sheet: &mut Sheet) {
     let saves = each(plan, |name, steps| {
         let mut lines: Vec<String> =
             steps.losses.iter().take(LOSSES).map(|loss| terminal(&format!("  {loss}"))).collect();
@@ -96,17 +98,16 @@ pub fn before_helm(plan: &Plan, sheet: &mut Sheet) {
     );
     let mut adoptions = call("adopt", plan, |steps| steps.adopt);
     adoptions.extend(
-        plan.adopt.iter().map(|(what, &custom)| on("adopt_resources", what) + if custom { " apply" } else { "" }),
+        plan.adopt.iter().map(|(what, &rewrite)| on("adopt_resources", what) + if rewrite { " rewrite" } else { "" }),
     );
     sheet.step("Helm manages these from now on.", adoptions);
-    let mut keeps = call("keep", plan, |steps| steps.keep);
-    keeps.extend(plan.keep.iter().map(|what| on("keep_resources", what)));
+    let mut keeps = call("keep", plan, |steps| steps.keep || steps.confirm_keep);
+    keeps.extend(plan.keep.iter().map(|(installed, target)| match no_helm {
+        // Argo CD leaves no manifest in the cluster.
+        true => on("keep_resources chart.yaml", target),
+        false => on("keep_resources installed.yaml", installed),
+    }));
     sheet.step("Protect what Helm would delete. This comes after applying, which can strip the annotation.", keeps);
-}
-
-pub fn recreate(plan: &Plan) -> Vec<String> {
-    let cascade = |pods_can_stay: bool| if pods_can_stay { " orphan" } else { " background" };
-    plan.recreate.iter().map(|(what, &stay)| on("recreate", what) + cascade(stay)).collect()
 }
 
 /// The writes after Helm has run. Until then, Helm may need a version that goes to read the installed release.
@@ -114,4 +115,6 @@ pub fn after_helm(plan: &Plan, sheet: &mut Sheet) {
     let finishes =
         call("finish", plan, |steps| steps.migration.as_ref().is_some_and(|migration| migration.finish_by_hand));
     sheet.step("Now the versions can go.", finishes);
+    sheet.step("These are hooks now.", plan.remake_hooks.iter().map(|what| on("remake_hooks", what)));
+    sheet.step("These are hooks again.", plan.restore_hooks.iter().map(|what| on("restore_hooks", what)));
 }
