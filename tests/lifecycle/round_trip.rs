@@ -92,3 +92,17 @@ fn with_a_controller_that_runs_helm() {
     assert!(rules(&chart["findings"]).contains(&"crd-keep-conditional"));
     sandbox.crdlint(&["notes", "new", "--against", "old"]).says("values decide whether widgets");
 }
+
+#[test]
+fn back_from_an_upgrade_that_failed_half_way() {
+    let cluster = installed("helm3");
+    // Without the hooks the upgrade gets past the check of ownership, and fails on the immutable fields.
+    run(
+        &cluster,
+        "helm3",
+        "rm new/templates/from-hook.yaml new/templates/to-hook.yaml; ! helm upgrade demo new --namespace=demo",
+    );
+    assert!(content(&cluster).contains(r#"plain {"a":"new""#));
+    run(&cluster, "helm3", "CHART=old sh back.sh");
+    assert_eq!(content(&cluster), OLD);
+}

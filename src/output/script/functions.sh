@@ -263,8 +263,8 @@ recreate() {
   done <"$work/refused"
 }
 
-# Helm can fail to roll back to a resource that left the release and is still in the cluster. So this adds a revision
-# that changes nothing: the present manifest, and only the name of each such resource.
+# Helm can fail to roll back to a resource that left the release and is still in the cluster. So this records a revision
+# with the present manifest and the name of each such resource. An invalid hook stops Helm from applying any of it.
 take_back() {
   step=$work/step/charts/content # Helm stores a subchart's output, and not also its files.
   mkdir -p "$step/templates"
@@ -289,10 +289,11 @@ take_back() {
   echo '{"apiVersion":"v2","name":"rollback-step","version":"0.0.0"}' >"$work/step/Chart.yaml"
   echo '{"apiVersion":"v2","name":"content","version":"0.0.0"}' >"$step/Chart.yaml"
   echo '{{ .Files.Get "manifest" }}' >"$step/templates/all.yaml"
-  # Applied server-side, a bare name would empty the resource.
-  version=$(helm version --short)
-  case $version in v3.*) set -- ;; *) set -- --server-side=false ;; esac
-  helm upgrade "$RELEASE" "$work/step" --history-max=0 --disable-openapi-validation "$@"
+  echo '{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"NOT_A_NAME","annotations":{"helm.sh/hook":"pre-upgrade"}}}' \
+    >"$step/templates/stop.yaml"
+  helm upgrade "$RELEASE" "$work/step" --history-max=0 --disable-openapi-validation >"$work/said" 2>&1 || :
+  grep -q 'pre-upgrade hooks failed' "$work/said" || fail "$(cat "$work/said")"
+  echo 'Recorded the revision rollback-step, which is marked as failed and changed nothing.'
 }
 
 # Helm 3 fails on a hook CRD that exists, and can only skip all hooks of the operation $1 or none.
