@@ -32,7 +32,11 @@ pub fn foresee(situation: &Situation, forecast: &mut Forecast) {
                         "for this one upgrade, users must first run `kubectl delete {label}{flag}`; --force does not get past it"
                     );
                     forecast.warn(finding(Rule::ImmutableFieldChanged, message).help(help), [Fails; 2]);
-                    recreate(&mut forecast.plan, old, new, &difference);
+                    match old.kind == "ConfigMap" && fresh.body != new.body {
+                        // What `lookup` or chance put into it would not come back.
+                        true => refuse_recreation(&mut forecast.plan, old),
+                        false => recreate(&mut forecast.plan, old, new, &difference),
+                    }
                 }
                 let keys = regenerated_keys(old, fresh, new);
                 if !keys.is_empty() {
@@ -116,9 +120,7 @@ fn enters_release(hook: &Resource, new: &Resource, fresh: Option<&Resource>, for
 pub fn recreate(plan: &mut Plan, live: &Resource, wanted: &Resource, difference: &immutable::Difference) {
     let label = live.label();
     if live.kind == "Secret" {
-        let steps = vec![format!("Save {label}, delete it, and run Helm with values that give it the same data.")];
-        plan.refusals
-            .push(Refusal { reason: format!("{label} has to be recreated, and its data may be nowhere else"), steps });
+        refuse_recreation(plan, live);
     } else if !difference.pods_can_stay && immutable::owns_volumes(live) {
         let steps = vec![
             format!(
@@ -132,6 +134,13 @@ pub fn recreate(plan: &mut Plan, live: &Resource, wanted: &Resource, difference:
         });
     }
     *plan.recreate.entry(Selection::of(wanted)).or_insert(true) &= difference.pods_can_stay;
+}
+
+fn refuse_recreation(plan: &mut Plan, live: &Resource) {
+    let label = live.label();
+    let steps = vec![format!("Save {label}, delete it, and run Helm with values that give it the same data.")];
+    plan.refusals
+        .push(Refusal { reason: format!("{label} has to be recreated, and its data may be nowhere else"), steps });
 }
 
 /// The keys that the upgrade changes, and that also differ between two renders of one chart.

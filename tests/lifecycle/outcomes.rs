@@ -131,3 +131,18 @@ fn a_secret_that_helm_would_make_anew_gets_no_script() {
         sandbox.crdlint(&["plan", "new", "--against", "old"]).says("No script can do this safely");
     }
 }
+
+#[test]
+fn an_immutable_config_map_that_preserves_a_value_gets_no_script() {
+    let template = r#"{{- $live := lookup "v1" "ConfigMap" .Release.Namespace "app" }}
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: app}
+immutable: true
+data: {id: {{ dig "data" "id" (uuidv4) $live | quote }}, mode: a}
+"#;
+    let sandbox = pair("", &[("templates/app.yaml", template)]);
+    assert_eq!(check(&sandbox, &[]).chart()["plain_upgrade"]["helm3"], "ok");
+    sandbox.edit("new/templates/app.yaml", "mode: a", "mode: b");
+    sandbox.crdlint(&["plan", "new", "--against", "old"]).says("its data may be nowhere else");
+}

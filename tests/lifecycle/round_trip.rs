@@ -54,6 +54,8 @@ fn there_and_back(installer: &str, helm: &str) {
     let crds = || cluster.kubectl(&["get", "crds", "--output=jsonpath={.items[*].metadata.uid}"]).exits(0).stdout;
     let before = crds();
     run(&cluster, helm, "CHART=new sh up.sh");
+    let saved = run(&cluster, helm, "cat crd-backup.*/resources.yaml");
+    assert!(saved.contains("name: from-hook") && saved.contains("name: immutable"), "{saved}");
     assert!(!run(&cluster, helm, "CHART=new sh up.sh").contains("Recreating"));
     assert_eq!(content(&cluster), NEW);
     run(&cluster, helm, "CHART=old sh back.sh");

@@ -41,10 +41,15 @@ apply() {
   kubectl apply --server-side --force-conflicts --field-manager=helm --filename="$work/crds/$1" --dry-run="${2:-none}"
 }
 
+# Sets `backup` to a new folder, once.
+make_backup_folder() {
+  [ -n "${backup:-}" ] || { backup=$(mktemp -d "$PWD/crd-backup.XXXXXX") && echo "Saving to $backup"; }
+}
+
 # Saves a CRD, and with a second argument its objects.
 save() {
   installed "$1" || return 0
-  [ -n "${backup:-}" ] || { backup=$(mktemp -d "$PWD/crd-backup.XXXXXX") && echo "Saving to $backup"; }
+  make_backup_folder
   kubectl get crd "$1" --output=yaml >"$backup/$1.crd.yaml"
   [ $# -eq 1 ] || kubectl get "$1" --all-namespaces --output=yaml >"$backup/$1.objects.yaml"
 }
@@ -162,6 +167,13 @@ owner_of_one() {
   one get --ignore-not-found --output='jsonpath=/{.metadata.annotations.meta\.helm\.sh/release-name}'
 }
 
+# Saves the live copy of this object.
+save_one() {
+  make_backup_folder
+  echo --- >>"$backup/resources.yaml"
+  one get --output=yaml >>"$backup/resources.yaml"
+}
+
 # Adds to this object what the template $1 picks from its live copy.
 carry_over() {
   one get --output="jsonpath=$1" >"$work/live.yaml"
@@ -170,6 +182,7 @@ carry_over() {
 
 # Makes the live copy equal this object, in the way that the release is written. A merge would leave old fields.
 rewrite_one() {
+  save_one
   if helm get metadata "$RELEASE" 2>/dev/null | grep -q '^APPLY_METHOD: server-side'; then
     one apply --server-side --force-conflicts --field-manager=helm
   else
@@ -259,6 +272,7 @@ recreate() {
   while IFS='|' read -r kind name namespace cascade json; do
     [ "$cascade" = orphan ] && effect='its pods keep running' || effect='it is gone until Helm has run'
     echo "Recreating $kind/$name, since an immutable field changes: $effect."
+    save_one
     one delete --cascade="$cascade"
   done <"$work/refused"
 }
