@@ -21,7 +21,7 @@ const USUAL: [&str; 9] = [
 
 /// Different cases have different CRDs, so they can share a server.
 fn in_parallel(cases: &[Case], work: impl Fn(&Case) + Sync) {
-    for batch in cases.chunks(8) {
+    for batch in cases.chunks(USUAL.len()) {
         std::thread::scope(|scope| batch.iter().for_each(|case| drop(scope.spawn(|| work(case)))));
     }
 }
