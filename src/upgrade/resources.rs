@@ -28,8 +28,9 @@ pub fn foresee(situation: &Situation, forecast: &mut Forecast) {
                 {
                     let message = format!("helm upgrade fails on {label}: {} cannot change", difference.field);
                     let flag = if difference.pods_can_stay { " --cascade=orphan" } else { "" };
+                    let save = if matches!(old.kind.as_str(), "Secret" | "ConfigMap") { "save it and " } else { "" };
                     let help = format!(
-                        "for this one upgrade, users must first run `kubectl delete {label}{flag}`; --force does not get past it"
+                        "for this one upgrade, users must first {save}run `kubectl delete {label}{flag}`; --force does not get past it"
                     );
                     forecast.warn(finding(Rule::ImmutableFieldChanged, message).help(help), [Fails; 2]);
                     match old.kind == "ConfigMap" && fresh.body != new.body {

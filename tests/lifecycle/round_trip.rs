@@ -108,3 +108,11 @@ fn back_from_an_upgrade_that_failed_half_way() {
     run(&cluster, "helm3", "CHART=old sh back.sh");
     assert_eq!(content(&cluster), OLD);
 }
+
+#[test]
+fn what_another_release_owns_is_never_recreated() {
+    let cluster = installed("helm3");
+    let take = "kubectl annotate configmap immutable --namespace=demo --overwrite meta.helm.sh/release-name=other";
+    let said = run(&cluster, "helm3", &format!("{take}; CHART=new sh steps.sh"));
+    assert!(said.contains("Recreating Job/job") && !said.contains("Recreating ConfigMap"), "{said}");
+}

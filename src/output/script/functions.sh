@@ -249,7 +249,7 @@ find_refused() {
   touch "$work/refused"
   while IFS='|' read -r kind name namespace _ json; do
     owner=$(owner_of_one)
-    [ -n "$owner" ] || continue
+    case $owner in / | "/$RELEASE") ;; *) continue ;; esac
     [ "$kind" != Job ] || carry_over 'spec:
       selector: {.spec.selector}
       template:
