@@ -11,8 +11,9 @@ pub fn setting(name: &str) -> u64 {
     std::env::var(name).map_or(0, |value| value.parse().unwrap())
 }
 
-/// Runs `round` at least `least` times. It returns whether its input got far enough to show anything.
-pub fn run(least: usize, mut round: impl FnMut(&mut Rng) -> bool) {
+/// Runs `round` at least `least` times. It returns whether its input got far enough to show anything,
+/// which more than one input in `one_in` must.
+pub fn run(least: usize, one_in: usize, mut round: impl FnMut(&mut Rng) -> bool) {
     let mut random = Rng::with_seed(setting("CRDLINT_SEED"));
     let end = Instant::now() + Duration::from_secs(setting("CRDLINT_FUZZ_SECONDS"));
     let (mut rounds, mut telling) = (0, 0);
@@ -21,5 +22,5 @@ pub fn run(least: usize, mut round: impl FnMut(&mut Rng) -> bool) {
         telling += usize::from(round(&mut random));
     }
     println!("{rounds} inputs, {telling} of them of use");
-    assert!(telling * 10 > rounds);
+    assert!(telling * one_in > rounds, "only {telling} of {rounds} inputs were of use");
 }

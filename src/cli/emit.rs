@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 use crate::escape;
 use crate::output::{self, Format, Look};
 use crate::report::Report;
-use crate::source::process::variable;
+use crate::source::process::{path_variable, variable};
 use crate::source::{disk, scratch};
 
 /// A format, and the file that it goes to.
@@ -67,12 +67,12 @@ impl Shared {
             let mut written = text(target.format, look)?;
             if target.format == Format::Github {
                 written.insert_str(0, &escape::log(&text(Format::Text, look)?));
-                if let Some(summary) = variable("GITHUB_STEP_SUMMARY") {
+                if let Some(summary) = path_variable("GITHUB_STEP_SUMMARY") {
                     let used = fs::metadata(&summary).map_or(0, |file| file.len());
                     let room = output::github::SUMMARY_BYTES.saturating_sub(used.try_into().unwrap_or(usize::MAX));
                     append(Path::new(&summary), &text(Format::Markdown, Look { room, ..look })?)?;
                 }
-                if let Some(outputs) = variable("GITHUB_OUTPUT") {
+                if let Some(outputs) = path_variable("GITHUB_OUTPUT") {
                     append(Path::new(&outputs), &output::github::outputs(report))?;
                 }
             }

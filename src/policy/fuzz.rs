@@ -42,7 +42,7 @@ fn mutate(rng: &mut Rng, samples: &[&str]) -> String {
 }
 
 fn fuzz(samples: &[&str], test: impl Fn(&str) -> bool) {
-    crate::fuzz::run(1500, |random| test(&mutate(random, samples)));
+    crate::fuzz::run(1500, 4, |random| test(&mutate(random, samples)));
 }
 
 #[test]

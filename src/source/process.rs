@@ -1,5 +1,6 @@
 //! Running the user's own tools.
 
+use std::ffi::OsString;
 use std::io::{ErrorKind, Read};
 use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, Mutex, Weak, mpsc};
@@ -25,13 +26,18 @@ pub struct Bounds {
 pub type Reply = std::result::Result<Vec<u8>, String>;
 
 /// An environment variable. Helm hands a plugin every one of its own, empty if it was not set.
+pub fn path_variable(name: &str) -> Option<OsString> {
+    std::env::var_os(name).filter(|value| !value.is_empty())
+}
+
+/// As [`path_variable`], for one that holds text.
 pub fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.is_empty())
+    path_variable(name)?.into_string().ok()
 }
 
 /// `HELM_BIN`, which Helm sets for plugins, or else `helm` on the path.
 pub fn helm() -> Command {
-    Command::new(variable("HELM_BIN").unwrap_or("helm".into()))
+    Command::new(path_variable("HELM_BIN").unwrap_or("helm".into()))
 }
 
 pub fn spawn(command: &mut Command) -> Result<Child> {

@@ -22,7 +22,7 @@ fn last_line(node: &Node) -> u32 {
 #[test]
 fn any_text_is_refused_or_gives_a_tree_that_survives_as_json() {
     let pieces: Vec<&str> = PIECES.split('|').chain(["|"]).collect();
-    crate::fuzz::run(3000, |random| {
+    crate::fuzz::run(3000, 10, |random| {
         let mut text: Vec<char> = random.choice(SAMPLES).unwrap().chars().collect();
         for _ in 0..random.usize(1..5) {
             let start = random.usize(..=text.len());

@@ -1,6 +1,8 @@
 //! Each format, held to its schema or its documented rules, on text that is awkward for all of them.
 
 use std::collections::{HashMap, HashSet};
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use serde_json::{Value, json};
@@ -108,6 +110,14 @@ fn under_actions_the_format_is_github_and_keeps_within_its_limits() {
     let summary = sandbox.read("summary");
     assert!(summary.len() <= 1 << 20 && summary.contains("## crdlint: failed"));
     assert!(command.arg("--format=json").run().exits(1).json().is_object());
+}
+
+#[test]
+fn a_path_in_a_variable_need_not_be_utf_8() {
+    let (sandbox, name) = (example(), OsStr::from_bytes(b"summary\xff"));
+    let mut command = sandbox.command(BINARY);
+    command.env("GITHUB_STEP_SUMMARY", name).args(["new", "--against=old", "--format=github"]).run().exits(1);
+    assert!(std::fs::read_to_string(sandbox.path(".").join(name)).unwrap().contains("## crdlint: failed"));
 }
 
 #[test]

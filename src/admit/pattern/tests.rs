@@ -97,7 +97,7 @@ pub fn mutant(random: &mut Rng) -> String {
 /// Nothing panics, and the search and the matcher, which use different engines, agree.
 #[test]
 fn fuzzed_patterns_are_handled_alike_by_matcher_and_search() {
-    crate::fuzz::run(1000, |random| {
+    crate::fuzz::run(1000, 4, |random| {
         let source = mutant(random);
         let (pattern, cut) = (get(&source), random.usize(..6));
         let found = search(&[&source], &[], &[cut]);
