@@ -51,8 +51,6 @@ pub struct Shipped {
     pub legacy_api: bool,
     /// Its size as compact JSON.
     pub json_bytes: usize,
-    /// The mappings in it, which is what its memory grows with.
-    pub mappings: usize,
     pub malformed: Vec<Defect>,
     pub refused: Arc<OnceLock<Vec<Defect>>>,
 }
@@ -61,10 +59,10 @@ impl Shipped {
     /// Reads a CRD as one that is switched on, in `crds/`.
     pub fn read(document: Node, file: &str) -> Self {
         let (kept, hooks) = (is_kept(&document), hooks(&document));
-        let (json_bytes, mappings) = (document.json_bytes(), document.mappings());
+        let json_bytes = document.json_bytes();
         let legacy_api = document.text_at(&["apiVersion"]).is_some_and(|api| api.ends_with("/v1beta1"));
         let (crd, malformed) = Crd::read(document);
-        Self { kept, legacy_api, hooks, json_bytes, mappings, malformed, ..Self::of(Arc::new(crd), file) }
+        Self { kept, legacy_api, hooks, json_bytes, malformed, ..Self::of(Arc::new(crd), file) }
     }
 
     pub fn of(crd: Arc<Crd>, file: &str) -> Self {
@@ -82,7 +80,6 @@ impl Shipped {
             unrendered: false,
             legacy_api: false,
             json_bytes: 0,
-            mappings: 0,
             malformed: Vec::new(),
             refused: Arc::default(),
         }

@@ -16,6 +16,8 @@ use crate::yaml::{self, Node};
 #[derive(Debug, Default)]
 pub struct Manifest {
     crds: Vec<Shipped>,
+    /// The mappings in its CRDs, which is what its memory grows with.
+    mappings: usize,
     /// Why Helm could not install it from `crds/`.
     defects: Vec<Defect>,
     /// Whether it starts with `---`.
@@ -26,7 +28,7 @@ impl Manifest {
     /// Reads one of the files that `quota` is for.
     fn read(file: &File, cache: &Cache<Self>, quota: &Quota) -> Result<Arc<Self>> {
         let manifest = cache.get(file, |bytes| Self::parse(&file.name, bytes))?;
-        quota.take(manifest.crds.iter().map(|shipped| shipped.mappings).sum())?;
+        quota.take(manifest.mappings)?;
         Ok(manifest)
     }
 
@@ -44,6 +46,7 @@ impl Manifest {
         let plain_file = documents.iter().all(crd::is_crd);
         for document in documents {
             if crd::is_crd(&document) {
+                manifest.mappings += document.mappings();
                 manifest.crds.push(Shipped { plain_file, ..Shipped::read(document, name) });
             } else {
                 manifest.defects.extend(not_installable(&document));

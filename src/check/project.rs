@@ -41,7 +41,7 @@ impl Project {
         let open = |path: &Path| Ok::<_, Error>(disk::open(path, follow_outside_links)?.folder().cloned());
         let parent = |folder: &Folder| {
             let is_top = folder.path_in_repository().is_none_or(|path| path.is_empty());
-            folder.find("..").ok()??.folder().filter(|_| !is_top).cloned()
+            if is_top { None } else { folder.find("..").ok()??.folder().cloned() }
         };
         let folders: Vec<Folder> = std::iter::successors(open(start)?, parent).collect();
         let config = match given {

@@ -92,7 +92,9 @@ pub fn run() -> ExitCode {
     let cli = Cli::parse_from(command_first(std::env::args_os().collect()));
     // Without the handler, an interrupt only leaves a temporary folder behind.
     let _ = ctrlc::set_handler(|| scratch::clean_up_and_exit(INTERRUPTED));
-    cli.time_limit().into_iter().for_each(|seconds| stop_after(seconds, cli.shared.clone()));
+    if let Some(seconds) = cli.time_limit() {
+        stop_after(seconds, cli.shared.clone());
+    }
     let exit = crate::check::in_pool(|| dispatch(&cli.command, &cli.shared)).unwrap_or_else(|error| {
         cli.shared.complain(&error);
         Exit::CouldNotCheck

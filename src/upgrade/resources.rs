@@ -115,7 +115,9 @@ fn enters_release(hook: &Resource, new: &Resource, fresh: Option<&Resource>, for
     let is_known = new.kind != "Secret" && fresh.is_some_and(|fresh| fresh.body == new.body);
     let rewrite = is_known && difference.is_none() && immutable::can_be_rewritten(new);
     *forecast.plan.adopt.entry(Selection::of(new)).or_insert(true) &= rewrite;
-    difference.into_iter().for_each(|difference| recreate(&mut forecast.plan, hook, new, &difference));
+    if let Some(difference) = difference {
+        recreate(&mut forecast.plan, hook, new, &difference);
+    }
 }
 
 pub fn recreate(plan: &mut Plan, live: &Resource, wanted: &Resource, difference: &immutable::Difference) {
