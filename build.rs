@@ -14,7 +14,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut code = String::from("rules! {\n");
     for id in ids {
         let variant: String = id.split('-').map(|word| word[..1].to_uppercase() + &word[1..]).collect();
-        writeln!(code, "    {variant} => {id:?},")?;
+        // The number is public through `as`, so it must not move when rules are added. Rust refuses one used twice.
+        let file = fs::read_to_string(format!("rules/{id}.yaml"))?;
+        let number = file.lines().find_map(|line| line.strip_prefix("number: "));
+        let number = number.ok_or(format!("rules/{id}.yaml needs a number"))?;
+        writeln!(code, "    {variant} = {number} => {id:?},")?;
     }
     fs::write(Path::new(&env::var("OUT_DIR")?).join("rules.rs"), code + "}\n")?;
     Ok(())

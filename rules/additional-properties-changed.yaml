@@ -1,4 +1,5 @@
 id: additional-properties-changed
+number: 0
 impact: breaking
 summary: An object becomes a map, stops being one, or changes `additionalProperties` in kind.
 reason: >-

@@ -1,4 +1,5 @@
 id: bound-loosened
+number: 1
 impact: compatible
 summary: A limit on a number, a length or a count is removed or loosened.
 reason: >-

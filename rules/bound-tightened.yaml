@@ -1,4 +1,5 @@
 id: bound-tightened
+number: 2
 impact: breaking
 summary: A limit on a number, a length or a count is added or tightened.
 reason: >-

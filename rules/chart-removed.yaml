@@ -1,4 +1,5 @@
 id: chart-removed
+number: 3
 level: note
 summary: A chart that the base has is gone from the repository.
 reason: >-

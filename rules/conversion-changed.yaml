@@ -1,4 +1,5 @@
 id: conversion-changed
+number: 4
 impact: risky
 summary: The conversion webhook is added, removed or changed.
 reason: >-

@@ -1,4 +1,5 @@
 id: conversion-loses-field
+number: 5
 impact: breaking
 summary: A field is lost between two versions that no webhook converts.
 reason: >-

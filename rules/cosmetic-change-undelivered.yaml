@@ -1,4 +1,5 @@
 id: cosmetic-change-undelivered
+number: 6
 level: warning
 summary: Only the words of a CRD changed, and Helm will not deliver them.
 reason: >-

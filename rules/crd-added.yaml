@@ -1,4 +1,5 @@
 id: crd-added
+number: 7
 impact: compatible
 summary: The chart ships a new CRD.
 reason: >-

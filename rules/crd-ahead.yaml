@@ -1,4 +1,5 @@
 id: crd-ahead
+number: 8
 level: warning
 summary: A CRD in the cluster is newer than the one in the new chart.
 reason: >-

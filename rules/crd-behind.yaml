@@ -1,4 +1,5 @@
 id: crd-behind
+number: 9
 level: warning
 summary: A CRD in the cluster is older than the chart that is installed.
 reason: >-

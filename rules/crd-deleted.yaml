@@ -1,4 +1,5 @@
 id: crd-deleted
+number: 10
 level: warning
 summary: A plain upgrade deletes a CRD, and with it every object of its kind.
 reason: >-

@@ -1,4 +1,5 @@
 id: crd-immutable-field
+number: 11
 level: warning
 summary: The scope or kind of a CRD changes.
 reason: >-

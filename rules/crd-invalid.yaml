@@ -1,4 +1,5 @@
 id: crd-invalid
+number: 12
 level: error
 summary: The new chart holds a CRD that the API server would refuse.
 reason: >-

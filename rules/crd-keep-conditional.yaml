@@ -1,4 +1,5 @@
 id: crd-keep-conditional
+number: 13
 level: warning
 summary: A CRD leaves the release, and values decided whether it has `keep`.
 reason: >-

@@ -1,4 +1,5 @@
 id: crd-keep-missing
+number: 14
 level: warning
 summary: >-
   A templated CRD lacks `helm.sh/resource-policy: keep`.

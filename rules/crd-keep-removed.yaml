@@ -1,4 +1,5 @@
 id: crd-keep-removed
+number: 15
 level: warning
 summary: >-
   A templated CRD loses `helm.sh/resource-policy: keep`.

@@ -1,4 +1,5 @@
 id: crd-not-installed
+number: 16
 level: note
 summary: A plain upgrade does not create a new CRD.
 reason: >-

@@ -1,4 +1,5 @@
 id: crd-not-owned
+number: 17
 level: warning
 summary: A CRD enters the templates while the one in the cluster does not belong to the release.
 reason: >-

@@ -1,4 +1,5 @@
 id: crd-not-upgraded
+number: 18
 level: note
 summary: A plain upgrade leaves a changed CRD as it was.
 reason: >-

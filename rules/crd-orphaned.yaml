@@ -1,4 +1,5 @@
 id: crd-orphaned
+number: 19
 level: note
 summary: A CRD that the chart no longer installs stays in the cluster.
 reason: >-

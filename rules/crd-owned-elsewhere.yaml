@@ -1,4 +1,5 @@
 id: crd-owned-elsewhere
+number: 20
 level: warning
 summary: A CRD that the chart ships belongs to another release.
 reason: >-

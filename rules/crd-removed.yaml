@@ -1,4 +1,5 @@
 id: crd-removed
+number: 21
 impact: breaking
 summary: The chart no longer ships a CRD.
 reason: >-

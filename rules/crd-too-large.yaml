@@ -1,4 +1,5 @@
 id: crd-too-large
+number: 22
 level: note
 summary: A CRD is too large for client-side apply.
 reason: >-

@@ -1,4 +1,5 @@
 id: crd-upgrade-hook
+number: 23
 level: warning
 summary: A CRD is an upgrade hook.
 reason: >-

@@ -1,4 +1,5 @@
 id: default-added
+number: 24
 impact: risky
 summary: A field gains a default.
 reason: >-

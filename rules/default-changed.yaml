@@ -1,4 +1,5 @@
 id: default-changed
+number: 25
 impact: risky
 summary: A default changes.
 reason: >-

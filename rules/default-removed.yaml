@@ -1,4 +1,5 @@
 id: default-removed
+number: 26
 impact: risky
 summary: A field loses its default.
 reason: >-

@@ -1,4 +1,5 @@
 id: description-changed
+number: 27
 impact: cosmetic
 summary: A description changes.
 reason: >-

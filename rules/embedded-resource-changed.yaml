@@ -1,4 +1,5 @@
 id: embedded-resource-changed
+number: 28
 impact: breaking
 summary: A field becomes an embedded resource, or stops being one.
 reason: >-

@@ -1,4 +1,5 @@
 id: enum-narrowed
+number: 29
 impact: breaking
 summary: An enum is added, or loses a value.
 reason: >-

@@ -1,4 +1,5 @@
 id: enum-widened
+number: 30
 impact: compatible
 summary: An enum is removed, or gains a value.
 reason: >-

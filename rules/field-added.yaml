@@ -1,4 +1,5 @@
 id: field-added
+number: 31
 impact: compatible
 summary: A field is added.
 reason: >-

@@ -1,4 +1,5 @@
 id: field-removed
+number: 32
 impact: breaking
 summary: A field is removed.
 reason: >-

@@ -1,4 +1,5 @@
 id: format-changed
+number: 33
 impact: breaking
 summary: A format is added, removed or changed.
 reason: >-

@@ -1,4 +1,5 @@
 id: guard-deletes-resource
+number: 34
 level: warning
 summary: A guard or hook that is meant to pin a resource deletes it.
 reason: >-

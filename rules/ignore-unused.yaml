@@ -1,4 +1,5 @@
 id: ignore-unused
+number: 35
 level: warning
 summary: An ignore or override in the configuration matches nothing.
 reason: >-

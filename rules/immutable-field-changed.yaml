@@ -1,4 +1,5 @@
 id: immutable-field-changed
+number: 36
 level: warning
 summary: A field changes that the API server refuses to update.
 reason: >-

@@ -1,4 +1,5 @@
 id: junctor-changed
+number: 37
 impact: breaking
 summary: "`allOf`, `anyOf`, `oneOf` or `not` changes."
 reason: >-

@@ -1,4 +1,5 @@
 id: kind-changed
+number: 38
 impact: breaking
 summary: The kind of a resource changes.
 reason: >-

@@ -1,4 +1,5 @@
 id: list-type-changed
+number: 39
 impact: risky
 summary: The type or the keys of a list change.
 reason: >-

@@ -1,4 +1,5 @@
 id: major-bump-missing
+number: 40
 level: error
 summary: The CRD changes need a major version, and this release is not one.
 reason: >-

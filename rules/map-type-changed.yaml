@@ -1,4 +1,5 @@
 id: map-type-changed
+number: 41
 impact: risky
 summary: A map changes between granular and atomic.
 reason: >-

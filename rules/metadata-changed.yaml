@@ -1,4 +1,5 @@
 id: metadata-changed
+number: 42
 impact: cosmetic
 summary: A label or an annotation of the CRD changes.
 reason: >-

@@ -1,4 +1,5 @@
 id: minor-bump-missing
+number: 43
 level: error
 summary: The CRD changes need a minor version, and this release is not one.
 reason: >-

@@ -1,4 +1,5 @@
 id: multiple-of-changed
+number: 44
 impact: breaking
 summary: "`multipleOf` is added, removed or changed."
 reason: >-

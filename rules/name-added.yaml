@@ -1,4 +1,5 @@
 id: name-added
+number: 45
 impact: compatible
 summary: A short name or a category is added.
 reason: >-

@@ -1,4 +1,5 @@
 id: name-changed
+number: 46
 impact: risky
 summary: The singular or the list kind changes.
 reason: >-

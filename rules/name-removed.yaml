@@ -1,4 +1,5 @@
 id: name-removed
+number: 47
 impact: risky
 summary: A short name or a category is removed.
 reason: >-

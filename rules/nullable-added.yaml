@@ -1,4 +1,5 @@
 id: nullable-added
+number: 48
 impact: compatible
 summary: A field may be null.
 reason: >-

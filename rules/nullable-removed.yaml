@@ -1,4 +1,5 @@
 id: nullable-removed
+number: 49
 impact: breaking
 summary: A field may no longer be null.
 reason: >-

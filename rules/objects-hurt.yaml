@@ -1,4 +1,5 @@
 id: objects-hurt
+number: 50
 level: error
 summary: Objects in the cluster would be rejected, changed or deleted.
 reason: >-

@@ -1,4 +1,5 @@
 id: objects-undecided
+number: 51
 level: warning
 summary: It could not be decided whether the new CRD accepts some objects in the cluster.
 reason: >-

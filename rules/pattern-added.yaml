@@ -1,4 +1,5 @@
 id: pattern-added
+number: 52
 impact: breaking
 summary: A string gains a pattern.
 reason: >-

@@ -1,4 +1,5 @@
 id: pattern-changed
+number: 53
 impact: breaking
 summary: A pattern changes.
 reason: >-

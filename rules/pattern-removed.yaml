@@ -1,4 +1,5 @@
 id: pattern-removed
+number: 54
 impact: compatible
 summary: A string loses its pattern.
 reason: >-

@@ -1,4 +1,5 @@
 id: plain-upgrade-unsafe
+number: 55
 level: error
 summary: In this cluster, `helm upgrade` alone fails, deletes data or leaves a CRD old.
 reason: >-

@@ -1,4 +1,5 @@
 id: printer-column-added
+number: 56
 impact: compatible
 summary: "`kubectl get` shows one more column."
 reason: >-

@@ -1,4 +1,5 @@
 id: printer-column-changed
+number: 57
 impact: compatible
 summary: A column of `kubectl get` changes its content or its place.
 reason: >-

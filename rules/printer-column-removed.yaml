@@ -1,4 +1,5 @@
 id: printer-column-removed
+number: 58
 impact: risky
 summary: "`kubectl get` loses a column."
 reason: >-

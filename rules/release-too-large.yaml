@@ -1,4 +1,5 @@
 id: release-too-large
+number: 59
 level: warning
 summary: The release is near or past the 1 MiB that Helm can store.
 reason: >-

@@ -1,4 +1,5 @@
 id: required-added
+number: 60
 impact: breaking
 summary: A field becomes required.
 reason: >-

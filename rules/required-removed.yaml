@@ -1,4 +1,5 @@
 id: required-removed
+number: 61
 impact: compatible
 summary: A field is no longer required.
 reason: >-

@@ -1,4 +1,5 @@
 id: resource-needs-new-crd
+number: 62
 level: warning
 summary: A template holds an object of a kind or version that the cluster does not have yet.
 reason: >-

@@ -1,4 +1,5 @@
 id: resource-not-owned
+number: 63
 level: warning
 summary: A hook that stayed in the cluster becomes an ordinary template.
 reason: >-

@@ -1,4 +1,5 @@
 id: resource-uses-new-field
+number: 64
 level: warning
 summary: A template holds an object that only the new CRD accepts or keeps.
 reason: >-

@@ -1,4 +1,5 @@
 id: rollback-deletes-crd
+number: 65
 level: warning
 summary: A rollback deletes a CRD that this release adds to the templates.
 reason: >-

@@ -1,4 +1,5 @@
 id: rollback-fails
+number: 66
 level: note
 summary: A plain rollback of this release fails.
 reason: >-

@@ -1,4 +1,5 @@
 id: rollback-leaves-crd
+number: 67
 level: note
 summary: A rollback does not restore a CRD that users applied by hand.
 reason: >-

@@ -1,4 +1,5 @@
 id: scale-subresource-added
+number: 68
 impact: breaking
 summary: The scale subresource is switched on.
 reason: >-

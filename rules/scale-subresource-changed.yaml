@@ -1,4 +1,5 @@
 id: scale-subresource-changed
+number: 69
 impact: risky
 summary: The scale subresource points at other fields.
 reason: >-

@@ -1,4 +1,5 @@
 id: scale-subresource-removed
+number: 70
 impact: breaking
 summary: The scale subresource is switched off.
 reason: >-

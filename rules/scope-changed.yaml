@@ -1,4 +1,5 @@
 id: scope-changed
+number: 71
 impact: breaking
 summary: A resource moves between namespaced and cluster scope.
 reason: >-

@@ -1,4 +1,5 @@
 id: secret-regenerated
+number: 72
 level: warning
 summary: A Secret gets a new random value on every upgrade.
 reason: >-

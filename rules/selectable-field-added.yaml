@@ -1,4 +1,5 @@
 id: selectable-field-added
+number: 73
 impact: compatible
 summary: A field can be used in field selectors.
 reason: >-

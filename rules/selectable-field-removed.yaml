@@ -1,4 +1,5 @@
 id: selectable-field-removed
+number: 74
 impact: breaking
 summary: A field can no longer be used in field selectors.
 reason: >-

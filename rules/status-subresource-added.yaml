@@ -1,4 +1,5 @@
 id: status-subresource-added
+number: 75
 impact: breaking
 summary: The status subresource is switched on.
 reason: >-

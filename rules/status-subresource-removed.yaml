@@ -1,4 +1,5 @@
 id: status-subresource-removed
+number: 76
 impact: breaking
 summary: The status subresource is switched off.
 reason: >-

@@ -1,4 +1,5 @@
 id: storage-version-changed
+number: 77
 impact: risky
 summary: Objects are stored in another version.
 reason: >-

@@ -1,4 +1,5 @@
 id: stored-version-dropped
+number: 78
 level: warning
 summary: A CRD drops a version that clusters may have stored objects in.
 reason: >-

@@ -1,4 +1,5 @@
 id: type-changed
+number: 79
 impact: breaking
 summary: A field changes its type.
 reason: >-

@@ -1,4 +1,5 @@
 id: unexplained-change
+number: 80
 impact: risky
 summary: Something changes that no other rule covers.
 reason: >-

@@ -1,4 +1,5 @@
 id: unknown-fields-kept
+number: 81
 impact: compatible
 summary: An object starts to keep fields that it does not declare.
 reason: >-

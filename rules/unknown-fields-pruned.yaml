@@ -1,4 +1,5 @@
 id: unknown-fields-pruned
+number: 82
 impact: breaking
 summary: An object stops keeping fields that it does not declare.
 reason: >-

@@ -1,4 +1,5 @@
 id: upgrade-notes-missing
+number: 83
 level: error
 summary: This version has no note that tells users what to do about its CRD changes.
 reason: >-

@@ -1,4 +1,5 @@
 id: validation-added
+number: 84
 impact: breaking
 summary: A CEL rule is added.
 reason: >-

@@ -1,4 +1,5 @@
 id: validation-changed
+number: 85
 impact: breaking
 summary: A CEL rule changes.
 reason: >-

@@ -1,4 +1,5 @@
 id: validation-removed
+number: 86
 impact: compatible
 summary: A CEL rule is removed.
 reason: >-

@@ -1,4 +1,5 @@
 id: version-added
+number: 87
 impact: compatible
 summary: An API version is added.
 reason: >-

@@ -1,4 +1,5 @@
 id: version-deprecated
+number: 88
 impact: risky
 summary: A version is deprecated.
 reason: >-

@@ -1,4 +1,5 @@
 id: version-embedded-in-crd
+number: 89
 level: warning
 summary: CRDs hold the chart's or the app's version, so they change with every release.
 reason: >-

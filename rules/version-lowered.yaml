@@ -1,4 +1,5 @@
 id: version-lowered
+number: 90
 level: error
 summary: The chart's version is lower than the one that it is compared with.
 reason: >-

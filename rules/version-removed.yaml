@@ -1,4 +1,5 @@
 id: version-removed
+number: 91
 impact: breaking
 summary: An API version is removed.
 reason: >-

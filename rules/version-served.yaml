@@ -1,4 +1,5 @@
 id: version-served
+number: 92
 impact: compatible
 summary: A version starts to be served.
 reason: >-

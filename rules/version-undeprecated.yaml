@@ -1,4 +1,5 @@
 id: version-undeprecated
+number: 93
 impact: compatible
 summary: A version is no longer deprecated.
 reason: >-

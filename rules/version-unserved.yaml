@@ -1,4 +1,5 @@
 id: version-unserved
+number: 94
 impact: breaking
 summary: A version stops being served.
 reason: >-

@@ -1,4 +1,5 @@
 id: wording-changed
+number: 95
 impact: cosmetic
 summary: A title, an example, a link, a warning or the message of a rule changes.
 reason: >-

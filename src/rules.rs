@@ -1,19 +1,19 @@
 //! The catalogue of rules, embedded from `rules/`.
 
 use std::fmt;
-use std::sync::OnceLock;
+use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
 use crate::report::{Impact, Level};
 
 macro_rules! rules {
-    ($($variant:ident => $id:literal,)*) => {
+    ($($variant:ident = $number:literal => $id:literal,)*) => {
         /// A kind of change or finding. `crdlint explain` describes each.
         #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
         #[non_exhaustive]
         pub enum Rule {
-            $(#[doc = concat!("`", $id, "`")] #[serde(rename = $id)] $variant,)*
+            $(#[doc = concat!("`", $id, "`")] #[serde(rename = $id)] $variant = $number,)*
         }
 
         impl Rule {
@@ -25,8 +25,15 @@ macro_rules! rules {
                 match self { $(Self::$variant => $id,)* }
             }
 
-            fn file(self) -> &'static str {
-                match self { $(Self::$variant => include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/rules/", $id, ".yaml")),)* }
+            pub(crate) fn description(self) -> &'static Description {
+                match self {
+                    $(Self::$variant => {
+                        static PARSED: LazyLock<Description> = LazyLock::new(|| {
+                            parse(include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/rules/", $id, ".yaml")))
+                        });
+                        &PARSED
+                    })*
+                }
             }
         }
     };
@@ -35,10 +42,13 @@ macro_rules! rules {
 include!(concat!(env!("OUT_DIR"), "/rules.rs"));
 
 /// A rule's file. A rule for changes has an `impact`, and one for findings a `level`.
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Description {
     pub id: String,
+    /// The discriminant in [`Rule`], which the build reads.
+    #[serde(rename = "number")]
+    _number: u16,
     /// The usual impact. Each change is judged on its own, and may have another.
     pub impact: Option<Impact>,
     pub level: Option<Level>,
@@ -54,12 +64,10 @@ impl Rule {
     pub(crate) fn from_id(id: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|rule| rule.id() == id)
     }
+}
 
-    pub(crate) fn description(self) -> &'static Description {
-        static PARSED: [OnceLock<Description>; Rule::ALL.len()] = [const { OnceLock::new() }; Rule::ALL.len()];
-        // A test below holds every file to the format.
-        PARSED[self as usize].get_or_init(|| serde_yaml::from_str(self.file()).unwrap_or_default())
-    }
+fn parse(file: &str) -> Description {
+    serde_yaml::from_str(file).expect("a test reads every file of rules/")
 }
 
 impl fmt::Display for Rule {
@@ -75,7 +83,7 @@ mod tests {
     #[test]
     fn every_file_is_complete_and_named_for_its_id() {
         for &rule in Rule::ALL {
-            let file: Description = serde_yaml::from_str(rule.file()).unwrap_or_else(|error| panic!("{rule}: {error}"));
+            let file = rule.description();
             assert_eq!(file.id, rule.id());
             assert_ne!(file.impact.is_some(), file.level.is_some(), "{rule} needs an impact or a level");
             assert!([&file.summary, &file.reason, &file.remedy].iter().all(|text| !text.is_empty()), "{rule}");
