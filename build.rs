@@ -8,18 +8,30 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=rules");
     let mut ids = Vec::new();
     for entry in fs::read_dir("rules")? {
-        ids.extend(entry?.file_name().to_string_lossy().strip_suffix(".yaml").map(str::to_owned));
+        ids.extend(
+            entry?
+                .file_name()
+                .to_string_lossy()
+                .strip_suffix(".yaml")
+                .map(str::to_owned),
+        );
     }
     ids.sort();
     let mut code = String::from("rules! {\n");
     for id in ids {
-        let variant: String = id.split('-').map(|word| word[..1].to_uppercase() + &word[1..]).collect();
+        let variant: String = id
+            .split('-')
+            .map(|word| word[..1].to_uppercase() + &word[1..])
+            .collect();
         // The number is public through `as`, so it must not move when rules are added. Rust refuses one used twice.
         let file = fs::read_to_string(format!("rules/{id}.yaml"))?;
         let number = file.lines().find_map(|line| line.strip_prefix("number: "));
         let number = number.ok_or(format!("rules/{id}.yaml needs a number"))?;
         writeln!(code, "    {variant} = {number} => {id:?},")?;
     }
-    fs::write(Path::new(&env::var("OUT_DIR")?).join("rules.rs"), code + "}\n")?;
+    fs::write(
+        Path::new(&env::var("OUT_DIR")?).join("rules.rs"),
+        code + "}\n",
+    )?;
     Ok(())
 }

@@ -43,14 +43,25 @@ pub enum Error {
 
 impl Error {
     pub(crate) fn input(file: impl ToString, cause: impl ToString) -> Self {
-        Self::Input { file: file.to_string(), line: None, cause: cause.to_string() }
+        Self::Input {
+            file: file.to_string(),
+            line: None,
+            cause: cause.to_string(),
+        }
     }
 
     pub(crate) fn at(file: impl ToString, line: u32, cause: impl ToString) -> Self {
-        Self::Input { file: file.to_string(), line: Some(line), cause: cause.to_string() }
+        Self::Input {
+            file: file.to_string(),
+            line: Some(line),
+            cause: cause.to_string(),
+        }
     }
 
     pub(crate) fn tool(tool: impl ToString, cause: impl ToString) -> Self {
-        Self::Tool { tool: tool.to_string(), cause: cause.to_string() }
+        Self::Tool {
+            tool: tool.to_string(),
+            cause: cause.to_string(),
+        }
     }
 }

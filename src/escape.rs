@@ -10,7 +10,11 @@ fn is_unprintable(c: char) -> bool {
 pub fn terminal(text: &str) -> String {
     let mut line = String::with_capacity(text.len());
     for c in text.chars() {
-        if is_unprintable(c) { line.extend(c.escape_default()) } else { line.push(c) }
+        if is_unprintable(c) {
+            line.extend(c.escape_default())
+        } else {
+            line.push(c)
+        }
     }
     line
 }
@@ -22,7 +26,11 @@ pub fn terminal_lines(text: &str) -> String {
 
 /// One word for a POSIX shell. No word can hold a NUL, so that is spelled out.
 pub fn shell_word(text: &str) -> String {
-    if !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "_-./:,+@=".contains(c)) {
+    if !text.is_empty()
+        && text
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "_-./:,+@=".contains(c))
+    {
         return text.into();
     }
     format!("'{}'", text.replace('\'', r"'\''").replace('\0', r"\0"))
@@ -35,7 +43,8 @@ pub fn markdown(text: &str) -> String {
     let mut only_digits = true;
     while let Some(c) = rest.next() {
         let next = rest.peek().copied().unwrap_or(' ');
-        let starts_block = line.is_empty() && "#-+=".contains(c) || only_digits && ".)".contains(c) && next == ' ';
+        let starts_block =
+            line.is_empty() && "#-+=".contains(c) || only_digits && ".)".contains(c) && next == ' ';
         let inside_word = previous.is_alphanumeric() && next.is_alphanumeric();
         if starts_block || "\\`*[]<>|~&$".contains(c) || c == '_' && !inside_word {
             line.push('\\');
@@ -62,7 +71,12 @@ pub fn markdown_sentence(text: &str, code: fn(&str) -> String) -> String {
         1 => code(part),
         _ => {
             let space = |spaced: bool| if spaced { " " } else { "" };
-            format!("{}{}{}", space(part.starts_with(' ')), markdown(part), space(part.ends_with(' ')))
+            format!(
+                "{}{}{}",
+                space(part.starts_with(' ')),
+                markdown(part),
+                space(part.ends_with(' '))
+            )
         }
     };
     parts.iter().enumerate().map(part).collect()
@@ -97,8 +111,12 @@ pub fn yaml_scalar(text: &str) -> String {
     const NOT_STRINGS: [&str; 9] = ["y", "n", "yes", "no", "on", "off", "true", "false", "null"];
     let plain = text.starts_with(|c: char| c.is_ascii_alphabetic())
         && !text.ends_with(' ')
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || " _-./()".contains(c))
-        && !NOT_STRINGS.iter().any(|word| text.eq_ignore_ascii_case(word));
+        && text
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || " _-./()".contains(c))
+        && !NOT_STRINGS
+            .iter()
+            .any(|word| text.eq_ignore_ascii_case(word));
     if plain {
         return text.into();
     }
@@ -115,19 +133,33 @@ pub fn yaml_scalar(text: &str) -> String {
 
 /// XML text, or the value of an attribute. XML cannot hold most control characters, so they are spelled out.
 pub fn xml(text: &str) -> String {
-    let text = terminal_lines(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+    let text = terminal_lines(text)
+        .replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;");
     text.replace('"', "&quot;").replace('\n', "&#10;")
 }
 
 /// Lines for a log, in which GitHub's runner finds no command. They must hold no control characters already.
 pub fn log(text: &str) -> String {
-    let line = |line: &str| if line.trim_start().starts_with("::") { format!(">{line}") } else { line.into() };
-    text.split_inclusive('\n').map(line).collect::<String>().replace("##[", "## [")
+    let line = |line: &str| {
+        if line.trim_start().starts_with("::") {
+            format!(">{line}")
+        } else {
+            line.into()
+        }
+    };
+    text.split_inclusive('\n')
+        .map(line)
+        .collect::<String>()
+        .replace("##[", "## [")
 }
 
 /// The message of a GitHub workflow command.
 pub fn annotation(text: &str) -> String {
-    terminal_lines(text).replace('%', "%25").replace('\n', "%0A")
+    terminal_lines(text)
+        .replace('%', "%25")
+        .replace('\n', "%0A")
 }
 
 /// A property of a GitHub workflow command.
@@ -152,16 +184,39 @@ mod tests {
 
     /// Awkward words, and seeded strings of awkward characters.
     fn samples() -> Vec<String> {
-        let words = ["on", "No", "~", "1e3", "0x10", "1:30", "2001-01-01", "<<", "1. a", "- a", "# a", "&amp;", "a_b"];
-        let alphabet: Vec<char> = "ab1 \n\t\r\x1b\u{85}\u{2028}é'\"`$\\%:,|<>&*_[]()#@!-=~{}.".chars().collect();
+        let words = [
+            "on",
+            "No",
+            "~",
+            "1e3",
+            "0x10",
+            "1:30",
+            "2001-01-01",
+            "<<",
+            "1. a",
+            "- a",
+            "# a",
+            "&amp;",
+            "a_b",
+        ];
+        let alphabet: Vec<char> = "ab1 \n\t\r\x1b\u{85}\u{2028}é'\"`$\\%:,|<>&*_[]()#@!-=~{}."
+            .chars()
+            .collect();
         let mut random = fastrand::Rng::with_seed(1);
-        let made = (0..600).map(|n| (0..=n % 9).map(|_| alphabet[random.usize(..alphabet.len())]).collect());
+        let made = (0..600).map(|n| {
+            (0..=n % 9)
+                .map(|_| alphabet[random.usize(..alphabet.len())])
+                .collect()
+        });
         words.map(String::from).into_iter().chain(made).collect()
     }
 
     #[test]
     fn a_terminal_gets_no_control_characters() {
-        assert_eq!(terminal("a\x1b[2J\r\n\u{202e}é"), r"a\u{1b}[2J\r\n\u{202e}é");
+        assert_eq!(
+            terminal("a\x1b[2J\r\n\u{202e}é"),
+            r"a\u{1b}[2J\r\n\u{202e}é"
+        );
         assert_eq!(terminal_lines("a\x07\nb"), "a\\u{7}\nb");
     }
 
@@ -170,14 +225,23 @@ mod tests {
     fn sh_reads_each_word_back() {
         let words: Vec<String> = samples().iter().map(|text| shell_word(text)).collect();
         let script = format!(r"printf '%s\0' {} {}", words.join(" "), shell_word(""));
-        let output = std::process::Command::new("sh").args(["-c", &script]).output().unwrap();
-        assert_eq!(String::from_utf8(output.stdout).unwrap(), samples().join("\0") + "\0\0");
+        let output = std::process::Command::new("sh")
+            .args(["-c", &script])
+            .output()
+            .unwrap();
+        assert_eq!(
+            String::from_utf8(output.stdout).unwrap(),
+            samples().join("\0") + "\0\0"
+        );
     }
 
     #[test]
     fn markdown_holds_only_the_text() {
         let read = |source: &str| -> String {
-            let events = Parser::new_ext(source, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH);
+            let events = Parser::new_ext(
+                source,
+                Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH,
+            );
             let text = events.map(|event| match event {
                 Event::Text(text) | Event::Code(text) => text.replace('\u{200b}', ""),
                 _ => String::new(),
@@ -190,14 +254,26 @@ mod tests {
             assert_eq!(read(&markdown_code(&text)), line.trim());
             let bare = |text: &str| text.replace(['`', ' '], "");
             assert_eq!(
-                bare(&read(&markdown_sentence(&format!("a`{text}`{text}"), markdown_code))),
+                bare(&read(&markdown_sentence(
+                    &format!("a`{text}`{text}"),
+                    markdown_code
+                ))),
                 bare(&format!("a{line}{line}"))
             );
             assert_eq!(read(&format!("| {} |\n|-|", markdown(&text))), line.trim());
-            assert_eq!(read(&format!("| {} |\n|-|", markdown_code_cell(&text))), line.trim());
-            assert_eq!(read(&markdown_block("", &format!("```\n{line}"))), format!("```\n{line}").trim());
+            assert_eq!(
+                read(&format!("| {} |\n|-|", markdown_code_cell(&text))),
+                line.trim()
+            );
+            assert_eq!(
+                read(&markdown_block("", &format!("```\n{line}"))),
+                format!("```\n{line}").trim()
+            );
         }
-        assert_eq!(markdown_sentence("*a* `*b*` c", markdown_code), r"\*a\* `*b*` c");
+        assert_eq!(
+            markdown_sentence("*a* `*b*` c", markdown_code),
+            r"\*a\* `*b*` c"
+        );
         assert_eq!(markdown("@all #1"), "@&#8203;all #&#8203;1");
     }
 
@@ -206,8 +282,16 @@ mod tests {
         for text in samples() {
             let source = format!("block: {0}\nflow: [{0}]\n", yaml_scalar(&text));
             let meant = serde_json::json!({"block": text, "flow": [text]});
-            assert_eq!(serde_yaml::from_str::<serde_json::Value>(&source).unwrap(), meant);
-            assert_eq!(crate::yaml::first_document("test", &source).unwrap().to_json(), meant);
+            assert_eq!(
+                serde_yaml::from_str::<serde_json::Value>(&source).unwrap(),
+                meant
+            );
+            assert_eq!(
+                crate::yaml::first_document("test", &source)
+                    .unwrap()
+                    .to_json(),
+                meant
+            );
         }
     }
 
@@ -216,15 +300,24 @@ mod tests {
         for text in samples() {
             let source = format!(r#"<a b="{0}">.{0}</a>"#, xml(&text));
             let document = roxmltree::Document::parse(&source).unwrap();
-            assert_eq!(document.root_element().attribute("b").unwrap(), terminal_lines(&text));
-            assert_eq!(document.root_element().text().unwrap(), format!(".{}", terminal_lines(&text)));
+            assert_eq!(
+                document.root_element().attribute("b").unwrap(),
+                terminal_lines(&text)
+            );
+            assert_eq!(
+                document.root_element().text().unwrap(),
+                format!(".{}", terminal_lines(&text))
+            );
         }
     }
 
     #[test]
     fn annotations_and_uris_are_percent_encoded() {
         assert_eq!(annotation("5%0A\n::error::a\rb"), r"5%250A%0A::error::a\rb");
-        assert_eq!(log("a::b\n  ::add-mask::x\nc ##[group]\n"), "a::b\n>  ::add-mask::x\nc ## [group]\n");
+        assert_eq!(
+            log("a::b\n  ::add-mask::x\nc ##[group]\n"),
+            "a::b\n>  ::add-mask::x\nc ## [group]\n"
+        );
         assert_eq!(annotation_property("a,b::c"), "a%2Cb%3A%3Ac");
         assert_eq!(uri("a b/é#:.yaml"), "a%20b/%C3%A9%23%3A.yaml");
     }

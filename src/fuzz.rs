@@ -22,5 +22,8 @@ pub fn run(least: usize, one_in: usize, mut round: impl FnMut(&mut Rng) -> bool)
         telling += usize::from(round(&mut random));
     }
     println!("{rounds} inputs, {telling} of them of use");
-    assert!(telling * one_in > rounds, "only {telling} of {rounds} inputs were of use");
+    assert!(
+        telling * one_in > rounds,
+        "only {telling} of {rounds} inputs were of use"
+    );
 }

@@ -20,7 +20,10 @@ pub struct Report {
 
 impl Report {
     pub(crate) fn new(charts: Vec<ChartReport>) -> Self {
-        Self { schema_version: 1, charts }
+        Self {
+            schema_version: 1,
+            charts,
+        }
     }
 
     /// Whether every chart was read and none has an error-level finding.
@@ -72,7 +75,11 @@ pub struct ChartReport {
 impl ChartReport {
     /// Whether the chart was read and has no error-level finding.
     pub fn passed(&self) -> bool {
-        self.error.is_none() && self.findings.iter().all(|finding| finding.level < Level::Error)
+        self.error.is_none()
+            && self
+                .findings
+                .iter()
+                .all(|finding| finding.level < Level::Error)
     }
 }
 
@@ -213,21 +220,42 @@ impl Finding {
     /// A finding at the rule's own level, with the rule's remedy for help.
     pub(crate) fn new(rule: Rule, message: impl Into<String>) -> Self {
         let description = rule.description();
-        let (level, help) = (description.level.unwrap_or(Level::Error), description.remedy.clone());
-        Self { rule, level, message: message.into(), help, file: None, line: None, subject: None }
+        let (level, help) = (
+            description.level.unwrap_or(Level::Error),
+            description.remedy.clone(),
+        );
+        Self {
+            rule,
+            level,
+            message: message.into(),
+            help,
+            file: None,
+            line: None,
+            subject: None,
+        }
     }
 
     pub(crate) fn help(self, help: impl Into<String>) -> Self {
-        Self { help: help.into(), ..self }
+        Self {
+            help: help.into(),
+            ..self
+        }
     }
 
     /// Line 0 is that of rendered text whose place in its template was not found.
     pub(crate) fn at(self, file: impl Into<String>, line: impl Into<Option<u32>>) -> Self {
-        Self { file: Some(file.into()), line: line.into().filter(|line| *line > 0), ..self }
+        Self {
+            file: Some(file.into()),
+            line: line.into().filter(|line| *line > 0),
+            ..self
+        }
     }
 
     pub(crate) fn about(self, subject: impl Into<String>) -> Self {
-        Self { subject: Some(subject.into()), ..self }
+        Self {
+            subject: Some(subject.into()),
+            ..self
+        }
     }
 }
 

@@ -85,10 +85,23 @@ mod tests {
         for &rule in Rule::ALL {
             let file = rule.description();
             assert_eq!(file.id, rule.id());
-            assert_ne!(file.impact.is_some(), file.level.is_some(), "{rule} needs an impact or a level");
-            assert!([&file.summary, &file.reason, &file.remedy].iter().all(|text| !text.is_empty()), "{rule}");
+            assert_ne!(
+                file.impact.is_some(),
+                file.level.is_some(),
+                "{rule} needs an impact or a level"
+            );
+            assert!(
+                [&file.summary, &file.reason, &file.remedy]
+                    .iter()
+                    .all(|text| !text.is_empty()),
+                "{rule}"
+            );
             if let Some(mirror) = file.mirror {
-                assert_eq!(mirror.description().mirror, Some(rule), "{rule} and {mirror} must name each other");
+                assert_eq!(
+                    mirror.description().mirror,
+                    Some(rule),
+                    "{rule} and {mirror} must name each other"
+                );
             }
         }
     }

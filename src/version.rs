@@ -30,7 +30,11 @@ impl fmt::Display for Bump {
 impl Bump {
     /// The number that grew from `old` to `new`.
     pub(crate) fn between(old: &Version, new: &Version) -> Self {
-        match (new.major.cmp(&old.major), new.minor.cmp(&old.minor), new.patch.cmp(&old.patch)) {
+        match (
+            new.major.cmp(&old.major),
+            new.minor.cmp(&old.minor),
+            new.patch.cmp(&old.patch),
+        ) {
             (major, ..) if major.is_gt() => Self::Major,
             (major, minor, _) if major.is_eq() && minor.is_gt() => Self::Minor,
             (major, minor, patch) if major.is_eq() && minor.is_eq() && patch.is_gt() => Self::Patch,
@@ -63,12 +67,23 @@ pub fn parse(text: &str) -> Option<Version> {
     let text = text.strip_prefix('v').unwrap_or(text);
     let (numbers, suffix) = text.split_at(text.find(['-', '+']).unwrap_or(text.len()));
     let mut numbers = numbers.split('.').map(|number| number.parse::<u64>().ok());
-    let mut version =
-        Version::new(numbers.next()??, numbers.next().unwrap_or(Some(0))?, numbers.next().unwrap_or(Some(0))?);
-    if let Some(pre) = suffix.split('+').next().and_then(|pre| pre.strip_prefix('-')) {
-        let parts: Vec<String> =
-            pre.split('.').map(|part| part.parse::<u64>().map_or(part.into(), |n| n.to_string())).collect();
-        version.pre = semver::Prerelease::new(&parts.join(".")).ok().filter(|pre| !pre.is_empty())?;
+    let mut version = Version::new(
+        numbers.next()??,
+        numbers.next().unwrap_or(Some(0))?,
+        numbers.next().unwrap_or(Some(0))?,
+    );
+    if let Some(pre) = suffix
+        .split('+')
+        .next()
+        .and_then(|pre| pre.strip_prefix('-'))
+    {
+        let parts: Vec<String> = pre
+            .split('.')
+            .map(|part| part.parse::<u64>().map_or(part.into(), |n| n.to_string()))
+            .collect();
+        version.pre = semver::Prerelease::new(&parts.join("."))
+            .ok()
+            .filter(|pre| !pre.is_empty())?;
     }
     numbers.next().is_none().then_some(version)
 }
@@ -84,9 +99,12 @@ mod tests {
 
     #[test]
     fn versions_are_read_as_helm_reads_them() {
-        for (text, meant) in
-            [("v1.2.3", "1.2.3"), ("1.2", "1.2.0"), ("0.46.00", "0.46.0"), ("1.0.0-rc.01+b", "1.0.0-rc.1")]
-        {
+        for (text, meant) in [
+            ("v1.2.3", "1.2.3"),
+            ("1.2", "1.2.0"),
+            ("0.46.00", "0.46.0"),
+            ("1.0.0-rc.01+b", "1.0.0-rc.1"),
+        ] {
             assert_eq!(parse(text).unwrap().to_string(), meant);
         }
         for text in ["", "one", "1.2.3.4", "1..2", "1.2.3-", "1.x"] {

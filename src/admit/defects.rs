@@ -26,7 +26,10 @@ fn visit(schema: &Schema, check_defaults: bool, defects: &mut Vec<Defect>) {
     }
     for validation in &schema.validations {
         if let Some(reason) = cel::get(&validation.rule).refusal() {
-            let message = format!("the rule `{}` is not valid CEL: {reason}", validation.rule.trim());
+            let message = format!(
+                "the rule `{}` is not valid CEL: {reason}",
+                validation.rule.trim()
+            );
             defects.push(Defect::new(validation.lines.of("rule"), message));
         }
     }
@@ -35,7 +38,12 @@ fn visit(schema: &Schema, check_defaults: bool, defects: &mut Vec<Defect>) {
     {
         defects.push(Defect::new(schema.lines.of("default"), message));
     }
-    for child in schema.properties.iter().map(|(_, property)| property).chain(schema.items.as_deref()) {
+    for child in schema
+        .properties
+        .iter()
+        .map(|(_, property)| property)
+        .chain(schema.items.as_deref())
+    {
         visit(child, check_defaults, defects);
     }
     // The server does not look at the defaults below `additionalProperties`.
@@ -48,14 +56,23 @@ fn default_defect(schema: &Schema, default: &Json) -> Option<String> {
     let mut edits = Vec::new();
     coerce::prune(schema, &mut default.clone(), Place::Inner, &mut edits);
     let is_metadata = |path: &str| path.contains(".metadata.");
-    let mut unknown = edits.iter().filter(|edit| edit.kind == EditKind::Pruned).map(|edit| edit.path.to_string());
+    let mut unknown = edits
+        .iter()
+        .filter(|edit| edit.kind == EditKind::Pruned)
+        .map(|edit| edit.path.to_string());
     if let Some(path) = unknown.find(|path| !is_metadata(path)) {
         return Some(format!("the default has the undeclared field {path}"));
     }
     // List types are not checked in a default.
     let is_checked = |cause: &Cause| *cause != Cause::Keyword(LIST_TYPE);
     let faults = validate::faults(schema, default, None, false);
-    let fault = faults.iter().find(|fault| fault.sure && is_checked(&fault.cause))?;
-    let place = if fault.path.0.is_empty() { String::new() } else { format!(", at {},", fault.path) };
+    let fault = faults
+        .iter()
+        .find(|fault| fault.sure && is_checked(&fault.cause))?;
+    let place = if fault.path.0.is_empty() {
+        String::new()
+    } else {
+        format!(", at {},", fault.path)
+    };
     Some(format!("the default {default}{place} {}", fault.cause))
 }

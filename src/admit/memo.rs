@@ -15,21 +15,38 @@ struct Entries<T> {
 
 impl<T> Memo<T> {
     pub const fn new() -> Self {
-        Self(RwLock::new(Entries { by_text: BTreeMap::new(), bytes: 0 }))
+        Self(RwLock::new(Entries {
+            by_text: BTreeMap::new(),
+            bytes: 0,
+        }))
     }
 
     /// `compile` also says about how many bytes its result can come to take.
     pub fn get(&self, text: &str, compile: impl FnOnce(&str) -> (T, usize)) -> Arc<T> {
-        if let Some(known) = self.0.read().unwrap_or_else(PoisonError::into_inner).by_text.get(text) {
+        if let Some(known) = self
+            .0
+            .read()
+            .unwrap_or_else(PoisonError::into_inner)
+            .by_text
+            .get(text)
+        {
             return Arc::clone(known);
         }
         let (compiled, bytes) = compile(text);
         let mut known = self.0.write().unwrap_or_else(PoisonError::into_inner);
         if known.bytes > CAPACITY_BYTES {
-            *known = Entries { by_text: BTreeMap::new(), bytes: 0 };
+            *known = Entries {
+                by_text: BTreeMap::new(),
+                bytes: 0,
+            };
         }
         known.bytes += bytes;
-        Arc::clone(known.by_text.entry(text.to_owned()).or_insert(Arc::new(compiled)))
+        Arc::clone(
+            known
+                .by_text
+                .entry(text.to_owned())
+                .or_insert(Arc::new(compiled)),
+        )
     }
 }
 

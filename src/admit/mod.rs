@@ -69,7 +69,8 @@ impl Fault {
     pub fn stops_rules(&self) -> bool {
         matches!(
             self.cause,
-            Cause::Required(_) | Cause::Keyword("type" | "enum" | "maxLength" | "maxItems" | "maxProperties")
+            Cause::Required(_)
+                | Cause::Keyword("type" | "enum" | "maxLength" | "maxItems" | "maxProperties")
         )
     }
 }
@@ -93,7 +94,9 @@ impl fmt::Display for Cause {
             Self::Keyword(keyword) => write!(f, "fails `{keyword}`"),
             Self::Required(name) => write!(f, "lacks the required field `{name}`"),
             Self::Rule(rule) => write!(f, "fails the rule `{}`", one_line(rule)),
-            Self::RuleError(rule) => write!(f, "makes the rule `{}` end in an error", one_line(rule)),
+            Self::RuleError(rule) => {
+                write!(f, "makes the rule `{}` end in an error", one_line(rule))
+            }
         }
     }
 }
@@ -108,7 +111,12 @@ pub enum Verdict {
 
 impl Verdict {
     fn of(faults: &[Fault]) -> Self {
-        match faults.iter().filter(|fault| !fault.forgiven).map(|fault| fault.sure).max() {
+        match faults
+            .iter()
+            .filter(|fault| !fault.forgiven)
+            .map(|fault| fault.sure)
+            .max()
+        {
             None => Self::Accepted,
             Some(true) => Self::Rejected,
             Some(false) => Self::Unknown,
@@ -123,12 +131,18 @@ impl Write {
 
     /// The first fault for which the server surely rejects the write.
     pub fn rejection(&self) -> Option<&Fault> {
-        self.faults.iter().find(|fault| fault.sure && !fault.forgiven)
+        self.faults
+            .iter()
+            .find(|fault| fault.sure && !fault.forgiven)
     }
 
     /// Whether the write is accepted and all that was sent is kept. Defaults may have been added.
     pub fn intact(&self) -> bool {
-        self.verdict() == Verdict::Accepted && self.edits.iter().all(|edit| edit.kind == EditKind::Defaulted)
+        self.verdict() == Verdict::Accepted
+            && self
+                .edits
+                .iter()
+                .all(|edit| edit.kind == EditKind::Defaulted)
     }
 }
 
@@ -141,7 +155,11 @@ pub fn write(schema: &Schema, value: &Json, old: Option<&Json>) -> Write {
         coerce::decode(schema, old, coerce::Place::Inner, &mut Vec::new());
     }
     let faults = validate::faults(schema, &stored, old.as_ref(), false);
-    Write { stored, edits, faults }
+    Write {
+        stored,
+        edits,
+        faults,
+    }
 }
 
 /// Holds a value to the keywords alone, as a branch of `oneOf` does: no pruning, defaults, list types or CEL.

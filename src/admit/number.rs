@@ -16,7 +16,11 @@ pub fn float(number: &Number) -> f64 {
 
 /// Go's `int64(value)` on amd64, where overflow gives the lowest value.
 pub fn truncate(value: f64) -> i64 {
-    if value >= i64::MAX as f64 { i64::MIN } else { value as i64 }
+    if value >= i64::MAX as f64 {
+        i64::MIN
+    } else {
+        value as i64
+    }
 }
 
 /// The server's test, which tolerates a small excess over a positive integer, but no shortfall.
@@ -48,12 +52,17 @@ fn is_multiple(number: &Number, factor: f64) -> bool {
 /// The keywords that a number fails.
 pub fn failures(schema: &Schema, number: &Number) -> impl Iterator<Item = &'static str> {
     let beyond = |bound: Option<f64>, side, exclusive| {
-        bound.map(|bound| compare(number, bound)).is_some_and(|order| order == side || (exclusive && order.is_eq()))
+        bound
+            .map(|bound| compare(number, bound))
+            .is_some_and(|order| order == side || (exclusive && order.is_eq()))
     };
     [
         beyond(schema.minimum, Ordering::Less, schema.exclusive_minimum).then_some("minimum"),
         beyond(schema.maximum, Ordering::Greater, schema.exclusive_maximum).then_some("maximum"),
-        schema.multiple_of.is_some_and(|factor| !is_multiple(number, factor)).then_some("multipleOf"),
+        schema
+            .multiple_of
+            .is_some_and(|factor| !is_multiple(number, factor))
+            .then_some("multipleOf"),
     ]
     .into_iter()
     .flatten()
@@ -62,7 +71,9 @@ pub fn failures(schema: &Schema, number: &Number) -> impl Iterator<Item = &'stat
 /// Whether a number is too large for `int32` or `float`, which Kubernetes checks from 1.36.
 pub fn overflows_format(schema: &Schema, number: &Number) -> bool {
     match (schema.kind, schema.format.as_deref()) {
-        (Some(Type::Integer), Some("int32")) => !(f64::from(i32::MIN)..=f64::from(i32::MAX)).contains(&float(number)),
+        (Some(Type::Integer), Some("int32")) => {
+            !(f64::from(i32::MIN)..=f64::from(i32::MAX)).contains(&float(number))
+        }
         (Some(Type::Number), Some("float")) => float(number).abs() > f64::from(f32::MAX),
         _ => false,
     }
@@ -77,7 +88,10 @@ pub fn equals_member(value: &Json, member: &Json) -> bool {
             None => float(value) == float(member),
         },
         (Json::Number(value), Json::String(member)) => value.as_i64().is_some_and(|code| {
-            let letter = u32::try_from(code).ok().and_then(char::from_u32).unwrap_or(char::REPLACEMENT_CHARACTER);
+            let letter = u32::try_from(code)
+                .ok()
+                .and_then(char::from_u32)
+                .unwrap_or(char::REPLACEMENT_CHARACTER);
             member.chars().eq([letter])
         }),
         _ => value == member,

@@ -25,20 +25,40 @@ struct Site<'a> {
 
 impl<'a> Site<'a> {
     fn top(schema: &Schema, value: &'a Json, old: Option<&'a Json>) -> Self {
-        Self { value, old, unchanged: old.is_some_and(|old| same(schema, value, old)), trail: Trail::Root }
+        Self {
+            value,
+            old,
+            unchanged: old.is_some_and(|old| same(schema, value, old)),
+            trail: Trail::Root,
+        }
     }
 
     /// Visits each field or item that `schema` describes.
     fn children(&self, schema: &Schema, mut visit: impl FnMut(&Schema, &Site)) {
         let mut enter = |schema: &Schema, value: &Json, old: Option<&Json>, trail: Trail| {
             let unchanged = self.unchanged || old.is_some_and(|old| same(schema, value, old));
-            visit(schema, &Site { value, old, unchanged, trail });
+            visit(
+                schema,
+                &Site {
+                    value,
+                    old,
+                    unchanged,
+                    trail,
+                },
+            );
         };
         match (self.value, &schema.items) {
             (Json::Object(fields), _) => {
                 for (key, value) in fields {
-                    let Some(schema) = schema.field(key) else { continue };
-                    enter(schema, value, self.old.and_then(|old| old.get(key)), Trail::Key(&self.trail, key));
+                    let Some(schema) = schema.field(key) else {
+                        continue;
+                    };
+                    enter(
+                        schema,
+                        value,
+                        self.old.and_then(|old| old.get(key)),
+                        Trail::Key(&self.trail, key),
+                    );
                 }
             }
             (Json::Array(items), Some(item_schema)) => {
@@ -53,7 +73,12 @@ impl<'a> Site<'a> {
     }
 
     fn fault(&self, cause: Cause, sure: bool) -> Fault {
-        Fault { path: self.trail.path(), cause, sure, forgiven: self.unchanged }
+        Fault {
+            path: self.trail.path(),
+            cause,
+            sure,
+            forgiven: self.unchanged,
+        }
     }
 }
 
@@ -65,13 +90,26 @@ struct Keyed<'a> {
 
 impl<'a> Keyed<'a> {
     fn new(schema: &'a Schema, list: &'a Json) -> Option<Self> {
-        let ListType::Map(keys) = &schema.list_type else { return None };
+        let ListType::Map(keys) = &schema.list_type else {
+            return None;
+        };
         // Reversed, so that the first of two duplicates wins.
-        Some(Self { keys, items: list.as_array()?.iter().rev().map(|item| (key_of(keys, item), item)).collect() })
+        Some(Self {
+            keys,
+            items: list
+                .as_array()?
+                .iter()
+                .rev()
+                .map(|item| (key_of(keys, item), item))
+                .collect(),
+        })
     }
 
     fn twin(&self, item: &'a Json) -> Option<&'a Json> {
-        self.items.get(&key_of(self.keys, item)).copied().filter(|_| item.is_object())
+        self.items
+            .get(&key_of(self.keys, item))
+            .copied()
+            .filter(|_| item.is_object())
     }
 }
 
@@ -85,13 +123,18 @@ fn same(schema: &Schema, value: &Json, old: &Json) -> bool {
         (Json::Object(fields), Json::Object(olds)) => {
             fields.len() == olds.len()
                 && fields.iter().all(|(key, field)| {
-                    schema.field(key).zip(olds.get(key)).is_some_and(|(schema, old)| same(schema, field, old))
+                    schema
+                        .field(key)
+                        .zip(olds.get(key))
+                        .is_some_and(|(schema, old)| same(schema, field, old))
                 })
         }
         (Json::Array(items), Json::Array(olds)) => match (Keyed::new(schema, old), &schema.items) {
             (Some(keyed), Some(schema)) => {
                 items.len() == olds.len()
-                    && items.iter().all(|item| keyed.twin(item).is_some_and(|old| same(schema, item, old)))
+                    && items
+                        .iter()
+                        .all(|item| keyed.twin(item).is_some_and(|old| same(schema, item, old)))
             }
             _ => items == olds,
         },
@@ -108,7 +151,10 @@ pub fn faults(schema: &Schema, value: &Json, old: Option<&Json>, root: bool) -> 
     if let Some(old) = old {
         forgive_duplicates(schema, old, &mut faults);
     }
-    if !faults.iter().any(|fault| fault.stops_rules() && fault.sure && !fault.forgiven) {
+    if !faults
+        .iter()
+        .any(|fault| fault.stops_rules() && fault.sure && !fault.forgiven)
+    {
         rules(schema, &site, root, &mut faults);
     }
     faults
@@ -127,7 +173,10 @@ fn forgive_duplicates(schema: &Schema, old: &Json, faults: &mut [Fault]) {
         let mut before = Vec::new();
         extensions(schema, &Site::top(schema, old, None), &mut before);
         let forgiven = before.iter().any(is_duplicate);
-        faults.iter_mut().filter(|fault| is_duplicate(fault)).for_each(|fault| fault.forgiven = forgiven);
+        faults
+            .iter_mut()
+            .filter(|fault| is_duplicate(fault))
+            .for_each(|fault| fault.forgiven = forgiven);
     }
 }
 
@@ -140,7 +189,10 @@ fn keywords(schema: &Schema, site: &Site, faults: &mut Vec<Fault>) {
     };
     let format = schema.format.as_deref().and_then(Format::named);
     check("type", has_type(schema, format, site.value));
-    check("enum", Some(schema.allowed.is_empty() || is_member(site.value, &schema.allowed)));
+    check(
+        "enum",
+        Some(schema.allowed.is_empty() || is_member(site.value, &schema.allowed)),
+    );
     let mut count = |range: Range, count: usize, min, max| {
         let count = i64::try_from(count).unwrap_or(i64::MAX);
         check(min, Some(range.min.is_none_or(|min| count >= min)));
@@ -151,22 +203,46 @@ fn keywords(schema: &Schema, site: &Site, faults: &mut Vec<Fault>) {
         Json::Bool(_) => {}
         Json::Number(value) => {
             number::failures(schema, value).for_each(|keyword| check(keyword, Some(false)));
-            check("format", (!number::overflows_format(schema, value)).then_some(true));
+            check(
+                "format",
+                (!number::overflows_format(schema, value)).then_some(true),
+            );
         }
         Json::String(text) => {
-            count(schema.length, text.chars().count(), "minLength", "maxLength");
+            count(
+                schema.length,
+                text.chars().count(),
+                "minLength",
+                "maxLength",
+            );
             if let Some(source) = &schema.pattern {
                 check("pattern", pattern::get(source).matches(text));
             }
             if let Some(format) = format {
-                check("format", format.accepts(text).filter(|accepts| *accepts || !format.is_recent()));
+                check(
+                    "format",
+                    format
+                        .accepts(text)
+                        .filter(|accepts| *accepts || !format.is_recent()),
+                );
             }
         }
         Json::Array(items) => count(schema.item_count, items.len(), "minItems", "maxItems"),
         Json::Object(fields) => {
-            count(schema.property_count, fields.len(), "minProperties", "maxProperties");
-            check("additionalProperties", Some(!has_forbidden_field(schema, fields)));
-            let missing = schema.required.iter().filter(|name| !fields.contains_key(*name));
+            count(
+                schema.property_count,
+                fields.len(),
+                "minProperties",
+                "maxProperties",
+            );
+            check(
+                "additionalProperties",
+                Some(!has_forbidden_field(schema, fields)),
+            );
+            let missing = schema
+                .required
+                .iter()
+                .filter(|name| !fields.contains_key(*name));
             faults.extend(missing.map(|name| site.fault(Cause::Required(name.clone()), true)));
         }
     }
@@ -178,14 +254,19 @@ fn is_member(value: &Json, allowed: &[Json]) -> bool {
     // A search tries every member, so a long list must not be walked for each.
     let is_listed = || {
         let text = value.to_string();
-        allowed.binary_search_by(|member| member.to_string().cmp(&text)).is_ok()
+        allowed
+            .binary_search_by(|member| member.to_string().cmp(&text))
+            .is_ok()
     };
     (allowed.len() > LONG_ENUM && (value.is_string() || value.is_i64()) && is_listed())
-        || allowed.iter().any(|member| number::equals_member(value, member))
+        || allowed
+            .iter()
+            .any(|member| number::equals_member(value, member))
 }
 
 fn has_forbidden_field(schema: &Schema, fields: &Map<String, Json>) -> bool {
-    schema.additional == Additional::Bool(false) && fields.keys().any(|key| schema.property(key).is_none())
+    schema.additional == Additional::Bool(false)
+        && fields.keys().any(|key| schema.property(key).is_none())
 }
 
 fn has_type(schema: &Schema, format: Option<Format>, value: &Json) -> Option<bool> {
@@ -197,7 +278,9 @@ fn has_type(schema: &Schema, format: Option<Format>, value: &Json) -> Option<boo
         // A format brings a type check of its own, even where the schema names no type.
         _ if untyped => format.is_none(),
         Json::String(_) => is(Type::String) || schema.int_or_string,
-        Json::Number(value) if is(Type::Integer) || schema.int_or_string => number::is_integer(value),
+        Json::Number(value) if is(Type::Integer) || schema.int_or_string => {
+            number::is_integer(value)
+        }
         Json::Number(_) => is(Type::Number),
         Json::Bool(_) => is(Type::Boolean),
         Json::Object(_) => is(Type::Object),
@@ -209,8 +292,15 @@ fn has_type(schema: &Schema, format: Option<Format>, value: &Json) -> Option<boo
 
 fn junctors(schema: &Schema, site: &Site, faults: &mut Vec<Fault>) {
     // A junctor is forgiven as a whole or not at all: ratcheting does not look inside its branches.
-    schema.all_of.iter().for_each(|branch| keywords(branch, &Site { old: None, ..*site }, faults));
-    let inside = Site { old: None, unchanged: false, ..*site };
+    schema
+        .all_of
+        .iter()
+        .for_each(|branch| keywords(branch, &Site { old: None, ..*site }, faults));
+    let inside = Site {
+        old: None,
+        unchanged: false,
+        ..*site
+    };
     let mut demand = |keyword, branches: &[Schema], least: usize, most: usize| {
         let (mut met, mut doubtful) = (0, 0);
         for branch in branches {
@@ -220,17 +310,34 @@ fn junctors(schema: &Schema, site: &Site, faults: &mut Vec<Fault>) {
             doubtful += usize::from(Verdict::of(&found) == Verdict::Unknown);
         }
         if !branches.is_empty() && (met < least || met + doubtful > most) {
-            faults.push(site.fault(Cause::Keyword(keyword), met + doubtful < least || met > most));
+            faults.push(site.fault(
+                Cause::Keyword(keyword),
+                met + doubtful < least || met > most,
+            ));
         }
     };
     demand("anyOf", &schema.any_of, 1, usize::MAX);
     demand("oneOf", &schema.one_of, 1, 1);
-    demand("not", schema.not.as_deref().map(std::slice::from_ref).unwrap_or_default(), 0, 0);
+    demand(
+        "not",
+        schema
+            .not
+            .as_deref()
+            .map(std::slice::from_ref)
+            .unwrap_or_default(),
+        0,
+        0,
+    );
 }
 
 /// List types and embedded resources, which are not ratcheted value by value.
 fn extensions(schema: &Schema, site: &Site, faults: &mut Vec<Fault>) {
-    let mut refuse = |keyword| faults.push(Fault { forgiven: false, ..site.fault(Cause::Keyword(keyword), true) });
+    let mut refuse = |keyword| {
+        faults.push(Fault {
+            forgiven: false,
+            ..site.fault(Cause::Keyword(keyword), true)
+        })
+    };
     match site.value {
         Json::Array(items) if has_duplicate(&schema.list_type, items) => refuse(LIST_TYPE),
         Json::Object(_) if schema.embedded_resource && !resource::is_embeddable(site.value) => {
@@ -246,8 +353,15 @@ fn has_duplicate(list_type: &ListType, items: &[Json]) -> bool {
         ListType::Atomic => false,
         ListType::Set => items.iter().collect::<HashSet<_>>().len() < items.len(),
         ListType::Map(keys) => {
-            items.iter().any(|item| !item.is_object() && !item.is_null())
-                || items.iter().map(|item| key_of(keys, item)).collect::<HashSet<_>>().len() < items.len()
+            items
+                .iter()
+                .any(|item| !item.is_object() && !item.is_null())
+                || items
+                    .iter()
+                    .map(|item| key_of(keys, item))
+                    .collect::<HashSet<_>>()
+                    .len()
+                    < items.len()
         }
     }
 }
@@ -260,13 +374,17 @@ fn rules(schema: &Schema, site: &Site, root: bool, faults: &mut Vec<Fault>) {
     for validation in &schema.validations {
         let rule = cel::get(&validation.rule);
         let text = || validation.rule.clone();
-        let (cause, sure, forgivable) = match rule.run(schema, site.value, old, validation.optional_old_self, root) {
-            Outcome::Passes => continue,
-            Outcome::Fails => (Cause::Rule(text()), true, !rule.is_transition()),
-            Outcome::Errs => (Cause::RuleError(text()), true, false),
-            Outcome::Unknown => (Cause::Rule(text()), false, false),
-        };
-        faults.push(Fault { forgiven: forgivable && site.unchanged, ..site.fault(cause, sure) });
+        let (cause, sure, forgivable) =
+            match rule.run(schema, site.value, old, validation.optional_old_self, root) {
+                Outcome::Passes => continue,
+                Outcome::Fails => (Cause::Rule(text()), true, !rule.is_transition()),
+                Outcome::Errs => (Cause::RuleError(text()), true, false),
+                Outcome::Unknown => (Cause::Rule(text()), false, false),
+            };
+        faults.push(Fault {
+            forgiven: forgivable && site.unchanged,
+            ..site.fault(cause, sure)
+        });
     }
     site.children(schema, |schema, site| rules(schema, site, false, faults));
 }

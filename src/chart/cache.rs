@@ -28,7 +28,11 @@ struct Generation<T> {
 
 impl<T> Default for Generation<T> {
     fn default() -> Self {
-        Self { by_blob: HashMap::new(), by_content: HashMap::new(), bytes: 0 }
+        Self {
+            by_blob: HashMap::new(),
+            by_content: HashMap::new(),
+            bytes: 0,
+        }
     }
 }
 
@@ -41,24 +45,36 @@ impl<T> Default for Cache<T> {
 impl<T> Cache<T> {
     /// The result of `work` on the file's bytes. It must not depend on the file's name, except in errors.
     pub fn get(&self, file: &File, work: impl Fn(&[u8]) -> Result<T>) -> Result<Arc<T>> {
-        let known = file.blob_id().and_then(|id| lock(&self.0)[0].by_blob.get(id).cloned());
+        let known = file
+            .blob_id()
+            .and_then(|id| lock(&self.0)[0].by_blob.get(id).cloned());
         if let Some(Ok(done)) = known.as_ref().and_then(|slot| slot.get()) {
             return Ok(done.clone());
         }
         // The bytes are not kept, which saves as much memory as the files take.
         let bytes = file.bytes()?;
         let (first, slot) = self.slot(file, &bytes);
-        if first.map(|first| first.bytes()).transpose()?.is_some_and(|theirs| theirs != bytes) {
+        if first
+            .map(|first| first.bytes())
+            .transpose()?
+            .is_some_and(|theirs| theirs != bytes)
+        {
             return work(&bytes).map(Arc::new);
         }
-        lock(&self.0)[0].by_blob.extend(file.blob_id().map(|id| (id.clone(), slot.clone())));
+        lock(&self.0)[0]
+            .by_blob
+            .extend(file.blob_id().map(|id| (id.clone(), slot.clone())));
         let mut is_own = false;
         let result = slot.get_or_init(|| {
             is_own = true;
             work(&bytes).map(Arc::new)
         });
         // A twin's error is made again, so that it names this file.
-        if result.is_ok() || is_own { result.clone() } else { work(&bytes).map(Arc::new) }
+        if result.is_ok() || is_own {
+            result.clone()
+        } else {
+            work(&bytes).map(Arc::new)
+        }
     }
 
     /// The slot for these bytes, and the earlier file that it was made for, if there is one.
@@ -70,8 +86,14 @@ impl<T> Cache<T> {
         if current.bytes > GENERATION_BYTES {
             *previous = std::mem::take(current);
         }
-        let earlier = current.by_content.get(&key).or(previous.by_content.get(&key)).cloned();
-        let entry = earlier.clone().unwrap_or_else(|| (file.clone(), Slot::default()));
+        let earlier = current
+            .by_content
+            .get(&key)
+            .or(previous.by_content.get(&key))
+            .cloned();
+        let entry = earlier
+            .clone()
+            .unwrap_or_else(|| (file.clone(), Slot::default()));
         if current.by_content.insert(key, entry.clone()).is_none() {
             current.bytes += bytes.len();
         }

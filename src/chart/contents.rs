@@ -60,9 +60,18 @@ impl Shipped {
     pub fn read(document: Node, file: &str) -> Self {
         let (kept, hooks) = (is_kept(&document), hooks(&document));
         let json_bytes = document.json_bytes();
-        let legacy_api = document.text_at(&["apiVersion"]).is_some_and(|api| api.ends_with("/v1beta1"));
+        let legacy_api = document
+            .text_at(&["apiVersion"])
+            .is_some_and(|api| api.ends_with("/v1beta1"));
         let (crd, malformed) = Crd::read(document);
-        Self { kept, legacy_api, hooks, json_bytes, malformed, ..Self::of(Arc::new(crd), file) }
+        Self {
+            kept,
+            legacy_api,
+            hooks,
+            json_bytes,
+            malformed,
+            ..Self::of(Arc::new(crd), file)
+        }
     }
 
     pub fn of(crd: Arc<Crd>, file: &str) -> Self {
@@ -87,7 +96,11 @@ impl Shipped {
 
     /// Why the server would refuse it.
     pub fn defects(&self) -> &[Defect] {
-        if self.malformed.is_empty() { self.refused.get_or_init(|| admit::defects(&self.crd)) } else { &self.malformed }
+        if self.malformed.is_empty() {
+            self.refused.get_or_init(|| admit::defects(&self.crd))
+        } else {
+            &self.malformed
+        }
     }
 
     /// Whether it is a hook of one of Helm's operations: `upgrade`, `rollback` or `install`.
@@ -121,7 +134,8 @@ impl Resource {
             api_version: text(&["apiVersion"]),
             kind: text(&["kind"]),
             name: text(&["metadata", "name"]),
-            namespace: Some(text(&["metadata", "namespace"])).filter(|namespace| !namespace.is_empty()),
+            namespace: Some(text(&["metadata", "namespace"]))
+                .filter(|namespace| !namespace.is_empty()),
             kept: is_kept(document),
             hooks: hooks(document),
             body: document.to_json(),
@@ -130,7 +144,9 @@ impl Resource {
 
     /// The API group and version.
     pub fn api(&self) -> (&str, &str) {
-        self.api_version.split_once('/').unwrap_or(("", &self.api_version))
+        self.api_version
+            .split_once('/')
+            .unwrap_or(("", &self.api_version))
     }
 
     pub fn is_of(&self, crd: &Crd) -> bool {
@@ -139,7 +155,12 @@ impl Resource {
 
     /// What tells it apart from other objects of a release in `namespace`.
     pub fn identity<'a>(&'a self, namespace: &'a str) -> [&'a str; 4] {
-        [self.api().0, &self.kind, self.namespace.as_deref().unwrap_or(namespace), &self.name]
+        [
+            self.api().0,
+            &self.kind,
+            self.namespace.as_deref().unwrap_or(namespace),
+            &self.name,
+        ]
     }
 
     pub fn runs_at(&self, event: &str) -> bool {
@@ -157,5 +178,9 @@ fn is_kept(document: &Node) -> bool {
 
 fn hooks(document: &Node) -> Vec<String> {
     let hooks = document.text_at(&["metadata", "annotations", "helm.sh/hook"]);
-    hooks.into_iter().flat_map(|hooks| hooks.split(',')).map(|hook| hook.trim().to_lowercase()).collect()
+    hooks
+        .into_iter()
+        .flat_map(|hooks| hooks.split(','))
+        .map(|hook| hook.trim().to_lowercase())
+        .collect()
 }

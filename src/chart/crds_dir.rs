@@ -34,20 +34,31 @@ impl Manifest {
 
     fn parse(name: &str, bytes: &[u8]) -> Result<Self> {
         let text = yaml::decode(name, bytes)?;
-        let documents = yaml::objects(name, &text).map_err(|error| with_template_hint(error, &text))?;
-        let mut manifest = Self { is_separated: text.trim_start().starts_with("---"), ..Self::default() };
+        let documents =
+            yaml::objects(name, &text).map_err(|error| with_template_hint(error, &text))?;
+        let mut manifest = Self {
+            is_separated: text.trim_start().starts_with("---"),
+            ..Self::default()
+        };
         if documents.is_empty() {
-            manifest.defects.push(Defect::new(1, "the file holds no object, so `helm install` fails on it"));
+            manifest.defects.push(Defect::new(
+                1,
+                "the file holds no object, so `helm install` fails on it",
+            ));
         } else if bytes.starts_with(&[0xff, 0xfe]) || bytes.starts_with(&[0xfe, 0xff]) {
-            manifest
-                .defects
-                .push(Defect::new(1, "the file is UTF-16, so `helm install` fails on it; save it as UTF-8"));
+            manifest.defects.push(Defect::new(
+                1,
+                "the file is UTF-16, so `helm install` fails on it; save it as UTF-8",
+            ));
         }
         let plain_file = documents.iter().all(crd::is_crd);
         for document in documents {
             if crd::is_crd(&document) {
                 manifest.mappings += document.mappings();
-                manifest.crds.push(Shipped { plain_file, ..Shipped::read(document, name) });
+                manifest.crds.push(Shipped {
+                    plain_file,
+                    ..Shipped::read(document, name)
+                });
             } else {
                 manifest.defects.extend(not_installable(&document));
             }
@@ -64,11 +75,16 @@ impl Manifest {
 }
 
 fn not_installable(document: &Node) -> Option<Defect> {
-    let message = match (document.text_at(&["apiVersion"]), document.text_at(&["kind"])) {
+    let message = match (
+        document.text_at(&["apiVersion"]),
+        document.text_at(&["kind"]),
+    ) {
         (_, Some("Kustomization")) if document.get("spec").is_none() => {
             "a Kustomization is not an object, so `helm install` fails on it; list the file in .helmignore"
         }
-        (Some(api), Some(_)) if api.starts_with("apiextensions.k8s.io/") => "the kind must be CustomResourceDefinition",
+        (Some(api), Some(_)) if api.starts_with("apiextensions.k8s.io/") => {
+            "the kind must be CustomResourceDefinition"
+        }
         (Some(_), Some(_)) => return None,
         _ => "a document lacks apiVersion or kind, so `helm install` fails on it",
     };
@@ -77,11 +93,15 @@ fn not_installable(document: &Node) -> Option<Defect> {
 
 fn with_template_hint(error: Error, text: &str) -> Error {
     match error {
-        Error::Input { file, line, cause } if text.lines().any(|line| line.trim_start().starts_with("{{")) => {
+        Error::Input { file, line, cause }
+            if text.lines().any(|line| line.trim_start().starts_with("{{")) =>
+        {
             Error::Input {
                 file,
                 line,
-                cause: format!("{cause} (it looks like a template, and Helm renders only templates/)"),
+                cause: format!(
+                    "{cause} (it looks like a template, and Helm renders only templates/)"
+                ),
             }
         }
         other => other,
@@ -99,9 +119,15 @@ pub fn read_all<'a>(
 ) -> impl Iterator<Item = Result<Arc<Manifest>>> {
     let has_failed = AtomicBool::new(false);
     let read = |(place, (file, quota))| {
-        (place, Manifest::read(file, cache, quota).inspect_err(|_| has_failed.store(true, Ordering::Relaxed)))
+        (
+            place,
+            Manifest::read(file, cache, quota)
+                .inspect_err(|_| has_failed.store(true, Ordering::Relaxed)),
+        )
     };
-    let batch = files.take_while(|_| !has_failed.load(Ordering::Relaxed)).enumerate();
+    let batch = files
+        .take_while(|_| !has_failed.load(Ordering::Relaxed))
+        .enumerate();
     let mut manifests: Vec<_> = batch.par_bridge().map(read).collect();
     manifests.sort_by_key(|(place, _)| *place);
     manifests.into_iter().map(|(_, manifest)| manifest)
@@ -109,10 +135,19 @@ pub fn read_all<'a>(
 
 /// The CRDs in the `crds/` of some charts and their subcharts. An error comes with the index of its chart.
 /// All files are one batch of work, so that no thread waits for another to parse an equal file.
-pub fn contents(charts: &[&Mounted], cache: &Cache<Manifest>) -> std::result::Result<Vec<Contents>, (usize, Error)> {
+pub fn contents(
+    charts: &[&Mounted],
+    cache: &Cache<Manifest>,
+) -> std::result::Result<Vec<Contents>, (usize, Error)> {
     let files: Vec<Vec<_>> = charts.iter().map(|chart| files(chart)).collect();
-    let quotas: Vec<Quota> = charts.iter().map(|chart| Quota::new(&chart.top.metadata.file)).collect();
-    let batch = files.iter().zip(&quotas).flat_map(|(files, quota)| files.iter().map(move |&(_, file)| (file, quota)));
+    let quotas: Vec<Quota> = charts
+        .iter()
+        .map(|chart| Quota::new(&chart.top.metadata.file))
+        .collect();
+    let batch = files
+        .iter()
+        .zip(&quotas)
+        .flat_map(|(files, quota)| files.iter().map(move |&(_, file)| (file, quota)));
     let mut manifests = read_all(batch, cache);
     files
         .iter()
@@ -123,19 +158,33 @@ pub fn contents(charts: &[&Mounted], cache: &Cache<Manifest>) -> std::result::Re
 
 fn files<'a>(chart: &'a Mounted) -> Vec<(&'a Mount<'a>, &'a File)> {
     let of = |mount: &'a Mount| {
-        mount.package.files.iter().filter(|(path, _)| is_in_crds_dir(path)).map(move |(_, file)| (mount, file))
+        mount
+            .package
+            .files
+            .iter()
+            .filter(|(path, _)| is_in_crds_dir(path))
+            .map(move |(_, file)| (mount, file))
     };
     chart.mounts.iter().flat_map(of).collect()
 }
 
-fn gather(files: &[(&Mount, &File)], manifests: impl Iterator<Item = Result<Arc<Manifest>>>) -> Result<Contents> {
+fn gather(
+    files: &[(&Mount, &File)],
+    manifests: impl Iterator<Item = Result<Arc<Manifest>>>,
+) -> Result<Contents> {
     let mut contents = Contents::default();
     for ((mount, file), manifest) in files.iter().zip(manifests) {
         let manifest = manifest?;
         contents.crds_dir_runs_together |= files.len() > 1 && !manifest.is_separated;
-        contents.defects.extend(manifest.defects.iter().map(|defect| (file.name.clone(), defect.clone())));
+        contents.defects.extend(
+            manifest
+                .defects
+                .iter()
+                .map(|defect| (file.name.clone(), defect.clone())),
+        );
         for mut shipped in manifest.crds(file) {
-            (shipped.subchart, shipped.enabled, shipped.gates) = (mount.subchart(), mount.enabled, mount.gates.clone());
+            (shipped.subchart, shipped.enabled, shipped.gates) =
+                (mount.subchart(), mount.enabled, mount.gates.clone());
             contents.crds.push(shipped);
         }
     }

@@ -35,7 +35,12 @@ pub struct Dependency {
 
 impl Metadata {
     pub fn read(files: &Tree, place: &str) -> Result<Self> {
-        let missing = || Error::input(join(place, "Chart.yaml"), "is missing, so this is not a chart");
+        let missing = || {
+            Error::input(
+                join(place, "Chart.yaml"),
+                "is missing, so this is not a chart",
+            )
+        };
         let file = files.get("Chart.yaml").ok_or_else(missing)?;
         let text = file.text()?;
         let node = yaml::first_document(&file.name, &text)?;
@@ -55,10 +60,16 @@ impl Metadata {
             ));
         }
         let dependencies = match files.get("requirements.yaml") {
-            Some(file) => dependencies(&yaml::first_document(&file.name, &file.text()?)?, &file.name)?,
+            Some(file) => dependencies(
+                &yaml::first_document(&file.name, &file.text()?)?,
+                &file.name,
+            )?,
             None => dependencies(&node, &file.name)?,
         };
-        let (app_version, is_library) = (text_of(&node, "appVersion"), text_of(&node, "type") == "library");
+        let (app_version, is_library) = (
+            text_of(&node, "appVersion"),
+            text_of(&node, "type") == "library",
+        );
         Ok(Self {
             name,
             version,
@@ -85,8 +96,13 @@ fn text_of(node: &Node, key: &str) -> String {
 
 fn dependencies(node: &Node, file: &str) -> Result<Vec<Dependency>> {
     let entries = match node.get("dependencies") {
-        Some(Node { value: Value::List(entries), .. }) => entries.as_slice(),
-        Some(other) if !other.is_null() => return Err(Error::at(file, other.line, "dependencies must be a list")),
+        Some(Node {
+            value: Value::List(entries),
+            ..
+        }) => entries.as_slice(),
+        Some(other) if !other.is_null() => {
+            return Err(Error::at(file, other.line, "dependencies must be a list"));
+        }
         _ => &[],
     };
     let read = |entry: &Node| {

@@ -41,9 +41,17 @@ impl Mount<'_> {
 
 impl<'a> Mounted<'a> {
     pub fn new(top: &'a Package, overrides: &'a Overrides) -> Result<Self> {
-        let mut mounted = Self { mounts: Vec::new(), top, overrides, values: OnceLock::new() };
+        let mut mounted = Self {
+            mounts: Vec::new(),
+            top,
+            overrides,
+            values: OnceLock::new(),
+        };
         if places(top) > limits::MOUNTS {
-            let cause = format!("its subcharts and their aliases are more than the limit of {}", limits::MOUNTS);
+            let cause = format!(
+                "its subcharts and their aliases are more than the limit of {}",
+                limits::MOUNTS
+            );
             return Err(Error::input(&top.metadata.file, cause));
         }
         mounted.add(Mount {
@@ -69,14 +77,20 @@ impl<'a> Mounted<'a> {
     fn add(&mut self, mount: Mount<'a>) -> Result<()> {
         let mut inner = Vec::new();
         for (key, package, dependency) in children(mount.package) {
-            let (on, gate) =
-                dependency.map_or(Ok((true, None)), |dependency| self.switch(dependency, &mount.prefix))?;
+            let (on, gate) = dependency.map_or(Ok((true, None)), |dependency| {
+                self.switch(dependency, &mount.prefix)
+            })?;
             inner.push(Mount {
                 package,
                 source: format!("{}/charts/{key}", mount.source),
                 prefix: format!("{}{key}.", mount.prefix),
                 enabled: mount.enabled && on,
-                gates: mount.gates.iter().cloned().chain(gate.map(|path| format!("{path}=true"))).collect(),
+                gates: mount
+                    .gates
+                    .iter()
+                    .cloned()
+                    .chain(gate.map(|path| format!("{path}=true")))
+                    .collect(),
             });
         }
         self.mounts.push(mount);
@@ -96,7 +110,12 @@ impl<'a> Mounted<'a> {
         for condition in &dependency.conditions {
             let own = format!("{prefix}{condition}");
             // Globals are copied into every subchart.
-            for path in condition.starts_with("global.").then_some(condition).into_iter().chain([&own]) {
+            for path in condition
+                .starts_with("global.")
+                .then_some(condition)
+                .into_iter()
+                .chain([&own])
+            {
                 if let Some(on) = values::at(self.values()?, path).as_bool() {
                     return Ok((on, Some(path.clone())));
                 }
@@ -109,21 +128,32 @@ impl<'a> Mounted<'a> {
 /// The subcharts by the names that they go by. One that `Chart.yaml` does not list counts all the same.
 fn children(package: &Package) -> Vec<(&str, &Package, Option<&Dependency>)> {
     let dependencies = &package.metadata.dependencies;
-    let listed = dependencies
-        .iter()
-        .filter_map(|dependency| Some((dependency.key(), package.vendored(dependency)?, Some(dependency))));
-    let unlisted = package
-        .subcharts
-        .iter()
-        .filter(|sub| dependencies.iter().all(|dependency| dependency.name != sub.metadata.name));
-    listed.chain(unlisted.map(|sub| (sub.metadata.name.as_str(), sub, None))).collect()
+    let listed = dependencies.iter().filter_map(|dependency| {
+        Some((
+            dependency.key(),
+            package.vendored(dependency)?,
+            Some(dependency),
+        ))
+    });
+    let unlisted = package.subcharts.iter().filter(|sub| {
+        dependencies
+            .iter()
+            .all(|dependency| dependency.name != sub.metadata.name)
+    });
+    listed
+        .chain(unlisted.map(|sub| (sub.metadata.name.as_str(), sub, None)))
+        .collect()
 }
 
 /// An upper bound on the number of mounts, which aliases multiply at each level.
 fn places(package: &Package) -> usize {
     package.subcharts.iter().fold(1, |count, sub| {
-        let aliases =
-            package.metadata.dependencies.iter().filter(|dependency| dependency.name == sub.metadata.name).count();
+        let aliases = package
+            .metadata
+            .dependencies
+            .iter()
+            .filter(|dependency| dependency.name == sub.metadata.name)
+            .count();
         count.saturating_add(places(sub).saturating_mul(aliases.max(1)))
     })
 }
@@ -136,7 +166,9 @@ fn defaults(package: &Package) -> Result<Json> {
     if let Some(file) = package.files.get("values.yaml") {
         let mut own = values::read(file)?;
         // A bare `subchart:` leaves the subchart's defaults alone.
-        own.as_object_mut().into_iter().for_each(|own| own.retain(|_, value| !value.is_null()));
+        own.as_object_mut()
+            .into_iter()
+            .for_each(|own| own.retain(|_, value| !value.is_null()));
         values::merge(&mut merged, own);
     }
     Ok(merged)

@@ -13,13 +13,20 @@ pub struct Quota<'a> {
 
 impl<'a> Quota<'a> {
     pub fn new(place: &'a str) -> Self {
-        Self { place, mappings: AtomicUsize::new(0) }
+        Self {
+            place,
+            mappings: AtomicUsize::new(0),
+        }
     }
 
     /// Counts mappings that were read. Taking none asks whether it is worth reading more.
     pub fn take(&self, mappings: usize) -> Result<()> {
-        if self.mappings.fetch_add(mappings, Ordering::Relaxed) + mappings > limits::CHART_MAPPINGS {
-            let cause = format!("the manifests hold more than the limit of {} mappings", limits::CHART_MAPPINGS);
+        if self.mappings.fetch_add(mappings, Ordering::Relaxed) + mappings > limits::CHART_MAPPINGS
+        {
+            let cause = format!(
+                "the manifests hold more than the limit of {} mappings",
+                limits::CHART_MAPPINGS
+            );
             return Err(Error::input(self.place, cause));
         }
         Ok(())

@@ -21,17 +21,29 @@ impl Overrides {
         for file in &self.files {
             merge(&mut values, read(file)?);
         }
-        for setting in self.settings.iter().flat_map(|list| split(list, ',')).filter(|setting| !setting.is_empty()) {
-            let (key, value) =
-                setting.split_once('=').ok_or_else(|| Error::Usage(format!("--set {setting} has no value")))?;
+        for setting in self
+            .settings
+            .iter()
+            .flat_map(|list| split(list, ','))
+            .filter(|setting| !setting.is_empty())
+        {
+            let (key, value) = setting
+                .split_once('=')
+                .ok_or_else(|| Error::Usage(format!("--set {setting} has no value")))?;
             let value = match value.to_lowercase().as_str() {
                 "true" => json!(true),
                 "false" => json!(false),
                 "null" => Json::Null,
                 _ => json!(value),
             };
-            let keys = split(key, '.').into_iter().take(crate::limits::YAML_DEPTH).rev();
-            merge(&mut values, keys.fold(value, |inner, key| json!({ key.replace('\\', ""): inner })));
+            let keys = split(key, '.')
+                .into_iter()
+                .take(crate::limits::YAML_DEPTH)
+                .rev();
+            merge(
+                &mut values,
+                keys.fold(value, |inner, key| json!({ key.replace('\\', ""): inner })),
+            );
         }
         Ok(values)
     }
@@ -54,7 +66,13 @@ pub fn read(file: &File) -> Result<Json> {
     for document in yaml::documents(&file.name, &file.text()?)? {
         match document.to_json() {
             mapping @ Json::Object(_) => merge(&mut values, mapping),
-            _ => return Err(Error::at(&file.name, document.line, "values must be a mapping")),
+            _ => {
+                return Err(Error::at(
+                    &file.name,
+                    document.line,
+                    "values must be a mapping",
+                ));
+            }
         }
     }
     Ok(values)
@@ -63,7 +81,8 @@ pub fn read(file: &File) -> Result<Json> {
 pub fn merge(base: &mut Json, over: Json) {
     match (base, over) {
         (Json::Object(base), Json::Object(over)) => {
-            over.into_iter().for_each(|(key, value)| merge(base.entry(key).or_insert(Json::Null), value));
+            over.into_iter()
+                .for_each(|(key, value)| merge(base.entry(key).or_insert(Json::Null), value));
         }
         (base, over) => *base = over,
     }

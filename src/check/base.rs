@@ -40,7 +40,8 @@ pub struct Search<'a> {
 
 impl Search<'_> {
     pub fn find(&self) -> Result<Base> {
-        let built = tag_in_build().and_then(|name| self.releases.tags.iter().find(|tag| tag.name == name));
+        let built =
+            tag_in_build().and_then(|name| self.releases.tags.iter().find(|tag| tag.name == name));
         if let Some(tag) = built.filter(|tag| Some(&tag.commit) == self.line.head.as_ref()) {
             return self.before(&tag.version);
         }
@@ -53,19 +54,33 @@ impl Search<'_> {
 
     /// The base of the release that is tagged `version`.
     pub fn before(&self, version: &Version) -> Result<Base> {
-        let base = match self.releases.highest(|tag| tag.version < *version && self.is_stable(tag))? {
+        let base = match self
+            .releases
+            .highest(|tag| tag.version < *version && self.is_stable(tag))?
+        {
             Some(release) => self.at_release(release, "the release before this one"),
             None if self.line.repository.shallow => return Err(self.no_base()),
-            None => Base { reason: Some("this is the chart's first release".into()), ..Base::default() },
+            None => Base {
+                reason: Some("this is the chart's first release".into()),
+                ..Base::default()
+            },
         };
         let new_version = (self.numbering() != Numbering::Independent).then(|| version.clone());
-        Ok(Base { new_version, is_placeholder: self.numbering() == Numbering::Placeholder, ..base })
+        Ok(Base {
+            new_version,
+            is_placeholder: self.numbering() == Numbering::Placeholder,
+            ..base
+        })
     }
 
     /// Some charts have their version on release branches only, and 0.0.0 elsewhere.
     pub fn numbering(&self) -> Numbering {
         let is_zero = (self.version.major, self.version.minor, self.version.patch) == (0, 0, 0);
-        if is_zero { Numbering::Placeholder } else { self.releases.numbering }
+        if is_zero {
+            Numbering::Placeholder
+        } else {
+            self.releases.numbering
+        }
     }
 
     fn is_stable(&self, tag: &Tag) -> bool {
@@ -76,17 +91,31 @@ impl Search<'_> {
         let fork = self.line.fork()?;
         if let Some(fork) = &fork {
             let on_target = self.at_fork(fork)?.and_then(|(_, version)| version);
-            let is_untagged = |target: &Version| self.releases.tags.last().is_some_and(|tag| tag.version < *target);
+            let is_untagged = |target: &Version| {
+                self.releases
+                    .tags
+                    .last()
+                    .is_some_and(|tag| tag.version < *target)
+            };
             match on_target {
-                Some(target) if target > *version => return self.at_merge_base("the version was higher there"),
-                Some(target) if !fork.is_own_branch && target.pre.is_empty() && is_untagged(&target) => {
-                    return self.at_merge_base(&format!("its version, {target}, is ahead of every tag"));
+                Some(target) if target > *version => {
+                    return self.at_merge_base("the version was higher there");
+                }
+                Some(target)
+                    if !fork.is_own_branch && target.pre.is_empty() && is_untagged(&target) =>
+                {
+                    return self
+                        .at_merge_base(&format!("its version, {target}, is ahead of every tag"));
                 }
                 _ => {}
             }
         }
-        match self.releases.highest(|tag| tag.version == *version || (tag.version < *version && self.is_stable(tag)))? {
-            Some(own) if own.tag.version == *version => Ok(self.at_release(own, "the release of this version")),
+        match self.releases.highest(|tag| {
+            tag.version == *version || (tag.version < *version && self.is_stable(tag))
+        })? {
+            Some(own) if own.tag.version == *version => {
+                Ok(self.at_release(own, "the release of this version"))
+            }
             Some(last) => Ok(self.at_release(last, "the last release")),
             None => self.at_merge_base("no earlier release of the chart is tagged"),
         }
@@ -95,8 +124,13 @@ impl Search<'_> {
     fn by_ancestry(&self) -> Result<Base> {
         let contains = self.line.contains()?;
         let is_here = |tag: &Tag| Some(&tag.commit) == self.line.head.as_ref();
-        let ancestor = self.releases.highest(|tag| contains(tag) && (self.is_stable(tag) || is_here(tag)))?;
-        let newest = self.releases.highest(|tag| self.is_stable(tag))?.filter(|newest| !contains(&newest.tag));
+        let ancestor = self
+            .releases
+            .highest(|tag| contains(tag) && (self.is_stable(tag) || is_here(tag)))?;
+        let newest = self
+            .releases
+            .highest(|tag| self.is_stable(tag))?
+            .filter(|newest| !contains(&newest.tag));
         let base = match (newest, ancestor) {
             (Some(newest), ancestor) if self.branched_off(&newest.tag, ancestor.as_ref())? => {
                 self.at_release(newest, "the last release, from a branch of this one")
@@ -105,26 +139,43 @@ impl Search<'_> {
             (_, None) => self.at_merge_base("no earlier release of the chart is tagged")?,
         };
         let is_placeholder = self.numbering() == Numbering::Placeholder;
-        Ok(Base { new_version: base.old_version.clone().filter(|_| is_placeholder), is_placeholder, ..base })
+        Ok(Base {
+            new_version: base.old_version.clone().filter(|_| is_placeholder),
+            is_placeholder,
+            ..base
+        })
     }
 
     /// Whether `tag` is on a release branch that left this line after `ancestor`.
     fn branched_off(&self, tag: &Tag, ancestor: Option<&Release>) -> Result<bool> {
-        let Some(point) = self.line.merge_base(&tag.commit) else { return Ok(false) };
-        let is_later = |older: &Release| older.tag.commit != point && self.line.is_ancestor(&older.tag.commit, &point);
-        let on_target = self.line.fork()?.is_some_and(|fork| self.line.is_ancestor(&tag.commit, &fork.branch));
+        let Some(point) = self.line.merge_base(&tag.commit) else {
+            return Ok(false);
+        };
+        let is_later = |older: &Release| {
+            older.tag.commit != point && self.line.is_ancestor(&older.tag.commit, &point)
+        };
+        let on_target = self
+            .line
+            .fork()?
+            .is_some_and(|fork| self.line.is_ancestor(&tag.commit, &fork.branch));
         Ok(!on_target && Some(&point) != self.line.head.as_ref() && ancestor.is_none_or(is_later))
     }
 
     fn at_release(&self, release: Release, why: &str) -> Base {
         let Release { tag, folder, .. } = release;
         let in_tag = self.numbering() != Numbering::Independent;
-        let placeholder =
-            if self.numbering() == Numbering::Placeholder { "; Chart.yaml holds a placeholder" } else { "" };
+        let placeholder = if self.numbering() == Numbering::Placeholder {
+            "; Chart.yaml holds a placeholder"
+        } else {
+            ""
+        };
         Base {
             entry: Some(Entry::Folder(folder)),
             label: Some(format!("git:{}", tag.name)),
-            reason: Some(format!("compared with the tag {}, {why}{placeholder}", tag.name)),
+            reason: Some(format!(
+                "compared with the tag {}, {why}{placeholder}",
+                tag.name
+            )),
             commit: Some(tag.commit),
             old_version: in_tag.then(|| tag.version.clone()),
             release: Some(tag.version),
@@ -133,7 +184,11 @@ impl Search<'_> {
     }
 
     fn at_fork(&self, fork: &Fork) -> Result<Option<(Folder, Option<Version>)>> {
-        releases::locate(&Folder::at_ref(&self.line.repository, &fork.commit)?, self.name, self.path)
+        releases::locate(
+            &Folder::at_ref(&self.line.repository, &fork.commit)?,
+            self.name,
+            self.path,
+        )
     }
 
     fn at_merge_base(&self, why: &str) -> Result<Base> {
@@ -142,7 +197,10 @@ impl Search<'_> {
             // A commit compared with itself passes, and a shallow clone may only lack the tags.
             Some(fork) if !is_shallow || Some(&fork.commit) != self.line.head.as_ref() => fork,
             None if self.line.head.is_none() => {
-                return Ok(Base { reason: Some("the repository has no commit yet".into()), ..Base::default() });
+                return Ok(Base {
+                    reason: Some("the repository has no commit yet".into()),
+                    ..Base::default()
+                });
             }
             _ => return Err(self.no_base()),
         };
@@ -152,17 +210,28 @@ impl Search<'_> {
         } else {
             format!("the merge base with {}", fork.branch)
         };
-        let entry = self.at_fork(&fork)?.map(|(folder, _)| Entry::Folder(folder));
+        let entry = self
+            .at_fork(&fork)?
+            .map(|(folder, _)| Entry::Folder(folder));
         let reason = match entry {
             Some(_) => format!("compared with {place}: {why}"),
             None => format!("the chart is new: {place} does not have it"),
         };
         let label = Some(format!("git:{short}"));
-        Ok(Base { entry, label, reason: Some(reason), commit: Some(fork.commit), ..Base::default() })
+        Ok(Base {
+            entry,
+            label,
+            reason: Some(reason),
+            commit: Some(fork.commit),
+            ..Base::default()
+        })
     }
 
     fn no_base(&self) -> crate::error::Error {
-        let what = format!("found no release tag of {} and no merge base (--against names a base)", self.name);
+        let what = format!(
+            "found no release tag of {} and no merge base (--against names a base)",
+            self.name
+        );
         self.line.repository.missing(&what)
     }
 }

@@ -39,14 +39,25 @@ pub trait Progress: Sync {
 }
 
 pub fn run(options: &Options, span: Span, progress: &dyn Progress) -> Result<Report> {
-    let options = Options { crds_only: true, ..options.clone() };
+    let options = Options {
+        crds_only: true,
+        ..options.clone()
+    };
     let session = Session::new(&options)?;
-    let (from, to) = (span.from.map(parse_version).transpose()?, span.to.map(parse_version).transpose()?);
+    let (from, to) = (
+        span.from.map(parse_version).transpose()?,
+        span.to.map(parse_version).transpose()?,
+    );
     let (targets, _) = session.targets()?;
     let mut reports = Vec::new();
     for target in &targets {
         let pair = session.open(target)?;
-        let no_git = || Error::input(&pair.files.path, "is not in a git repository, so it has no history");
+        let no_git = || {
+            Error::input(
+                &pair.files.path,
+                "is not in a git repository, so it has no history",
+            )
+        };
         let (line, releases) = session.history_of(&pair)?.ok_or_else(no_git)?;
         let audit = Audit {
             session: &session,
@@ -89,35 +100,66 @@ struct Past {
 }
 
 impl Audit<'_> {
-    fn run(&self, from: Option<&Version>, to: Option<&Version>, progress: &dyn Progress) -> Vec<ChartReport> {
-        let stable = self.releases.tags.par_iter().filter(|tag| tag.version.pre.is_empty());
-        let found: Vec<(&Tag, Result<Option<Release>>)> = stable.map(|tag| (tag, self.releases.at(tag))).collect();
-        let broken = found.iter().filter_map(|(tag, found)| Some(self.unreadable(&tag.version, found.as_ref().err()?)));
+    fn run(
+        &self,
+        from: Option<&Version>,
+        to: Option<&Version>,
+        progress: &dyn Progress,
+    ) -> Vec<ChartReport> {
+        let stable = self
+            .releases
+            .tags
+            .par_iter()
+            .filter(|tag| tag.version.pre.is_empty());
+        let found: Vec<(&Tag, Result<Option<Release>>)> =
+            stable.map(|tag| (tag, self.releases.at(tag))).collect();
+        let broken = found
+            .iter()
+            .filter_map(|(tag, found)| Some(self.unreadable(&tag.version, found.as_ref().err()?)));
         let broken: Vec<ChartReport> = broken.collect();
         let versioned = |release: Release| match self.releases.numbering {
             Numbering::Independent => Some((release.declared.clone()?, release)),
             _ => Some((release.tag.version.clone(), release)),
         };
-        let mut found: Vec<_> = found.into_iter().filter_map(|(_, found)| versioned(found.ok()??)).collect();
+        let mut found: Vec<_> = found
+            .into_iter()
+            .filter_map(|(_, found)| versioned(found.ok()??))
+            .collect();
         found.sort_by(|a, b| a.0.cmp(&b.0));
         found.dedup_by(|a, b| a.0 == b.0);
         found.retain(|(version, _)| to.is_none_or(|to| version <= to));
         // The last release before the span that can be read is the first one's base.
-        let skipped = found.iter().filter(|(version, _)| from.is_some_and(|from| version < from)).count();
+        let skipped = found
+            .iter()
+            .filter(|(version, _)| from.is_some_and(|from| version < from))
+            .count();
 
         let past = |(version, release): (Version, Release)| Past {
             fingerprint: self.fingerprint(&release.folder, 0),
             release,
             version,
         };
-        let is_readable = |found: &(Version, Release)| self.judge(None, &past(found.clone())).is_ok();
-        let first_base = found.iter().take(skipped).rev().find(|found| is_readable(found)).cloned();
+        let is_readable =
+            |found: &(Version, Release)| self.judge(None, &past(found.clone())).is_ok();
+        let first_base = found
+            .iter()
+            .take(skipped)
+            .rev()
+            .find(|found| is_readable(found))
+            .cloned();
         found.splice(..skipped, first_base.clone());
         progress.add(found.len() * 2);
-        let all: Vec<Past> = found.into_par_iter().map(past).inspect(|_| progress.step()).collect();
+        let all: Vec<Past> = found
+            .into_par_iter()
+            .map(past)
+            .inspect(|_| progress.step())
+            .collect();
 
         let before = |at: usize| all.get(at.checked_sub(1)?);
-        let judged = all.par_iter().enumerate().map(|(at, past)| self.judge(before(at), past));
+        let judged = all
+            .par_iter()
+            .enumerate()
+            .map(|(at, past)| self.judge(before(at), past));
         let judged: Vec<Result<ChartReport>> = judged.inspect(|_| progress.step()).collect();
         let (mut reports, mut last_read) = (Vec::new(), None);
         for (at, (past, judged)) in all.iter().zip(judged).enumerate() {
@@ -130,19 +172,36 @@ impl Audit<'_> {
             last_read = judged.is_ok().then_some(at).or(last_read);
             reports.push(judged.unwrap_or_else(|error| self.unreadable(&past.version, &error)));
         }
-        reports.into_iter().skip(usize::from(first_base.is_some())).chain(broken).collect()
+        reports
+            .into_iter()
+            .skip(usize::from(first_base.is_some()))
+            .chain(broken)
+            .collect()
     }
 
     fn judge(&self, old: Option<&Past>, new: &Past) -> Result<ChartReport> {
         let label = old.map(|old| format!("git:{}", old.release.tag.name));
         let fingerprint = new.fingerprint.as_ref().map_err(Clone::clone)?;
-        if let Some(old) = old.filter(|old| old.fingerprint.as_ref().is_ok_and(|old| old == fingerprint)) {
-            let bump = BumpVerdict { actual: Bump::between(&old.version, &new.version), ..BumpVerdict::default() };
+        if let Some(old) =
+            old.filter(|old| old.fingerprint.as_ref().is_ok_and(|old| old == fingerprint))
+        {
+            let bump = BumpVerdict {
+                actual: Bump::between(&old.version, &new.version),
+                ..BumpVerdict::default()
+            };
             let (old_version, bump) = (Some(old.version.to_string()), Some(bump));
-            return Ok(ChartReport { against: label, old_version, bump, ..self.entry(&new.version) });
+            return Ok(ChartReport {
+                against: label,
+                old_version,
+                bump,
+                ..self.entry(&new.version)
+            });
         }
         let entry = Entry::Folder(new.release.folder.clone());
-        let pair = self.session.open(&Target { entry, ..self.pair.target.clone() })?;
+        let pair = self.session.open(&Target {
+            entry,
+            ..self.pair.target.clone()
+        })?;
         let base = Base {
             entry: old.map(|old| Entry::Folder(old.release.folder.clone())),
             label,
@@ -150,18 +209,39 @@ impl Audit<'_> {
             new_version: Some(new.version.clone()),
             ..Base::default()
         };
-        let report = self.session.audit(Pair { base, is_explicit: true, ..pair }, &self.line)?;
+        let report = self.session.audit(
+            Pair {
+                base,
+                is_explicit: true,
+                ..pair
+            },
+            &self.line,
+        )?;
         // A chart that has moved is still one chart.
-        Ok(ChartReport { path: Some(self.pair.files.path.clone()), ..report })
+        Ok(ChartReport {
+            path: Some(self.pair.files.path.clone()),
+            ..report
+        })
     }
 
     fn entry(&self, version: &Version) -> ChartReport {
-        let (name, path) = (Some(self.pair.metadata.name.clone()), Some(self.pair.files.path.clone()));
-        ChartReport { name, path, new_version: Some(version.to_string()), ..ChartReport::default() }
+        let (name, path) = (
+            Some(self.pair.metadata.name.clone()),
+            Some(self.pair.files.path.clone()),
+        );
+        ChartReport {
+            name,
+            path,
+            new_version: Some(version.to_string()),
+            ..ChartReport::default()
+        }
     }
 
     fn unreadable(&self, version: &Version, error: &Error) -> ChartReport {
-        ChartReport { error: Some(error.to_string()), ..self.entry(version) }
+        ChartReport {
+            error: Some(error.to_string()),
+            ..self.entry(version)
+        }
     }
 
     /// A digest of the files that can yield a CRD and, if one of them is a template, of the values named for CRDs.
@@ -170,7 +250,12 @@ impl Audit<'_> {
     fn fingerprint(&self, folder: &Folder, depth: usize) -> Result<Vec<u8>> {
         let files = folder.chart_files()?;
         let (mut digest, mut is_templated) = (Vec::new(), false);
-        for (path, file) in files.loaded.iter().chain(&files.ignored).filter(|(path, _)| !path.contains(".md")) {
+        for (path, file) in files
+            .loaded
+            .iter()
+            .chain(&files.ignored)
+            .filter(|(path, _)| !path.contains(".md"))
+        {
             let in_crds = path.rsplit('/').nth(1) == Some("crds")
                 && !path.contains("templates/")
                 && is_manifest(path)
@@ -179,7 +264,9 @@ impl Audit<'_> {
                 is_templated |= path.contains("templates/");
                 digest.extend(path.as_bytes());
                 digest.extend(
-                    file.blob_id().map_or_else(|| file.bytes(), |id| Ok(Arc::new(id.as_bytes().into())))?.as_slice(),
+                    file.blob_id()
+                        .map_or_else(|| file.bytes(), |id| Ok(Arc::new(id.as_bytes().into())))?
+                        .as_slice(),
                 );
             }
         }
@@ -201,20 +288,42 @@ impl Audit<'_> {
                 digest.extend(dependency.conditions.concat().bytes().chain(brought));
             }
         }
-        Ok(if digest.is_empty() { digest } else { Sha256::digest(digest).to_vec() })
+        Ok(if digest.is_empty() {
+            digest
+        } else {
+            Sha256::digest(digest).to_vec()
+        })
     }
 
-    fn of_dependency(&self, files: &ChartFiles, dependency: &Dependency, depth: usize) -> Result<Vec<u8>> {
-        let range = dependencies::locked(files, &dependency.name)?.unwrap_or_else(|| dependency.version.clone());
-        let sibling = self.session.sibling(files, dependency, &range, Some(&self.line))?;
+    fn of_dependency(
+        &self,
+        files: &ChartFiles,
+        dependency: &Dependency,
+        depth: usize,
+    ) -> Result<Vec<u8>> {
+        let range = dependencies::locked(files, &dependency.name)?
+            .unwrap_or_else(|| dependency.version.clone());
+        let sibling = self
+            .session
+            .sibling(files, dependency, &range, Some(&self.line))?;
         let Some((folder, _)) = sibling.filter(|_| depth < SIBLING_DEPTH) else {
-            let is_fetched = self.session.options.fetch_dependencies && !dependency.repository.is_empty();
-            return Ok(if is_fetched { range.into_bytes() } else { Vec::new() });
+            let is_fetched =
+                self.session.options.fetch_dependencies && !dependency.repository.is_empty();
+            return Ok(if is_fetched {
+                range.into_bytes()
+            } else {
+                Vec::new()
+            });
         };
         // One that is read in place may change without a new version.
-        let id = folder.file("Chart.yaml")?.and_then(|file| file.blob_id().cloned());
+        let id = folder
+            .file("Chart.yaml")?
+            .and_then(|file| file.blob_id().cloned());
         let id = id.filter(|_| !dependency.repository.starts_with("file://"));
-        if let Some(known) = id.as_ref().and_then(|id| lock(&self.siblings).get(id).cloned()) {
+        if let Some(known) = id
+            .as_ref()
+            .and_then(|id| lock(&self.siblings).get(id).cloned())
+        {
             return Ok(known);
         }
         let fingerprint = self.fingerprint(&folder, depth + 1)?;
@@ -226,7 +335,9 @@ impl Audit<'_> {
         if matches!(base_name(path), "Chart.yaml" | "values.yaml") {
             return Ok(false);
         }
-        let known = file.blob_id().and_then(|id| lock(&self.mentions).get(id).copied());
+        let known = file
+            .blob_id()
+            .and_then(|id| lock(&self.mentions).get(id).copied());
         let read = || {
             let bytes = file.bytes()?;
             let holds = |text: &str| memchr::memmem::find(&bytes, text.as_bytes()).is_some();
@@ -240,7 +351,9 @@ impl Audit<'_> {
 }
 
 fn digest_crd_values(values: &Node, digest: &mut Vec<u8>) {
-    let Value::Map(entries) = &values.value else { return };
+    let Value::Map(entries) = &values.value else {
+        return;
+    };
     for (key, value) in entries {
         match key.to_lowercase().contains("crd") {
             true => digest.extend(format!("{key}={}", value.to_json()).bytes()),

@@ -84,16 +84,25 @@ pub fn check(options: &Options) -> Result<Report> {
 
 /// Runs `work` where it, and what it does in parallel, has stacks that are deep enough.
 pub(crate) fn in_pool<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build();
-    pool.map_err(|error| Error::Usage(format!("cannot start threads: {error}")))?.install(work)
+    let threads = std::thread::available_parallelism()
+        .map_or(1, usize::from)
+        .min(MOST_THREADS);
+    let pool = rayon::ThreadPoolBuilder::new()
+        .num_threads(threads)
+        .stack_size(STACK_BYTES)
+        .build();
+    pool.map_err(|error| Error::Usage(format!("cannot start threads: {error}")))?
+        .install(work)
 }
 
 /// [`check`], for a caller that is in [`in_pool`] already.
 pub(crate) fn run(options: &Options) -> Result<Report> {
     let session = Session::new(options)?;
     let (targets, deleted) = session.targets()?;
-    let results: Vec<_> = targets.par_iter().map(|target| check_one(&session, target)).collect();
+    let results: Vec<_> = targets
+        .par_iter()
+        .map(|target| check_one(&session, target))
+        .collect();
     let (mut charts, mut used) = (Vec::new(), Vec::new());
     for (target, result) in targets.iter().zip(results) {
         let (chart, ignores) = match result {
@@ -122,10 +131,15 @@ pub(crate) fn describe(options: &Options) -> Result<Judged> {
     let session = Session::new(options)?;
     let (targets, _) = session.targets()?;
     let [target] = targets.as_slice() else {
-        return Err(Error::Usage(format!("there are {} charts here; name one", targets.len())));
+        return Err(Error::Usage(format!(
+            "there are {} charts here; name one",
+            targets.len()
+        )));
     };
     let pair = session.pair(target)?;
-    let Some(released) = pair.with_earlier_base()? else { return session.judge(pair) };
+    let Some(released) = pair.with_earlier_base()? else {
+        return session.judge(pair);
+    };
     if pair.as_released()?.is_none() {
         let judged = session.judge(pair)?;
         if judged.has_news() {

@@ -19,8 +19,18 @@ const CT_FILES: [&str; 6] = [
     ".ct.yaml",
 ];
 /// Folders whose charts are not released.
-const ASIDE: [&str; 10] =
-    ["test", "tests", "testdata", "fixtures", "e2e", "example", "examples", "vendor", "node_modules", "third_party"];
+const ASIDE: [&str; 10] = [
+    "test",
+    "tests",
+    "testdata",
+    "fixtures",
+    "e2e",
+    "example",
+    "examples",
+    "vendor",
+    "node_modules",
+    "third_party",
+];
 
 /// What the repository says of itself.
 #[derive(Debug, Default)]
@@ -38,15 +48,25 @@ impl Project {
     ///
     /// A pull request can change these files, so they and what they name are held to the rule on links.
     pub fn read(start: &Path, given: Option<&Path>, follow_outside_links: bool) -> Result<Self> {
-        let open = |path: &Path| Ok::<_, Error>(disk::open(path, follow_outside_links)?.folder().cloned());
+        let open =
+            |path: &Path| Ok::<_, Error>(disk::open(path, follow_outside_links)?.folder().cloned());
         let parent = |folder: &Folder| {
-            let is_top = folder.path_in_repository().is_none_or(|path| path.is_empty());
-            if is_top { None } else { folder.find("..").ok()??.folder().cloned() }
+            let is_top = folder
+                .path_in_repository()
+                .is_none_or(|path| path.is_empty());
+            if is_top {
+                None
+            } else {
+                folder.find("..").ok()??.folder().cloned()
+            }
         };
         let folders: Vec<Folder> = std::iter::successors(open(start)?, parent).collect();
         let config = match given {
             Some(path) => {
-                let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+                let folder = path
+                    .parent()
+                    .filter(|folder| *folder != Path::new(""))
+                    .unwrap_or(Path::new("."));
                 Some(disk::given_file(path)?).zip(open(folder)?)
             }
             None => first_file(&folders, &CONFIG_FILES)?,
@@ -64,8 +84,18 @@ impl Project {
 
     /// A file that the configuration names.
     pub fn file(&self, path: &str) -> Result<File> {
-        let file = self.config_folder.as_ref().map(|folder| folder.file(path)).transpose()?.flatten();
-        file.ok_or_else(|| Error::input(&self.config_file, format!("names {path}, and there is no such file")))
+        let file = self
+            .config_folder
+            .as_ref()
+            .map(|folder| folder.file(path))
+            .transpose()?
+            .flatten();
+        file.ok_or_else(|| {
+            Error::input(
+                &self.config_file,
+                format!("names {path}, and there is no such file"),
+            )
+        })
     }
 
     /// Whether the configuration is in the working directory.
@@ -76,8 +106,14 @@ impl Project {
 
     pub fn hints(&self, given: Option<&str>) -> Hints {
         let text = |key: &str| self.ct.get(key).and_then(Json::as_str).map(String::from);
-        let required = given.map(String::from).or_else(|| self.config.target_branch.clone());
-        Hints { required, branch: text("target-branch"), remote: text("remote") }
+        let required = given
+            .map(String::from)
+            .or_else(|| self.config.target_branch.clone());
+        Hints {
+            required,
+            branch: text("target-branch"),
+            remote: text("remote"),
+        }
     }
 
     /// A list in `ct.yaml`, which may also be written as one string with commas.
@@ -87,7 +123,10 @@ impl Project {
             Some(Json::String(items)) => items.split(',').collect(),
             _ => Vec::new(),
         };
-        items.into_iter().map(|item| item.trim().trim_start_matches("./").trim_end_matches('/')).collect()
+        items
+            .into_iter()
+            .map(|item| item.trim().trim_start_matches("./").trim_end_matches('/'))
+            .collect()
     }
 
     /// Of `all` the folders that hold a `Chart.yaml`, those to check when run in the folder `here`.
@@ -95,29 +134,55 @@ impl Project {
         let (ct_charts, ct_folders) = (self.ct_list("charts"), self.ct_list("chart-dirs"));
         let ct_excluded = self.ct_list("excluded-charts");
         let is_wanted = |path: &&String| {
-            let Some(below) = below(path, here) else { return false };
-            let parents: Vec<&str> = below.match_indices('/').filter_map(|(at, _)| below.get(..at)).collect();
-            let is_aside = |parent: &&str| ASIDE.contains(&base_name(parent)) || base_name(parent).starts_with('.');
-            let is_vendored = all.contains(here) || parents.iter().any(|parent| all.contains(&join(here, parent)));
+            let Some(below) = below(path, here) else {
+                return false;
+            };
+            let parents: Vec<&str> = below
+                .match_indices('/')
+                .filter_map(|(at, _)| below.get(..at))
+                .collect();
+            let is_aside = |parent: &&str| {
+                ASIDE.contains(&base_name(parent)) || base_name(parent).starts_with('.')
+            };
+            let is_vendored = all.contains(here)
+                || parents
+                    .iter()
+                    .any(|parent| all.contains(&join(here, parent)));
             let parent = path.rsplit_once('/').map_or(".", |(parent, _)| parent);
             match () {
                 () if below.is_empty() => true,
                 () if self.config.exclude.iter().any(|glob| glob.matches(path)) => false,
-                () if !self.config.charts.is_empty() => self.config.charts.iter().any(|glob| glob.matches(path)),
+                () if !self.config.charts.is_empty() => {
+                    self.config.charts.iter().any(|glob| glob.matches(path))
+                }
                 () if ct_excluded.contains(&base_name(path)) => false,
                 () if !ct_charts.is_empty() => ct_charts.contains(&path.as_str()),
-                () if !ct_folders.is_empty() => ct_folders.contains(&parent) || ct_folders.contains(&path.as_str()),
+                () if !ct_folders.is_empty() => {
+                    ct_folders.contains(&parent) || ct_folders.contains(&path.as_str())
+                }
                 () => !is_vendored && !parents.iter().any(is_aside),
             }
         };
         let chosen: Vec<String> = all.iter().filter(is_wanted).cloned().collect();
         // From a chart's `crds/` or `templates/`, it is that chart.
-        let around = || all.iter().rev().find(|path| below(here, path).is_some()).cloned();
-        if chosen.is_empty() { around().into_iter().collect() } else { chosen }
+        let around = || {
+            all.iter()
+                .rev()
+                .find(|path| below(here, path).is_some())
+                .cloned()
+        };
+        if chosen.is_empty() {
+            around().into_iter().collect()
+        } else {
+            chosen
+        }
     }
 }
 
-fn first_file<'a>(folders: impl IntoIterator<Item = &'a Folder>, names: &[&str]) -> Result<Option<(File, Folder)>> {
+fn first_file<'a>(
+    folders: impl IntoIterator<Item = &'a Folder>,
+    names: &[&str],
+) -> Result<Option<(File, Folder)>> {
     for folder in folders {
         for name in names {
             if let Some(file) = folder.file(name)? {

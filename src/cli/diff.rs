@@ -43,14 +43,23 @@ pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
         _ => open_both(&session, &old, &new)?,
     };
     let mut remarks = Vec::new();
-    let load =
-        |files| if shared.fetch_dependencies { session.load(files, None, &mut remarks) } else { Chart::load(files) };
+    let load = |files| {
+        if shared.fetch_dependencies {
+            session.load(files, None, &mut remarks)
+        } else {
+            Chart::load(files)
+        }
+    };
     let mut chart = compare::sources(&old, &new, &session.settings, load)?;
     chart.remarks.splice(0..0, remarks);
     // `diff` has no findings, but the changes of a CRD that the server refuses must not be taken at face value.
     let invalid = std::mem::take(&mut chart.findings);
     chart.remarks.extend(invalid.iter().map(|finding| {
-        format!("{} ({})", finding.message, words::location(finding.file.as_deref().unwrap_or_default(), finding.line))
+        format!(
+            "{} ({})",
+            finding.message,
+            words::location(finding.file.as_deref().unwrap_or_default(), finding.line)
+        )
     }));
     chart.against = chart.name.is_some().then(|| without_credentials(&args.old));
     let threshold = args.fail_on.map(|threshold| match threshold {
@@ -59,7 +68,8 @@ pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
         Threshold::Risky => Impact::Risky,
         Threshold::Breaking => Impact::Breaking,
     });
-    let failed = threshold.is_some_and(|threshold| chart.impact >= threshold || !invalid.is_empty());
+    let failed =
+        threshold.is_some_and(|threshold| chart.impact >= threshold || !invalid.is_empty());
     shared.emit(&Report::new(vec![chart]))?;
     Ok(if failed { Exit::Failed } else { Exit::Passed })
 }
@@ -68,14 +78,36 @@ pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
 fn open_both(session: &Session, first: &Source, second: &Source) -> Result<(Entry, Entry)> {
     let entry = session.opener.open(first, None)?;
     let second = match (first, second, &entry) {
-        (Source::Path(file), Source::Git { reference, path: None }, Entry::File(_)) => {
+        (
+            Source::Path(file),
+            Source::Git {
+                reference,
+                path: None,
+            },
+            Entry::File(_),
+        ) => {
             let here = std::env::current_dir().unwrap_or_default();
-            let file = file.strip_prefix(here).unwrap_or(file).to_string_lossy().replace('\\', "/");
-            Source::Git { reference: reference.clone(), path: Some(format!("./{file}")) }
+            let file = file
+                .strip_prefix(here)
+                .unwrap_or(file)
+                .to_string_lossy()
+                .replace('\\', "/");
+            Source::Git {
+                reference: reference.clone(),
+                path: Some(format!("./{file}")),
+            }
         }
-        (Source::Git { path, .. }, Source::Git { reference, path: None }, _) => {
-            Source::Git { reference: reference.clone(), path: path.clone() }
-        }
+        (
+            Source::Git { path, .. },
+            Source::Git {
+                reference,
+                path: None,
+            },
+            _,
+        ) => Source::Git {
+            reference: reference.clone(),
+            path: path.clone(),
+        },
         _ => second.clone(),
     };
     let other = session.opener.open(&second, entry.folder())?;

@@ -34,7 +34,10 @@ impl FromStr for Target {
             .map_err(|_| format!("the formats are {}", names(Format::value_variants())))?;
         match file {
             "" => Err("a file must follow the `=`".into()),
-            file => Ok(Self { format, file: (file != "-").then(|| file.into()) }),
+            file => Ok(Self {
+                format,
+                file: (file != "-").then(|| file.into()),
+            }),
         }
     }
 }
@@ -46,20 +49,38 @@ impl Shared {
     }
 
     /// As [`Self::emit`], for a command that has `own` text for some formats.
-    pub fn emit_with(&self, report: &Report, own: impl Fn(Format, Look) -> Option<String>) -> Result<()> {
+    pub fn emit_with(
+        &self,
+        report: &Report,
+        own: impl Fn(Format, Look) -> Option<String>,
+    ) -> Result<()> {
         let text = |format, look| {
             let text = own(format, look).or_else(|| output::report(report, format, look));
-            text.ok_or_else(|| Error::Usage(format!("this command has no format {}", names(&[format]))))
+            text.ok_or_else(|| {
+                Error::Usage(format!("this command has no format {}", names(&[format])))
+            })
         };
         let mut targets = self.format.clone();
-        match targets.iter().filter(|target| target.file.is_none()).count() {
+        match targets
+            .iter()
+            .filter(|target| target.file.is_none())
+            .count()
+        {
             0 if variable("GITHUB_ACTIONS").is_some_and(|value| value == "true") => {
-                targets.push(Target { format: Format::Github, file: None });
+                targets.push(Target {
+                    format: Format::Github,
+                    file: None,
+                });
             }
-            0 => targets.push(Target { format: Format::Text, file: None }),
+            0 => targets.push(Target {
+                format: Format::Text,
+                file: None,
+            }),
             1 => {}
             _ => {
-                return Err(Error::Usage("only one format can go to standard output: use --format FORMAT=FILE".into()));
+                return Err(Error::Usage(
+                    "only one format can go to standard output: use --format FORMAT=FILE".into(),
+                ));
             }
         }
         for target in &targets {
@@ -69,8 +90,12 @@ impl Shared {
                 written.insert_str(0, &escape::log(&text(Format::Text, look)?));
                 if let Some(summary) = path_variable("GITHUB_STEP_SUMMARY") {
                     let used = fs::metadata(&summary).map_or(0, |file| file.len());
-                    let room = output::github::SUMMARY_BYTES.saturating_sub(used.try_into().unwrap_or(usize::MAX));
-                    append(Path::new(&summary), &text(Format::Markdown, Look { room, ..look })?)?;
+                    let room = output::github::SUMMARY_BYTES
+                        .saturating_sub(used.try_into().unwrap_or(usize::MAX));
+                    append(
+                        Path::new(&summary),
+                        &text(Format::Markdown, Look { room, ..look })?,
+                    )?;
                 }
                 if let Some(outputs) = path_variable("GITHUB_OUTPUT") {
                     append(Path::new(&outputs), &output::github::outputs(report))?;
@@ -82,26 +107,51 @@ impl Shared {
     }
 
     /// For a command that prints something other than a report. The first of `formats` is its default.
-    pub fn emit_text(&self, formats: &[Format], text: impl Fn(Format, Look) -> Result<String>) -> Result<()> {
-        if let Some(target) = self.format.iter().find(|target| !formats.contains(&target.format)) {
+    pub fn emit_text(
+        &self,
+        formats: &[Format],
+        text: impl Fn(Format, Look) -> Result<String>,
+    ) -> Result<()> {
+        if let Some(target) = self
+            .format
+            .iter()
+            .find(|target| !formats.contains(&target.format))
+        {
             let (asked, known) = (names(&[target.format]), names(formats));
-            return Err(Error::Usage(format!("this command has no format {asked}, only {known}")));
+            return Err(Error::Usage(format!(
+                "this command has no format {asked}, only {known}"
+            )));
         }
-        let default = formats.first().filter(|_| self.format.is_empty()).map(|&format| Target { format, file: None });
+        let default = formats
+            .first()
+            .filter(|_| self.format.is_empty())
+            .map(|&format| Target { format, file: None });
         let mut targets = self.format.iter().chain(&default);
         targets.try_for_each(|target| deliver(target, &text(target.format, self.look(target))?))
     }
 
     /// Tells why a command could not do its work.
     pub fn complain(&self, error: &Error) {
-        let look = Look { colour: self.colours(&io::stderr()), ..Look::default() };
+        let look = Look {
+            colour: self.colours(&io::stderr()),
+            ..Look::default()
+        };
         let text = escape::log(&escape::terminal_lines(&error.to_string()));
-        let _ = writeln!(io::stderr(), "{}: {text}", look.paint(output::paint::ERROR, "error"));
+        let _ = writeln!(
+            io::stderr(),
+            "{}: {text}",
+            look.paint(output::paint::ERROR, "error")
+        );
     }
 
     fn look(&self, target: &Target) -> Look {
         let colour = target.file.is_none() && self.colours(&io::stdout());
-        Look { colour, all: self.all, witnesses: self.witnesses, ..Look::default() }
+        Look {
+            colour,
+            all: self.all,
+            witnesses: self.witnesses,
+            ..Look::default()
+        }
     }
 
     fn colours(&self, stream: &impl RawStream) -> bool {
@@ -116,7 +166,9 @@ impl Shared {
 pub fn print(text: &str) -> Result<()> {
     let mut out = AutoStream::always(io::stdout().lock());
     match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(unwritable(Path::new("standard output"), &error)),
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(unwritable(Path::new("standard output"), &error))
+        }
         _ => Ok(()),
     }
 }
@@ -124,7 +176,11 @@ pub fn print(text: &str) -> Result<()> {
 /// Writes a line to standard error.
 pub fn inform(text: &str) {
     // There is nowhere left to report a failure.
-    let _ = writeln!(io::stderr(), "{}", escape::log(&escape::terminal_lines(text)));
+    let _ = writeln!(
+        io::stderr(),
+        "{}",
+        escape::log(&escape::terminal_lines(text))
+    );
 }
 
 fn deliver(target: &Target, text: &str) -> Result<()> {
@@ -132,21 +188,34 @@ fn deliver(target: &Target, text: &str) -> Result<()> {
         None => print(text),
         // A pipe or a device cannot be replaced.
         Some(path) if path.exists() && !path.is_file() => append(path, text),
-        Some(path) if ["/dev", "/proc"].iter().any(|devices| path.starts_with(devices)) => append(path, text),
+        Some(path)
+            if ["/dev", "/proc"]
+                .iter()
+                .any(|devices| path.starts_with(devices)) =>
+        {
+            append(path, text)
+        }
         Some(path) => scratch::replace_files(&[(path, text.as_bytes())]),
     }
 }
 
 fn append(path: &Path, text: &str) -> Result<()> {
     let file = fs::OpenOptions::new().append(true).create(true).open(path);
-    file.and_then(|mut file| file.write_all(text.as_bytes())).map_err(|error| unwritable(path, &error))
+    file.and_then(|mut file| file.write_all(text.as_bytes()))
+        .map_err(|error| unwritable(path, &error))
 }
 
 fn unwritable(path: &Path, error: &io::Error) -> Error {
-    Error::input(path.display(), format!("cannot write: {}", disk::plain(error)))
+    Error::input(
+        path.display(),
+        format!("cannot write: {}", disk::plain(error)),
+    )
 }
 
 fn names(formats: &[Format]) -> String {
-    let names = formats.iter().filter_map(ValueEnum::to_possible_value).map(|value| value.get_name().to_owned());
+    let names = formats
+        .iter()
+        .filter_map(ValueEnum::to_possible_value)
+        .map(|value| value.get_name().to_owned());
     names.collect::<Vec<_>>().join(", ")
 }

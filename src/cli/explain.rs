@@ -12,22 +12,39 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
-    let rule = args.rule.as_deref().map(|id| Rule::from_id(id).ok_or_else(|| unknown(id))).transpose()?;
-    let chosen = if rule.is_some() { rule.as_slice() } else { Rule::ALL };
-    shared.emit_text(&[Format::Text, Format::Json, Format::Markdown], |format, look| {
-        Ok(match (format, rule) {
-            (Format::Json, _) => rules::json(chosen),
-            (Format::Markdown, _) => rules::markdown(chosen),
-            (_, Some(rule)) => rules::one(rule, look),
-            (_, None) => rules::list(look),
-        })
-    })?;
+    let rule = args
+        .rule
+        .as_deref()
+        .map(|id| Rule::from_id(id).ok_or_else(|| unknown(id)))
+        .transpose()?;
+    let chosen = if rule.is_some() {
+        rule.as_slice()
+    } else {
+        Rule::ALL
+    };
+    shared.emit_text(
+        &[Format::Text, Format::Json, Format::Markdown],
+        |format, look| {
+            Ok(match (format, rule) {
+                (Format::Json, _) => rules::json(chosen),
+                (Format::Markdown, _) => rules::markdown(chosen),
+                (_, Some(rule)) => rules::one(rule, look),
+                (_, None) => rules::list(look),
+            })
+        },
+    )?;
     Ok(Exit::Passed)
 }
 
 fn unknown(id: &str) -> Error {
-    let likeness = Rule::ALL.iter().map(|rule| (strsim::jaro_winkler(id, rule.id()), rule));
-    let nearest = likeness.filter(|(likeness, _)| *likeness > 0.8).max_by(|one, other| one.0.total_cmp(&other.0));
-    let advice = nearest.map_or("`crdlint explain` lists them".into(), |(_, rule)| format!("did you mean {rule}?"));
+    let likeness = Rule::ALL
+        .iter()
+        .map(|rule| (strsim::jaro_winkler(id, rule.id()), rule));
+    let nearest = likeness
+        .filter(|(likeness, _)| *likeness > 0.8)
+        .max_by(|one, other| one.0.total_cmp(&other.0));
+    let advice = nearest.map_or("`crdlint explain` lists them".into(), |(_, rule)| {
+        format!("did you mean {rule}?")
+    });
     Error::Usage(format!("there is no rule {id}; {advice}"))
 }

@@ -31,12 +31,19 @@ pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
         emit::inform("nothing to write");
     }
     if args.dry_run {
-        shared.emit_text(&[Format::Text], |_, look| Ok(edits.iter().map(|edit| diff(edit, look)).collect()))?;
+        shared.emit_text(&[Format::Text], |_, look| {
+            Ok(edits.iter().map(|edit| diff(edit, look)).collect())
+        })?;
         return Ok(Exit::Passed);
     }
-    let files: Vec<(&Path, &[u8])> = edits.iter().map(|edit| (edit.path.as_path(), edit.after.as_bytes())).collect();
+    let files: Vec<(&Path, &[u8])> = edits
+        .iter()
+        .map(|edit| (edit.path.as_path(), edit.after.as_bytes()))
+        .collect();
     scratch::replace_files(&files)?;
-    edits.iter().for_each(|edit| emit::inform(&format!("{}: {}", edit.name, edit.summary)));
+    edits
+        .iter()
+        .for_each(|edit| emit::inform(&format!("{}: {}", edit.name, edit.summary)));
     // Some faults, such as an invalid CRD, are a person's to mend.
     let report = crate::check::run(&options)?;
     if !report.passed() || !shared.format.is_empty() {
@@ -47,12 +54,22 @@ pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
 
 /// A diff that `git apply` takes.
 fn diff(edit: &Edit, look: Look) -> String {
-    let old_name = edit.before.as_ref().map_or("/dev/null".into(), |_| format!("a/{}", edit.name));
+    let old_name = edit
+        .before
+        .as_ref()
+        .map_or("/dev/null".into(), |_| format!("a/{}", edit.name));
     let lines = TextDiff::from_lines(edit.before.as_deref().unwrap_or_default(), &edit.after);
-    let diff = lines.unified_diff().header(&old_name, &format!("b/{}", edit.name)).to_string();
+    let diff = lines
+        .unified_diff()
+        .header(&old_name, &format!("b/{}", edit.name))
+        .to_string();
     let paint = |line: &str| {
         let content = line.trim_end_matches(['\r', '\n']);
-        let safe = content.split('\t').map(escape::terminal).collect::<Vec<_>>().join("\t");
+        let safe = content
+            .split('\t')
+            .map(escape::terminal)
+            .collect::<Vec<_>>()
+            .join("\t");
         let style = match line.chars().next() {
             Some('+') => paint::GOOD,
             Some('-') => paint::ERROR,

@@ -34,8 +34,12 @@ impl Progress for ProgressBar {
 pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
     // It draws only where standard error is a terminal.
     let style = ProgressStyle::with_template("judging releases {wide_bar} {percent}%");
-    let bar = ProgressBar::new(0).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
-    let span = Span { from: args.from.as_deref(), to: args.to.as_deref() };
+    let bar =
+        ProgressBar::new(0).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+    let span = Span {
+        from: args.from.as_deref(),
+        to: args.to.as_deref(),
+    };
     let report = history::run(&Base::default().options(&args.charts, shared), span, &bar);
     bar.finish_and_clear();
     let report = report?;

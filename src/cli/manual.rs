@@ -19,7 +19,8 @@ pub fn completions(args: &Completions) -> Result<Exit> {
 }
 
 pub fn page() -> Result<Exit> {
-    let page = roff().map_err(|error| Error::Usage(format!("cannot make the manual page: {error}")))?;
+    let page =
+        roff().map_err(|error| Error::Usage(format!("cannot make the manual page: {error}")))?;
     emit::print(&page).map(|()| Exit::Passed)
 }
 
@@ -35,9 +36,13 @@ fn roff() -> std::io::Result<String> {
     page += &section(&|out| top.render_synopsis_section(out))?;
     page += &section(&|out| top.render_extra_section(out))?.replace(".SH EXTRA", ".SH DESCRIPTION");
     for command in Cli::command().get_subcommands() {
-        let (name, part) = (command.get_name(), Man::new(command.clone().disable_help_flag(true)));
+        let (name, part) = (
+            command.get_name(),
+            Man::new(command.clone().disable_help_flag(true)),
+        );
         let heading = format!(".SH \"CRDLINT {}\"", name.to_uppercase());
-        page += &section(&|out| part.render_description_section(out))?.replace(".SH DESCRIPTION", &heading);
+        page += &section(&|out| part.render_description_section(out))?
+            .replace(".SH DESCRIPTION", &heading);
         page += &section(&|out| part.render_options_section(out))?.replace(".SH OPTIONS\n", "");
     }
     Ok(page + &section(&|out| top.render_options_section(out))?)

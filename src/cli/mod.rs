@@ -95,10 +95,11 @@ pub fn run() -> ExitCode {
     if let Some(seconds) = cli.time_limit() {
         stop_after(seconds, cli.shared.clone());
     }
-    let exit = crate::check::in_pool(|| dispatch(&cli.command, &cli.shared)).unwrap_or_else(|error| {
-        cli.shared.complain(&error);
-        Exit::CouldNotCheck
-    });
+    let exit =
+        crate::check::in_pool(|| dispatch(&cli.command, &cli.shared)).unwrap_or_else(|error| {
+            cli.shared.complain(&error);
+            Exit::CouldNotCheck
+        });
     ExitCode::from(exit as u8)
 }
 
@@ -106,7 +107,9 @@ impl Cli {
     /// The time of `history` and `preflight` grows with a repository or a cluster, so they have no limit of their own.
     fn time_limit(&self) -> Option<u64> {
         let is_open_ended = matches!(self.command, Command::History(_) | Command::Preflight(_));
-        self.shared.timeout.or((!is_open_ended).then_some(limits::COMMAND_SECONDS))
+        self.shared
+            .timeout
+            .or((!is_open_ended).then_some(limits::COMMAND_SECONDS))
     }
 }
 
@@ -114,7 +117,9 @@ impl Cli {
 fn stop_after(seconds: u64, shared: Shared) {
     std::thread::spawn(move || {
         std::thread::sleep(Duration::from_secs(seconds));
-        shared.complain(&Error::Usage(format!("took longer than the limit of {seconds} s; --timeout sets another")));
+        shared.complain(&Error::Usage(format!(
+            "took longer than the limit of {seconds} s; --timeout sets another"
+        )));
         scratch::clean_up_and_exit(Exit::CouldNotCheck as i32)
     });
 }
@@ -140,11 +145,18 @@ fn dispatch(command: &Command, shared: &Shared) -> Result<Exit> {
 fn command_first(mut line: Vec<OsString>) -> Vec<OsString> {
     let cli = Cli::command();
     let takes_value = |word: &str| {
-        let flags = cli.get_arguments().chain(cli.get_subcommands().flat_map(clap::Command::get_arguments));
-        flags.filter(|flag| flag.get_action().takes_values()).any(|flag| {
-            flag.get_long().is_some_and(|long| word == format!("--{long}"))
-                || flag.get_short().is_some_and(|short| word == format!("-{short}"))
-        })
+        let flags = cli
+            .get_arguments()
+            .chain(cli.get_subcommands().flat_map(clap::Command::get_arguments));
+        flags
+            .filter(|flag| flag.get_action().takes_values())
+            .any(|flag| {
+                flag.get_long()
+                    .is_some_and(|long| word == format!("--{long}"))
+                    || flag
+                        .get_short()
+                        .is_some_and(|short| word == format!("-{short}"))
+            })
     };
     let mut command = OsString::from("check");
     let mut at = 1;

@@ -16,7 +16,11 @@ pub struct Args {
 
 pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
     let judged = check::describe(&args.base.options(args.chart.as_slice(), shared))?;
-    judged.report.remarks.iter().for_each(|remark| emit::inform(remark));
+    judged
+        .report
+        .remarks
+        .iter()
+        .for_each(|remark| emit::inform(remark));
     let markdown = judged.note();
     if markdown.is_none() {
         emit::inform("there is nothing to tell users about CRDs");

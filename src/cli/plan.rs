@@ -23,12 +23,27 @@ pub struct Args {
 
 pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
     let judged = check::describe(&args.base.options(args.chart.as_slice(), shared))?;
-    judged.report.remarks.iter().for_each(|remark| emit::inform(remark));
+    judged
+        .report
+        .remarks
+        .iter()
+        .for_each(|remark| emit::inform(remark));
     if judged.release.is_none() {
-        return Err(Error::Usage("there is no earlier version to upgrade from; name one with --against".into()));
+        return Err(Error::Usage(
+            "there is no earlier version to upgrade from; name one with --against".into(),
+        ));
     }
-    let options = script::Options { rollback: args.rollback, no_helm: args.no_helm, chart: judged.publication.chart };
-    let planned = Comparison { new_version: judged.publication.version, ..judged.comparison };
-    shared.emit_text(&[Format::Script], |_, _| Ok(script::write(&planned, &options)))?;
+    let options = script::Options {
+        rollback: args.rollback,
+        no_helm: args.no_helm,
+        chart: judged.publication.chart,
+    };
+    let planned = Comparison {
+        new_version: judged.publication.version,
+        ..judged.comparison
+    };
+    shared.emit_text(&[Format::Script], |_, _| {
+        Ok(script::write(&planned, &options))
+    })?;
     Ok(Exit::Passed)
 }

@@ -28,7 +28,12 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     kubeconfig: Option<PathBuf>,
     /// The context in the kubeconfig [default: the current one]
-    #[arg(long, value_name = "NAME", env = "HELM_KUBECONTEXT", hide_env_values = true)]
+    #[arg(
+        long,
+        value_name = "NAME",
+        env = "HELM_KUBECONTEXT",
+        hide_env_values = true
+    )]
     kube_context: Option<String>,
     /// The chart that the release runs now; only needed to find drift in the crds/ folder of a subchart
     #[arg(long, value_name = "OLD")]
@@ -46,17 +51,29 @@ pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
         let files = source::chart_files(&session.opener.open(&Source::parse(source), None)?)?;
         session.load(files, None, &mut remarks)
     };
-    let (chart, installed) = (load(&args.chart)?, args.against.as_deref().map(load).transpose()?);
+    let (chart, installed) = (
+        load(&args.chart)?,
+        args.against.as_deref().map(load).transpose()?,
+    );
 
     // Helm hands a plugin every variable, empty if it was not set.
     let given = |value: &Option<String>| value.clone().filter(|value| !value.is_empty());
-    let (kubeconfig, context, namespace) = (args.kubeconfig.clone(), given(&args.kube_context), given(&args.namespace));
-    let address = Address { kubeconfig, context, namespace };
+    let (kubeconfig, context, namespace) = (
+        args.kubeconfig.clone(),
+        given(&args.kube_context),
+        given(&args.namespace),
+    );
+    let address = Address {
+        kubeconfig,
+        context,
+        namespace,
+    };
     let cluster = Cluster::new(&address)?;
 
     // It draws only where standard error is a terminal.
     let style = ProgressStyle::with_template("reading {msg} {wide_bar} {pos}/{len}");
-    let bar = ProgressBar::new(0).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+    let bar =
+        ProgressBar::new(0).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
     let show = |Progress { crd, read, total }: Progress| {
         bar.set_length(total);
         bar.set_position(read);
@@ -77,9 +94,20 @@ pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
 
     let report = Report::new(vec![verdict]);
     let chart = Some(args.chart.clone()).filter(|chart| Path::new(chart).exists());
-    let options = script::Options { chart, ..Default::default() };
-    let mut defaults = vec![("RELEASE", args.release.clone()), ("NAMESPACE", comparison.situation.namespace.clone())];
-    defaults.extend(address.context.clone().map(|context| ("KUBE_CONTEXT", context)));
+    let options = script::Options {
+        chart,
+        ..Default::default()
+    };
+    let mut defaults = vec![
+        ("RELEASE", args.release.clone()),
+        ("NAMESPACE", comparison.situation.namespace.clone()),
+    ];
+    defaults.extend(
+        address
+            .context
+            .clone()
+            .map(|context| ("KUBE_CONTEXT", context)),
+    );
     let script = || script::write_with_defaults(&comparison, &options, &defaults);
     shared.emit_with(&report, |format, _| (format == Format::Script).then(script))?;
     Ok(Exit::of(&report))

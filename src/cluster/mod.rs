@@ -44,8 +44,15 @@ impl State {
     pub fn assumed(contents: &Contents) -> Self {
         let installed = contents.crds.iter().filter(|shipped| shipped.enabled);
         Self {
-            crds: installed.map(|shipped| (shipped.crd.name.clone(), LiveCrd::assumed(shipped))).collect(),
-            resources: contents.resources.iter().filter(|resource| resource.hooks.is_empty()).cloned().collect(),
+            crds: installed
+                .map(|shipped| (shipped.crd.name.clone(), LiveCrd::assumed(shipped)))
+                .collect(),
+            resources: contents
+                .resources
+                .iter()
+                .filter(|resource| resource.hooks.is_empty())
+                .cloned()
+                .collect(),
         }
     }
 }
@@ -53,7 +60,17 @@ impl State {
 impl LiveCrd {
     pub fn assumed(shipped: &Shipped) -> Self {
         let in_release = shipped.delivery == Delivery::Template;
-        let owner = if in_release { Owner::ThisRelease } else { Owner::Nobody };
-        Self { crd: shipped.crd.clone(), in_release, owner, kept: shipped.kept, stored_versions: None }
+        let owner = if in_release {
+            Owner::ThisRelease
+        } else {
+            Owner::Nobody
+        };
+        Self {
+            crd: shipped.crd.clone(),
+            in_release,
+            owner,
+            kept: shipped.kept,
+            stored_versions: None,
+        }
     }
 }

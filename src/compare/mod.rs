@@ -67,8 +67,15 @@ pub struct Comparison {
 /// Compares two versions of a chart. Without `old`, the chart is new.
 pub fn charts(old: Option<&Chart>, new: &Chart, settings: &Settings) -> Result<Comparison> {
     let sides = Sides::of_charts(old, new, settings)?;
-    let old_version = old.map(|old| settings.old_version.clone().unwrap_or_else(|| old.metadata.version.clone()));
-    let stamps = old.map(|old| stamps::Stamps::new(&old.metadata, &new.metadata, settings)).unwrap_or_default();
+    let old_version = old.map(|old| {
+        settings
+            .old_version
+            .clone()
+            .unwrap_or_else(|| old.metadata.version.clone())
+    });
+    let stamps = old
+        .map(|old| stamps::Stamps::new(&old.metadata, &new.metadata, settings))
+        .unwrap_or_default();
     finish(sides, old_version, new, &stamps, settings)
 }
 
@@ -78,9 +85,20 @@ pub fn contents(chart: &Chart, settings: &Settings) -> Result<Contents> {
 }
 
 /// Compares a chart with what a cluster holds of a release whose chart has the version `installed`.
-pub fn with_cluster(state: State, installed: &str, new: &Chart, settings: &Settings) -> Result<Comparison> {
+pub fn with_cluster(
+    state: State,
+    installed: &str,
+    new: &Chart,
+    settings: &Settings,
+) -> Result<Comparison> {
     let stamps = stamps::Stamps::of_versions(&[(installed, &new.metadata.version)]);
-    finish(Sides::of_cluster(state, new, settings)?, Some(installed.into()), new, &stamps, settings)
+    finish(
+        Sides::of_cluster(state, new, settings)?,
+        Some(installed.into()),
+        new,
+        &stamps,
+        settings,
+    )
 }
 
 fn finish(
@@ -90,15 +108,24 @@ fn finish(
     stamps: &stamps::Stamps,
     settings: &Settings,
 ) -> Result<Comparison> {
-    let (pairs, mut findings) =
-        rayon::join(|| pairs::compare(&sides.old.crds, &sides.new.crds, stamps), || invalid::findings(&sides.new));
+    let (pairs, mut findings) = rayon::join(
+        || pairs::compare(&sides.old.crds, &sides.new.crds, stamps),
+        || invalid::findings(&sides.new),
+    );
     let mut pairs = pairs?;
     pairs::add_written(&mut pairs, &sides.old.written, &sides.new.written);
-    findings.extend(pairs.iter().filter_map(|pair| invalid::back_to_legacy_api(pair, &settings.render.kube_version)));
+    findings.extend(
+        pairs
+            .iter()
+            .filter_map(|pair| invalid::back_to_legacy_api(pair, &settings.render.kube_version)),
+    );
     let mut comparison = Comparison {
         name: new.metadata.name.clone(),
         path: new.files.path.clone(),
-        new_version: settings.new_version.clone().unwrap_or_else(|| new.metadata.version.clone()),
+        new_version: settings
+            .new_version
+            .clone()
+            .unwrap_or_else(|| new.metadata.version.clone()),
         old_version,
         crds: pairs.iter().map(Pair::entry).collect(),
         changes: pairs::changes(&pairs),
@@ -115,7 +142,10 @@ fn finish(
     if ships_anything && !settings.crds_only {
         upgrade::size::foresee(&new.package, &sides.manifest, &mut forecast)?;
     }
-    forecast.refuse_invalid(std::mem::take(&mut comparison.findings), invalid::outcomes(&sides.new));
+    forecast.refuse_invalid(
+        std::mem::take(&mut comparison.findings),
+        invalid::outcomes(&sides.new),
+    );
     forecast.plan.applies_whole_crds_dir = applies_whole_crds_dir(&forecast.plan, new, &sides.new);
     let mut needs = situation.needs(&forecast);
     for (name, changes) in comparison.changes_by_crd() {
@@ -124,13 +154,25 @@ fn finish(
         }
     }
     let (plain_upgrade, findings) = (Some(forecast.plain_upgrade()), forecast.findings());
-    Ok(Comparison { plain_upgrade, findings, needs, plan: forecast.plan, situation, ..comparison })
+    Ok(Comparison {
+        plain_upgrade,
+        findings,
+        needs,
+        plan: forecast.plan,
+        situation,
+        ..comparison
+    })
 }
 
 /// `helm show crds` ignores the conditions of subcharts, and Helm 3 joins files without `---`.
 fn applies_whole_crds_dir(plan: &Plan, chart: &Chart, contents: &Contents) -> bool {
-    let is_applied =
-        |shipped: &Shipped| shipped.plain_file && plan.crds.get(&shipped.crd.name).is_some_and(|steps| steps.apply);
+    let is_applied = |shipped: &Shipped| {
+        shipped.plain_file
+            && plan
+                .crds
+                .get(&shipped.crd.name)
+                .is_some_and(|steps| steps.apply)
+    };
     chart.metadata.dependencies.is_empty()
         && chart.package.subcharts.is_empty()
         && !contents.crds_dir_runs_together
@@ -141,7 +183,8 @@ impl Comparison {
     /// The changes of each CRD that has any.
     pub fn changes_by_crd(&self) -> BTreeMap<&str, &[Change]> {
         let runs = self.changes.chunk_by(|a, b| a.crd == b.crd);
-        runs.filter_map(|run| Some((run.first()?.crd.as_str(), run))).collect()
+        runs.filter_map(|run| Some((run.first()?.crd.as_str(), run)))
+            .collect()
     }
 
     /// The report, without what the policy adds to it.
@@ -151,7 +194,12 @@ impl Comparison {
             path: Some(self.path.clone()),
             old_version: self.old_version.clone(),
             new_version: Some(self.new_version.clone()),
-            impact: self.changes.iter().map(|change| change.impact).max().unwrap_or_default(),
+            impact: self
+                .changes
+                .iter()
+                .map(|change| change.impact)
+                .max()
+                .unwrap_or_default(),
             plain_upgrade: self.plain_upgrade,
             crds: self.crds.clone(),
             changes: self.changes.clone(),

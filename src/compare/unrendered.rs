@@ -19,26 +19,42 @@ pub struct Unrendered<'a> {
 }
 
 impl<'a> Unrendered<'a> {
-    pub fn read(chart: &'a Chart, mounted: &'a Mounted<'a>, contents: Contents, settings: &Settings) -> Result<Self> {
+    pub fn read(
+        chart: &'a Chart,
+        mounted: &'a Mounted<'a>,
+        contents: Contents,
+        settings: &Settings,
+    ) -> Result<Self> {
         let ignored = &chart.files.ignored;
-        Ok(Self { chart: mounted, scan: Scan::of(mounted, ignored, &settings.caches.texts)?, contents, ignored })
+        Ok(Self {
+            chart: mounted,
+            scan: Scan::of(mounted, ignored, &settings.caches.texts)?,
+            contents,
+            ignored,
+        })
     }
 
     /// A template that may yield a CRD, or that applies files of them.
     pub fn crd_template(&self) -> Option<&str> {
-        let applies_files = self.scan.data_files.iter().any(|data| !is_in_crds_dir(data.path));
-        let found = self
+        let applies_files = self
             .scan
-            .templates
+            .data_files
             .iter()
-            .find(|template| template.may_yield_crd || (applies_files && template.is_crd_job()));
+            .any(|data| !is_in_crds_dir(data.path));
+        let found =
+            self.scan.templates.iter().find(|template| {
+                template.may_yield_crd || (applies_files && template.is_crd_job())
+            });
         found.map(|template| template.file.name.as_str())
     }
 
     /// Whether nothing that the templates read differs in `other`.
     pub fn renders_as(&self, other: &Self) -> Result<bool> {
         let either = |test: fn(&Self) -> bool| test(self) || test(other);
-        let reads = Reads { crds_dir: either(Self::depends_on_crds_dir), metadata: either(Self::depends_on_release) };
+        let reads = Reads {
+            crds_dir: either(Self::depends_on_crds_dir),
+            metadata: either(Self::depends_on_release),
+        };
         Ok(same_files(self.ignored, other.ignored, is_manifest)?
             && same_render_inputs(self.chart.top, other.chart.top, reads)?)
     }
@@ -54,10 +70,27 @@ impl<'a> Unrendered<'a> {
 
     /// Whether a template reads `crds/`, or may hold an object of a CRD there.
     fn depends_on_crds_dir(&self) -> bool {
-        let groups: BTreeSet<&str> = self.contents.crds.iter().map(|shipped| shipped.crd.group.as_str()).collect();
-        let mut texts = self.scan.templates.iter().map(|template| &template.text).chain(self.scan.defines.values());
-        self.scan.data_files.iter().any(|data| is_in_crds_dir(data.path))
-            || texts.any(|text| groups.iter().any(|group| text.text.contains(&format!("{group}/"))))
+        let groups: BTreeSet<&str> = self
+            .contents
+            .crds
+            .iter()
+            .map(|shipped| shipped.crd.group.as_str())
+            .collect();
+        let mut texts = self
+            .scan
+            .templates
+            .iter()
+            .map(|template| &template.text)
+            .chain(self.scan.defines.values());
+        self.scan
+            .data_files
+            .iter()
+            .any(|data| is_in_crds_dir(data.path))
+            || texts.any(|text| {
+                groups
+                    .iter()
+                    .any(|group| text.text.contains(&format!("{group}/")))
+            })
     }
 }
 
@@ -69,7 +102,8 @@ struct Reads {
 }
 
 fn same_render_inputs(old: &Package, new: &Package, reads: Reads) -> Result<bool> {
-    let is_prose = |path: &str| !path.contains('/') && (path.ends_with(".md") || path.ends_with(".md.gotmpl"));
+    let is_prose =
+        |path: &str| !path.contains('/') && (path.ends_with(".md") || path.ends_with(".md.gotmpl"));
     let is_read = |path: &str| match path {
         "Chart.yaml" => reads.metadata,
         _ => !is_prose(path) && (reads.crds_dir || !is_in_crds_dir(path)),
@@ -78,8 +112,9 @@ fn same_render_inputs(old: &Package, new: &Package, reads: Reads) -> Result<bool
     let same_keys = ["name", "type", "kubeVersion", "dependencies"]
         .iter()
         .all(|key| old.metadata.raw[key] == new.metadata.raw[key]);
-    let mut same =
-        same_keys && old.subcharts.len() == new.subcharts.len() && same_files(&old.files, &new.files, is_read)?;
+    let mut same = same_keys
+        && old.subcharts.len() == new.subcharts.len()
+        && same_files(&old.files, &new.files, is_read)?;
     for (old, new) in old.subcharts.iter().zip(&new.subcharts) {
         same = same && same_render_inputs(old, new, reads)?;
     }

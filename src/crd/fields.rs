@@ -19,7 +19,10 @@ impl Reader {
 
     fn mistyped<T: Default>(&mut self, key: &str, node: &Node, wanted: &str) -> T {
         if !node.is_null() {
-            self.defect(node.line, format!("`{key}` must be {wanted}, not {}", node.kind()));
+            self.defect(
+                node.line,
+                format!("`{key}` must be {wanted}, not {}", node.kind()),
+            );
         }
         T::default()
     }
@@ -27,8 +30,10 @@ impl Reader {
     /// Records a key that the API does not have. kubectl and Helm 4 refuse it; the servers of v1beta1 dropped it.
     pub fn unknown(&mut self, path: String, node: &Node, kept: &mut BTreeMap<String, Json>) {
         if !self.legacy {
-            self.defects
-                .push(Defect { is_unknown_key: true, ..Defect::new(node.line, format!("unknown field `{path}`")) });
+            self.defects.push(Defect {
+                is_unknown_key: true,
+                ..Defect::new(node.line, format!("unknown field `{path}`"))
+            });
         }
         kept.insert(path, node.to_json());
     }
@@ -74,7 +79,10 @@ impl Reader {
     }
 
     pub fn names(&mut self, key: &str, node: Node) -> Vec<String> {
-        self.list(key, node).into_iter().map(|item| self.name(&format!("{key}[]"), item)).collect()
+        self.list(key, node)
+            .into_iter()
+            .map(|item| self.name(&format!("{key}[]"), item))
+            .collect()
     }
 
     pub fn map<'a>(&mut self, key: &str, node: Node<'a>) -> Vec<(Cow<'a, str>, Node<'a>)> {

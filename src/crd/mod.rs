@@ -11,7 +11,9 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-pub use read_schema::{EMBEDDED, INT_OR_STRING, LIST_KEYS, LIST_TYPE, MAP_TYPE, PRESERVE, VALIDATIONS};
+pub use read_schema::{
+    EMBEDDED, INT_OR_STRING, LIST_KEYS, LIST_TYPE, MAP_TYPE, PRESERVE, VALIDATIONS,
+};
 pub use schema::*;
 
 use crate::yaml::{Json, Node};
@@ -81,7 +83,11 @@ pub struct Defect {
 
 impl Defect {
     pub fn new(line: u32, message: impl Into<String>) -> Self {
-        Self { line, message: message.into(), is_unknown_key: false }
+        Self {
+            line,
+            message: message.into(),
+            is_unknown_key: false,
+        }
     }
 }
 
@@ -94,16 +100,25 @@ impl Crd {
     /// Reads as much of a CRD as makes sense, and lists what is wrong with the form of the rest.
     pub fn read(document: Node) -> (Self, Vec<Defect>) {
         let legacy = document.text_at(&["apiVersion"]) == Some("apiextensions.k8s.io/v1beta1");
-        let mut reader = fields::Reader { legacy, defects: Vec::new() };
+        let mut reader = fields::Reader {
+            legacy,
+            defects: Vec::new(),
+        };
         let crd = reader.crd(document);
         reader.validate(&crd);
-        reader.defects.sort_by(|a, b| (a.line, &a.message).cmp(&(b.line, &b.message)));
+        reader
+            .defects
+            .sort_by(|a, b| (a.line, &a.message).cmp(&(b.line, &b.message)));
         reader.defects.dedup();
         (crd, reader.defects)
     }
 
     pub fn version(&self, name: &str) -> Option<&Version> {
-        self.versions.get(self.versions.binary_search_by(|version| version.name.as_str().cmp(name)).ok()?)
+        self.versions.get(
+            self.versions
+                .binary_search_by(|version| version.name.as_str().cmp(name))
+                .ok()?,
+        )
     }
 
     pub fn storage_version(&self) -> Option<&Version> {
@@ -112,7 +127,10 @@ impl Crd {
 
     /// The served version that kubectl uses: GA, then beta, then alpha, and higher numbers first.
     pub fn preferred_version(&self) -> Option<&Version> {
-        self.versions.iter().filter(|version| version.served).min_by_key(|version| Reverse(version.maturity))
+        self.versions
+            .iter()
+            .filter(|version| version.served)
+            .min_by_key(|version| Reverse(version.maturity))
     }
 }
 
@@ -124,7 +142,9 @@ impl Version {
 
 fn maturity(name: &str) -> Option<(u8, u64, u64)> {
     let name = name.strip_prefix('v')?;
-    let staged = [(0, "alpha"), (1, "beta")].into_iter().find_map(|(rank, word)| Some((rank, name.split_once(word)?)));
+    let staged = [(0, "alpha"), (1, "beta")]
+        .into_iter()
+        .find_map(|(rank, word)| Some((rank, name.split_once(word)?)));
     let (stage, (major, minor)) = staged.unwrap_or((2, (name, "0")));
     Some((stage, major.parse().ok()?, minor.parse().ok()?))
 }

@@ -22,8 +22,16 @@ const KEYWORDS: &[&str] = &[
 ];
 
 /// Keywords of JSON Schema that the API knows and forbids.
-const FORBIDDEN: &[&str] =
-    &["$ref", "$schema", "id", "additionalItems", "definitions", "dependencies", "patternProperties", "uniqueItems"];
+const FORBIDDEN: &[&str] = &[
+    "$ref",
+    "$schema",
+    "id",
+    "additionalItems",
+    "definitions",
+    "dependencies",
+    "patternProperties",
+    "uniqueItems",
+];
 
 impl Reader {
     pub fn schema(&mut self, key: &str, node: Node) -> Schema {
@@ -33,7 +41,12 @@ impl Reader {
         schema.lines.keys.reserve_exact(entries.len());
         let mut list_keys = Vec::new();
         for (key, value) in entries {
-            schema.lines.keys.extend(KEYWORDS.iter().find(|known| **known == key).map(|known| (*known, value.line)));
+            schema.lines.keys.extend(
+                KEYWORDS
+                    .iter()
+                    .find(|known| **known == key)
+                    .map(|known| (*known, value.line)),
+            );
             match key.as_ref() {
                 LIST_KEYS => list_keys = self.names(&key, value),
                 _ => self.keyword(&mut schema, &key, value),
@@ -43,7 +56,10 @@ impl Reader {
             ListType::Map(keys) => *keys = list_keys,
             _ if list_keys.is_empty() => {}
             _ => {
-                self.defect(schema.lines.of(LIST_KEYS), format!("`{LIST_KEYS}` needs `{LIST_TYPE}: map`"));
+                self.defect(
+                    schema.lines.of(LIST_KEYS),
+                    format!("`{LIST_KEYS}` needs `{LIST_TYPE}: map`"),
+                );
                 schema.other.insert(LIST_KEYS.to_owned(), list_keys.into());
             }
         }
@@ -56,7 +72,9 @@ impl Reader {
             ("description", _) => schema.description = self.text(key, value),
             ("type", _) => {
                 let name = self.text(key, value);
-                schema.kind = Type::ALL.into_iter().find(|kind| Some(kind.name()) == name.as_deref());
+                schema.kind = Type::ALL
+                    .into_iter()
+                    .find(|kind| Some(kind.name()) == name.as_deref());
                 if let (Some(name), None) = (name, schema.kind) {
                     self.defect(line, format!("`{name}` is not a type"));
                     schema.other.insert(key.to_owned(), name.into());
@@ -115,13 +133,22 @@ impl Reader {
                 schema.preserve_unknown = self.flag(key, value);
             }
             (VALIDATIONS, _) => {
-                schema.validations = self.list(key, value).into_iter().map(|rule| self.validation(rule)).collect();
+                schema.validations = self
+                    .list(key, value)
+                    .into_iter()
+                    .map(|rule| self.validation(rule))
+                    .collect();
             }
             (LIST_TYPE, Some("set")) => schema.list_type = ListType::Set,
             (LIST_TYPE, Some("map")) => schema.list_type = ListType::Map(Vec::new()),
             (MAP_TYPE, Some("atomic")) => schema.atomic_map = true,
-            ("title", _) => schema.other.extend(self.text(key, value).map(|title| (key.to_owned(), title.into()))),
-            (LIST_TYPE, Some("atomic")) | (MAP_TYPE, Some("granular")) | ("example" | "externalDocs", _) => {
+            ("title", _) => schema.other.extend(
+                self.text(key, value)
+                    .map(|title| (key.to_owned(), title.into())),
+            ),
+            (LIST_TYPE, Some("atomic"))
+            | (MAP_TYPE, Some("granular"))
+            | ("example" | "externalDocs", _) => {
                 schema.other.insert(key.to_owned(), value.to_json());
             }
             (LIST_TYPE | MAP_TYPE, _) => {
@@ -138,7 +165,10 @@ impl Reader {
     }
 
     fn schemas(&mut self, key: &str, node: Node) -> Vec<Schema> {
-        self.list(key, node).into_iter().map(|branch| self.schema(key, branch)).collect()
+        self.list(key, node)
+            .into_iter()
+            .map(|branch| self.schema(key, branch))
+            .collect()
     }
 
     fn validation(&mut self, node: Node) -> Validation {
@@ -149,7 +179,10 @@ impl Reader {
                 "rule" => validation.rule = self.name(&key, value),
                 "optionalOldSelf" => validation.optional_old_self = self.flag(&key, value),
                 "message" | "messageExpression" | "reason" | "fieldPath" => {
-                    validation.wording.extend(self.text(&key, value).map(|text| (key.into_owned(), text.into())));
+                    validation.wording.extend(
+                        self.text(&key, value)
+                            .map(|text| (key.into_owned(), text.into())),
+                    );
                 }
                 _ => self.unknown(key.into_owned(), &value, &mut validation.wording),
             }

@@ -54,7 +54,14 @@ pub enum Type {
 }
 
 impl Type {
-    pub const ALL: [Self; 6] = [Self::Boolean, Self::Integer, Self::Number, Self::String, Self::Array, Self::Object];
+    pub const ALL: [Self; 6] = [
+        Self::Boolean,
+        Self::Integer,
+        Self::Number,
+        Self::String,
+        Self::Array,
+        Self::Object,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -119,13 +126,19 @@ impl PartialEq for Lines {
 impl Lines {
     /// The line of a key, or of the node if it lacks that key.
     pub fn of(&self, key: &str) -> u32 {
-        self.keys.iter().find(|(name, _)| *name == key).map_or(self.start, |(_, line)| *line)
+        self.keys
+            .iter()
+            .find(|(name, _)| *name == key)
+            .map_or(self.start, |(_, line)| *line)
     }
 }
 
 impl Schema {
     pub fn property(&self, name: &str) -> Option<&Schema> {
-        self.properties.binary_search_by(|(key, _)| key.as_str().cmp(name)).ok().map(|index| &self.properties[index].1)
+        self.properties
+            .binary_search_by(|(key, _)| key.as_str().cmp(name))
+            .ok()
+            .map(|index| &self.properties[index].1)
     }
 
     /// The schema of a map's values.
@@ -142,16 +155,26 @@ impl Schema {
     }
 
     pub fn requires(&self, name: &str) -> bool {
-        self.required.binary_search_by(|key| key.as_str().cmp(name)).is_ok()
+        self.required
+            .binary_search_by(|key| key.as_str().cmp(name))
+            .is_ok()
     }
 
     /// The branches of `allOf`, `anyOf`, `oneOf` and `not`.
     pub fn branches(&self) -> impl Iterator<Item = &Schema> {
-        self.all_of.iter().chain(&self.any_of).chain(&self.one_of).chain(self.not.as_deref())
+        self.all_of
+            .iter()
+            .chain(&self.any_of)
+            .chain(&self.one_of)
+            .chain(self.not.as_deref())
     }
 
     /// The schemas of fields, map values and list items.
     pub fn children(&self) -> impl Iterator<Item = &Schema> {
-        self.properties.iter().map(|(_, child)| child).chain(self.values()).chain(self.items.as_deref())
+        self.properties
+            .iter()
+            .map(|(_, child)| child)
+            .chain(self.values())
+            .chain(self.items.as_deref())
     }
 }

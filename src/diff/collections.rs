@@ -5,7 +5,9 @@ use serde_json::json;
 use super::edit::{edit, missing_from, replaced};
 use super::fields::shape;
 use super::walk::Walk;
-use crate::crd::{Additional, EMBEDDED, LIST_KEYS, LIST_TYPE, ListType, MAP_TYPE, PRESERVE, Schema, Type};
+use crate::crd::{
+    Additional, EMBEDDED, LIST_KEYS, LIST_TYPE, ListType, MAP_TYPE, PRESERVE, Schema, Type,
+};
 use crate::report::{Change, Impact};
 use crate::rules::Rule;
 use crate::witness::place::{self, IMPLICIT, Place, Step, holds};
@@ -19,10 +21,25 @@ impl Walk<'_> {
             self.list_type(at);
         }
         if old.atomic_map != new.atomic_map || old.other.get(MAP_TYPE) != new.other.get(MAP_TYPE) {
-            let [before, after] = [old, new]
-                .map(|it| if it.atomic_map { Some(json!("atomic")) } else { it.other.get(MAP_TYPE).cloned() });
-            let impact = if old.atomic_map == new.atomic_map { Impact::Compatible } else { Impact::Risky };
-            let change = replaced(Rule::MapTypeChanged, new.lines.of(MAP_TYPE), "map type", before, after);
+            let [before, after] = [old, new].map(|it| {
+                if it.atomic_map {
+                    Some(json!("atomic"))
+                } else {
+                    it.other.get(MAP_TYPE).cloned()
+                }
+            });
+            let impact = if old.atomic_map == new.atomic_map {
+                Impact::Compatible
+            } else {
+                Impact::Risky
+            };
+            let change = replaced(
+                Rule::MapTypeChanged,
+                new.lines.of(MAP_TYPE),
+                "map type",
+                before,
+                after,
+            );
             self.add(at, change.with_impact(impact));
         }
         if old.embedded_resource != new.embedded_resource {
@@ -35,9 +52,21 @@ impl Walk<'_> {
             _ if !holds(old, Type::Array) => {}
             _ => {
                 let [before, after] = [old, new].map(|schema| schema.items.as_deref().map(shape));
-                let change = replaced(Rule::TypeChanged, new.lines.of("items"), "items", before, after);
-                let parts = Walk::run(self.search, &at.child(Step::Item, place::items(old), place::items(new)));
-                self.add(at, change.with_impact(Impact::Compatible).standing_for(parts));
+                let change = replaced(
+                    Rule::TypeChanged,
+                    new.lines.of("items"),
+                    "items",
+                    before,
+                    after,
+                );
+                let parts = Walk::run(
+                    self.search,
+                    &at.child(Step::Item, place::items(old), place::items(new)),
+                );
+                self.add(
+                    at,
+                    change.with_impact(Impact::Compatible).standing_for(parts),
+                );
             }
         }
     }
@@ -58,34 +87,71 @@ impl Walk<'_> {
             (_, ListType::Atomic) | (ListType::Map(_), ListType::Set) => (false, false),
             _ => (false, true),
         };
-        let line = new.lines.of(if matches!(old.list_type, ListType::Map(_)) { LIST_KEYS } else { LIST_TYPE });
-        let verdict = if collides { self.search.ask(at, Harm::Keyword(LIST_TYPE)) } else { Verdict::Safe };
-        let least = if merges_alike { Impact::Compatible } else { Impact::Risky };
-        self.add(at, replaced(Rule::ListTypeChanged, line, "list type", before, after).judged(verdict, least));
+        let line = new.lines.of(if matches!(old.list_type, ListType::Map(_)) {
+            LIST_KEYS
+        } else {
+            LIST_TYPE
+        });
+        let verdict = if collides {
+            self.search.ask(at, Harm::Keyword(LIST_TYPE))
+        } else {
+            Verdict::Safe
+        };
+        let least = if merges_alike {
+            Impact::Compatible
+        } else {
+            Impact::Risky
+        };
+        self.add(
+            at,
+            replaced(Rule::ListTypeChanged, line, "list type", before, after)
+                .judged(verdict, least),
+        );
     }
 
     fn embedded(&mut self, at: &Place) {
         let (was, line) = (at.old.embedded_resource, at.new.lines.of(EMBEDDED));
-        let message = if was { "no longer an embedded resource" } else { "now an embedded resource" };
+        let message = if was {
+            "no longer an embedded resource"
+        } else {
+            "now an embedded resource"
+        };
         let change = edit(Rule::EmbeddedResourceChanged, line, message).values(was, !was);
         if at.is_root() || !was {
-            return self.judge(at, change, (!at.is_root()).then_some(Harm::Keyword(EMBEDDED)));
+            return self.judge(
+                at,
+                change,
+                (!at.is_root()).then_some(Harm::Keyword(EMBEDDED)),
+            );
         }
         let parts = IMPLICIT.into_iter().flat_map(|name| {
             let [old, new] = [at.old, at.new].map(|schema| place::field(schema, name, None));
             self.parts(at, Step::Field(name), old.as_deref(), new.as_deref())
         });
-        let change = change.with_impact(Impact::Compatible).standing_for(parts.collect());
+        let change = change
+            .with_impact(Impact::Compatible)
+            .standing_for(parts.collect());
         self.add(at, change);
     }
 
     /// All that happens to the values one step down, as parts of a single edit.
-    pub fn parts(&self, parent: &Place, step: Step, old: Option<&Schema>, new: Option<&Schema>) -> Vec<Change> {
-        let Some(old) = old.filter(|_| holds(parent.old, Type::Object)) else { return Vec::new() };
+    pub fn parts(
+        &self,
+        parent: &Place,
+        step: Step,
+        old: Option<&Schema>,
+        new: Option<&Schema>,
+    ) -> Vec<Change> {
+        let Some(old) = old.filter(|_| holds(parent.old, Type::Object)) else {
+            return Vec::new();
+        };
         let at = parent.child(step, old, new.unwrap_or(old));
         match new {
             Some(_) => Walk::run(self.search, &at),
-            None => vec![edit(Rule::FieldRemoved, 0, "").judged(self.search.ask(&at, Harm::Lost), Impact::Compatible)],
+            None => vec![
+                edit(Rule::FieldRemoved, 0, "")
+                    .judged(self.search.ask(&at, Harm::Lost), Impact::Compatible),
+            ],
         }
     }
 
@@ -106,22 +172,47 @@ impl Walk<'_> {
                     Additional::Schema(values) => shape(values),
                 });
                 let keyword = "additionalProperties";
-                let change = replaced(Rule::AdditionalPropertiesChanged, new.lines.of(keyword), keyword, before, after);
-                let parts = self.parts(at, Step::Value, place::undeclared(old), place::undeclared(new));
-                self.add(at, change.with_impact(Impact::Compatible).standing_for(parts));
+                let change = replaced(
+                    Rule::AdditionalPropertiesChanged,
+                    new.lines.of(keyword),
+                    keyword,
+                    before,
+                    after,
+                );
+                let parts = self.parts(
+                    at,
+                    Step::Value,
+                    place::undeclared(old),
+                    place::undeclared(new),
+                );
+                self.add(
+                    at,
+                    change.with_impact(Impact::Compatible).standing_for(parts),
+                );
             }
         }
         let line = new.lines.of(PRESERVE);
         if new.preserve_unknown && !old.preserve_unknown {
-            self.add(at, edit(Rule::UnknownFieldsKept, line, "unknown fields are now kept").values(false, true));
+            self.add(
+                at,
+                edit(Rule::UnknownFieldsKept, line, "unknown fields are now kept")
+                    .values(false, true),
+            );
         } else if old.preserve_unknown && !new.preserve_unknown {
             let mut parts = match explained {
                 true => Vec::new(),
-                false => self.parts(at, Step::Value, place::undeclared(old), place::undeclared(new)),
+                false => self.parts(
+                    at,
+                    Step::Value,
+                    place::undeclared(old),
+                    place::undeclared(new),
+                ),
             };
             // On a list, the flag keeps the unknown fields of its items.
             if let (Some(before), Some(after)) = (&old.items, &new.items) {
-                let kept = place::undeclared(before).is_none().then_some(&*place::ANYTHING);
+                let kept = place::undeclared(before)
+                    .is_none()
+                    .then_some(&*place::ANYTHING);
                 parts.extend(self.parts(
                     &at.child(Step::Item, before, after),
                     Step::Value,
@@ -129,8 +220,16 @@ impl Walk<'_> {
                     place::undeclared(after),
                 ));
             }
-            let change = edit(Rule::UnknownFieldsPruned, line, "unknown fields are now pruned").values(true, false);
-            self.add(at, change.with_impact(Impact::Compatible).standing_for(parts));
+            let change = edit(
+                Rule::UnknownFieldsPruned,
+                line,
+                "unknown fields are now pruned",
+            )
+            .values(true, false);
+            self.add(
+                at,
+                change.with_impact(Impact::Compatible).standing_for(parts),
+            );
         }
     }
 }

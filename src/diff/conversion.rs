@@ -13,18 +13,41 @@ fn passages<'a>(crd: &'a Crd, version: &Version) -> Vec<(&'static str, &'a Versi
     if crd.webhook.is_some() || crd.preserve_unknown_fields {
         return Vec::new();
     }
-    let stored = crd.storage_version().map(|other| ("the storage version", other));
-    let edited =
-        crd.preferred_version().filter(|other| !other.storage).map(|other| ("the version kubectl uses", other));
-    stored.into_iter().chain(edited).filter(|(_, other)| other.name != version.name).collect()
+    let stored = crd
+        .storage_version()
+        .map(|other| ("the storage version", other));
+    let edited = crd
+        .preferred_version()
+        .filter(|other| !other.storage)
+        .map(|other| ("the version kubectl uses", other));
+    stored
+        .into_iter()
+        .chain(edited)
+        .filter(|(_, other)| other.name != version.name)
+        .collect()
 }
 
-pub fn losses((old, before): (&Crd, &Version), (new, after): (&Crd, &Version), search: &Search) -> Vec<Change> {
-    let mut earlier: Vec<&Schema> = passages(old, before).into_iter().map(|(_, other)| &*other.schema).collect();
+pub fn losses(
+    (old, before): (&Crd, &Version),
+    (new, after): (&Crd, &Version),
+    search: &Search,
+) -> Vec<Change> {
+    let mut earlier: Vec<&Schema> = passages(old, before)
+        .into_iter()
+        .map(|(_, other)| &*other.schema)
+        .collect();
     let mut changes = Vec::new();
     for (role, other) in passages(new, after) {
-        let mut passage = Passage { search, name: format!("{}, {role}", other.name), changes: Vec::new() };
-        passage.node(&Place::root(&before.schema, &after.schema), &other.schema, &earlier);
+        let mut passage = Passage {
+            search,
+            name: format!("{}, {role}", other.name),
+            changes: Vec::new(),
+        };
+        passage.node(
+            &Place::root(&before.schema, &after.schema),
+            &other.schema,
+            &earlier,
+        );
         changes.extend(passage.changes);
         earlier.push(&other.schema);
     }
@@ -46,8 +69,11 @@ impl Passage<'_> {
         }
         if place::holds(at.old, Type::Object) {
             let resource = at.is_root() || other.embedded_resource;
-            for (name, _) in
-                at.old.properties.iter().filter(|(name, _)| !(resource && IMPLICIT.contains(&name.as_str())))
+            for (name, _) in at
+                .old
+                .properties
+                .iter()
+                .filter(|(name, _)| !(resource && IMPLICIT.contains(&name.as_str())))
             {
                 self.child(at, Step::Field(name), other, earlier);
             }
@@ -59,18 +85,34 @@ impl Passage<'_> {
     }
 
     fn child(&mut self, parent: &Place, step: Step, other: &Schema, earlier: &[&Schema]) {
-        let (Some(old), Some(new)) = (place::below(parent.old, step), place::below(parent.new, step)) else { return };
-        let Some(earlier) = earlier.iter().map(|schema| place::below(schema, step)).collect::<Option<Vec<_>>>() else {
+        let (Some(old), Some(new)) = (
+            place::below(parent.old, step),
+            place::below(parent.new, step),
+        ) else {
+            return;
+        };
+        let Some(earlier) = earlier
+            .iter()
+            .map(|schema| place::below(schema, step))
+            .collect::<Option<Vec<_>>>()
+        else {
             return;
         };
         let at = parent.child(step, old, new);
         match place::below(other, step) {
             Some(other) => self.node(&at, other, &earlier),
             None => {
-                let message = format!("field is lost in {}, which lacks it and has no conversion webhook", self.name);
-                let change = edit(Rule::ConversionLosesField, other.lines.start, message).values(shape(old), ());
-                let change = change.at(at.path()).judged(self.search.ask(&at, Harm::Lost), Impact::None);
-                self.changes.extend((change.impact > Impact::None).then_some(change));
+                let message = format!(
+                    "field is lost in {}, which lacks it and has no conversion webhook",
+                    self.name
+                );
+                let change = edit(Rule::ConversionLosesField, other.lines.start, message)
+                    .values(shape(old), ());
+                let change = change
+                    .at(at.path())
+                    .judged(self.search.ask(&at, Harm::Lost), Impact::None);
+                self.changes
+                    .extend((change.impact > Impact::None).then_some(change));
             }
         }
     }

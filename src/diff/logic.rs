@@ -38,7 +38,14 @@ fn written(schema: &Schema) -> Json {
         ("maxItems", schema.item_count.max.into()),
         ("minProperties", schema.property_count.min.into()),
         ("maxProperties", schema.property_count.max.into()),
-        ("properties", schema.properties.iter().map(|(name, child)| (name.clone(), written(child))).collect()),
+        (
+            "properties",
+            schema
+                .properties
+                .iter()
+                .map(|(name, child)| (name.clone(), written(child)))
+                .collect(),
+        ),
         ("items", schema.items.as_deref().map(written).into()),
         ("allOf", list(&schema.all_of)),
         ("anyOf", list(&schema.any_of)),
@@ -56,7 +63,8 @@ fn written(schema: &Schema) -> Json {
 
 /// Whether every branch of `these` is one of `those`.
 fn among(these: &[Schema], those: &[Schema]) -> bool {
-    these.len().saturating_mul(those.len()) <= PAIRINGS && these.iter().all(|branch| those.contains(branch))
+    these.len().saturating_mul(those.len()) <= PAIRINGS
+        && these.iter().all(|branch| those.contains(branch))
 }
 
 impl Walk<'_> {
@@ -70,15 +78,28 @@ impl Walk<'_> {
     fn junctors(&mut self, at: &Place) {
         fn junctors(schema: &Schema) -> [(&'static str, &[Schema]); 4] {
             let not = schema.not.as_deref().map_or(&[][..], std::slice::from_ref);
-            [("allOf", &schema.all_of), ("anyOf", &schema.any_of), ("oneOf", &schema.one_of), ("not", not)]
+            [
+                ("allOf", &schema.all_of),
+                ("anyOf", &schema.any_of),
+                ("oneOf", &schema.one_of),
+                ("not", not),
+            ]
         }
         let (old, new) = (at.old, at.new);
-        for ((keyword, before), (_, after)) in junctors(old).into_iter().zip(junctors(new)).filter(|(a, b)| a != b) {
+        for ((keyword, before), (_, after)) in junctors(old)
+            .into_iter()
+            .zip(junctors(new))
+            .filter(|(a, b)| a != b)
+        {
             let looser = match keyword {
                 _ if after.is_empty() => true,
                 "allOf" => among(after, before),
-                "anyOf" => [before, &old.one_of].iter().any(|was| !was.is_empty() && among(was, after)),
-                "oneOf" => before.len() == after.len() && among(before, after) && among(after, before),
+                "anyOf" => [before, &old.one_of]
+                    .iter()
+                    .any(|was| !was.is_empty() && among(was, after)),
+                "oneOf" => {
+                    before.len() == after.len() && among(before, after) && among(after, before)
+                }
                 _ => false,
             };
             let shown = |branches: &[Schema]| match branches {
@@ -86,7 +107,13 @@ impl Walk<'_> {
                 [only] if keyword == "not" => written(only),
                 _ => branches.iter().map(written).collect(),
             };
-            let change = replaced(Rule::JunctorChanged, new.lines.of(keyword), keyword, shown(before), shown(after));
+            let change = replaced(
+                Rule::JunctorChanged,
+                new.lines.of(keyword),
+                keyword,
+                shown(before),
+                shown(after),
+            );
             self.judge(at, change, (!looser).then_some(Harm::Keyword(keyword)));
         }
     }
@@ -95,11 +122,29 @@ impl Walk<'_> {
         fn meaning(validation: &Validation) -> (&str, bool) {
             (&validation.rule, validation.optional_old_self)
         }
-        let [before, after] = [at.old, at.new]
-            .map(|schema| schema.validations.iter().map(|it| (meaning(it), it)).collect::<HashMap<_, _>>());
-        let mut gone: Vec<_> = at.old.validations.iter().filter(|it| !after.contains_key(&meaning(it))).collect();
-        let added = at.new.validations.iter().filter(|it| !before.contains_key(&meaning(it))).count();
-        let (one_for_one, few) = (added == 1 && gone.len() == 1, added.saturating_mul(gone.len()) <= PAIRINGS);
+        let [before, after] = [at.old, at.new].map(|schema| {
+            schema
+                .validations
+                .iter()
+                .map(|it| (meaning(it), it))
+                .collect::<HashMap<_, _>>()
+        });
+        let mut gone: Vec<_> = at
+            .old
+            .validations
+            .iter()
+            .filter(|it| !after.contains_key(&meaning(it)))
+            .collect();
+        let added = at
+            .new
+            .validations
+            .iter()
+            .filter(|it| !before.contains_key(&meaning(it)))
+            .count();
+        let (one_for_one, few) = (
+            added == 1 && gone.len() == 1,
+            added.saturating_mul(gone.len()) <= PAIRINGS,
+        );
         let (recorded, line) = (self.changes.len(), at.new.lines.of(crate::crd::VALIDATIONS));
         for new in &at.new.validations {
             if let Some(old) = before.get(&meaning(new)) {
@@ -110,24 +155,50 @@ impl Walk<'_> {
                 Some(message) if Some(message) == new.wording.get("message") => 1.0,
                 _ => strsim::sorensen_dice(&old.rule, &new.rule),
             };
-            let scored = gone.iter().enumerate().take_while(|_| few).map(|(index, old)| (index, likeness(old)));
-            let nearest = scored.max_by(|a, b| a.1.total_cmp(&b.1)).filter(|(_, score)| one_for_one || *score >= ALIKE);
+            let scored = gone
+                .iter()
+                .enumerate()
+                .take_while(|_| few)
+                .map(|(index, old)| (index, likeness(old)));
+            let nearest = scored
+                .max_by(|a, b| a.1.total_cmp(&b.1))
+                .filter(|(_, score)| one_for_one || *score >= ALIKE);
             let old = nearest.map(|(index, _)| gone.remove(index));
-            let rule = if old.is_some() { Rule::ValidationChanged } else { Rule::ValidationAdded };
-            let mut change =
-                replaced(rule, new.lines.start, "rule", old.map(|old| old.rule.as_str()), new.rule.as_str());
+            let rule = if old.is_some() {
+                Rule::ValidationChanged
+            } else {
+                Rule::ValidationAdded
+            };
+            let mut change = replaced(
+                rule,
+                new.lines.start,
+                "rule",
+                old.map(|old| old.rule.as_str()),
+                new.rule.as_str(),
+            );
             if change.old == change.new {
                 change.message = format!("optionalOldSelf is now {}", new.optional_old_self);
             }
             self.judge(at, change, Some(Harm::Rule(new)));
         }
         for old in gone {
-            self.add(at, replaced(Rule::ValidationRemoved, line, "rule", old.rule.as_str(), ()));
+            self.add(
+                at,
+                replaced(Rule::ValidationRemoved, line, "rule", old.rule.as_str(), ()),
+            );
         }
         if self.changes.len() == recorded {
-            let [before, after] =
-                [at.old, at.new].map(|it| it.validations.iter().map(|it| it.rule.as_str()).collect::<Json>());
-            self.judge(at, edit(Rule::ValidationChanged, line, "rules reordered").values(before, after), None);
+            let [before, after] = [at.old, at.new].map(|it| {
+                it.validations
+                    .iter()
+                    .map(|it| it.rule.as_str())
+                    .collect::<Json>()
+            });
+            self.judge(
+                at,
+                edit(Rule::ValidationChanged, line, "rules reordered").values(before, after),
+                None,
+            );
         }
     }
 
@@ -139,7 +210,13 @@ impl Walk<'_> {
                 "reason" | "fieldPath" => (Rule::ValidationChanged, Impact::Compatible),
                 _ => (Rule::UnexplainedChange, Impact::Risky),
             };
-            let change = replaced(rule, new.lines.start, &format!("rule's {key}"), before.cloned(), after.cloned());
+            let change = replaced(
+                rule,
+                new.lines.start,
+                &format!("rule's {key}"),
+                before.cloned(),
+                after.cloned(),
+            );
             self.add(at, change.with_impact(impact));
         }
     }

@@ -22,7 +22,9 @@ use crate::witness::{Budget, Search};
 
 /// The changes from `old` to `new`, either of which may be absent, with `file` as their file.
 pub fn compare(old: Option<&Crd>, new: Option<&Crd>, file: &str) -> Vec<Change> {
-    let Some(crd) = new.or(old) else { return Vec::new() };
+    let Some(crd) = new.or(old) else {
+        return Vec::new();
+    };
     let budget = Budget::default();
     let mut changes = match (old, new) {
         (Some(old), Some(new)) => {
@@ -32,7 +34,10 @@ pub fn compare(old: Option<&Crd>, new: Option<&Crd>, file: &str) -> Vec<Change> 
         }
         (Some(old), None) => vec![removed(old, &budget)],
         (None, _) => {
-            vec![edit(Rule::CrdAdded, crd.lines.of("name"), "CRD added").values((), crd.name.as_str())]
+            vec![
+                edit(Rule::CrdAdded, crd.lines.of("name"), "CRD added")
+                    .values((), crd.name.as_str()),
+            ]
         }
     };
     for change in &mut changes {
@@ -47,14 +52,28 @@ pub fn compare(old: Option<&Crd>, new: Option<&Crd>, file: &str) -> Vec<Change> 
 
 fn removed(old: &Crd, budget: &Budget) -> Change {
     let witness = old.preferred_version().and_then(|version| {
-        Search::new(old, None, &version.name, budget).unserved(&Place::root(&version.schema, &version.schema))
+        Search::new(old, None, &version.name, budget)
+            .unserved(&Place::root(&version.schema, &version.schema))
     });
-    Change { witness, ..edit(Rule::CrdRemoved, old.lines.of("name"), "CRD removed").values(old.name.as_str(), ()) }
+    Change {
+        witness,
+        ..edit(Rule::CrdRemoved, old.lines.of("name"), "CRD removed").values(old.name.as_str(), ())
+    }
 }
 
 fn marks(change: &Change, old: Option<&Crd>) -> Vec<Mark> {
-    let below = change.path.as_deref().and_then(|path| path.strip_prefix(".status"));
+    let below = change
+        .path
+        .as_deref()
+        .and_then(|path| path.strip_prefix(".status"));
     let status = below.is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']));
-    let alpha = change.version.as_deref().and_then(|name| old?.version(name)).is_some_and(Version::is_alpha);
-    [status.then_some(Mark::Status), alpha.then_some(Mark::Alpha)].into_iter().flatten().collect()
+    let alpha = change
+        .version
+        .as_deref()
+        .and_then(|name| old?.version(name))
+        .is_some_and(Version::is_alpha);
+    [status.then_some(Mark::Status), alpha.then_some(Mark::Alpha)]
+        .into_iter()
+        .flatten()
+        .collect()
 }

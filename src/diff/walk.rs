@@ -12,7 +12,10 @@ pub struct Walk<'a> {
 impl<'a> Walk<'a> {
     /// The changes at and below a place.
     pub fn run(search: &'a Search<'a>, at: &Place) -> Vec<Change> {
-        let mut walk = Self { search, changes: Vec::new() };
+        let mut walk = Self {
+            search,
+            changes: Vec::new(),
+        };
         walk.node(at);
         walk.changes
     }

@@ -16,8 +16,15 @@ impl Walk<'_> {
                 (_, None) => "description removed",
                 _ => "description changed",
             };
-            let change = edit(Rule::DescriptionChanged, new.lines.of("description"), message);
-            self.add(at, change.values(old.description.clone(), new.description.clone()));
+            let change = edit(
+                Rule::DescriptionChanged,
+                new.lines.of("description"),
+                message,
+            );
+            self.add(
+                at,
+                change.values(old.description.clone(), new.description.clone()),
+            );
         }
         if old.other == new.other {
             return;
@@ -28,7 +35,16 @@ impl Walk<'_> {
                 LIST_TYPE | MAP_TYPE => continue,
                 _ => Rule::UnexplainedChange,
             };
-            self.add(at, replaced(rule, new.lines.of(key), key, before.cloned(), after.cloned()));
+            self.add(
+                at,
+                replaced(
+                    rule,
+                    new.lines.of(key),
+                    key,
+                    before.cloned(),
+                    after.cloned(),
+                ),
+            );
         }
     }
 }

@@ -24,13 +24,24 @@ impl<'a, T> Group<'a, T> {
 }
 
 /// Groups items by a key, in the order in which each key first comes. With `apart`, each item is a group.
-pub fn groups<'a, T, K: Hash + Eq>(items: &'a [T], apart: bool, key: impl Fn(&'a T) -> K) -> Vec<Group<'a, T>> {
+pub fn groups<'a, T, K: Hash + Eq>(
+    items: &'a [T],
+    apart: bool,
+    key: impl Fn(&'a T) -> K,
+) -> Vec<Group<'a, T>> {
     let (mut groups, mut places) = (Vec::<Group<T>>::new(), HashMap::new());
     for item in items {
-        let place = if apart { groups.len() } else { *places.entry(key(item)).or_insert(groups.len()) };
+        let place = if apart {
+            groups.len()
+        } else {
+            *places.entry(key(item)).or_insert(groups.len())
+        };
         match groups.get_mut(place) {
             Some(group) => group.rest.push(item),
-            None => groups.push(Group { first: item, rest: Vec::new() }),
+            None => groups.push(Group {
+                first: item,
+                rest: Vec::new(),
+            }),
         }
     }
     groups
@@ -46,15 +57,32 @@ pub fn findings(findings: &[Finding], apart: bool) -> Vec<Group<'_, Finding>> {
 /// The same edit to fields of the same name together, the worst first and the ignored last.
 pub fn changes(changes: &[Change], apart: bool) -> Vec<Group<'_, Change>> {
     let mut groups = groups(changes, apart, |change| {
-        let field = change.path.as_deref().and_then(|path| path.rsplit('.').next());
+        let field = change
+            .path
+            .as_deref()
+            .and_then(|path| path.rsplit('.').next());
         let texts = (change.old.as_str(), change.new.as_str());
         // A CRD that comes or goes is news by its name.
-        let crd = (change.old.is_null() != change.new.is_null() && change.version.is_none()).then_some(&change.crd);
+        let crd = (change.old.is_null() != change.new.is_null() && change.version.is_none())
+            .then_some(&change.crd);
         let crd = crd.filter(|_| change.impact > Impact::Cosmetic);
-        (change.rule, change.impact, field, crd, &change.message, texts, &change.ignored, &change.marks)
+        (
+            change.rule,
+            change.impact,
+            field,
+            crd,
+            &change.message,
+            texts,
+            &change.ignored,
+            &change.marks,
+        )
     });
     groups.sort_by_key(|group| {
-        (group.first.ignored.is_some(), Reverse(group.first.impact), !group.first.marks.is_empty())
+        (
+            group.first.ignored.is_some(),
+            Reverse(group.first.impact),
+            !group.first.marks.is_empty(),
+        )
     });
     groups
 }
@@ -64,22 +92,42 @@ pub fn shorten(groups: &mut Vec<Group<'_, Change>>, most: usize) -> Option<Strin
     let (mut of_impact, mut of_rule) = (HashMap::new(), HashMap::new());
     let mut rank = |change: &Change| {
         let minor = change.impact == Impact::Cosmetic || change.ignored.is_some();
-        let in_impact = *of_impact.entry((change.impact, minor)).and_modify(|seen| *seen += 1).or_insert(0);
-        let in_rule = *of_rule.entry((change.impact, change.rule)).and_modify(|seen| *seen += 1).or_insert(0);
+        let in_impact = *of_impact
+            .entry((change.impact, minor))
+            .and_modify(|seen| *seen += 1)
+            .or_insert(0);
+        let in_rule = *of_rule
+            .entry((change.impact, change.rule))
+            .and_modify(|seen| *seen += 1)
+            .or_insert(0);
         (in_impact >= 2, minor, in_rule >= 2)
     };
-    let mut ranked: Vec<_> = groups.iter().enumerate().map(|(index, group)| (rank(group.first), index)).collect();
+    let mut ranked: Vec<_> = groups
+        .iter()
+        .enumerate()
+        .map(|(index, group)| (rank(group.first), index))
+        .collect();
     ranked.sort_unstable();
-    let kept: Vec<usize> = ranked.into_iter().take(most).map(|(_, index)| index).collect();
+    let kept: Vec<usize> = ranked
+        .into_iter()
+        .take(most)
+        .map(|(_, index)| index)
+        .collect();
     let mut left_out = BTreeMap::new();
     for (index, group) in std::mem::take(groups).into_iter().enumerate() {
         match kept.contains(&index) {
             true => groups.push(group),
-            false => *left_out.entry((Reverse(group.first.impact), group.first.rule)).or_default() += group.size(),
+            false => {
+                *left_out
+                    .entry((Reverse(group.first.impact), group.first.rule))
+                    .or_default() += group.size()
+            }
         }
     }
     let total: usize = left_out.values().sum();
-    let kinds = left_out.iter().map(|((Reverse(impact), rule), number)| format!("{number} {impact} {rule}"));
+    let kinds = left_out
+        .iter()
+        .map(|((Reverse(impact), rule), number)| format!("{number} {impact} {rule}"));
     (total > 0).then(|| format!("{}: {}", count(total, "more change"), some_of(kinds, 5)))
 }
 
@@ -88,11 +136,26 @@ pub fn elsewhere(group: &Group<Change>) -> Option<String> {
     let first = group.first;
     let place = |change: &Change| {
         let crd = Some(change.crd.as_str()).filter(|crd| *crd != first.crd);
-        let version = change.version.as_deref().filter(|_| change.version != first.version);
+        let version = change
+            .version
+            .as_deref()
+            .filter(|_| change.version != first.version);
         let path = change.path.as_deref().filter(|_| change.path != first.path);
-        let place = [crd, version, path].into_iter().flatten().collect::<Vec<_>>().join(" ");
-        if place.is_empty() { change.file.clone() } else { place }
+        let place = [crd, version, path]
+            .into_iter()
+            .flatten()
+            .collect::<Vec<_>>()
+            .join(" ");
+        if place.is_empty() {
+            change.file.clone()
+        } else {
+            place
+        }
     };
-    let most = if group.rest.iter().all(|change| change.path == first.path) { 2 } else { 1 };
+    let most = if group.rest.iter().all(|change| change.path == first.path) {
+        2
+    } else {
+        1
+    };
     (!group.rest.is_empty()).then(|| some_of(group.rest.iter().map(|change| place(change)), most))
 }

@@ -13,11 +13,23 @@ const MESSAGE_CHARACTERS: usize = 4096;
 pub fn annotations(report: &Report) -> String {
     let items = items::all(report, true);
     let mut text = String::new();
-    for (level, command) in [(Level::Error, "error"), (Level::Warning, "warning"), (Level::Note, "notice")] {
-        for item in items.iter().filter(|item| item.level == level).take(MOST_OF_A_LEVEL) {
+    for (level, command) in [
+        (Level::Error, "error"),
+        (Level::Warning, "warning"),
+        (Level::Note, "notice"),
+    ] {
+        for item in items
+            .iter()
+            .filter(|item| item.level == level)
+            .take(MOST_OF_A_LEVEL)
+        {
             let (file, line, title) = (annotation_property(&item.file), item.line, item.kind.id());
-            let message = annotation(&sentences::clip(&terminal_lines(&item.message), MESSAGE_CHARACTERS));
-            text += &format!("::{command} file={file},line={line},title=crdlint {title}::{message}\n");
+            let message = annotation(&sentences::clip(
+                &terminal_lines(&item.message),
+                MESSAGE_CHARACTERS,
+            ));
+            text +=
+                &format!("::{command} file={file},line={line},title=crdlint {title}::{message}\n");
         }
     }
     text
@@ -26,11 +38,22 @@ pub fn annotations(report: &Report) -> String {
 /// Lines for `$GITHUB_OUTPUT`. With several charts, the version is that of the first that needs the largest bump.
 pub fn outputs(report: &Report) -> String {
     let bumps = report.charts.iter().filter_map(|chart| chart.bump.as_ref());
-    let largest = bumps.rev().max_by_key(|bump| bump.required).cloned().unwrap_or_default();
-    let notes: Vec<&str> = report.charts.iter().filter_map(|chart| chart.suggested_note.as_deref()).collect();
+    let largest = bumps
+        .rev()
+        .max_by_key(|bump| bump.required)
+        .cloned()
+        .unwrap_or_default();
+    let notes: Vec<&str> = report
+        .charts
+        .iter()
+        .filter_map(|chart| chart.suggested_note.as_deref())
+        .collect();
     let note = terminal_lines(&notes.join("\n"));
     // No text holds its own hash, so the note cannot end the value.
     let end = items::hash(&note);
     let version = terminal(&largest.suggested_version.unwrap_or_default());
-    format!("required-bump={}\nsuggested-version={version}\nnote<<{end}\n{note}\n{end}\n", largest.required)
+    format!(
+        "required-bump={}\nsuggested-version={version}\nnote<<{end}\n{note}\n{end}\n",
+        largest.required
+    )
 }

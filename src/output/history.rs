@@ -7,23 +7,46 @@ use crate::rules::Rule;
 use crate::version::Bump;
 use crate::words;
 
-const HEADER: [&str; 7] = ["Release", "After", "Bump", "Impact", "Upgrade", "Note", "Verdict"];
+const HEADER: [&str; 7] = [
+    "Release", "After", "Bump", "Impact", "Upgrade", "Note", "Verdict",
+];
 
 type Row = [String; 7];
 
 pub fn text(report: &Report, look: Look) -> String {
     per_chart(report, |name, releases| {
-        let rows: Vec<Row> = rows(releases, look).map(|row| row.map(|cell| escape::terminal(&cell))).collect();
-        let width = |at: usize| rows.iter().map(|row| row[at].chars().count()).max().unwrap_or(0).max(HEADER[at].len());
+        let rows: Vec<Row> = rows(releases, look)
+            .map(|row| row.map(|cell| escape::terminal(&cell)))
+            .collect();
+        let width = |at: usize| {
+            rows.iter()
+                .map(|row| row[at].chars().count())
+                .max()
+                .unwrap_or(0)
+                .max(HEADER[at].len())
+        };
         let widths: Vec<usize> = (0..HEADER.len() - 1).map(width).collect();
         let line = |[cells @ .., verdict]: &Row, style| {
-            let cells: String = cells.iter().zip(&widths).map(|(cell, &width)| format!("{cell:width$}  ")).collect();
+            let cells: String = cells
+                .iter()
+                .zip(&widths)
+                .map(|(cell, &width)| format!("{cell:width$}  "))
+                .collect();
             format!("{cells}{}\n", look.paint(style, verdict))
         };
         let mut text = format!("{}\n", look.paint(paint::STRONG, escape::terminal(name)));
         if !rows.is_empty() {
             text += &line(&HEADER.map(String::from), anstyle::Style::new());
-            text.extend(rows.iter().map(|row| line(row, if row[6] == "passes" { paint::GOOD } else { paint::ERROR })));
+            text.extend(rows.iter().map(|row| {
+                line(
+                    row,
+                    if row[6] == "passes" {
+                        paint::GOOD
+                    } else {
+                        paint::ERROR
+                    },
+                )
+            }));
         }
         text + &totals(releases) + "\n"
     })
@@ -31,9 +54,18 @@ pub fn text(report: &Report, look: Look) -> String {
 
 pub fn markdown(report: &Report, look: Look) -> String {
     per_chart(report, |name, releases| {
-        let line = |row: Row| format!("| {} |\n", row.map(|cell| escape::markdown(&cell)).join(" | "));
+        let line = |row: Row| {
+            format!(
+                "| {} |\n",
+                row.map(|cell| escape::markdown(&cell)).join(" | ")
+            )
+        };
         let rows: String = rows(releases, look).map(line).collect();
-        let header = format!("\n| {} |\n{}|\n", HEADER.join(" | "), "| --- ".repeat(HEADER.len()));
+        let header = format!(
+            "\n| {} |\n{}|\n",
+            HEADER.join(" | "),
+            "| --- ".repeat(HEADER.len())
+        );
         format!(
             "## {}\n\n{}\n{}{rows}",
             escape::markdown(name),
@@ -44,19 +76,40 @@ pub fn markdown(report: &Report, look: Look) -> String {
 }
 
 fn per_chart(report: &Report, write: impl Fn(&str, &[ChartReport]) -> String) -> String {
-    let charts = report.charts.chunk_by(|a, b| a.path == b.path && a.name == b.name);
-    let name = |releases: &[ChartReport]| releases.first().and_then(|first| first.name.clone()).unwrap_or_default();
-    charts.map(|releases| write(&name(releases), releases)).collect::<Vec<_>>().join("\n")
+    let charts = report
+        .charts
+        .chunk_by(|a, b| a.path == b.path && a.name == b.name);
+    let name = |releases: &[ChartReport]| {
+        releases
+            .first()
+            .and_then(|first| first.name.clone())
+            .unwrap_or_default()
+    };
+    charts
+        .map(|releases| write(&name(releases), releases))
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// A chart's first release changes nothing for anyone.
 fn impact(release: &ChartReport) -> Impact {
-    if release.old_version.is_some() { release.impact } else { Impact::None }
+    if release.old_version.is_some() {
+        release.impact
+    } else {
+        Impact::None
+    }
 }
 
 fn rows(releases: &[ChartReport], look: Look) -> impl Iterator<Item = Row> {
-    let least = if look.all { Impact::Cosmetic } else { Impact::Compatible };
-    releases.iter().filter(move |release| !release.passed() || impact(release) >= least).map(row)
+    let least = if look.all {
+        Impact::Cosmetic
+    } else {
+        Impact::Compatible
+    };
+    releases
+        .iter()
+        .filter(move |release| !release.passed() || impact(release) >= least)
+        .map(row)
 }
 
 fn row(release: &ChartReport) -> Row {
@@ -64,9 +117,20 @@ fn row(release: &ChartReport) -> Row {
     let none = || String::from("-");
     if let Some(error) = &release.error {
         let verdict = format!("not read: {}", error.lines().next().unwrap_or_default());
-        return [version(&release.new_version), none(), none(), none(), none(), none(), verdict];
+        return [
+            version(&release.new_version),
+            none(),
+            none(),
+            none(),
+            none(),
+            none(),
+            verdict,
+        ];
     }
-    let errors = release.findings.iter().filter(|finding| finding.level == Level::Error);
+    let errors = release
+        .findings
+        .iter()
+        .filter(|finding| finding.level == Level::Error);
     let mut rules: Vec<&str> = errors.map(|finding| finding.rule.id()).collect();
     rules.dedup();
     let note = match &release.notes {
@@ -77,18 +141,35 @@ fn row(release: &ChartReport) -> Row {
     [
         version(&release.new_version),
         version(&release.old_version),
-        release.bump.as_ref().map_or_else(none, |bump| bump.actual.to_string()),
+        release
+            .bump
+            .as_ref()
+            .map_or_else(none, |bump| bump.actual.to_string()),
         release.impact.to_string(),
-        release.plain_upgrade.map_or(Outcome::Ok, |outcome| outcome.helm3.max(outcome.helm4)).to_string(),
+        release
+            .plain_upgrade
+            .map_or(Outcome::Ok, |outcome| outcome.helm3.max(outcome.helm4))
+            .to_string(),
         note.into(),
-        if rules.is_empty() { "passes".into() } else { rules.join(", ") },
+        if rules.is_empty() {
+            "passes".into()
+        } else {
+            rules.join(", ")
+        },
     ]
 }
 
 fn totals(releases: &[ChartReport]) -> String {
-    let count = |test: &dyn Fn(&ChartReport) -> bool| releases.iter().filter(|release| test(release)).count();
+    let count = |test: &dyn Fn(&ChartReport) -> bool| {
+        releases.iter().filter(|release| test(release)).count()
+    };
     let changes = |release: &ChartReport| impact(release) >= Impact::Compatible;
-    let is_major = |release: &ChartReport| release.bump.as_ref().is_some_and(|bump| bump.actual == Bump::Major);
+    let is_major = |release: &ChartReport| {
+        release
+            .bump
+            .as_ref()
+            .is_some_and(|bump| bump.actual == Bump::Major)
+    };
     let mut text = format!(
         "{}: {} changed a CRD, {} of them without a major version; {} changed only wording; {} failed the policy",
         words::count(releases.len(), "release"),

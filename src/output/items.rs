@@ -46,14 +46,31 @@ pub fn all(report: &Report, folded: bool) -> Vec<Item> {
     for chart in &report.charts {
         if let Some(error) = &chart.error {
             let message = format!("{} was not checked: {error}", sentences::name(chart));
-            list.add(chart, Kind::NotChecked, Level::Error, message, None, Json::Null);
+            list.add(
+                chart,
+                Kind::NotChecked,
+                Level::Error,
+                message,
+                None,
+                Json::Null,
+            );
         }
-        chart.findings.iter().for_each(|finding| list.finding(chart, finding));
+        chart
+            .findings
+            .iter()
+            .for_each(|finding| list.finding(chart, finding));
     }
     for chart in &report.charts {
-        chart.objects.iter().flatten().for_each(|object| list.object(chart, object));
+        chart
+            .objects
+            .iter()
+            .flatten()
+            .for_each(|object| list.object(chart, object));
         let groups = fold::changes(&chart.changes, !folded);
-        for group in groups.iter().filter(|group| group.first.impact > Impact::Cosmetic) {
+        for group in groups
+            .iter()
+            .filter(|group| group.first.impact > Impact::Cosmetic)
+        {
             list.change(chart, group.first, fold::elsewhere(group));
         }
     }
@@ -71,33 +88,97 @@ impl List {
     fn finding(&mut self, chart: &ChartReport, finding: &Finding) {
         let message = format!("{}\n{}", finding.message, finding.help);
         let place = finding.file.as_deref().map(|file| (file, finding.line));
-        self.add(chart, Kind::Rule(finding.rule), finding.level, message, place, json!(finding.subject));
+        self.add(
+            chart,
+            Kind::Rule(finding.rule),
+            finding.level,
+            message,
+            place,
+            json!(finding.subject),
+        );
     }
 
     fn change(&mut self, chart: &ChartReport, change: &Change, elsewhere: Option<String>) {
-        let level =
-            if change.impact >= Impact::Risky && change.ignored.is_none() { Level::Warning } else { Level::Note };
-        let mut message = format!("{}: {}: {}", change.impact, sentences::subject(change), change.message);
-        for (label, text) in sentences::asides(change).into_iter().chain(elsewhere.map(|places| ("also", places))) {
+        let level = if change.impact >= Impact::Risky && change.ignored.is_none() {
+            Level::Warning
+        } else {
+            Level::Note
+        };
+        let mut message = format!(
+            "{}: {}: {}",
+            change.impact,
+            sentences::subject(change),
+            change.message
+        );
+        for (label, text) in sentences::asides(change)
+            .into_iter()
+            .chain(elsewhere.map(|places| ("also", places)))
+        {
             message += &format!("\n{label}: {text}");
         }
-        let identity = json!([change.crd, change.version, change.path, change.old, change.new]);
-        self.add(chart, Kind::Rule(change.rule), level, message, Some((&change.file, change.line)), identity);
+        let identity = json!([
+            change.crd,
+            change.version,
+            change.path,
+            change.old,
+            change.new
+        ]);
+        self.add(
+            chart,
+            Kind::Rule(change.rule),
+            level,
+            message,
+            Some((&change.file, change.line)),
+            identity,
+        );
     }
 
     fn object(&mut self, chart: &ChartReport, object: &HurtObject) {
-        let message = format!("{} {}: {}", object.crd, sentences::object_name(object), sentences::fate(object));
-        let identity = json!([object.crd, object.namespace, object.name, object.effect, object.path]);
-        self.add(chart, Kind::LiveObject, Level::Warning, message, None, identity);
+        let message = format!(
+            "{} {}: {}",
+            object.crd,
+            sentences::object_name(object),
+            sentences::fate(object)
+        );
+        let identity = json!([
+            object.crd,
+            object.namespace,
+            object.name,
+            object.effect,
+            object.path
+        ]);
+        self.add(
+            chart,
+            Kind::LiveObject,
+            Level::Warning,
+            message,
+            None,
+            identity,
+        );
     }
 
-    fn add(&mut self, chart: &ChartReport, kind: Kind, level: Level, message: String, place: Place, identity: Json) {
+    fn add(
+        &mut self,
+        chart: &ChartReport,
+        kind: Kind,
+        level: Level,
+        message: String,
+        place: Place,
+        identity: Json,
+    ) {
         let identity = json!([sentences::name(chart), kind.id(), identity]).to_string();
         let twins = self.seen.entry(identity.clone()).or_default();
         *twins += 1;
         let fingerprint = hash(&format!("{identity}{twins}"));
         let (file, line) = locate(chart, place);
-        self.items.push(Item { kind, level, message, file, line, fingerprint });
+        self.items.push(Item {
+            kind,
+            level,
+            message,
+            file,
+            line,
+            fingerprint,
+        });
     }
 }
 
@@ -118,5 +199,9 @@ fn locate(chart: &ChartReport, place: Place) -> (String, u32) {
 
 /// 128 bits of SHA-256, in hexadecimal.
 pub fn hash(text: &str) -> String {
-    Sha256::digest(text).iter().take(16).map(|byte| format!("{byte:02x}")).collect()
+    Sha256::digest(text)
+        .iter()
+        .take(16)
+        .map(|byte| format!("{byte:02x}"))
+        .collect()
 }

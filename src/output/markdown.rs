@@ -2,7 +2,9 @@
 
 use super::sentences::{self, clip};
 use super::{Look, fold};
-use crate::escape::{markdown, markdown_block, markdown_code, markdown_code_cell, markdown_sentence};
+use crate::escape::{
+    markdown, markdown_block, markdown_code, markdown_code_cell, markdown_sentence,
+};
 use crate::report::{Change, ChartReport, Finding, HurtObject, Impact, Level, Report};
 use crate::words::{count, location, some_of};
 
@@ -21,13 +23,29 @@ struct Detail {
 }
 
 pub fn write(report: &Report, look: Look) -> String {
-    let (quiet, mut told): (Vec<_>, Vec<_>) =
-        report.charts.iter().partition(|chart| report.charts.len() > 1 && sentences::is_quiet(chart));
+    let (quiet, mut told): (Vec<_>, Vec<_>) = report
+        .charts
+        .iter()
+        .partition(|chart| report.charts.len() > 1 && sentences::is_quiet(chart));
     told.sort_by_key(|chart| chart.passed());
-    let longest = |chart: &&ChartReport| chart.changes.len() + chart.findings.len() + chart.remarks.len();
-    let objects = told.iter().filter_map(|chart| chart.objects.as_ref()).map(Vec::len).sum::<usize>();
-    let rows = if look.all { told.iter().map(longest).max().unwrap_or(0) + objects } else { MOST_ROWS };
-    let mut detail = Detail { rows, charts: told.len(), notes: true, apart: look.all };
+    let longest =
+        |chart: &&ChartReport| chart.changes.len() + chart.findings.len() + chart.remarks.len();
+    let objects = told
+        .iter()
+        .filter_map(|chart| chart.objects.as_ref())
+        .map(Vec::len)
+        .sum::<usize>();
+    let rows = if look.all {
+        told.iter().map(longest).max().unwrap_or(0) + objects
+    } else {
+        MOST_ROWS
+    };
+    let mut detail = Detail {
+        rows,
+        charts: told.len(),
+        notes: true,
+        apart: look.all,
+    };
     loop {
         let text = page(report, &told, &quiet, detail);
         match detail {
@@ -49,11 +67,18 @@ fn page(report: &Report, told: &[&ChartReport], quiet: &[&ChartReport], detail: 
         charts => format!("{failed} of {} charts failed", charts.len()),
     };
     let mut blocks = vec![format!("## crdlint: {verdict}\n")];
-    blocks.extend(told.iter().take(detail.charts).flat_map(|chart| chart_blocks(chart, detail)));
+    blocks.extend(
+        told.iter()
+            .take(detail.charts)
+            .flat_map(|chart| chart_blocks(chart, detail)),
+    );
     blocks.extend(cut(told.len(), detail.charts, "chart"));
     if !quiet.is_empty() {
         let names = some_of(quiet.iter().map(|chart| cell(sentences::name(chart))), 10);
-        blocks.push(format!("No CRD changes in {}: {names}.\n", count(quiet.len(), "chart")));
+        blocks.push(format!(
+            "No CRD changes in {}: {names}.\n",
+            count(quiet.len(), "chart")
+        ));
     }
     blocks.join("\n")
 }
@@ -64,38 +89,73 @@ fn chart_blocks(chart: &ChartReport, detail: Detail) -> Vec<String> {
         true if !sentences::is_judged(chart) && chart.impact >= Impact::Risky => "⚠️",
         true => "✅",
     };
-    let mut blocks = vec![format!("### {icon} {}\n", cell(&sentences::headline(chart).replace(" -> ", " → ")))];
+    let mut blocks = vec![format!(
+        "### {icon} {}\n",
+        cell(&sentences::headline(chart).replace(" -> ", " → "))
+    )];
     match &chart.error {
-        Some(error) => blocks.extend(["It was not checked:\n".into(), markdown_block("text", &clip(error, 2000))]),
+        Some(error) => blocks.extend([
+            "It was not checked:\n".into(),
+            markdown_block("text", &clip(error, 2000)),
+        ]),
         None => blocks.push(facts(chart)),
     }
     blocks.extend(findings(&chart.findings, detail));
-    blocks.extend(objects(chart.objects.as_deref().unwrap_or_default(), detail));
-    blocks.extend(changes(&chart.changes, chart.impact >= Impact::Risky, detail));
-    let lacks_note = chart.notes.as_ref().is_none_or(|notes| !notes.found || !chart.passed());
+    blocks.extend(objects(
+        chart.objects.as_deref().unwrap_or_default(),
+        detail,
+    ));
+    blocks.extend(changes(
+        &chart.changes,
+        chart.impact >= Impact::Risky,
+        detail,
+    ));
+    let lacks_note = chart
+        .notes
+        .as_ref()
+        .is_none_or(|notes| !notes.found || !chart.passed());
     match chart.suggested_note.as_ref().filter(|_| lacks_note) {
-        Some(note) if detail.notes => {
-            blocks.push(folded("The note to paste", false, &markdown_block("markdown", note)))
+        Some(note) if detail.notes => blocks.push(folded(
+            "The note to paste",
+            false,
+            &markdown_block("markdown", note),
+        )),
+        Some(_) => {
+            blocks.push("The upgrade note was cut for room; `crdlint notes` prints it.\n".into())
         }
-        Some(_) => blocks.push("The upgrade note was cut for room; `crdlint notes` prints it.\n".into()),
         None => {}
     }
     if !chart.remarks.is_empty() {
-        let list: String = chart.remarks.iter().take(detail.rows).map(|text| format!("- {}\n", prose(text))).collect();
+        let list: String = chart
+            .remarks
+            .iter()
+            .take(detail.rows)
+            .map(|text| format!("- {}\n", prose(text)))
+            .collect();
         let more = cut(chart.remarks.len(), detail.rows, "remark").unwrap_or_default();
-        blocks.push(folded("How it was checked", false, &format!("{list}\n{more}")));
+        blocks.push(folded(
+            "How it was checked",
+            false,
+            &format!("{list}\n{more}"),
+        ));
     }
     blocks
 }
 
 fn facts(chart: &ChartReport) -> String {
-    let bump = chart.bump.as_ref().map(|bump| format!("{} made, {} required", bump.actual, bump.required));
-    let note = chart.notes.as_ref().map(|notes| match (&notes.file, notes.found, notes.required) {
-        (Some(file), true, _) => format!("in {}", code(file)),
-        (_, true, _) => "found".into(),
-        (_, false, true) => "missing".into(),
-        (_, false, false) => "not required".into(),
-    });
+    let bump = chart
+        .bump
+        .as_ref()
+        .map(|bump| format!("{} made, {} required", bump.actual, bump.required));
+    let note = chart
+        .notes
+        .as_ref()
+        .map(|notes| match (&notes.file, notes.found, notes.required) {
+            (Some(file), true, _) => format!("in {}", code(file)),
+            (_, true, _) => "found".into(),
+            (_, false, true) => "missing".into(),
+            (_, false, false) => "not required".into(),
+        });
     let columns = [
         ("Against", chart.against.as_deref().map(code)),
         ("What changed", Some(sentences::tally(chart))),
@@ -103,7 +163,10 @@ fn facts(chart: &ChartReport) -> String {
         ("Upgrade note", note),
         ("A plain `helm upgrade`", sentences::plain_upgrade(chart)),
     ];
-    let (head, row): (Vec<_>, Vec<_>) = columns.into_iter().filter_map(|(name, text)| Some((name, text?))).unzip();
+    let (head, row): (Vec<_>, Vec<_>) = columns
+        .into_iter()
+        .filter_map(|(name, text)| Some((name, text?)))
+        .unzip();
     table(&head, std::iter::once(row))
 }
 
@@ -111,25 +174,55 @@ fn findings(findings: &[Finding], detail: Detail) -> Vec<String> {
     let groups = fold::findings(findings, detail.apart);
     let shown: Vec<&Finding> = groups
         .iter()
-        .flat_map(|group| group.members().take(if group.first.level == Level::Note { 1 } else { 5 }))
+        .flat_map(|group| {
+            group.members().take(if group.first.level == Level::Note {
+                1
+            } else {
+                5
+            })
+        })
         .take(detail.rows)
         .collect();
     let item = |finding: &&Finding| {
-        let place = finding.file.as_ref().map(|file| markdown_code(&location(file, finding.line)));
+        let place = finding
+            .file
+            .as_ref()
+            .map(|file| markdown_code(&location(file, finding.line)));
         let place = place.map(|place| format!(" ({place})")).unwrap_or_default();
-        let help: String = finding.help.lines().map(|line| format!("<br>{}", prose(line))).collect();
-        format!("- **{}** `{}`: {}{place}{help}\n", finding.level, finding.rule, prose(&finding.message))
+        let help: String = finding
+            .help
+            .lines()
+            .map(|line| format!("<br>{}", prose(line)))
+            .collect();
+        format!(
+            "- **{}** `{}`: {}{place}{help}\n",
+            finding.level,
+            finding.rule,
+            prose(&finding.message)
+        )
     };
     let list = (!shown.is_empty()).then(|| shown.iter().map(item).collect());
-    list.into_iter().chain(cut(findings.len(), shown.len(), "finding")).collect()
+    list.into_iter()
+        .chain(cut(findings.len(), shown.len(), "finding"))
+        .collect()
 }
 
 fn objects(objects: &[HurtObject], detail: Detail) -> Option<String> {
     let row = |object: &HurtObject| {
-        vec![code(&object.crd), code(&sentences::object_name(object)), cell(&sentences::fate(object))]
+        vec![
+            code(&object.crd),
+            code(&sentences::object_name(object)),
+            cell(&sentences::fate(object)),
+        ]
     };
-    let rows = table(&["CRD", "Object", "What happens"], objects.iter().take(detail.rows).map(row));
-    let body = format!("{rows}\n{}", cut(objects.len(), detail.rows, "object").unwrap_or_default());
+    let rows = table(
+        &["CRD", "Object", "What happens"],
+        objects.iter().take(detail.rows).map(row),
+    );
+    let body = format!(
+        "{rows}\n{}",
+        cut(objects.len(), detail.rows, "object").unwrap_or_default()
+    );
     (!objects.is_empty()).then(|| folded("Live objects that are hurt", true, &body))
 }
 
@@ -138,35 +231,72 @@ fn changes(changes: &[Change], grave: bool, detail: Detail) -> Option<String> {
     groups.truncate(detail.rows);
     let row = |group: &fold::Group<Change>| {
         let change = group.first;
-        let asides = sentences::asides(change).into_iter().chain(fold::elsewhere(group).map(|places| ("also", places)));
-        let asides: String = asides.map(|(label, text)| format!("<br>{label}: {}", cell(&text))).collect();
-        let field = change.path.as_ref().map(|path| format!("<br>{}", code(path))).unwrap_or_default();
+        let asides = sentences::asides(change)
+            .into_iter()
+            .chain(fold::elsewhere(group).map(|places| ("also", places)));
+        let asides: String = asides
+            .map(|(label, text)| format!("<br>{label}: {}", cell(&text)))
+            .collect();
+        let field = change
+            .path
+            .as_ref()
+            .map(|path| format!("<br>{}", code(path)))
+            .unwrap_or_default();
         vec![
             format!("{}<br>`{}`", change.impact, change.rule),
             code(&sentences::owner(change)) + &field,
-            markdown_sentence(&clip(&change.message, CELL_CHARACTERS), markdown_code_cell) + &asides,
+            markdown_sentence(&clip(&change.message, CELL_CHARACTERS), markdown_code_cell)
+                + &asides,
             code(&location(&change.file, change.line)),
         ]
     };
     let shown = groups.iter().map(fold::Group::size).sum();
-    let rows = table(&["Impact", "Where", "Change", "File"], groups.iter().map(row));
-    let body = format!("{rows}\n{}", cut(changes.len(), shown, "change").unwrap_or_default());
-    (!changes.is_empty()).then(|| folded(&count(changes.len(), "change"), grave && groups.len() <= 10, &body))
+    let rows = table(
+        &["Impact", "Where", "Change", "File"],
+        groups.iter().map(row),
+    );
+    let body = format!(
+        "{rows}\n{}",
+        cut(changes.len(), shown, "change").unwrap_or_default()
+    );
+    (!changes.is_empty()).then(|| {
+        folded(
+            &count(changes.len(), "change"),
+            grave && groups.len() <= 10,
+            &body,
+        )
+    })
 }
 
 fn table(head: &[&str], rows: impl Iterator<Item = Vec<String>>) -> String {
-    let rows: String = rows.map(|row| format!("| {} |\n", row.join(" | "))).collect();
-    if rows.is_empty() { rows } else { format!("| {} |\n|{}\n{rows}", head.join(" | "), " --- |".repeat(head.len())) }
+    let rows: String = rows
+        .map(|row| format!("| {} |\n", row.join(" | ")))
+        .collect();
+    if rows.is_empty() {
+        rows
+    } else {
+        format!(
+            "| {} |\n|{}\n{rows}",
+            head.join(" | "),
+            " --- |".repeat(head.len())
+        )
+    }
 }
 
 fn folded(summary: &str, open: bool, body: &str) -> String {
     let open = if open { " open" } else { "" };
-    format!("<details{open}><summary>{summary}</summary>\n\n{}\n\n</details>\n", body.trim())
+    format!(
+        "<details{open}><summary>{summary}</summary>\n\n{}\n\n</details>\n",
+        body.trim()
+    )
 }
 
 fn cut(total: usize, shown: usize, noun: &str) -> Option<String> {
     let more = total.checked_sub(shown).filter(|more| *more > 0)?;
-    Some(format!("Cut: {}. `crdlint --all` shows everything.\n", count(more, &format!("more {noun}"))))
+    Some(format!(
+        "Cut: {}. `crdlint --all` shows everything.\n",
+        count(more, &format!("more {noun}"))
+    ))
 }
 
 fn cell(text: &str) -> String {
@@ -180,5 +310,9 @@ fn code(text: &str) -> String {
 /// A line of a finding or a remark. One that is indented is there to be copied.
 fn prose(text: &str) -> String {
     let text = clip(text, 4 * CELL_CHARACTERS);
-    if text.starts_with("  ") { markdown_code(text.trim()) } else { markdown_sentence(&text, markdown_code) }
+    if text.starts_with("  ") {
+        markdown_code(text.trim())
+    } else {
+        markdown_sentence(&text, markdown_code)
+    }
 }

@@ -50,7 +50,12 @@ pub struct Look {
 
 impl Default for Look {
     fn default() -> Self {
-        Self { colour: false, all: false, witnesses: false, room: COMMENT_BYTES }
+        Self {
+            colour: false,
+            all: false,
+            witnesses: false,
+            room: COMMENT_BYTES,
+        }
     }
 }
 

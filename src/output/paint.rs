@@ -14,6 +14,10 @@ pub const FAINT: Style = Style::new().dimmed();
 impl Look {
     /// `text`, which must already be escaped, in `style` if colour is on.
     pub fn paint(self, style: Style, text: impl std::fmt::Display) -> String {
-        if self.colour { format!("{style}{text}{style:#}") } else { text.to_string() }
+        if self.colour {
+            format!("{style}{text}{style:#}")
+        } else {
+            text.to_string()
+        }
     }
 }

@@ -12,28 +12,67 @@ const WIDTH: usize = 100;
 
 /// Findings are judgements on a release, and changes are edits to a CRD.
 fn by_kind(rules: &[Rule]) -> impl Iterator<Item = (&'static str, &'static str, Vec<Rule>)> {
-    [("Findings", "Level", true), ("Changes", "Usual impact", false)].into_iter().map(|(title, measure, finding)| {
-        (title, measure, rules.iter().copied().filter(|rule| rule.description().level.is_some() == finding).collect())
+    [
+        ("Findings", "Level", true),
+        ("Changes", "Usual impact", false),
+    ]
+    .into_iter()
+    .map(|(title, measure, finding)| {
+        (
+            title,
+            measure,
+            rules
+                .iter()
+                .copied()
+                .filter(|rule| rule.description().level.is_some() == finding)
+                .collect(),
+        )
     })
 }
 
 pub fn list(look: Look) -> String {
-    let width = Rule::ALL.iter().map(|rule| rule.id().len()).max().unwrap_or(0);
-    let row = |rule: &Rule| format!("  {rule:width$}  {:10}  {}\n", weight(*rule), rule.description().summary);
+    let width = Rule::ALL
+        .iter()
+        .map(|rule| rule.id().len())
+        .max()
+        .unwrap_or(0);
+    let row = |rule: &Rule| {
+        format!(
+            "  {rule:width$}  {:10}  {}\n",
+            weight(*rule),
+            rule.description().summary
+        )
+    };
     let parts = by_kind(Rule::ALL).map(|(title, _, rules)| {
-        format!("{}\n{}\n", look.paint(STRONG, title), rules.iter().map(row).collect::<String>())
+        format!(
+            "{}\n{}\n",
+            look.paint(STRONG, title),
+            rules.iter().map(row).collect::<String>()
+        )
     });
     parts.collect::<String>() + "`crdlint explain RULE` says more about one.\n"
 }
 
 pub fn one(rule: Rule, look: Look) -> String {
     let about = rule.description();
-    let mut text = format!("{} ({})\n\n{}\n", look.paint(STRONG, rule), weight(rule), wrap(&about.summary, ""));
+    let mut text = format!(
+        "{} ({})\n\n{}\n",
+        look.paint(STRONG, rule),
+        weight(rule),
+        wrap(&about.summary, "")
+    );
     let mirror = about.mirror.map(|mirror| mirror.to_string());
-    let parts = [("Why it matters", Some(&about.reason)), ("What to do", Some(&about.remedy))];
-    for (title, part) in parts.into_iter().chain([("The opposite edit", mirror.as_ref()), ("See", about.link.as_ref())])
-    {
-        text.extend(part.map(|part| format!("\n{}\n{}\n", look.paint(STRONG, title), wrap(part, "  "))));
+    let parts = [
+        ("Why it matters", Some(&about.reason)),
+        ("What to do", Some(&about.remedy)),
+    ];
+    for (title, part) in parts.into_iter().chain([
+        ("The opposite edit", mirror.as_ref()),
+        ("See", about.link.as_ref()),
+    ]) {
+        text.extend(
+            part.map(|part| format!("\n{}\n{}\n", look.paint(STRONG, title), wrap(part, "  "))),
+        );
     }
     text
 }
@@ -50,7 +89,9 @@ pub fn json(rules: &[Rule]) -> String {
 }
 
 pub fn markdown(rules: &[Rule]) -> String {
-    let mut text = String::from("# Rules\n\n`crdlint explain --format markdown` writes this page from `rules/`.\n");
+    let mut text = String::from(
+        "# Rules\n\n`crdlint explain --format markdown` writes this page from `rules/`.\n",
+    );
     for (title, measure, rules) in by_kind(rules).filter(|(.., rules)| !rules.is_empty()) {
         text += &format!("\n## {title}\n\n| Rule | {measure} | Meaning |\n| --- | --- | --- |\n");
         for &rule in &rules {
@@ -59,9 +100,15 @@ pub fn markdown(rules: &[Rule]) -> String {
         }
         for rule in rules {
             let about = rule.description();
-            text +=
-                &format!("\n### {rule}\n\n{} {}\n\n**What to do:** {}\n", about.summary, about.reason, about.remedy);
-            text.extend(about.mirror.map(|mirror| format!("\nThe opposite edit is [`{mirror}`](#{mirror}).\n")));
+            text += &format!(
+                "\n### {rule}\n\n{} {}\n\n**What to do:** {}\n",
+                about.summary, about.reason, about.remedy
+            );
+            text.extend(
+                about
+                    .mirror
+                    .map(|mirror| format!("\nThe opposite edit is [`{mirror}`](#{mirror}).\n")),
+            );
             text.extend(about.link.as_ref().map(|link| format!("\nSee <{link}>.\n")));
         }
     }

@@ -35,14 +35,25 @@ fn rule(kind: Kind) -> Json {
     let (summary, reason, remedy, link) = match kind {
         Kind::Rule(rule) => {
             let about = rule.description();
-            (about.summary.as_str(), about.reason.as_str(), about.remedy.as_str(), about.link.as_deref())
+            (
+                about.summary.as_str(),
+                about.reason.as_str(),
+                about.remedy.as_str(),
+                about.link.as_deref(),
+            )
         }
-        Kind::NotChecked => {
-            ("A chart could not be checked.", "What was not read does not pass.", "Mend what the message names.", None)
-        }
-        Kind::LiveObject => {
-            ("The upgrade hurts a live object.", "The new CRD does not store it as it is.", "Edit it first.", None)
-        }
+        Kind::NotChecked => (
+            "A chart could not be checked.",
+            "What was not read does not pass.",
+            "Mend what the message names.",
+            None,
+        ),
+        Kind::LiveObject => (
+            "The upgrade hurts a live object.",
+            "The new CRD does not store it as it is.",
+            "Edit it first.",
+            None,
+        ),
     };
     let mut rule = json!({
         "id": kind.id(),
@@ -58,7 +69,10 @@ fn rule(kind: Kind) -> Json {
 
 fn result(item: &Item) -> Json {
     // In a message, `[text](target)` is a link and `{0}` a placeholder.
-    let text = escape::terminal_lines(&item.message).replace("](", "] (").replace('{', "{{").replace('}', "}}");
+    let text = escape::terminal_lines(&item.message)
+        .replace("](", "] (")
+        .replace('{', "{{")
+        .replace('}', "}}");
     json!({
         "ruleId": item.kind.id(),
         "level": item.level,

@@ -3,21 +3,30 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use crate::report::{Change, ChartReport, Effect, HurtObject, Impact, Level, Mark, Outcome, Status};
+use crate::report::{
+    Change, ChartReport, Effect, HurtObject, Impact, Level, Mark, Outcome, Status,
+};
 use crate::rules::Rule;
 use crate::words::count;
 
 /// `text`, cut to `most` characters.
 pub fn clip(text: &str, most: usize) -> String {
     match text.chars().nth(most) {
-        Some(_) => text.chars().take(most.saturating_sub(3)).chain("...".chars()).collect(),
+        Some(_) => text
+            .chars()
+            .take(most.saturating_sub(3))
+            .chain("...".chars())
+            .collect(),
         None => text.into(),
     }
 }
 
 /// Whether a policy or a cluster had a say, as it has not in `diff`.
 pub fn is_judged(chart: &ChartReport) -> bool {
-    chart.bump.is_some() || chart.objects.is_some() || chart.error.is_some() || !chart.findings.is_empty()
+    chart.bump.is_some()
+        || chart.objects.is_some()
+        || chart.error.is_some()
+        || !chart.findings.is_empty()
 }
 
 /// Whether there is nothing to tell of a chart.
@@ -35,13 +44,20 @@ pub fn verdict(chart: &ChartReport) -> String {
         ChartReport { error: Some(_), .. } => "not checked".into(),
         _ if !chart.passed() => "failed".into(),
         _ if is_judged(chart) => "passed".into(),
-        ChartReport { impact: Impact::None, .. } => "unchanged".into(),
+        ChartReport {
+            impact: Impact::None,
+            ..
+        } => "unchanged".into(),
         _ => chart.impact.to_string(),
     }
 }
 
 pub fn name(chart: &ChartReport) -> &str {
-    chart.name.as_deref().or(chart.path.as_deref()).unwrap_or("CRDs")
+    chart
+        .name
+        .as_deref()
+        .or(chart.path.as_deref())
+        .unwrap_or("CRDs")
 }
 
 /// `widgets 1.4.2 -> 1.5.0`.
@@ -59,17 +75,36 @@ pub fn headline(chart: &ChartReport) -> String {
 }
 
 fn gist(chart: &ChartReport) -> Option<String> {
-    let fails = |rule| chart.findings.iter().any(|finding| finding.rule == rule && finding.level == Level::Error);
-    let version = chart.bump.as_ref().and_then(|bump| bump.suggested_version.as_ref());
-    let version = version.filter(|_| fails(Rule::MajorBumpMissing) || fails(Rule::MinorBumpMissing));
+    let fails = |rule| {
+        chart
+            .findings
+            .iter()
+            .any(|finding| finding.rule == rule && finding.level == Level::Error)
+    };
+    let version = chart
+        .bump
+        .as_ref()
+        .and_then(|bump| bump.suggested_version.as_ref());
+    let version =
+        version.filter(|_| fails(Rule::MajorBumpMissing) || fails(Rule::MinorBumpMissing));
     match (version, fails(Rule::UpgradeNotesMissing)) {
         (Some(version), true) => Some(format!("needs version {version} and an upgrade note")),
         (Some(version), false) => Some(format!("needs version {version}")),
         (None, true) => Some("needs an upgrade note".into()),
         (None, false) => {
-            let at = |level| chart.findings.iter().filter(|finding| finding.level == level).count();
-            let levels = [Level::Error, Level::Warning].into_iter().filter(|level| at(*level) > 0);
-            let counts: Vec<String> = levels.map(|level| count(at(level), &level.to_string())).collect();
+            let at = |level| {
+                chart
+                    .findings
+                    .iter()
+                    .filter(|finding| finding.level == level)
+                    .count()
+            };
+            let levels = [Level::Error, Level::Warning]
+                .into_iter()
+                .filter(|level| at(*level) > 0);
+            let counts: Vec<String> = levels
+                .map(|level| count(at(level), &level.to_string()))
+                .collect();
             (!counts.is_empty()).then(|| format!("has {}", counts.join(" and ")))
         }
     }
@@ -78,26 +113,41 @@ fn gist(chart: &ChartReport) -> Option<String> {
 /// `1 CRD changed, 2 unchanged; 4 changes: 1 breaking, 3 compatible`.
 pub fn tally(chart: &ChartReport) -> String {
     let mut states = Vec::new();
-    for status in [Status::Changed, Status::Added, Status::Removed, Status::Unchanged] {
+    for status in [
+        Status::Changed,
+        Status::Added,
+        Status::Removed,
+        Status::Unchanged,
+    ] {
         match chart.crds.iter().filter(|crd| crd.status == status).count() {
             0 => {}
-            number if states.is_empty() => states.push(format!("{} {status}", count(number, "CRD"))),
+            number if states.is_empty() => {
+                states.push(format!("{} {status}", count(number, "CRD")))
+            }
             number => states.push(format!("{number} {status}")),
         }
     }
     let mut impacts = BTreeMap::new();
     for change in &chart.changes {
-        *impacts.entry(Reverse(change.ignored.is_none().then_some(change.impact))).or_insert(0) += 1;
+        *impacts
+            .entry(Reverse(change.ignored.is_none().then_some(change.impact)))
+            .or_insert(0) += 1;
     }
-    let impacts = impacts.iter().map(|(Reverse(impact), number)| match impact {
-        Some(impact) => format!("{number} {impact}"),
-        None => format!("{number} ignored"),
-    });
+    let impacts = impacts
+        .iter()
+        .map(|(Reverse(impact), number)| match impact {
+            Some(impact) => format!("{number} {impact}"),
+            None => format!("{number} ignored"),
+        });
     let impacts = impacts.collect::<Vec<_>>().join(", ");
     match chart.changes.len() {
         0 if states.is_empty() => "no CRD changes".into(),
         0 => states.join(", "),
-        changes => format!("{}; {}: {impacts}", states.join(", "), count(changes, "change")),
+        changes => format!(
+            "{}; {}: {impacts}",
+            states.join(", "),
+            count(changes, "change")
+        ),
     }
 }
 
@@ -112,34 +162,67 @@ pub fn plain_upgrade(chart: &ChartReport) -> Option<String> {
     };
     let upgrade = chart.plain_upgrade?;
     match (upgrade.helm3, upgrade.helm4) {
-        (Outcome::Ok, Outcome::Ok) if chart.impact <= Impact::Cosmetic && chart.objects.is_none() => None,
+        (Outcome::Ok, Outcome::Ok)
+            if chart.impact <= Impact::Cosmetic && chart.objects.is_none() =>
+        {
+            None
+        }
         (three, four) if three == four => Some(does(three).into()),
-        (three, four) => Some(format!("{} with Helm 3; with Helm 4 it {}", does(three), does(four))),
+        (three, four) => Some(format!(
+            "{} with Helm 3; with Helm 4 it {}",
+            does(three),
+            does(four)
+        )),
     }
 }
 
 /// The CRD and API version of a change.
 pub fn owner(change: &Change) -> String {
-    change.version.as_ref().map_or(change.crd.clone(), |version| format!("{} {version}", change.crd))
+    change
+        .version
+        .as_ref()
+        .map_or(change.crd.clone(), |version| {
+            format!("{} {version}", change.crd)
+        })
 }
 
 /// The CRD, API version and field of a change.
 pub fn subject(change: &Change) -> String {
-    change.path.as_ref().map_or(owner(change), |path| format!("{} {path}", owner(change)))
+    change
+        .path
+        .as_ref()
+        .map_or(owner(change), |path| format!("{} {path}", owner(change)))
 }
 
 /// What else there is to know of a change, each with its label.
 pub fn asides(change: &Change) -> Vec<(&'static str, String)> {
-    let witness =
-        change.witness.iter().map(|witness| ("example", format!("{} ({})", witness.summary, effect(witness.effect))));
-    let undecided = change.undecided.then(|| ("note", "crdlint could not decide whether this rejects anything".into()));
+    let witness = change.witness.iter().map(|witness| {
+        (
+            "example",
+            format!("{} ({})", witness.summary, effect(witness.effect)),
+        )
+    });
+    let undecided = change.undecided.then(|| {
+        (
+            "note",
+            "crdlint could not decide whether this rejects anything".into(),
+        )
+    });
     let marks = change.marks.iter().map(|mark| match mark {
         Mark::Status => ("note", "under .status, which controllers write".into()),
         Mark::Alpha => ("note", "in an alpha version".into()),
     });
     let hint = change.hint.iter().map(|hint| ("hint", hint.clone()));
-    let ignored = change.ignored.iter().map(|reason| ("ignored", reason.clone()));
-    witness.chain(undecided).chain(marks).chain(hint).chain(ignored).collect()
+    let ignored = change
+        .ignored
+        .iter()
+        .map(|reason| ("ignored", reason.clone()));
+    witness
+        .chain(undecided)
+        .chain(marks)
+        .chain(hint)
+        .chain(ignored)
+        .collect()
 }
 
 pub fn effect(effect: Effect) -> &'static str {
@@ -155,13 +238,26 @@ pub fn effect(effect: Effect) -> &'static str {
 
 /// `namespace/name`.
 pub fn object_name(object: &HurtObject) -> String {
-    object.namespace.as_ref().map_or(object.name.clone(), |namespace| format!("{namespace}/{}", object.name))
+    object
+        .namespace
+        .as_ref()
+        .map_or(object.name.clone(), |namespace| {
+            format!("{namespace}/{}", object.name)
+        })
 }
 
 /// What happens to a live object.
 pub fn fate(object: &HurtObject) -> String {
-    let field = object.path.as_ref().map(|path| format!("{path} ")).unwrap_or_default();
-    let when = if object.ratcheted { " once it is edited" } else { "" };
+    let field = object
+        .path
+        .as_ref()
+        .map(|path| format!("{path} "))
+        .unwrap_or_default();
+    let when = if object.ratcheted {
+        " once it is edited"
+    } else {
+        ""
+    };
     format!("{field}would be {}{when}", effect(object.effect))
 }
 
@@ -169,5 +265,7 @@ pub fn fate(object: &HurtObject) -> String {
 pub fn weight(rule: Rule) -> String {
     let description = rule.description();
     let impact = description.impact.map(|impact| impact.to_string());
-    impact.or(description.level.map(|level| level.to_string())).unwrap_or_default()
+    impact
+        .or(description.level.map(|level| level.to_string()))
+        .unwrap_or_default()
 }

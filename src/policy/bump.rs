@@ -4,7 +4,8 @@ use crate::version::{self, Bump, Version};
 
 /// Whether `new` announces a change that needs `required`.
 pub fn suffices(old: &Version, new: &Version, required: Bump) -> bool {
-    required == Bump::None || (new > old && Bump::between(old, new).max(announced(old)) >= required.number_after(old))
+    required == Bump::None
+        || (new > old && Bump::between(old, new).max(announced(old)) >= required.number_after(old))
 }
 
 /// The bump that a pre-release already stands for: 2.0.0-rc.1 is the major step, and 2.0.0 need not be another.
@@ -20,9 +21,20 @@ fn announced(version: &Version) -> Bump {
 /// The lowest version that suffices. A pre-release stays one.
 pub fn next(old: &Version, new: &Version, required: Bump) -> Version {
     let number = required.number_after(old);
-    let next = if announced(old) >= number { version::stable(old) } else { number.apply(old) };
-    let pre_release = Version { pre: new.pre.clone(), ..next.clone() };
-    if new > old && pre_release > *old { pre_release } else { next }
+    let next = if announced(old) >= number {
+        version::stable(old)
+    } else {
+        number.apply(old)
+    };
+    let pre_release = Version {
+        pre: new.pre.clone(),
+        ..next.clone()
+    };
+    if new > old && pre_release > *old {
+        pre_release
+    } else {
+        next
+    }
 }
 
 /// Whether one of the `tagged` versions has already opened the series that `version` would.
@@ -32,7 +44,9 @@ pub fn is_taken(version: &Version, tagged: &[Version]) -> bool {
         (_, 0) => (tag.major, tag.minor) == (version.major, version.minor),
         _ => tag == version,
     };
-    tagged.iter().any(|tag| tag.pre.is_empty() && in_series(tag))
+    tagged
+        .iter()
+        .any(|tag| tag.pre.is_empty() && in_series(tag))
 }
 
 #[cfg(test)]
@@ -54,7 +68,10 @@ mod tests {
             let (old, new) = (version::parse(old).unwrap(), version::parse(new).unwrap());
             assert!(!suffices(&old, &new, required), "{old} to {new}");
             assert_eq!(next(&old, &new, required).to_string(), wanted);
-            assert!(suffices(&old, &next(&old, &new, required), required), "{old} to {wanted}");
+            assert!(
+                suffices(&old, &next(&old, &new, required), required),
+                "{old} to {wanted}"
+            );
         }
     }
 }

@@ -24,30 +24,56 @@ fn annotation(metadata: &Json) -> Option<&str> {
 }
 
 pub fn set_version(file: &str, text: &str, version: &str) -> Result<String> {
-    static VALUE: LazyLock<Option<Regex>> =
-        LazyLock::new(|| regex(r#"version["']?\s*:\s*(?:(?:[&!]\S*|#.*|[|>]-)\s+)*["']?([0-9A-Za-z.+-]+)"#));
+    static VALUE: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        regex(r#"version["']?\s*:\s*(?:(?:[&!]\S*|#.*|[|>]-)\s+)*["']?([0-9A-Za-z.+-]+)"#)
+    });
     let mut wanted = read(file, text)?;
-    *wanted.get_mut("version").ok_or_else(|| Error::input(file, "has no version"))? = version.into();
+    *wanted
+        .get_mut("version")
+        .ok_or_else(|| Error::input(file, "has no version"))? = version.into();
     // Dependencies have a `version` too.
-    let places = VALUE.iter().flat_map(|pattern| pattern.captures_iter(text)).filter_map(|found| found.get(1));
-    let mut edits =
-        places.take(500).filter_map(|at| Some([text.get(..at.start())?, version, text.get(at.end()..)?].concat()));
-    let cause = format!("cannot change `version` without changing something else; set it to {version} by hand");
-    edits.find(|edit| read(file, edit).is_ok_and(|got| got == wanted)).ok_or_else(|| Error::input(file, cause))
+    let places = VALUE
+        .iter()
+        .flat_map(|pattern| pattern.captures_iter(text))
+        .filter_map(|found| found.get(1));
+    let mut edits = places
+        .take(500)
+        .filter_map(|at| Some([text.get(..at.start())?, version, text.get(at.end()..)?].concat()));
+    let cause = format!(
+        "cannot change `version` without changing something else; set it to {version} by hand"
+    );
+    edits
+        .find(|edit| read(file, edit).is_ok_and(|got| got == wanted))
+        .ok_or_else(|| Error::input(file, cause))
 }
 
 /// Puts `description` among the changes, if the chart lists any. `shipped` is the list of the last release.
-pub fn set_change(file: &str, text: &str, shipped: Option<&str>, description: &str) -> Result<String> {
+pub fn set_change(
+    file: &str,
+    text: &str,
+    shipped: Option<&str>,
+    description: &str,
+) -> Result<String> {
     let metadata = read(file, text)?;
-    let Some(current) = annotation(&metadata).map(notes::entries) else { return Ok(text.into()) };
+    let Some(current) = annotation(&metadata).map(notes::entries) else {
+        return Ok(text.into());
+    };
     let shipped = notes::entries(shipped.unwrap_or_default());
     let is_ours = |entry: &Json| notes::description(entry).starts_with(ENTRY_PREFIX);
     // The list describes one release, so the last one's makes way.
     let is_stale = current == shipped;
-    let kept: Vec<bool> = current.iter().map(|entry| !is_stale && !is_ours(entry)).collect();
+    let kept: Vec<bool> = current
+        .iter()
+        .map(|entry| !is_stale && !is_ours(entry))
+        .collect();
     // Some repositories allow one entry only, and a person's comes first.
     let is_full = shipped.len() == 1 && kept == [true];
-    if is_full || current.iter().any(|entry| notes::description(entry) == description) && !is_stale {
+    if is_full
+        || current
+            .iter()
+            .any(|entry| notes::description(entry) == description)
+            && !is_stale
+    {
         return Ok(text.into());
     }
     let quoted = Json::from(description).to_string();
@@ -58,10 +84,17 @@ pub fn set_change(file: &str, text: &str, shipped: Option<&str>, description: &s
             vec!["- kind: changed".into(), format!("  description: {quoted}")],
         ),
     };
-    let wanted = current.iter().zip(&kept).filter(|(_, kept)| **kept).map(|(entry, _)| entry.clone());
+    let wanted = current
+        .iter()
+        .zip(&kept)
+        .filter(|(_, kept)| **kept)
+        .map(|(entry, _)| entry.clone());
     let wanted: Vec<Json> = wanted.chain([entry]).collect();
     let without_changes = |mut metadata: Json| {
-        metadata.get_mut("annotations").and_then(|all| all.get_mut(ANNOTATION)).map(Json::take);
+        metadata
+            .get_mut("annotations")
+            .and_then(|all| all.get_mut(ANNOTATION))
+            .map(Json::take);
         metadata
     };
     let is_right = |got: Json| {
@@ -71,8 +104,14 @@ pub fn set_change(file: &str, text: &str, shipped: Option<&str>, description: &s
     let cause = format!("cannot edit {ANNOTATION}; write it as a block (`|`) that holds a list");
     // A list that is quoted, or between brackets, is written anew as a block.
     let anew: Vec<String> = wanted.iter().map(|entry| format!("- {entry}")).collect();
-    let edits = [rewrite_block(text, Some(&kept), &lines), rewrite_block(text, None, &anew)];
-    let edit = edits.into_iter().flatten().find(|edit| read(file, edit).is_ok_and(is_right));
+    let edits = [
+        rewrite_block(text, Some(&kept), &lines),
+        rewrite_block(text, None, &anew),
+    ];
+    let edit = edits
+        .into_iter()
+        .flatten()
+        .find(|edit| read(file, edit).is_ok_and(is_right));
     edit.ok_or_else(|| Error::input(file, cause))
 }
 
@@ -81,18 +120,33 @@ fn rewrite_block(text: &str, kept: Option<&[bool]>, new: &[String]) -> Option<St
     let indent = |line: &str| line.len() - line.trim_start_matches(' ').len();
     let newline = line_end(text);
     let lines: Vec<&str> = text.split_inclusive(|c| newline.ends_with(c)).collect();
-    let key = lines.iter().position(|line| line.trim_start_matches([' ', '"', '\'']).starts_with(ANNOTATION))?;
+    let key = lines.iter().position(|line| {
+        line.trim_start_matches([' ', '"', '\''])
+            .starts_with(ANNOTATION)
+    })?;
     let (head, rest) = lines.split_at_checked(key + 1)?;
     let key_indent = indent(head.last()?);
-    let inside = rest.iter().take_while(|line| line.trim().is_empty() || indent(line) > key_indent);
-    let length = inside.enumerate().filter(|(_, line)| !line.trim().is_empty()).last().map_or(0, |(at, _)| at + 1);
+    let inside = rest
+        .iter()
+        .take_while(|line| line.trim().is_empty() || indent(line) > key_indent);
+    let length = inside
+        .enumerate()
+        .filter(|(_, line)| !line.trim().is_empty())
+        .last()
+        .map_or(0, |(at, _)| at + 1);
     let (block, tail) = rest.split_at_checked(length)?;
     let starts_entry = |line: &str| line.trim_start().starts_with('-');
-    let margin = block.iter().find(|line| starts_entry(line)).map_or(key_indent + 2, |line| indent(line));
+    let margin = block
+        .iter()
+        .find(|line| starts_entry(line))
+        .map_or(key_indent + 2, |line| indent(line));
 
     let Some(kept) = kept else {
         let margin = " ".repeat(key_indent);
-        let entries: String = new.iter().map(|line| format!("{margin}  {line}{newline}")).collect();
+        let entries: String = new
+            .iter()
+            .map(|line| format!("{margin}  {line}{newline}"))
+            .collect();
         return Some(format!(
             "{}{margin}{ANNOTATION}: |{newline}{entries}{}",
             head.get(..key)?.concat(),
@@ -111,6 +165,9 @@ fn rewrite_block(text: &str, kept: Option<&[bool]>, new: &[String]) -> Option<St
     if !edit.ends_with(['\r', '\n']) {
         edit += newline;
     }
-    edit.extend(new.iter().map(|line| format!("{}{line}{newline}", " ".repeat(margin))));
+    edit.extend(
+        new.iter()
+            .map(|line| format!("{}{line}{newline}", " ".repeat(margin))),
+    );
     Some(edit + &tail.concat())
 }

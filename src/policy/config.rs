@@ -93,7 +93,12 @@ impl TryFrom<String> for Glob {
 
     fn try_from(text: String) -> std::result::Result<Self, Self::Error> {
         let text = text.trim_start_matches("./").trim_end_matches('/');
-        Ok(Self(globset::GlobBuilder::new(text).literal_separator(true).build()?.compile_matcher()))
+        Ok(Self(
+            globset::GlobBuilder::new(text)
+                .literal_separator(true)
+                .build()?
+                .compile_matcher(),
+        ))
     }
 }
 
@@ -118,50 +123,96 @@ impl Config {
     pub fn parse(file: &str, text: &str) -> Result<Self> {
         // Our own reader has the limits on depth and aliases.
         let documents = crate::yaml::documents(file, text)?;
-        let Some(top) = documents.first().filter(|top| !top.is_null()) else { return Ok(Self::default()) };
+        let Some(top) = documents.first().filter(|top| !top.is_null()) else {
+            return Ok(Self::default());
+        };
         // Checked first, since a newer format has keys that are unknown here.
-        if let Some(format) = top.get("config-version").filter(|format| format.to_json() != FORMAT) {
-            let cause = format!("config-version must be the number {FORMAT}; a higher one needs a newer crdlint");
+        if let Some(format) = top
+            .get("config-version")
+            .filter(|format| format.to_json() != FORMAT)
+        {
+            let cause = format!(
+                "config-version must be the number {FORMAT}; a higher one needs a newer crdlint"
+            );
             return Err(Error::at(file, format.line, cause));
         }
         let config: Self = serde_yaml::from_str(text).map_err(|error| {
-            let line = error.location().and_then(|place| u32::try_from(place.line()).ok());
-            Error::Input { file: file.into(), line, cause: with_suggestion(&error.to_string()) }
+            let line = error
+                .location()
+                .and_then(|place| u32::try_from(place.line()).ok());
+            Error::Input {
+                file: file.into(),
+                line,
+                cause: with_suggestion(&error.to_string()),
+            }
         })?;
-        config.validate().map_err(|cause| Error::input(file, cause))?;
+        config
+            .validate()
+            .map_err(|cause| Error::input(file, cause))?;
         Ok(config)
     }
 
     fn validate(&self) -> std::result::Result<(), String> {
-        if let Some(rule) = self.rules.keys().find(|rule| rule.description().level.is_none()) {
-            return Err(format!("rules: {rule} is a kind of change and has no level; list it under `ignore`"));
+        if let Some(rule) = self
+            .rules
+            .keys()
+            .find(|rule| rule.description().level.is_none())
+        {
+            return Err(format!(
+                "rules: {rule} is a kind of change and has no level; list it under `ignore`"
+            ));
         }
-        if self.lower.values().any(|impact| !matches!(impact, Impact::Compatible | Impact::Risky)) {
+        if self
+            .lower
+            .values()
+            .any(|impact| !matches!(impact, Impact::Compatible | Impact::Risky))
+        {
             return Err("lower: a breaking change can count as `risky` or as `compatible`".into());
         }
-        if self.tag_pattern.as_ref().is_some_and(|pattern| !pattern.ends_with("{version}")) {
+        if self
+            .tag_pattern
+            .as_ref()
+            .is_some_and(|pattern| !pattern.ends_with("{version}"))
+        {
             return Err("tag-pattern: must end in {version}, as in \"{name}-{version}\"".into());
         }
-        if self.repository.as_ref().is_some_and(|address| !address.starts_with("https://")) {
+        if self
+            .repository
+            .as_ref()
+            .is_some_and(|address| !address.starts_with("https://"))
+        {
             return Err("repository: must be the https:// address of the git repository".into());
         }
-        if let Some(waiver) = self.waivers.iter().find(|waiver| version::parse(&waiver.version).is_none()) {
+        if let Some(waiver) = self
+            .waivers
+            .iter()
+            .find(|waiver| version::parse(&waiver.version).is_none())
+        {
             return Err(format!("waivers: `{}` is not a version", waiver.version));
         }
         let reasons = self.ignore.iter().map(|ignore| &ignore.reason);
-        if reasons.chain(self.waivers.iter().map(|waiver| &waiver.reason)).any(|reason| reason.trim().is_empty()) {
+        if reasons
+            .chain(self.waivers.iter().map(|waiver| &waiver.reason))
+            .any(|reason| reason.trim().is_empty())
+        {
             return Err("every ignore and waiver needs a reason".into());
         }
         if self.ignore.iter().any(Ignore::matches_everything) {
             return Err("ignore: an entry needs a rule, crd, version or path".into());
         }
         for (name, chart) in &self.overrides {
-            let has_lists = !(chart.charts.is_empty() && chart.exclude.is_empty() && chart.overrides.is_empty());
+            let has_lists = !(chart.charts.is_empty()
+                && chart.exclude.is_empty()
+                && chart.overrides.is_empty());
             if has_lists || chart.target_branch.is_some() || chart.config_version.is_some() {
                 let keys = "config-version, charts, exclude, target-branch and overrides";
-                return Err(format!("overrides.{name}: {keys} belong at the top of the file"));
+                return Err(format!(
+                    "overrides.{name}: {keys} belong at the top of the file"
+                ));
             }
-            chart.validate().map_err(|cause| format!("overrides.{name}.{cause}"))?;
+            chart
+                .validate()
+                .map_err(|cause| format!("overrides.{name}.{cause}"))?;
         }
         Ok(())
     }
@@ -174,7 +225,12 @@ impl Config {
             cells: self.cells.clone().into_iter().chain(own.cells).collect(),
             lower: self.lower.clone().into_iter().chain(own.lower).collect(),
             rules: self.rules.clone().into_iter().chain(own.rules).collect(),
-            profiles: self.profiles.clone().into_iter().chain(own.profiles).collect(),
+            profiles: self
+                .profiles
+                .clone()
+                .into_iter()
+                .chain(own.profiles)
+                .collect(),
             ignore: [self.ignore.clone(), own.ignore].concat(),
             waivers: [self.waivers.clone(), own.waivers].concat(),
             releasing: own.releasing.or(self.releasing),
@@ -197,7 +253,10 @@ impl Config {
 
     /// The reason for which `version` needs no bump.
     pub fn waiver(&self, version: &Version) -> Option<&str> {
-        let waiver = self.waivers.iter().find(|waiver| version::parse(&waiver.version).as_ref() == Some(version));
+        let waiver = self
+            .waivers
+            .iter()
+            .find(|waiver| version::parse(&waiver.version).as_ref() == Some(version));
         waiver.map(|waiver| waiver.reason.as_str())
     }
 }
@@ -213,16 +272,31 @@ impl fmt::Display for Releasing {
 
 /// Turns serde's "unknown field `x`, expected one of `a`, `b`" into a question about the nearest name.
 fn with_suggestion(message: &str) -> String {
-    let message = message.rsplit_once(" at line ").map_or(message, |(message, _)| message);
-    let split = message.split_once("`, expected ").filter(|(complaint, _)| complaint.contains("unknown "));
-    let Some((complaint, known)) = split else { return message.into() };
+    let message = message
+        .rsplit_once(" at line ")
+        .map_or(message, |(message, _)| message);
+    let split = message
+        .split_once("`, expected ")
+        .filter(|(complaint, _)| complaint.contains("unknown "));
+    let Some((complaint, known)) = split else {
+        return message.into();
+    };
     let given = complaint.rsplit('`').next().unwrap_or_default();
-    let complaint = complaint.replace("unknown field", "unknown key").replace("unknown variant", "unknown name");
-    let names =
-        known.split('`').skip(1).step_by(2).map(|name| (strsim::jaro_winkler(&given.to_lowercase(), name), name));
+    let complaint = complaint
+        .replace("unknown field", "unknown key")
+        .replace("unknown variant", "unknown name");
+    let names = known
+        .split('`')
+        .skip(1)
+        .step_by(2)
+        .map(|name| (strsim::jaro_winkler(&given.to_lowercase(), name), name));
     match names.max_by(|a, b| a.0.total_cmp(&b.0)) {
-        Some((likeness, name)) if likeness > 0.75 => format!("{complaint}`; did you mean `{name}`?"),
-        _ if known.contains(Rule::CrdInvalid.id()) => format!("{complaint}`; `crdlint explain` lists the rules"),
+        Some((likeness, name)) if likeness > 0.75 => {
+            format!("{complaint}`; did you mean `{name}`?")
+        }
+        _ if known.contains(Rule::CrdInvalid.id()) => {
+            format!("{complaint}`; `crdlint explain` lists the rules")
+        }
         _ => format!("{complaint}`; expected {known}"),
     }
 }

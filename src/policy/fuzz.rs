@@ -33,12 +33,21 @@ fn mutate(rng: &mut Rng, samples: &[&str]) -> String {
         let new: Vec<char> = match rng.u8(..4) {
             0 => Vec::new(),
             1 => text[span.clone()].repeat(2),
-            _ => rng.choice(PIECES).unwrap().chars().chain(text[span.clone()].iter().copied()).collect(),
+            _ => rng
+                .choice(PIECES)
+                .unwrap()
+                .chars()
+                .chain(text[span.clone()].iter().copied())
+                .collect(),
         };
         text.splice(span, new);
     }
     let text = String::from_iter(text);
-    if rng.u8(..5) == 0 { text.replace('\n', "\r\n") } else { text }
+    if rng.u8(..5) == 0 {
+        text.replace('\n', "\r\n")
+    } else {
+        text
+    }
 }
 
 fn fuzz(samples: &[&str], test: impl Fn(&str) -> bool) {
@@ -48,20 +57,54 @@ fn fuzz(samples: &[&str], test: impl Fn(&str) -> bool) {
 #[test]
 fn a_written_note_is_found_and_is_written_once() {
     let (old, new) = (Version::new(1, 4, 2), Version::new(2, 0, 0));
-    let (step, before) = (Step { old: &old, new: &new }, Notes::default());
-    let crds = [Crd { name: "widgets.example.com".into(), file: "crds/w.yaml".into(), action: Some(Action::Apply) }];
+    let (step, before) = (
+        Step {
+            old: &old,
+            new: &new,
+        },
+        Notes::default(),
+    );
+    let crds = [Crd {
+        name: "widgets.example.com".into(),
+        file: "crds/w.yaml".into(),
+        action: Some(Action::Apply),
+    }];
     let note = "Apply the CRDs:\n\n```sh\nhelm show crds w | kubectl apply -f -\n```";
     let parse = |text: &str| Document::parse("UPGRADE.md".into(), text.into(), "widgets");
-    let find = |text: &str| Notes { documents: vec![parse(text)], annotation: None }.find(&before, step, &crds);
+    let find = |text: &str| {
+        Notes {
+            documents: vec![parse(text)],
+            annotation: None,
+        }
+        .find(&before, step, &crds)
+    };
     fuzz(&NOTES, |text| {
         find(text);
-        let target = Target { chart: "widgets", step, current: &new, is_release: true, before: &before };
-        let Some(once) = target.write(&parse(text), note) else { return false };
-        assert!(find(&once).is_some_and(|found| found.uncovered.is_empty()), "{text:?} became {once:?}");
-        assert_eq!(target.write(&parse(&once), note).as_ref(), Some(&once), "from {text:?}");
+        let target = Target {
+            chart: "widgets",
+            step,
+            current: &new,
+            is_release: true,
+            before: &before,
+        };
+        let Some(once) = target.write(&parse(text), note) else {
+            return false;
+        };
+        assert!(
+            find(&once).is_some_and(|found| found.uncovered.is_empty()),
+            "{text:?} became {once:?}"
+        );
+        assert_eq!(
+            target.write(&parse(&once), note).as_ref(),
+            Some(&once),
+            "from {text:?}"
+        );
         if !text.contains("<!-- crdlint") {
             let mut rest = once.bytes();
-            assert!(text.bytes().all(|byte| rest.any(|other| other == byte)), "{text:?} lost text as {once:?}");
+            assert!(
+                text.bytes().all(|byte| rest.any(|other| other == byte)),
+                "{text:?} lost text as {once:?}"
+            );
         }
         true
     });
@@ -69,20 +112,42 @@ fn a_written_note_is_found_and_is_written_once() {
 
 #[test]
 fn an_edit_to_chart_yaml_changes_one_value() {
-    let read = |text: &str| yaml::first_document("Chart.yaml", text.trim_start_matches('\u{feff}')).unwrap().to_json();
+    let read = |text: &str| {
+        yaml::first_document("Chart.yaml", text.trim_start_matches('\u{feff}'))
+            .unwrap()
+            .to_json()
+    };
     fuzz(&CHARTS, |text| {
-        let Ok(edited) = chart_yaml::set_version("Chart.yaml", text, "2.0.0") else { return false };
+        let Ok(edited) = chart_yaml::set_version("Chart.yaml", text, "2.0.0") else {
+            return false;
+        };
         let (mut before, mut after) = (read(text), read(&edited));
         assert_eq!(after["version"].take(), "2.0.0", "{text:?}");
         before["version"].take();
         assert_eq!(before, after, "{text:?}");
-        assert_eq!(text.lines().zip(edited.lines()).filter(|(a, b)| a != b).count(), 1, "{text:?}");
+        assert_eq!(
+            text.lines()
+                .zip(edited.lines())
+                .filter(|(a, b)| a != b)
+                .count(),
+            1,
+            "{text:?}"
+        );
 
         let entry = "CRD changes: [a] \"b\" # c";
-        let Ok(once) = chart_yaml::set_change("Chart.yaml", &edited, None, entry) else { return false };
-        assert_eq!(chart_yaml::set_change("Chart.yaml", &once, None, entry).unwrap(), once);
+        let Ok(once) = chart_yaml::set_change("Chart.yaml", &edited, None, entry) else {
+            return false;
+        };
+        assert_eq!(
+            chart_yaml::set_change("Chart.yaml", &once, None, entry).unwrap(),
+            once
+        );
         if let Json::String(list) = &read(&once)["annotations"][notes::ANNOTATION] {
-            assert_eq!(notes::entries(list).last().map(notes::description), Some(entry), "{text:?}");
+            assert_eq!(
+                notes::entries(list).last().map(notes::description),
+                Some(entry),
+                "{text:?}"
+            );
         }
         true
     });
@@ -90,7 +155,9 @@ fn an_edit_to_chart_yaml_changes_one_value() {
 
 #[test]
 fn a_version_in_a_comment_is_not_the_charts() {
-    assert!(chart_yaml::set_version("Chart.yaml", "name: widgets # version: 1.4.2\n", "2.0.0").is_err());
+    assert!(
+        chart_yaml::set_version("Chart.yaml", "name: widgets # version: 1.4.2\n", "2.0.0").is_err()
+    );
 }
 
 #[test]
@@ -100,7 +167,10 @@ fn any_configuration_is_read_or_refused_by_name() {
     fuzz(&[sample], |text| match Config::parse("own.yaml", text) {
         Ok(config) => !config.for_chart("a").ignore.is_empty(),
         Err(error) => {
-            assert!(error.to_string().starts_with("own.yaml"), "{text:?}: {error}");
+            assert!(
+                error.to_string().starts_with("own.yaml"),
+                "{text:?}: {error}"
+            );
             true
         }
     });

@@ -23,7 +23,14 @@ impl Ignore {
     }
 
     pub fn matches_change(&self, change: &Change) -> bool {
-        self.matches(change.rule, [Some(&change.crd), change.version.as_ref(), change.path.as_ref()])
+        self.matches(
+            change.rule,
+            [
+                Some(&change.crd),
+                change.version.as_ref(),
+                change.path.as_ref(),
+            ],
+        )
     }
 
     /// An entry without a rule is for changes only, so that it cannot hide an invalid CRD.
@@ -33,37 +40,82 @@ impl Ignore {
 
     fn matches(&self, rule: Rule, texts: [Option<&String>; 3]) -> bool {
         let fits = |(pattern, text): (&Option<String>, Option<&String>)| {
-            pattern.as_ref().is_none_or(|pattern| text.is_some_and(|text| glob_matches(pattern, text)))
+            pattern
+                .as_ref()
+                .is_none_or(|pattern| text.is_some_and(|text| glob_matches(pattern, text)))
         };
         self.rule.is_none_or(|own| own == rule)
-            && [&self.crd, &self.version, &self.path].into_iter().zip(texts).all(fits)
+            && [&self.crd, &self.version, &self.path]
+                .into_iter()
+                .zip(texts)
+                .all(fits)
     }
 
     /// The entry that would match `change` and little else.
     pub fn of(change: &Change) -> Self {
-        let (crd, version, path) = (Some(change.crd.clone()), change.version.clone(), change.path.clone());
-        Self { rule: Some(change.rule), crd, version, path, reason: String::new() }
+        let (crd, version, path) = (
+            Some(change.crd.clone()),
+            change.version.clone(),
+            change.path.clone(),
+        );
+        Self {
+            rule: Some(change.rule),
+            crd,
+            version,
+            path,
+            reason: String::new(),
+        }
     }
 
     /// The entry that would match `finding`, if that is about one thing.
     pub fn of_finding(finding: &Finding) -> Option<Self> {
         let crd = Some(finding.subject.clone()?);
-        Some(Self { rule: Some(finding.rule), crd, version: None, path: None, reason: String::new() })
+        Some(Self {
+            rule: Some(finding.rule),
+            crd,
+            version: None,
+            path: None,
+            reason: String::new(),
+        })
     }
 
     /// The entry as one line of YAML.
     pub fn to_yaml(&self) -> String {
-        let texts = [("crd", &self.crd), ("version", &self.version), ("path", &self.path)];
-        let texts = texts.into_iter().filter_map(|(key, text)| Some(format!("{key}: {}", yaml_scalar(text.as_ref()?))));
-        let keys: Vec<String> = self.rule.iter().map(|rule| format!("rule: {rule}")).chain(texts).collect();
-        format!("{{{}, reason: {}}}", keys.join(", "), yaml_scalar(&self.reason))
+        let texts = [
+            ("crd", &self.crd),
+            ("version", &self.version),
+            ("path", &self.path),
+        ];
+        let texts = texts
+            .into_iter()
+            .filter_map(|(key, text)| Some(format!("{key}: {}", yaml_scalar(text.as_ref()?))));
+        let keys: Vec<String> = self
+            .rule
+            .iter()
+            .map(|rule| format!("rule: {rule}"))
+            .chain(texts)
+            .collect();
+        format!(
+            "{{{}, reason: {}}}",
+            keys.join(", "),
+            yaml_scalar(&self.reason)
+        )
     }
 }
 
 /// `*` stands for any text. Nothing else is special, since paths are full of brackets.
 fn glob_matches(pattern: &str, text: &str) -> bool {
-    let Some((first, rest)) = pattern.split_once('*') else { return pattern == text };
+    let Some((first, rest)) = pattern.split_once('*') else {
+        return pattern == text;
+    };
     let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let inner = text.strip_prefix(first).and_then(|text| text.strip_suffix(last));
-    inner.is_some_and(|inner| middle.split('*').try_fold(inner, |rest, part| Some(rest.split_once(part)?.1)).is_some())
+    let inner = text
+        .strip_prefix(first)
+        .and_then(|text| text.strip_suffix(last));
+    inner.is_some_and(|inner| {
+        middle
+            .split('*')
+            .try_fold(inner, |rest, part| Some(rest.split_once(part)?.1))
+            .is_some()
+    })
 }

@@ -24,7 +24,9 @@ fn regex(pattern: &str) -> Option<Regex> {
 }
 
 fn finds(pattern: &Option<Regex>, text: &str) -> bool {
-    pattern.as_ref().is_some_and(|pattern| pattern.is_match(text))
+    pattern
+        .as_ref()
+        .is_some_and(|pattern| pattern.is_match(text))
 }
 
 /// The line end that most of `text` uses.

@@ -59,7 +59,9 @@ impl Preset {
             (_, Cell::Cosmetic) => (Bump::None, false),
             (_, Cell::CompatibleDelivered) => (Bump::Minor, false),
             (Self::Semver, _) | (_, Cell::RiskyDelivered) => (Bump::Minor, true),
-            (Self::Helm, Cell::CompatibleUndelivered | Cell::RiskyUndelivered) => (Bump::Major, true),
+            (Self::Helm, Cell::CompatibleUndelivered | Cell::RiskyUndelivered) => {
+                (Bump::Major, true)
+            }
         };
         Demand { bump, notes }
     }

@@ -22,9 +22,14 @@ pub struct Gates {
 impl Gates {
     pub fn of(template: &Template, scan: &Scan, merged: &Json) -> Self {
         let mut gates = Self::default();
-        let included =
-            template.traits.includes.iter().filter_map(|name| scan.define(name)).map(|define| define.text.as_str());
-        let sources = included.filter(|text| names_kind(text, "CustomResourceDefinition") || text.contains(".Files"));
+        let included = template
+            .traits
+            .includes
+            .iter()
+            .filter_map(|name| scan.define(name))
+            .map(|define| define.text.as_str());
+        let sources = included
+            .filter(|text| names_kind(text, "CustomResourceDefinition") || text.contains(".Files"));
         for text in sources.chain([template.text.text.as_str()]) {
             for (condition, has_other_side) in deciding_conditions(text, scan) {
                 gates.add(&condition, has_other_side, &template.mount.prefix, merged);
@@ -38,23 +43,35 @@ impl Gates {
     }
 
     fn add(&mut self, condition: &str, has_other_side: bool, prefix: &str, merged: &Json) {
-        let operands = ["eq", "ne"].into_iter().flat_map(|function| template::string_arguments(condition, function));
-        let words: Vec<_> = operands.filter(|word| word.chars().all(|c| c.is_alphanumeric() || c == '-')).collect();
+        let operands = ["eq", "ne"]
+            .into_iter()
+            .flat_map(|function| template::string_arguments(condition, function));
+        let words: Vec<_> = operands
+            .filter(|word| word.chars().all(|c| c.is_alphanumeric() || c == '-'))
+            .collect();
         let may_negate = has_other_side
             || template::calls(condition, "not")
             || template::calls(condition, "ne")
             || condition.contains("false");
         for key in keys(condition) {
-            let key = if key.starts_with("global.") { key } else { format!("{prefix}{key}") };
+            let key = if key.starts_with("global.") {
+                key
+            } else {
+                format!("{prefix}{key}")
+            };
             match values::at(merged, &key) {
                 Json::Bool(true) => {
                     self.on.push(format!("{key}=true"));
-                    self.alternatives.extend(may_negate.then(|| format!("{key}=false")));
+                    self.alternatives
+                        .extend(may_negate.then(|| format!("{key}=false")));
                 }
                 Json::Bool(false) | Json::Null => self.off.push(format!("{key}=true")),
-                Json::String(now) => self
-                    .alternatives
-                    .extend(words.iter().filter(|word| *word != now).map(|word| format!("{key}={word}"))),
+                Json::String(now) => self.alternatives.extend(
+                    words
+                        .iter()
+                        .filter(|word| *word != now)
+                        .map(|word| format!("{key}={word}")),
+                ),
                 _ => continue,
             }
             self.keys.insert(key);
@@ -67,7 +84,10 @@ fn keys(code: &str) -> Vec<String> {
     let paths = code.replace(").", ".");
     let paths = paths.split(".Values.").skip(1);
     paths
-        .filter_map(|rest| rest.split(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '_' | '.')).next())
+        .filter_map(|rest| {
+            rest.split(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '_' | '.'))
+                .next()
+        })
         .map(Into::into)
         .collect()
 }
@@ -87,31 +107,55 @@ fn deciding_conditions(text: &str, scan: &Scan) -> Vec<(String, bool)> {
     for action in template::actions(text) {
         let before = &text[read..action.span.start];
         read = action.span.end;
-        let top_level_keys =
-            before.split('\n').skip(1).filter(|line| line.starts_with(|c: char| c.is_alphabetic() || c == '-'));
-        in_spec = top_level_keys.last().map_or(in_spec, |line| line.starts_with("spec:"));
+        let top_level_keys = before
+            .split('\n')
+            .skip(1)
+            .filter(|line| line.starts_with(|c: char| c.is_alphabetic() || c == '-'));
+        in_spec = top_level_keys
+            .last()
+            .map_or(in_spec, |line| line.starts_with("spec:"));
         let decides = names_kind(before, "CustomResourceDefinition")
             || (in_spec && !before.trim().is_empty())
             || may_yield(&action, scan);
         open.iter_mut().for_each(|block| block.decides |= decides);
         let code = expanded(action.code, &variables, scan);
         match (action.keyword(), open.last_mut()) {
-            ("else", Some(block)) => (block.condition, block.has_else) = (format!("{} {code}", block.condition), true),
-            ("end", _) => conditions
-                .extend(open.pop().filter(|block| block.decides).map(|block| (block.condition, block.has_else))),
-            ("if" | "with", _) => open.push(Block { condition: code, has_else: false, decides: false }),
-            _ if action.opens_block() => open.push(Block { condition: String::new(), has_else: false, decides }),
+            ("else", Some(block)) => {
+                (block.condition, block.has_else) = (format!("{} {code}", block.condition), true)
+            }
+            ("end", _) => conditions.extend(
+                open.pop()
+                    .filter(|block| block.decides)
+                    .map(|block| (block.condition, block.has_else)),
+            ),
+            ("if" | "with", _) => open.push(Block {
+                condition: code,
+                has_else: false,
+                decides: false,
+            }),
+            _ if action.opens_block() => open.push(Block {
+                condition: String::new(),
+                has_else: false,
+                decides,
+            }),
             _ if action.is_assignment() => {
                 // A variable carries the conditions under which it is set to wherever it is used.
-                let around: String = open.iter().map(|block| format!(" not {}", block.condition)).collect();
+                let around: String = open
+                    .iter()
+                    .map(|block| format!(" not {}", block.condition))
+                    .collect();
                 let name = action.code.split_whitespace().next().unwrap_or_default();
                 let reassigned = !action.code.contains(":=");
-                *variables.entry(name).or_default() += &format!(" {code}{}", if reassigned { &around } else { "" });
+                *variables.entry(name).or_default() +=
+                    &format!(" {code}{}", if reassigned { &around } else { "" });
             }
             _ => {}
         }
         if may_yield(&action, scan) && !action.is_assignment() && action.code.contains('$') {
-            conditions.push((expanded(action.code, &variables, scan).replacen(action.code, "", 1), true));
+            conditions.push((
+                expanded(action.code, &variables, scan).replacen(action.code, "", 1),
+                true,
+            ));
         }
     }
     conditions
@@ -119,15 +163,21 @@ fn deciding_conditions(text: &str, scan: &Scan) -> Vec<(String, bool)> {
 
 fn may_yield(action: &Action, scan: &Scan) -> bool {
     let yields = |text: &str| {
-        [".Files", ".Get ", ".Glob "].iter().any(|call| text.contains(call))
+        [".Files", ".Get ", ".Glob "]
+            .iter()
+            .any(|call| text.contains(call))
             || names_kind(text, "CustomResourceDefinition")
     };
     yields(action.code) || included(action.code, scan).any(yields)
 }
 
 fn included<'a>(code: &'a str, scan: &'a Scan) -> impl Iterator<Item = &'a str> {
-    let names = template::first_arguments(code, "include").chain(template::first_arguments(code, "template"));
-    names.flatten().filter_map(|name| scan.define(name)).map(|define| define.text.as_str())
+    let names = template::first_arguments(code, "include")
+        .chain(template::first_arguments(code, "template"));
+    names
+        .flatten()
+        .filter_map(|name| scan.define(name))
+        .map(|define| define.text.as_str())
 }
 
 /// The code with that of the variables and helpers that it names, cut short so that chains of them stay small.
@@ -136,5 +186,10 @@ fn expanded(code: &str, variables: &BTreeMap<&str, String>, scan: &Scan) -> Stri
     let parts = names
         .filter_map(|name| variables.get(name).map(String::as_str))
         .chain(included(code, scan).filter(|text| !text.contains(':') || text.contains(":=")));
-    [code].into_iter().chain(parts).flat_map(|part| part.chars().chain([' '])).take(4096).collect()
+    [code]
+        .into_iter()
+        .chain(parts)
+        .flat_map(|part| part.chars().chain([' ']))
+        .take(4096)
+        .collect()
 }

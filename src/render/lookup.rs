@@ -25,7 +25,11 @@ pub fn template(state: &State, release: &str, namespace: &str) -> String {
             }
         }
     };
-    for resource in state.resources.iter().filter(|resource| !resource.name.is_empty()) {
+    for resource in state
+        .resources
+        .iter()
+        .filter(|resource| !resource.name.is_empty())
+    {
         let mut object = resource.body.clone();
         merge(&mut object, ownership.clone());
         if resource.kind == "Secret" {
@@ -40,8 +44,11 @@ pub fn template(state: &State, release: &str, namespace: &str) -> String {
         );
     }
     for (name, live) in state.crds.iter().filter(|(name, _)| !name.is_empty()) {
-        let versions =
-            live.crd.versions.iter().map(|v| json!({"name": v.name, "served": v.served, "storage": v.storage}));
+        let versions = live
+            .crd
+            .versions
+            .iter()
+            .map(|v| json!({"name": v.name, "served": v.served, "storage": v.storage}));
         let mut object = json!({
             "metadata": {"name": name, "labels": live.crd.labels, "annotations": live.crd.annotations},
             "spec": {"group": live.crd.group, "versions": versions.collect::<Json>()},
@@ -54,7 +61,9 @@ pub fn template(state: &State, release: &str, namespace: &str) -> String {
             add(api, "CustomResourceDefinition", namespace, name, &object);
         }
     }
-    let keys: String = (0..4).map(|place| format!("(index . {place} | toString) ")).collect();
+    let keys: String = (0..4)
+        .map(|place| format!("(index . {place} | toString) "))
+        .collect();
     let packed = BASE64_STANDARD.encode(index.to_string());
     format!(
         "{{{{ define \"crdlint.lookup\" }}}}{{{{ dig {keys}(dict) (b64dec \"{packed}\" | fromJson) | toJson }}}}{{{{ end }}}}"
@@ -65,8 +74,11 @@ pub fn template(state: &State, release: &str, namespace: &str) -> String {
 pub fn secret_data(secret: &Json) -> serde_json::Map<String, Json> {
     let mut data = secret["data"].as_object().cloned().unwrap_or_default();
     let written = secret["stringData"].as_object().into_iter().flatten();
-    data.extend(
-        written.map(|(key, text)| (key.clone(), json!(BASE64_STANDARD.encode(text.as_str().unwrap_or_default())))),
-    );
+    data.extend(written.map(|(key, text)| {
+        (
+            key.clone(),
+            json!(BASE64_STANDARD.encode(text.as_str().unwrap_or_default())),
+        )
+    }));
     data
 }

@@ -72,17 +72,27 @@ impl Traits {
     }
 
     fn add_code(&mut self, code: &str) {
-        let arguments =
-            |function| template::first_arguments(code, function).map(|argument| argument.map(str::to_owned));
+        let arguments = |function| {
+            template::first_arguments(code, function).map(|argument| argument.map(str::to_owned))
+        };
         self.looks_up |= template::calls(code, "lookup");
         self.holds_crd |= code.contains("\"kind\" \"CustomResourceDefinition\"");
-        self.random |= RANDOM.iter().any(|function| template::calls(code, function));
-        self.asks_operation |= [".IsInstall", ".IsUpgrade", ".Release.Revision"].iter().any(|name| code.contains(name));
+        self.random |= RANDOM
+            .iter()
+            .any(|function| template::calls(code, function));
+        self.asks_operation |= [".IsInstall", ".IsUpgrade", ".Release.Revision"]
+            .iter()
+            .any(|name| code.contains(name));
         self.asks_apis.extend(arguments(".APIVersions.Has"));
         let included: Vec<_> = arguments("include").chain(arguments("template")).collect();
-        self.may_read_metadata |= code.contains("Chart") || template::calls(code, "tpl") || included.contains(&None);
+        self.may_read_metadata |=
+            code.contains("Chart") || template::calls(code, "tpl") || included.contains(&None);
         self.includes.extend(included.into_iter().flatten());
-        self.reads.extend([".Get", ".Glob", ".Lines", ".GetBytes"].into_iter().flat_map(arguments));
+        self.reads.extend(
+            [".Get", ".Glob", ".Lines", ".GetBytes"]
+                .into_iter()
+                .flat_map(arguments),
+        );
     }
 
     fn add(&mut self, other: &Self) {
@@ -114,7 +124,13 @@ pub fn names_kind(text: &str, kind: &str) -> bool {
 
 impl Text {
     pub fn read(file: &File, cache: &Cache<Self>) -> Result<Arc<Self>> {
-        cache.get(file, |bytes| Ok(Self::scan(String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').into())))
+        cache.get(file, |bytes| {
+            Ok(Self::scan(
+                String::from_utf8_lossy(bytes)
+                    .trim_start_matches('\u{feff}')
+                    .into(),
+            ))
+        })
     }
 
     fn scan(text: String) -> Self {
@@ -123,7 +139,9 @@ impl Text {
         let mut open: Option<(&str, usize, Traits)> = None;
         let actions = template::actions(&text);
         for action @ Action { span, code } in &actions {
-            let traits = open.as_mut().map_or(&mut scanned.traits, |(_, _, traits)| traits);
+            let traits = open
+                .as_mut()
+                .map_or(&mut scanned.traits, |(_, _, traits)| traits);
             traits.add_text(&text[read..span.start]);
             traits.add_code(code);
             read = span.end;
@@ -133,9 +151,16 @@ impl Text {
                     .next()
                     .map(|name| (name, span.end, Traits::default()));
             }
-            depth = (depth + usize::from(action.opens_block())).saturating_sub(usize::from(action.keyword() == "end"));
+            depth = (depth + usize::from(action.opens_block()))
+                .saturating_sub(usize::from(action.keyword() == "end"));
             if let Some((name, start, traits)) = open.take_if(|_| depth == 0) {
-                scanned.defines.insert(name.into(), Define { text: text[start..span.start].into(), traits });
+                scanned.defines.insert(
+                    name.into(),
+                    Define {
+                        text: text[start..span.start].into(),
+                        traits,
+                    },
+                );
             }
         }
         scanned.traits.add_text(&text[read..]);
@@ -176,24 +201,42 @@ pub struct Scan<'a> {
 }
 
 pub fn yields_manifests(path: &str) -> bool {
-    path.starts_with("templates/") && !base_name(path).starts_with('_') && !path.ends_with("NOTES.txt")
+    path.starts_with("templates/")
+        && !base_name(path).starts_with('_')
+        && !path.ends_with("NOTES.txt")
 }
 
 impl<'a> Scan<'a> {
     pub fn of(chart: &'a Mounted<'a>, ignored: &'a Tree, cache: &Cache<Text>) -> Result<Self> {
         let mut scan = Self::default();
         for mount in &chart.mounts {
-            for (path, file) in mount.package.files.iter().filter(|(path, _)| path.starts_with("templates/")) {
+            for (path, file) in mount
+                .package
+                .files
+                .iter()
+                .filter(|(path, _)| path.starts_with("templates/"))
+            {
                 let text = Text::read(file, cache)?;
-                scan.defines.extend(text.defines.keys().map(|name| (name.clone(), text.clone())));
+                scan.defines
+                    .extend(text.defines.keys().map(|name| (name.clone(), text.clone())));
                 if yields_manifests(path) && !mount.package.metadata.is_library {
-                    let (source, traits) = (format!("{}/{path}", mount.source), text.traits.clone());
-                    scan.templates.push(Template { mount, source, file, text, traits, may_yield_crd: false });
+                    let (source, traits) =
+                        (format!("{}/{path}", mount.source), text.traits.clone());
+                    scan.templates.push(Template {
+                        mount,
+                        source,
+                        file,
+                        text,
+                        traits,
+                        may_yield_crd: false,
+                    });
                 }
             }
         }
         let mut templates = std::mem::take(&mut scan.templates);
-        templates.iter_mut().for_each(|template| scan.follow_includes(&mut template.traits));
+        templates
+            .iter_mut()
+            .for_each(|template| scan.follow_includes(&mut template.traits));
         for group in templates.chunk_by_mut(|a, b| std::ptr::eq(a.mount, b.mount)) {
             scan.find_sources_of_crds(group, ignored, cache)?;
         }
@@ -205,7 +248,11 @@ impl<'a> Scan<'a> {
     }
 
     fn follow_includes(&self, traits: &mut Traits) {
-        let mut pending: Vec<&Define> = traits.includes.iter().filter_map(|name| self.define(name)).collect();
+        let mut pending: Vec<&Define> = traits
+            .includes
+            .iter()
+            .filter_map(|name| self.define(name))
+            .collect();
         while let Some(define) = pending.pop() {
             pending.extend(
                 define
@@ -226,10 +273,20 @@ impl<'a> Scan<'a> {
         ignored: &'a Tree,
         cache: &Cache<Text>,
     ) -> Result<()> {
-        let Some(mount) = templates.first().map(|template| template.mount) else { return Ok(()) };
+        let Some(mount) = templates.first().map(|template| template.mount) else {
+            return Ok(());
+        };
         let has_job = templates.iter().any(Template::is_crd_job);
-        let hidden = ignored.iter().filter(|_| has_job && mount.prefix.is_empty());
-        for (path, file) in mount.package.files.iter().chain(hidden).filter(|(path, _)| may_hold_crds(path)) {
+        let hidden = ignored
+            .iter()
+            .filter(|_| has_job && mount.prefix.is_empty());
+        for (path, file) in mount
+            .package
+            .files
+            .iter()
+            .chain(hidden)
+            .filter(|(path, _)| may_hold_crds(path))
+        {
             let readers: Vec<_> = templates
                 .iter_mut()
                 .filter(|template| template.may_read(path) && !template.has_fixed_kinds())
@@ -239,13 +296,26 @@ impl<'a> Scan<'a> {
             }
             let text = Text::read(file, cache)?;
             if text.traits.holds_crd && !is_helm2_hook(&text.text) {
-                readers.into_iter().for_each(|template| template.may_yield_crd = true);
-                self.data_files.push(DataFile { mount, path, file, text });
+                readers
+                    .into_iter()
+                    .for_each(|template| template.may_yield_crd = true);
+                self.data_files.push(DataFile {
+                    mount,
+                    path,
+                    file,
+                    text,
+                });
             }
         }
-        let values = mount.package.files.get("values.yaml").map(|file| Text::read(file, cache)).transpose()?;
-        let in_values =
-            values.is_some_and(|values| values.traits.holds_crd && values.text.contains("apiextensions.k8s.io/v1"));
+        let values = mount
+            .package
+            .files
+            .get("values.yaml")
+            .map(|file| Text::read(file, cache))
+            .transpose()?;
+        let in_values = values.is_some_and(|values| {
+            values.traits.holds_crd && values.text.contains("apiextensions.k8s.io/v1")
+        });
         for template in templates {
             template.may_yield_crd |= in_values || template.traits.holds_crd;
         }
@@ -257,21 +327,37 @@ impl<'a> Scan<'a> {
 pub fn is_helm2_hook(text: &str) -> bool {
     let mut found = memchr::memmem::find_iter(text.as_bytes(), "crd-install");
     found.any(|at| {
-        text[..at].rsplit('\n').next().is_some_and(|line| line.contains("helm.sh/hook") && !line.contains('#'))
+        text[..at]
+            .rsplit('\n')
+            .next()
+            .is_some_and(|line| line.contains("helm.sh/hook") && !line.contains('#'))
     })
 }
 
 fn may_hold_crds(path: &str) -> bool {
-    let is_text = is_manifest(path) || [".tpl", ".txt", ".gotmpl"].iter().any(|extension| path.ends_with(extension));
-    is_text
-        && !["templates/", "ci/", "tests/", "examples/", "values", "Chart.", "README"]
+    let is_text = is_manifest(path)
+        || [".tpl", ".txt", ".gotmpl"]
             .iter()
-            .any(|start| path.starts_with(start))
+            .any(|extension| path.ends_with(extension));
+    is_text
+        && ![
+            "templates/",
+            "ci/",
+            "tests/",
+            "examples/",
+            "values",
+            "Chart.",
+            "README",
+        ]
+        .iter()
+        .any(|start| path.starts_with(start))
 }
 
 impl Template<'_> {
     pub fn is_crd_job(&self) -> bool {
-        self.traits.holds_job && self.text.text.contains("kubectl") && self.text.text.to_lowercase().contains("crd")
+        self.traits.holds_job
+            && self.text.text.contains("kubectl")
+            && self.text.text.to_lowercase().contains("crd")
     }
 
     /// Whether each document spells out its kind, as does a role that reads CRDs only for their names.
@@ -304,7 +390,9 @@ impl Template<'_> {
             }
         };
         // A computed path next to a written glob is that glob's loop variable.
-        let computed = reads.contains(&None) && !reads.iter().flatten().any(|glob| glob.contains('*'));
-        reads.iter().flatten().any(matches) || (computed && (!is_in_crds_dir(path) || self.text.text.contains("crds/")))
+        let computed =
+            reads.contains(&None) && !reads.iter().flatten().any(|glob| glob.contains('*'));
+        reads.iter().flatten().any(matches)
+            || (computed && (!is_in_crds_dir(path) || self.text.text.contains("crds/")))
     }
 }

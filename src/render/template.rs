@@ -19,7 +19,10 @@ pub struct Action<'a> {
 
 impl<'a> Action<'a> {
     pub fn keyword(&self) -> &'a str {
-        self.code.split(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or_default()
+        self.code
+            .split(|c: char| !c.is_ascii_alphabetic())
+            .next()
+            .unwrap_or_default()
     }
 
     pub fn opens_block(&self) -> bool {
@@ -27,7 +30,12 @@ impl<'a> Action<'a> {
     }
 
     pub fn is_assignment(&self) -> bool {
-        self.code.starts_with('$') && self.code.split_whitespace().nth(1).is_some_and(|word| matches!(word, ":=" | "="))
+        self.code.starts_with('$')
+            && self
+                .code
+                .split_whitespace()
+                .nth(1)
+                .is_some_and(|word| matches!(word, ":=" | "="))
     }
 }
 
@@ -35,15 +43,29 @@ pub fn actions(text: &str) -> Vec<Action<'_>> {
     let (mut actions, mut from) = (Vec::new(), 0);
     while let Some(start) = text[from..].find("{{").map(|offset| from + offset) {
         let inside = &text[start + 2..];
-        let is_comment = inside.trim_start_matches('-').trim_start().starts_with("/*");
+        let is_comment = inside
+            .trim_start_matches('-')
+            .trim_start()
+            .starts_with("/*");
         let length = match is_comment {
-            true => inside.find("*/").and_then(|end| Some(end + inside[end..].find("}}")?)),
-            false => outside_strings(inside).find(|&(at, _)| inside[at..].starts_with("}}")).map(|(at, _)| at),
+            true => inside
+                .find("*/")
+                .and_then(|end| Some(end + inside[end..].find("}}")?)),
+            false => outside_strings(inside)
+                .find(|&(at, _)| inside[at..].starts_with("}}"))
+                .map(|(at, _)| at),
         };
         let Some(length) = length else { break };
         from = start + length + 4;
-        let code = if is_comment { "" } else { inside[..length].trim_matches('-').trim() };
-        actions.push(Action { span: start..from, code });
+        let code = if is_comment {
+            ""
+        } else {
+            inside[..length].trim_matches('-').trim()
+        };
+        actions.push(Action {
+            span: start..from,
+            code,
+        });
     }
     actions
 }
@@ -75,14 +97,17 @@ fn operand(code: &str) -> Option<(&str, &str)> {
     if depth > DEEPEST {
         return None;
     }
-    Some(code.split_at(end.map_or(code.len(), |(at, _)| at))).filter(|(operand, _)| !operand.is_empty())
+    Some(code.split_at(end.map_or(code.len(), |(at, _)| at)))
+        .filter(|(operand, _)| !operand.is_empty())
 }
 
 /// Where `code` calls a function. A method, written with its dot, may follow anything.
 fn call_sites<'a>(code: &'a str, function: &'a str) -> impl Iterator<Item = usize> + 'a {
     let in_name = |c: char| c.is_alphanumeric() || matches!(c, '_' | '.' | '$');
     outside_strings(code).map(|(at, _)| at).filter(move |&at| {
-        code[at..].strip_prefix(function).is_some_and(|rest| !rest.starts_with(in_name))
+        code[at..]
+            .strip_prefix(function)
+            .is_some_and(|rest| !rest.starts_with(in_name))
             && (function.starts_with('.') || !code[..at].ends_with(in_name))
     })
 }
@@ -92,16 +117,26 @@ pub fn calls(code: &str, function: &str) -> bool {
 }
 
 /// The first argument of each call of a function: its text if it is a string, `None` if it is computed.
-pub fn first_arguments<'a>(code: &'a str, function: &'a str) -> impl Iterator<Item = Option<&'a str>> + 'a {
+pub fn first_arguments<'a>(
+    code: &'a str,
+    function: &'a str,
+) -> impl Iterator<Item = Option<&'a str>> + 'a {
     call_sites(if code.contains(function) { code } else { "" }, function)
         .map(move |at| string(operand(&code[at + function.len()..])?.0))
 }
 
 /// The strings among the first few arguments of each call of a function.
-pub fn string_arguments<'a>(code: &'a str, function: &'a str) -> impl Iterator<Item = &'a str> + 'a {
+pub fn string_arguments<'a>(
+    code: &'a str,
+    function: &'a str,
+) -> impl Iterator<Item = &'a str> + 'a {
     call_sites(code, function).flat_map(move |at| {
-        let operands = std::iter::successors(operand(&code[at + function.len()..]), |(_, rest)| operand(rest));
-        operands.take(8).filter_map(|(argument, _)| string(argument))
+        let operands = std::iter::successors(operand(&code[at + function.len()..]), |(_, rest)| {
+            operand(rest)
+        });
+        operands
+            .take(8)
+            .filter_map(|(argument, _)| string(argument))
     })
 }
 
@@ -110,15 +145,30 @@ fn string(operand: &str) -> Option<&str> {
 }
 
 /// Replaces each call of `function`, with its first `count` arguments, by what `replace` makes of those.
-pub fn replace_calls(text: &str, function: &str, count: usize, replace: impl Fn(&[&str]) -> String) -> String {
+pub fn replace_calls(
+    text: &str,
+    function: &str,
+    count: usize,
+    replace: impl Fn(&[&str]) -> String,
+) -> String {
     let (mut out, mut copied) = (String::new(), 0);
     for action in actions(text) {
         let whole = &text[action.span.clone()];
-        for at in call_sites(if action.code.contains(function) { whole } else { "" }, function) {
-            let mut rest = whole[at + function.len()..].trim_end_matches('}').trim_end_matches('-');
+        for at in call_sites(
+            if action.code.contains(function) {
+                whole
+            } else {
+                ""
+            },
+            function,
+        ) {
+            let mut rest = whole[at + function.len()..]
+                .trim_end_matches('}')
+                .trim_end_matches('-');
             let end_of_code = at + function.len() + rest.len();
-            let arguments: Vec<&str> =
-                (0..count).map_while(|_| operand(rest).map(|(argument, after)| (rest = after, argument).1)).collect();
+            let arguments: Vec<&str> = (0..count)
+                .map_while(|_| operand(rest).map(|(argument, after)| (rest = after, argument).1))
+                .collect();
             if arguments.len() == count && action.span.start + at >= copied {
                 out += &text[copied..action.span.start + at];
                 out += &replace(&arguments);
@@ -139,7 +189,10 @@ pub fn skeleton(text: &str) -> String {
         line_has_text = (line_has_text && !before.contains('\n')) || !last_line.trim().is_empty();
         out += before;
         let starts_key = text[action.span.end..].starts_with([':', '/', '.']);
-        if (line_has_text || starts_key) && !action.opens_block() && !matches!(action.keyword(), "end" | "else") {
+        if (line_has_text || starts_key)
+            && !action.opens_block()
+            && !matches!(action.keyword(), "end" | "else")
+        {
             out += COMPUTED;
         }
         out.extend(text[action.span.clone()].matches('\n'));
@@ -155,13 +208,18 @@ mod tests {
     #[test]
     fn braces_in_strings_and_comments_do_not_end_an_action() {
         let found = actions(r#"a {{- print "}}" `\` -}} b {{/* it's }} */}} {{ end }} {{ open"#);
-        assert_eq!(found.iter().map(|action| action.code).collect::<Vec<_>>(), [r#"print "}}" `\`"#, "", "end"]);
+        assert_eq!(
+            found.iter().map(|action| action.code).collect::<Vec<_>>(),
+            [r#"print "}}" `\`"#, "", "end"]
+        );
     }
 
     #[test]
     fn a_call_is_replaced_with_its_arguments() {
         let text = r#"lookup {{ (lookup "v1" (f "a b" .).x $n).data | g "lookup a b c" .lookup }}{{ lookup 1 2 3-}}"#;
-        let replaced = replace_calls(text, "lookup", 3, |arguments| format!("[{}]", arguments.join(";")));
+        let replaced = replace_calls(text, "lookup", 3, |arguments| {
+            format!("[{}]", arguments.join(";"))
+        });
         assert_eq!(
             replaced,
             r#"lookup {{ ([\"v1\";(f \"a b\" .).x;$n]).data | g "lookup a b c" .lookup }}{{ [1;2;3]-}}"#
@@ -172,7 +230,10 @@ mod tests {
     #[test]
     fn only_a_calls_own_strings_are_its_arguments() {
         let code = r#"and (eq (lookup "v1" "Secret") "a" `b`) (f "c") (.x | eq "d")"#;
-        assert_eq!(string_arguments(code, "eq").collect::<Vec<_>>(), ["a", "b", "d"]);
+        assert_eq!(
+            string_arguments(code, "eq").collect::<Vec<_>>(),
+            ["a", "b", "d"]
+        );
     }
 
     #[test]

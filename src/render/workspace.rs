@@ -44,15 +44,27 @@ impl Workspace<'_> {
             .iter()
             .map(|name| format!("{{{{ define {name:?} }}}}{{{{ end }}}}\n"))
             .collect();
-        scratch.write("chart/templates/_crdlint.tpl", (stubs + self.lookup.unwrap_or_default()).as_bytes())?;
+        scratch.write(
+            "chart/templates/_crdlint.tpl",
+            (stubs + self.lookup.unwrap_or_default()).as_bytes(),
+        )?;
         Ok(())
     }
 
-    fn write_package(&self, package: &Package, folder: &str, scratch: &Scratch, written: &mut u64) -> Result<()> {
+    fn write_package(
+        &self,
+        package: &Package,
+        folder: &str,
+        scratch: &Scratch,
+        written: &mut u64,
+    ) -> Result<()> {
         let mut write = |path: &str, bytes: &[u8]| {
             *written += bytes.len() as u64;
             if *written > limits::CHART_BYTES {
-                return Err(Error::input(&package.metadata.file, limits::too_large("the chart", limits::CHART_BYTES)));
+                return Err(Error::input(
+                    &package.metadata.file,
+                    limits::too_large("the chart", limits::CHART_BYTES),
+                ));
             }
             scratch.write(&format!("{folder}/{path}"), bytes).map(drop)
         };
@@ -70,20 +82,41 @@ impl Workspace<'_> {
                     )?;
                 }
                 // An emptied template stays, since others include it for a checksum.
-                write(path, if emptied { String::new() } else { self.rewrite(&text.text) }.as_bytes())?;
+                write(
+                    path,
+                    if emptied {
+                        String::new()
+                    } else {
+                        self.rewrite(&text.text)
+                    }
+                    .as_bytes(),
+                )?;
             } else if self.is_read(path, file) {
                 write(path, &file.bytes()?)?;
             }
         }
-        let missing: BTreeSet<_> =
-            package.metadata.dependencies.iter().filter(|d| package.vendored(d).is_none()).map(|d| &d.name).collect();
+        let missing: BTreeSet<_> = package
+            .metadata
+            .dependencies
+            .iter()
+            .filter(|d| package.vendored(d).is_none())
+            .map(|d| &d.name)
+            .collect();
         for (index, name) in missing.into_iter().enumerate() {
             let stub = json!({"apiVersion": "v2", "name": name, "version": "0.0.0"});
-            write(&format!("charts/stub{index}/Chart.yaml"), stub.to_string().as_bytes())?;
+            write(
+                &format!("charts/stub{index}/Chart.yaml"),
+                stub.to_string().as_bytes(),
+            )?;
         }
         let mut subcharts = package.subcharts.iter().enumerate();
         subcharts.try_for_each(|(index, subchart)| {
-            self.write_package(subchart, &format!("{folder}/charts/{index}"), scratch, written)
+            self.write_package(
+                subchart,
+                &format!("{folder}/charts/{index}"),
+                scratch,
+                written,
+            )
         })
     }
 
@@ -91,23 +124,36 @@ impl Workspace<'_> {
         match path {
             "values.yaml" => true,
             // `.helmignore` has been applied, and a schema may refer to the network.
-            "Chart.yaml" | "Chart.lock" | "requirements.yaml" | "requirements.lock" | ".helmignore"
-            | "values.schema.json" => false,
-            _ if is_in_crds_dir(path) => self.scan.data_files.iter().any(|data| data.file.name == file.name),
-            _ => {
-                self.scan.templates.iter().any(|template| {
-                    !template.traits.reads.is_empty() && self.wanted.contains(template.file.name.as_str())
-                })
-            }
+            "Chart.yaml" | "Chart.lock" | "requirements.yaml" | "requirements.lock"
+            | ".helmignore" | "values.schema.json" => false,
+            _ if is_in_crds_dir(path) => self
+                .scan
+                .data_files
+                .iter()
+                .any(|data| data.file.name == file.name),
+            _ => self.scan.templates.iter().any(|template| {
+                !template.traits.reads.is_empty()
+                    && self.wanted.contains(template.file.name.as_str())
+            }),
         }
     }
 
     fn metadata(&self, package: &Package) -> Json {
-        let mut metadata = package.metadata.raw.as_object().cloned().unwrap_or_default();
+        let mut metadata = package
+            .metadata
+            .raw
+            .as_object()
+            .cloned()
+            .unwrap_or_default();
         let dependencies = package.metadata.dependencies.iter().map(|dependency| {
             let mut entry = dependency.raw.as_object().cloned().unwrap_or_default();
             // Outside the range, Helm would ignore the alias.
-            entry.extend(package.vendored(dependency).is_none().then(|| ("version".into(), json!("0.0.0"))));
+            entry.extend(
+                package
+                    .vendored(dependency)
+                    .is_none()
+                    .then(|| ("version".into(), json!("0.0.0"))),
+            );
             Json::Object(entry)
         });
         metadata.insert("dependencies".into(), dependencies.collect());
@@ -125,7 +171,10 @@ impl Workspace<'_> {
         }
         if self.lookup.is_some() {
             text = replace_calls(&text, "lookup", 4, |arguments| {
-                format!("(include \"crdlint.lookup\" (list {}) | fromJson)", arguments.join(" "))
+                format!(
+                    "(include \"crdlint.lookup\" (list {}) | fromJson)",
+                    arguments.join(" ")
+                )
             });
         }
         text
@@ -137,6 +186,12 @@ pub fn stubbed_names(chart: &Mounted, scan: &Scan) -> BTreeSet<String> {
     if chart.top.unvendored().is_empty() {
         return BTreeSet::new();
     }
-    let included = scan.templates.iter().flat_map(|template| &template.traits.includes);
-    included.filter(|name| !scan.defines.contains_key(*name) && !name.contains("/templates/")).cloned().collect()
+    let included = scan
+        .templates
+        .iter()
+        .flat_map(|template| &template.traits.includes);
+    included
+        .filter(|name| !scan.defines.contains_key(*name) && !name.contains("/templates/"))
+        .cloned()
+        .collect()
 }

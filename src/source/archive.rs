@@ -23,18 +23,27 @@ pub fn is_gzip(bytes: &[u8]) -> bool {
 pub fn unpack(archive: &File, used: &mut Allowance) -> Result<Tree> {
     let bytes = archive.bytes()?;
     if !is_gzip(&bytes) {
-        return Err(Error::input(&archive.name, "is neither a chart folder nor a packaged chart (.tgz)"));
+        return Err(Error::input(
+            &archive.name,
+            "is neither a chart folder nor a packaged chart (.tgz)",
+        ));
     }
     let room = limits::CHART_BYTES.saturating_sub(used.bytes) + 1;
     let mut tar = tar::Archive::new(MultiGzDecoder::new(bytes.as_slice()).take(room));
     let tree = entries(&mut tar, &archive.name, &mut used.files);
     // The checksum is at the end of the stream.
     let mut rest = tar.into_inner();
-    let tree = tree
-        .and_then(|tree| std::io::copy(&mut rest, &mut std::io::sink()).map(|_| tree).map_err(damaged(&archive.name)));
+    let tree = tree.and_then(|tree| {
+        std::io::copy(&mut rest, &mut std::io::sink())
+            .map(|_| tree)
+            .map_err(damaged(&archive.name))
+    });
     used.bytes += room - rest.limit();
     if used.bytes > limits::CHART_BYTES {
-        return Err(Error::input(&archive.name, limits::too_large("the unpacked chart", limits::CHART_BYTES)));
+        return Err(Error::input(
+            &archive.name,
+            limits::too_large("the unpacked chart", limits::CHART_BYTES),
+        ));
     }
     tree
 }
@@ -49,19 +58,35 @@ fn entries(tar: &mut tar::Archive<impl Read>, archive: &str, count: &mut usize) 
         let entry = entry.map_err(damaged(archive))?;
         *count += 1;
         if *count > limits::CHART_FILES {
-            return Err(Error::input(archive, format!("holds more than the limit of {} files", limits::CHART_FILES)));
+            return Err(Error::input(
+                archive,
+                format!("holds more than the limit of {} files", limits::CHART_FILES),
+            ));
         }
         let kind = entry.header().entry_type();
         if kind.is_dir() || kind.is_pax_global_extensions() {
             continue;
         }
         let path = String::from_utf8_lossy(&entry.path_bytes()).replace('\\', "/");
-        let parts: Vec<&str> = path.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
-        if path.starts_with('/') || parts.iter().any(|part| *part == ".." || part.ends_with(':')) {
-            return Err(Error::input(archive, format!("the entry {path} leads out of the chart")));
+        let parts: Vec<&str> = path
+            .split('/')
+            .filter(|part| !matches!(*part, "" | "."))
+            .collect();
+        if path.starts_with('/')
+            || parts
+                .iter()
+                .any(|part| *part == ".." || part.ends_with(':'))
+        {
+            return Err(Error::input(
+                archive,
+                format!("the entry {path} leads out of the chart"),
+            ));
         }
         if !kind.is_file() {
-            return Err(Error::input(archive, format!("the entry {path} is a link or a device, not a file")));
+            return Err(Error::input(
+                archive,
+                format!("the entry {path} is a link or a device, not a file"),
+            ));
         }
         if let [_, inside @ ..] = parts.as_slice()
             && !inside.is_empty()

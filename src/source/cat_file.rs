@@ -24,17 +24,30 @@ struct Batch {
 
 impl CatFile {
     /// The id and the content of what `request` names. `git` makes the command for the repository.
-    pub fn object(&self, git: impl Fn() -> Command, request: &str, name: &str) -> Result<Option<(ObjectId, Vec<u8>)>> {
+    pub fn object(
+        &self,
+        git: impl Fn() -> Command,
+        request: &str,
+        name: &str,
+    ) -> Result<Option<(ObjectId, Vec<u8>)>> {
         let start = || Batch::start(git().args(["cat-file", "--batch"]));
         ask(&self.contents, start, request, name, |id, size, replies| {
             let bytes = disk::read_limited(replies.take(size), size, name)?;
-            replies.read_exact(&mut [0]).map_err(|error| broken(name, &error))?;
+            replies
+                .read_exact(&mut [0])
+                .map_err(|error| broken(name, &error))?;
             Ok((id.into(), bytes))
         })
     }
 
     pub fn size(&self, git: impl Fn() -> Command, id: &str, name: &str) -> Result<Option<u64>> {
-        ask(&self.sizes, || Batch::start(git().args(["cat-file", "--batch-check"])), id, name, |_, size, _| Ok(size))
+        ask(
+            &self.sizes,
+            || Batch::start(git().args(["cat-file", "--batch-check"])),
+            id,
+            name,
+            |_, size, _| Ok(size),
+        )
     }
 }
 
@@ -53,11 +66,23 @@ fn ask<T>(
     // After an error the stream is at an unknown place, so the process goes back only on success.
     let mut batch = slot.take().map_or_else(start, Ok)?;
     let mut header = String::new();
-    batch.requests.write_all(format!("{request}\n").as_bytes()).map_err(|error| broken(name, &error))?;
-    batch.replies.read_line(&mut header).map_err(|error| broken(name, &error))?;
-    let size = header.trim_end().rsplit(' ').next().and_then(|size| size.parse::<u64>().ok());
+    batch
+        .requests
+        .write_all(format!("{request}\n").as_bytes())
+        .map_err(|error| broken(name, &error))?;
+    batch
+        .replies
+        .read_line(&mut header)
+        .map_err(|error| broken(name, &error))?;
+    let size = header
+        .trim_end()
+        .rsplit(' ')
+        .next()
+        .and_then(|size| size.parse::<u64>().ok());
     let id = header.split(' ').next().unwrap_or_default();
-    let answer = size.map(|size| read(id, size, &mut batch.replies)).transpose()?;
+    let answer = size
+        .map(|size| read(id, size, &mut batch.replies))
+        .transpose()?;
     *slot = Some(batch).filter(|_| !header.is_empty());
     Ok(answer)
 }
@@ -68,9 +93,17 @@ fn broken(name: &str, error: &std::io::Error) -> Error {
 
 impl Batch {
     fn start(git: &mut Command) -> Result<Self> {
-        let mut child = process::spawn(git.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()))?;
+        let mut child = process::spawn(
+            git.stdin(Stdio::piped())
+                .stdout(Stdio::piped())
+                .stderr(Stdio::null()),
+        )?;
         match (child.stdin.take(), child.stdout.take()) {
-            (Some(requests), Some(replies)) => Ok(Self { child, requests, replies: BufReader::new(replies) }),
+            (Some(requests), Some(replies)) => Ok(Self {
+                child,
+                requests,
+                replies: BufReader::new(replies),
+            }),
             _ => Err(Error::tool("git cat-file", "has no pipes")),
         }
     }

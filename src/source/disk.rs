@@ -27,16 +27,32 @@ struct Bounds {
 /// Opens a path that the user gave.
 pub fn open(given: &Path, follow_outside_links: bool) -> Result<Entry> {
     let shown = slashes(given);
-    let shown = shown.trim_start_matches("./").trim_end_matches('/').to_owned();
+    let shown = shown
+        .trim_start_matches("./")
+        .trim_end_matches('/')
+        .to_owned();
     if given.exists() && !given.is_dir() {
         return given_file(given).map(Entry::File);
     }
-    let path = given.canonicalize().map_err(|error| Error::input(given.display(), plain(&error)))?;
+    let path = given
+        .canonicalize()
+        .map_err(|error| Error::input(given.display(), plain(&error)))?;
     let bounds = match path.ancestors().find(|folder| folder.join(".git").exists()) {
-        Some(root) => Bounds { root: root.into(), shown_as: None, follow_outside_links },
-        None => Bounds { root: path.clone(), shown_as: Some(shown), follow_outside_links },
+        Some(root) => Bounds {
+            root: root.into(),
+            shown_as: None,
+            follow_outside_links,
+        },
+        None => Bounds {
+            root: path.clone(),
+            shown_as: Some(shown),
+            follow_outside_links,
+        },
     };
-    Ok(Entry::Folder(super::Folder::Disk(Folder { path, bounds: Arc::new(bounds) })))
+    Ok(Entry::Folder(super::Folder::Disk(Folder {
+        path,
+        bounds: Arc::new(bounds),
+    })))
 }
 
 /// Reads a file that the user named. That is done at once, since it may be a pipe.
@@ -53,7 +69,10 @@ pub fn read(path: &Path, name: &str) -> Result<Vec<u8>> {
 
 pub fn standard_input() -> Result<File> {
     let name = "standard input";
-    Ok(File::in_memory(name.into(), read_limited(std::io::stdin().lock(), 0, name)?))
+    Ok(File::in_memory(
+        name.into(),
+        read_limited(std::io::stdin().lock(), 0, name)?,
+    ))
 }
 
 /// Reads a file that claims to have `size` bytes.
@@ -63,8 +82,15 @@ pub fn read_limited(reader: impl Read, size: u64, name: &str) -> Result<Vec<u8>>
         return Err(too_large());
     }
     let mut bytes = Vec::with_capacity(size as usize);
-    reader.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes).map_err(|error| Error::input(name, plain(&error)))?;
-    if bytes.len() as u64 > limits::FILE_BYTES { Err(too_large()) } else { Ok(bytes) }
+    reader
+        .take(limits::FILE_BYTES + 1)
+        .read_to_end(&mut bytes)
+        .map_err(|error| Error::input(name, plain(&error)))?;
+    if bytes.len() as u64 > limits::FILE_BYTES {
+        Err(too_large())
+    } else {
+        Ok(bytes)
+    }
 }
 
 /// An I/O error without its number.
@@ -74,7 +100,8 @@ pub fn plain(error: &std::io::Error) -> String {
 }
 
 fn slashes(path: &Path) -> String {
-    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+    path.to_string_lossy()
+        .replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 impl Folder {
@@ -83,7 +110,10 @@ impl Folder {
     }
 
     pub fn top(&self) -> Self {
-        Self { path: self.bounds.root.clone(), bounds: self.bounds.clone() }
+        Self {
+            path: self.bounds.root.clone(),
+            bounds: self.bounds.clone(),
+        }
     }
 
     pub fn in_repository(&self) -> bool {
@@ -96,7 +126,10 @@ impl Folder {
 
     fn name_of(&self, path: &Path) -> String {
         match path.strip_prefix(&self.bounds.root) {
-            Ok(inside) => join(self.bounds.shown_as.as_deref().unwrap_or(""), &slashes(inside)),
+            Ok(inside) => join(
+                self.bounds.shown_as.as_deref().unwrap_or(""),
+                &slashes(inside),
+            ),
             Err(_) => slashes(path),
         }
     }
@@ -105,34 +138,61 @@ impl Folder {
         let failed = |error: std::io::Error| Error::input(self.name(), plain(&error));
         let names = fs::read_dir(&self.path).map_err(failed)?.map(|entry| {
             let name = entry.map_err(failed)?.file_name();
-            name.into_string()
-                .map_err(|name| Error::input(self.name_of(&self.path.join(name)), "the name is not UTF-8"))
+            name.into_string().map_err(|name| {
+                Error::input(self.name_of(&self.path.join(name)), "the name is not UTF-8")
+            })
         });
         names.collect()
     }
 
     /// The folders in this one that are not links.
     pub fn real_subfolders(&self) -> Result<Vec<Self>> {
-        let entries = fs::read_dir(&self.path).map_err(|error| Error::input(self.name(), plain(&error)))?;
-        let folders = entries.flatten().filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
-        Ok(folders.map(|entry| Self { path: entry.path(), bounds: self.bounds.clone() }).collect())
+        let entries =
+            fs::read_dir(&self.path).map_err(|error| Error::input(self.name(), plain(&error)))?;
+        let folders = entries
+            .flatten()
+            .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+        Ok(folders
+            .map(|entry| Self {
+                path: entry.path(),
+                bounds: self.bounds.clone(),
+            })
+            .collect())
     }
 
     pub fn find(&self, relative: &str) -> Result<Option<Entry>> {
         let mut path = self.path.join(relative);
         let name = self.name_of(&path);
         let mut metadata = match path.symlink_metadata() {
-            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(None),
+            Err(error)
+                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
+            {
+                return Ok(None);
+            }
             found => found.map_err(|error| Error::input(&name, plain(&error)))?,
         };
-        if metadata.is_symlink() || relative.contains(['/', '\\']) || matches!(relative, "" | "." | "..") {
-            let broken = |error| Error::input(&name, format!("is a link that cannot be followed: {}", plain(&error)));
+        if metadata.is_symlink()
+            || relative.contains(['/', '\\'])
+            || matches!(relative, "" | "." | "..")
+        {
+            let broken = |error| {
+                Error::input(
+                    &name,
+                    format!("is a link that cannot be followed: {}", plain(&error)),
+                )
+            };
             path = path.canonicalize().map_err(broken)?;
             metadata = path.metadata().map_err(broken)?;
             // `.git` holds credentials on CI machines.
-            let inside = path.strip_prefix(&self.bounds.root).is_ok_and(|rest| rest.iter().all(|part| part != ".git"));
+            let inside = path
+                .strip_prefix(&self.bounds.root)
+                .is_ok_and(|rest| rest.iter().all(|part| part != ".git"));
             if !inside && !self.bounds.follow_outside_links {
-                let bound = if self.in_repository() { "repository" } else { "chart" };
+                let bound = if self.in_repository() {
+                    "repository"
+                } else {
+                    "chart"
+                };
                 return Err(Error::input(
                     name,
                     format!("leads out of the {bound}; --follow-outside-links allows that"),
@@ -140,9 +200,15 @@ impl Folder {
             }
         }
         if metadata.is_dir() {
-            Ok(Some(Entry::Folder(super::Folder::Disk(Self { path, bounds: self.bounds.clone() }))))
+            Ok(Some(Entry::Folder(super::Folder::Disk(Self {
+                path,
+                bounds: self.bounds.clone(),
+            }))))
         } else if metadata.is_file() {
-            Ok(Some(Entry::File(File { name: self.name_of(&path), content: Content::Disk(path, metadata.len()) })))
+            Ok(Some(Entry::File(File {
+                name: self.name_of(&path),
+                content: Content::Disk(path, metadata.len()),
+            })))
         } else {
             Err(Error::input(name, "is not a regular file"))
         }

@@ -94,12 +94,26 @@ impl Folder {
     }
 
     pub fn chart_files(&self) -> Result<ChartFiles> {
-        self.walk(Helmignore::read(self.file(".helmignore")?.as_ref())?, |_| true)
+        self.walk(
+            Helmignore::read(self.file(".helmignore")?.as_ref())?,
+            |_| true,
+        )
     }
 
     fn walk(&self, helmignore: Helmignore, wanted: fn(&str) -> bool) -> Result<ChartFiles> {
-        let files = ChartFiles { path: self.name(), folder: Some(self.clone()), ..ChartFiles::default() };
-        let mut walk = Walk { helmignore, wanted, files, parents: Vec::new(), seen: 0, bytes: 0 };
+        let files = ChartFiles {
+            path: self.name(),
+            folder: Some(self.clone()),
+            ..ChartFiles::default()
+        };
+        let mut walk = Walk {
+            helmignore,
+            wanted,
+            files,
+            parents: Vec::new(),
+            seen: 0,
+            bytes: 0,
+        };
         walk.visit(self, "", false)?;
         Ok(walk.files)
     }
@@ -118,10 +132,19 @@ impl Walk {
     fn visit(&mut self, folder: &Folder, below: &str, hidden: bool) -> Result<()> {
         let place = join(&self.files.path, below);
         if self.parents.contains(&folder.name()) {
-            return Err(Error::input(place, "is a link to a folder that holds it, so the chart never ends"));
+            return Err(Error::input(
+                place,
+                "is a link to a folder that holds it, so the chart never ends",
+            ));
         }
         if self.parents.len() > limits::FOLDER_DEPTH {
-            return Err(Error::input(place, format!("is deeper than the limit of {} folders", limits::FOLDER_DEPTH)));
+            return Err(Error::input(
+                place,
+                format!(
+                    "is deeper than the limit of {} folders",
+                    limits::FOLDER_DEPTH
+                ),
+            ));
         }
         self.parents.push(folder.name());
         for name in folder.names()?.into_iter().filter(|name| name != ".git") {
@@ -132,9 +155,14 @@ impl Walk {
             }
             let path = join(below, &name);
             let entry = folder.find(&name);
-            let ignored = hidden || self.helmignore.hides(&path, !matches!(entry, Ok(Some(Entry::File(_)))));
+            let ignored = hidden
+                || self
+                    .helmignore
+                    .hides(&path, !matches!(entry, Ok(Some(Entry::File(_)))));
             match entry {
-                Ok(Some(Entry::File(file))) if (self.wanted)(&path) => self.add(path, file, ignored)?,
+                Ok(Some(Entry::File(file))) if (self.wanted)(&path) => {
+                    self.add(path, file, ignored)?
+                }
                 Ok(Some(Entry::Folder(inner))) if !ignored || may_hold_crds_or_notes(&path) => {
                     self.visit(&inner, &path, ignored)?;
                 }
@@ -152,9 +180,17 @@ impl Walk {
             self.bytes += file.size()?.min(limits::FILE_BYTES);
         }
         if self.bytes > limits::CHART_BYTES {
-            return Err(Error::input(&self.files.path, limits::too_large("the folder", limits::CHART_BYTES)));
+            return Err(Error::input(
+                &self.files.path,
+                limits::too_large("the folder", limits::CHART_BYTES),
+            ));
         }
-        if ignored { &mut self.files.ignored } else { &mut self.files.loaded }.insert(path, file);
+        if ignored {
+            &mut self.files.ignored
+        } else {
+            &mut self.files.loaded
+        }
+        .insert(path, file);
         Ok(())
     }
 }

@@ -26,9 +26,15 @@ impl Repositories {
         if let Some(repository) = open.get(folder) {
             return Ok(repository.clone());
         }
-        let repository = Repository { folder: folder.into(), ..Repository::default() };
+        let repository = Repository {
+            folder: folder.into(),
+            ..Repository::default()
+        };
         let shallow = repository.git(&["rev-parse", "--is-shallow-repository"])? == "true";
-        let repository = Arc::new(Repository { shallow, ..repository });
+        let repository = Arc::new(Repository {
+            shallow,
+            ..repository
+        });
         open.insert(folder.into(), repository.clone());
         Ok(repository)
     }
@@ -60,7 +66,9 @@ impl Repository {
         for variable in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX"] {
             git.env_remove(variable);
         }
-        git.env("GIT_NO_LAZY_FETCH", "1").env("GIT_OPTIONAL_LOCKS", "0").env("GIT_LITERAL_PATHSPECS", "1");
+        git.env("GIT_NO_LAZY_FETCH", "1")
+            .env("GIT_OPTIONAL_LOCKS", "0")
+            .env("GIT_LITERAL_PATHSPECS", "1");
         git.arg("-C").arg(&self.folder);
         git
     }
@@ -68,24 +76,35 @@ impl Repository {
     /// The output of a git command. Refs from users go through [`Self::commit`] first, so none is an option.
     pub fn git(&self, arguments: &[&str]) -> Result<String> {
         let label = format!("git {}", arguments.first().unwrap_or(&""));
-        Ok(String::from_utf8_lossy(&process::output(self.command().args(arguments), &label)?).trim_end().into())
+        Ok(
+            String::from_utf8_lossy(&process::output(self.command().args(arguments), &label)?)
+                .trim_end()
+                .into(),
+        )
     }
 
     pub fn prefix_of_working_directory(&self) -> String {
         let here = Path::new(".").canonicalize().unwrap_or_default();
         let top = here.ancestors().find(|folder| folder.join(".git").exists());
         let prefix = top.and_then(|top| here.strip_prefix(top).ok());
-        prefix.map(|prefix| prefix.to_string_lossy().replace('\\', "/")).unwrap_or_default()
+        prefix
+            .map(|prefix| prefix.to_string_lossy().replace('\\', "/"))
+            .unwrap_or_default()
     }
 
     /// The commit that a ref names, if there is one.
     pub fn commit(&self, reference: &str) -> Result<Option<ObjectId>> {
-        Ok(self.object(&format!("{reference}^{{commit}}"), reference)?.map(|(id, _)| id))
+        Ok(self
+            .object(&format!("{reference}^{{commit}}"), reference)?
+            .map(|(id, _)| id))
     }
 
     pub fn blob(&self, id: &ObjectId, name: &str) -> Result<Vec<u8>> {
         let cause = "git does not have its content; in a partial clone, run `git fetch --refetch --no-filter`";
-        Ok(self.object(id, name)?.ok_or_else(|| Error::input(name, cause))?.1)
+        Ok(self
+            .object(id, name)?
+            .ok_or_else(|| Error::input(name, cause))?
+            .1)
     }
 
     /// The size of a blob. One that git lacks has none, and is an error only once it is read.
@@ -93,7 +112,10 @@ impl Repository {
         if let Some(size) = lock(&self.sizes).get(id) {
             return Ok(*size);
         }
-        let size = self.cat_file.size(|| self.command(), id, name)?.unwrap_or(0);
+        let size = self
+            .cat_file
+            .size(|| self.command(), id, name)?
+            .unwrap_or(0);
         lock(&self.sizes).insert(id.clone(), size);
         Ok(size)
     }
@@ -107,7 +129,8 @@ impl Repository {
             return Ok(listing.clone());
         }
         let listing = parse_tree(&self.blob(id, name)?, id.len() / 2);
-        let listing = Arc::new(listing.ok_or_else(|| Error::input(name, "the git tree is damaged"))?);
+        let listing =
+            Arc::new(listing.ok_or_else(|| Error::input(name, "the git tree is damaged"))?);
         lock(&self.trees).insert(id.clone(), listing.clone());
         Ok(listing)
     }
@@ -161,8 +184,13 @@ pub struct Folder {
 impl Folder {
     pub fn at_ref(repository: &Arc<Repository>, reference: &str) -> Result<Self> {
         let tree = repository.object(&format!("{reference}^{{tree}}"), reference)?;
-        let (tree, _) = tree.ok_or_else(|| repository.missing(&format!("git has no ref named {reference}")))?;
-        Ok(Self { repository: repository.clone(), path: String::new(), trees: vec![tree] })
+        let (tree, _) =
+            tree.ok_or_else(|| repository.missing(&format!("git has no ref named {reference}")))?;
+        Ok(Self {
+            repository: repository.clone(),
+            path: String::new(),
+            trees: vec![tree],
+        })
     }
 
     pub fn top(&self) -> Self {
@@ -174,7 +202,10 @@ impl Folder {
     }
 
     fn listing(&self) -> Result<Arc<Listing>> {
-        self.trees.last().map_or_else(|| Ok(Arc::default()), |tree| self.repository.listing(tree, &self.path))
+        self.trees.last().map_or_else(
+            || Ok(Arc::default()),
+            |tree| self.repository.listing(tree, &self.path),
+        )
     }
 
     pub fn names(&self) -> Result<Vec<String>> {
@@ -187,9 +218,16 @@ impl Folder {
 
     fn follow(&self, relative: &str, asked: &str, hops: &mut usize) -> Result<Option<Entry>> {
         let mut entry = Entry::Folder(super::Folder::Git(self.clone()));
-        for name in relative.split('/').filter(|name| !matches!(*name, "" | ".")) {
-            let Entry::Folder(super::Folder::Git(folder)) = entry else { return Ok(None) };
-            let Some(next) = folder.step(name, asked, hops)? else { return Ok(None) };
+        for name in relative
+            .split('/')
+            .filter(|name| !matches!(*name, "" | "."))
+        {
+            let Entry::Folder(super::Folder::Git(folder)) = entry else {
+                return Ok(None);
+            };
+            let Some(next) = folder.step(name, asked, hops)? else {
+                return Ok(None);
+            };
             entry = next;
         }
         Ok(Some(entry))
@@ -198,29 +236,51 @@ impl Folder {
     fn step(mut self, name: &str, asked: &str, hops: &mut usize) -> Result<Option<Entry>> {
         let outside = || Error::input(asked, "leads out of the repository, where git has no files");
         if name == ".." {
-            self.trees.pop().filter(|_| !self.trees.is_empty()).ok_or_else(outside)?;
+            self.trees
+                .pop()
+                .filter(|_| !self.trees.is_empty())
+                .ok_or_else(outside)?;
             self.path.truncate(self.path.rfind('/').unwrap_or(0));
             return Ok(Some(Entry::Folder(super::Folder::Git(self))));
         }
-        let Some((mode, id)) = self.listing()?.get(name).cloned() else { return Ok(None) };
+        let Some((mode, id)) = self.listing()?.get(name).cloned() else {
+            return Ok(None);
+        };
         let path = join(&self.path, name);
         match mode {
-            Mode::File => Ok(Some(Entry::File(File { name: path, content: Content::Blob(self.repository, id) }))),
+            Mode::File => Ok(Some(Entry::File(File {
+                name: path,
+                content: Content::Blob(self.repository, id),
+            }))),
             Mode::Folder => {
                 self.trees.push(id);
-                Ok(Some(Entry::Folder(super::Folder::Git(Self { path, ..self }))))
+                Ok(Some(Entry::Folder(super::Folder::Git(Self {
+                    path,
+                    ..self
+                }))))
             }
-            Mode::Submodule => Err(Error::input(path, "is a git submodule, whose files are not in this repository")),
+            Mode::Submodule => Err(Error::input(
+                path,
+                "is a git submodule, whose files are not in this repository",
+            )),
             Mode::Link => {
                 *hops += 1;
-                let target = String::from_utf8_lossy(&self.repository.blob(&id, &path)?).into_owned();
+                let target =
+                    String::from_utf8_lossy(&self.repository.blob(&id, &path)?).into_owned();
                 if target.starts_with('/') {
                     return Err(outside());
                 }
-                let found = if *hops > LINK_HOPS { None } else { self.follow(&target, asked, hops)? };
-                found
-                    .map(Some)
-                    .ok_or_else(|| Error::input(path, "is a link that cannot be followed: it is broken or loops"))
+                let found = if *hops > LINK_HOPS {
+                    None
+                } else {
+                    self.follow(&target, asked, hops)?
+                };
+                found.map(Some).ok_or_else(|| {
+                    Error::input(
+                        path,
+                        "is a link that cannot be followed: it is broken or loops",
+                    )
+                })
             }
         }
     }

@@ -27,24 +27,42 @@ enum Glob {
 
 impl Helmignore {
     pub fn read(file: Option<&File>) -> Result<Self> {
-        let Some(file) = file else { return Ok(Self::default()) };
+        let Some(file) = file else {
+            return Ok(Self::default());
+        };
         let text = file.text()?;
-        let lines = text.lines().map(str::trim).zip(1..).filter(|(line, _)| !line.is_empty() && !line.starts_with('#'));
+        let lines = text
+            .lines()
+            .map(str::trim)
+            .zip(1..)
+            .filter(|(line, _)| !line.is_empty() && !line.starts_with('#'));
         if lines.clone().count() > limits::IGNORE_PATTERNS {
             return Err(Error::input(
                 &file.name,
-                format!("holds more than the limit of {} patterns", limits::IGNORE_PATTERNS),
+                format!(
+                    "holds more than the limit of {} patterns",
+                    limits::IGNORE_PATTERNS
+                ),
             ));
         }
-        let patterns =
-            lines.map(|(line, number)| Pattern::parse(line).map_err(|cause| Error::at(&file.name, number, cause)));
-        Ok(Self { patterns: patterns.collect::<Result<_>>()? })
+        let patterns = lines.map(|(line, number)| {
+            Pattern::parse(line).map_err(|cause| Error::at(&file.name, number, cause))
+        });
+        Ok(Self {
+            patterns: patterns.collect::<Result<_>>()?,
+        })
     }
 
     pub fn hides(&self, path: &str, is_folder: bool) -> bool {
-        let built_in = path.strip_prefix("templates/.").is_some_and(|rest| !rest.is_empty() && !rest.contains('/'));
+        let built_in = path
+            .strip_prefix("templates/.")
+            .is_some_and(|rest| !rest.is_empty() && !rest.contains('/'));
         // In Helm, `!pattern` hides everything that does not match, and brings nothing back.
-        built_in || self.patterns.iter().any(|pattern| pattern.matches(path, is_folder) != pattern.negated)
+        built_in
+            || self
+                .patterns
+                .iter()
+                .any(|pattern| pattern.matches(path, is_folder) != pattern.negated)
     }
 }
 
@@ -59,19 +77,33 @@ impl Pattern {
         let is_literal = |text: &str| !text.contains(['*', '?', '[', '\\']);
         let glob = match text.strip_prefix('*') {
             None if is_literal(text) => Glob::Exact(text.into()),
-            Some(suffix) if is_literal(suffix) && !name.contains('/') => Glob::Suffix(suffix.into()),
+            Some(suffix) if is_literal(suffix) && !name.contains('/') => {
+                Glob::Suffix(suffix.into())
+            }
             _ => {
                 // Go's globs have no alternatives.
                 let text = text.replace('{', "[{]").replace('}', "[}]");
-                let glob = GlobBuilder::new(&text).literal_separator(true).backslash_escape(true).build();
+                let glob = GlobBuilder::new(&text)
+                    .literal_separator(true)
+                    .backslash_escape(true)
+                    .build();
                 Glob::Other(glob.map_err(|error| error.to_string())?.compile_matcher())
             }
         };
-        Ok(Self { glob, negated: rule != line, folders_only: name != rule, whole_path: name.contains('/') })
+        Ok(Self {
+            glob,
+            negated: rule != line,
+            folders_only: name != rule,
+            whole_path: name.contains('/'),
+        })
     }
 
     fn matches(&self, path: &str, is_folder: bool) -> bool {
-        let subject = if self.whole_path { path } else { base_name(path) };
+        let subject = if self.whole_path {
+            path
+        } else {
+            base_name(path)
+        };
         (is_folder || !self.folders_only)
             && match &self.glob {
                 Glob::Exact(name) => subject == name,

@@ -41,7 +41,10 @@ enum Content {
 
 impl File {
     pub fn in_memory(name: String, bytes: Vec<u8>) -> Self {
-        Self { name, content: Content::Memory(Arc::new(bytes)) }
+        Self {
+            name,
+            content: Content::Memory(Arc::new(bytes)),
+        }
     }
 
     pub fn bytes(&self) -> Result<Arc<Vec<u8>>> {
@@ -90,7 +93,12 @@ impl File {
 
 /// Whether two trees hold the same files, among those whose path is `relevant`.
 pub fn same_files(one: &Tree, other: &Tree, relevant: impl Fn(&str) -> bool) -> Result<bool> {
-    let chosen = |tree: &'_ Tree| tree.keys().filter(|path| relevant(path)).cloned().collect::<Vec<_>>();
+    let chosen = |tree: &'_ Tree| {
+        tree.keys()
+            .filter(|path| relevant(path))
+            .cloned()
+            .collect::<Vec<_>>()
+    };
     let paths = chosen(one);
     if paths != chosen(other) {
         return Ok(false);
@@ -120,7 +128,10 @@ pub struct ChartFiles {
 #[derive(Debug, Clone, PartialEq)]
 pub enum Source {
     Path(PathBuf),
-    Git { reference: String, path: Option<String> },
+    Git {
+        reference: String,
+        path: Option<String>,
+    },
     Remote(remote::Remote),
     StandardInput,
 }
@@ -133,8 +144,13 @@ impl Source {
         } else if Path::new(text).exists() {
             Self::Path(text.into())
         } else if let Some(rest) = text.strip_prefix("git:") {
-            let (reference, path) = rest.split_once(':').map_or((rest, None), |(name, path)| (name, Some(path.into())));
-            Self::Git { reference: reference.into(), path }
+            let (reference, path) = rest
+                .split_once(':')
+                .map_or((rest, None), |(name, path)| (name, Some(path.into())));
+            Self::Git {
+                reference: reference.into(),
+                path,
+            }
         } else {
             remote::Remote::parse(text).map_or_else(|| Self::Path(text.into()), Self::Remote)
         }
@@ -159,15 +175,23 @@ impl Opener {
             Source::Git { reference, path } => {
                 let repository = self.repository_of(beside)?;
                 let path = match (path, beside) {
-                    (Some(path), _) if !path.starts_with("./") && !path.starts_with("../") && path != "." => {
+                    (Some(path), _)
+                        if !path.starts_with("./") && !path.starts_with("../") && path != "." =>
+                    {
                         path.clone()
                     }
                     (None, Some(folder)) => folder.path_in_repository().unwrap_or_default(),
-                    (path, _) => join(&repository.prefix_of_working_directory(), path.as_deref().unwrap_or(".")),
+                    (path, _) => join(
+                        &repository.prefix_of_working_directory(),
+                        path.as_deref().unwrap_or("."),
+                    ),
                 };
                 let found = Folder::at_ref(&repository, reference)?.find(&path)?;
                 found.ok_or_else(|| {
-                    Error::input(format!("git:{reference}:{path}"), "no such file or folder at that ref")
+                    Error::input(
+                        format!("git:{reference}:{path}"),
+                        "no such file or folder at that ref",
+                    )
                 })
             }
         }
@@ -177,7 +201,9 @@ impl Opener {
     pub fn repository_of(&self, folder: Option<&Folder>) -> Result<Arc<git::Repository>> {
         match folder {
             Some(Folder::Git(folder)) => Ok(folder.repository.clone()),
-            Some(Folder::Disk(folder)) if folder.in_repository() => self.repositories.open(folder.root()),
+            Some(Folder::Disk(folder)) if folder.in_repository() => {
+                self.repositories.open(folder.root())
+            }
             _ => self.repositories.open(Path::new(".")),
         }
     }
@@ -189,7 +215,11 @@ pub fn chart_files(entry: &Entry) -> Result<ChartFiles> {
         Entry::Folder(folder) => folder.chart_files(),
         Entry::File(file) => {
             let loaded = archive::unpack(file, &mut archive::Allowance::default())?;
-            Ok(ChartFiles { path: file.name.clone(), loaded, ..ChartFiles::default() })
+            Ok(ChartFiles {
+                path: file.name.clone(),
+                loaded,
+                ..ChartFiles::default()
+            })
         }
     }
 }
@@ -210,5 +240,7 @@ pub fn base_name(path: &str) -> &str {
 /// Whether Helm and kubectl take a file of this name for a manifest.
 pub fn is_manifest(path: &str) -> bool {
     let extension = path.rsplit_once('.').map_or("", |(_, extension)| extension);
-    ["yaml", "yml", "json"].iter().any(|known| extension.eq_ignore_ascii_case(known))
+    ["yaml", "yml", "json"]
+        .iter()
+        .any(|known| extension.eq_ignore_ascii_case(known))
 }

@@ -44,7 +44,10 @@ pub fn spawn(command: &mut Command) -> Result<Child> {
     command.spawn().map_err(|error| {
         let tool = command.get_program().to_string_lossy().into_owned();
         match error.kind() {
-            ErrorKind::NotFound => Error::MissingTool { tool, cause: "it is not installed, or not on PATH".into() },
+            ErrorKind::NotFound => Error::MissingTool {
+                tool,
+                cause: "it is not installed, or not on PATH".into(),
+            },
             _ => Error::tool(tool, plain(&error)),
         }
     })
@@ -54,8 +57,16 @@ pub fn spawn(command: &mut Command) -> Result<Child> {
 pub fn run(command: &mut Command, label: &str, bounds: Bounds) -> Result<Reply> {
     let (child, output, complaint) = {
         let mut running = lock(&RUNNING);
-        let mut child = spawn(command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()))?;
-        bounds.memory.into_iter().for_each(|bytes| cap_memory(&child, bytes));
+        let mut child = spawn(
+            command
+                .stdin(Stdio::null())
+                .stdout(Stdio::piped())
+                .stderr(Stdio::piped()),
+        )?;
+        bounds
+            .memory
+            .into_iter()
+            .for_each(|bytes| cap_memory(&child, bytes));
         let (output, complaint) = (drain(child.stdout.take()), drain(child.stderr.take()));
         let child = Arc::new(Mutex::new(child));
         running.retain(|other| other.strong_count() > 0);
@@ -65,22 +76,36 @@ pub fn run(command: &mut Command, label: &str, bounds: Bounds) -> Result<Reply> 
     let output = match output.recv_timeout(bounds.time.unwrap_or(Duration::MAX)) {
         Ok(output) if output.len() as u64 <= limits::OUTPUT_BYTES => Ok(output),
         Ok(_) => Err(limits::too_large("its output", limits::OUTPUT_BYTES)),
-        Err(_) => Err(format!("took longer than the limit of {} s", bounds.time.unwrap_or_default().as_secs())),
+        Err(_) => Err(format!(
+            "took longer than the limit of {} s",
+            bounds.time.unwrap_or_default().as_secs()
+        )),
     };
     if output.is_err() {
         // It may have ended by itself just now.
         let _ = lock(&child).kill();
     }
-    let status = lock(&child).wait().map_err(|error| Error::tool(label, plain(&error)))?;
+    let status = lock(&child)
+        .wait()
+        .map_err(|error| Error::tool(label, plain(&error)))?;
     let output = output.map_err(|cause| Error::tool(label, cause))?;
     if status.success() {
         return Ok(Ok(output));
     }
-    let complaint = String::from_utf8_lossy(&complaint.recv().unwrap_or_default()).trim().to_owned();
+    let complaint = String::from_utf8_lossy(&complaint.recv().unwrap_or_default())
+        .trim()
+        .to_owned();
     let is_starved = complaint.starts_with("fatal error: ") || complaint.starts_with("runtime: ");
-    match bounds.memory.filter(|_| is_starved && complaint.contains(" memory")) {
+    match bounds
+        .memory
+        .filter(|_| is_starved && complaint.contains(" memory"))
+    {
         Some(bytes) => Err(Error::tool(label, limits::too_large("its memory", bytes))),
-        None => Ok(Err(if complaint.is_empty() { status.to_string() } else { complaint })),
+        None => Ok(Err(if complaint.is_empty() {
+            status.to_string()
+        } else {
+            complaint
+        })),
     }
 }
 
@@ -100,10 +125,18 @@ pub fn stop_all() {
 #[cfg(target_os = "linux")]
 fn cap_memory(child: &Child, bytes: u64) {
     use rustix::process::{Pid, Resource, Rlimit, getrlimit, prlimit};
-    let bytes = getrlimit(Resource::Data).current.map_or(bytes, |own| own.min(bytes));
+    let bytes = getrlimit(Resource::Data)
+        .current
+        .map_or(bytes, |own| own.min(bytes));
     // It fails only for a child that has ended already.
-    let _ =
-        prlimit(Some(Pid::from_child(child)), Resource::Data, Rlimit { current: Some(bytes), maximum: Some(bytes) });
+    let _ = prlimit(
+        Some(Pid::from_child(child)),
+        Resource::Data,
+        Rlimit {
+            current: Some(bytes),
+            maximum: Some(bytes),
+        },
+    );
 }
 
 #[cfg(not(target_os = "linux"))]

@@ -31,13 +31,21 @@ impl Tags {
         let mut tags = Self::default();
         for line in listed.lines() {
             let mut words = line.split_whitespace();
-            let (Some(name), Some(commit)) = (words.next(), words.last()) else { continue };
+            let (Some(name), Some(commit)) = (words.next(), words.last()) else {
+                continue;
+            };
             // A name such as `app-2-1.0.0` can be split in more than one place.
             let starts = name.char_indices().filter(|&(at, c)| {
-                c.is_ascii_digit() && !name[..at].ends_with(|before: char| before.is_ascii_digit() || before == '.')
+                c.is_ascii_digit()
+                    && !name[..at]
+                        .ends_with(|before: char| before.is_ascii_digit() || before == '.')
             });
-            for (at, _) in starts.filter(|&(at, _)| name[at..].split('-').next().is_some_and(|core| core.contains('.')))
-            {
+            for (at, _) in starts.filter(|&(at, _)| {
+                name[at..]
+                    .split('-')
+                    .next()
+                    .is_some_and(|core| core.contains('.'))
+            }) {
                 if let Some(version) = version::parse(&name[at..]) {
                     tags.0.entry(name[..at].into()).or_default().push(Tag {
                         name: name.into(),
@@ -51,8 +59,14 @@ impl Tags {
     }
 
     fn with_prefixes(&self, stems: &[String]) -> Vec<Tag> {
-        let prefixes = stems.iter().flat_map(|stem| [stem.clone(), format!("{stem}v")]);
-        let mut tags: Vec<Tag> = prefixes.filter_map(|prefix| self.0.get(&prefix)).flatten().cloned().collect();
+        let prefixes = stems
+            .iter()
+            .flat_map(|stem| [stem.clone(), format!("{stem}v")]);
+        let mut tags: Vec<Tag> = prefixes
+            .filter_map(|prefix| self.0.get(&prefix))
+            .flatten()
+            .cloned()
+            .collect();
         tags.sort_by(|a, b| (&a.version, &a.name).cmp(&(&b.version, &b.name)));
         tags.dedup_by(|a, b| a.version == b.version);
         tags
@@ -96,15 +110,31 @@ const LAG: usize = 12;
 
 impl Releases {
     /// Picks the most specific tag scheme that is in use. `pattern` holds `{version}` at its end, and maybe `{name}`.
-    pub fn of(repository: Arc<Repository>, all: &Tags, name: &str, path: &str, pattern: Option<&str>) -> Result<Self> {
+    pub fn of(
+        repository: Arc<Repository>,
+        all: &Tags,
+        name: &str,
+        path: &str,
+        pattern: Option<&str>,
+    ) -> Result<Self> {
         let separated = |stems: &[&str]| -> Vec<String> {
-            stems.iter().flat_map(|stem| ["-", "_", "/", "@"].map(|separator| format!("{stem}{separator}"))).collect()
+            stems
+                .iter()
+                .flat_map(|stem| ["-", "_", "/", "@"].map(|separator| format!("{stem}{separator}")))
+                .collect()
         };
         let last_word = name.rsplit('-').next().unwrap_or(name);
-        let named = [format!("helm-{name}"), format!("{name}-chart"), format!("{name}-helm-chart")];
+        let named = [
+            format!("helm-{name}"),
+            format!("{name}-chart"),
+            format!("{name}-helm-chart"),
+        ];
         // Each scheme comes with whether its tags can be taken for this chart's when their numbers differ.
         let schemes = match pattern {
-            Some(pattern) => vec![(vec![pattern.replace("{name}", name).replace("{version}", "")], true)],
+            Some(pattern) => vec![(
+                vec![pattern.replace("{name}", name).replace("{version}", "")],
+                true,
+            )],
             None => vec![
                 (separated(&named.each_ref().map(String::as_str)), true),
                 (separated(&[name, path]), true),
@@ -114,7 +144,13 @@ impl Releases {
             ],
         };
         let (name, path) = (name.into(), path.into());
-        let mut releases = Self { repository, tags: Vec::new(), numbering: Numbering::Agrees, name, path };
+        let mut releases = Self {
+            repository,
+            tags: Vec::new(),
+            numbering: Numbering::Agrees,
+            name,
+            path,
+        };
         let mut fallback = None;
         for (stems, is_own) in schemes {
             releases.tags = all.with_prefixes(&stems);
@@ -125,43 +161,87 @@ impl Releases {
                     return Ok(releases);
                 }
             }
-            if is_own && fallback.is_none() && recent.first().is_some_and(|newest| !newest.is_of_a_neighbour()) {
+            if is_own
+                && fallback.is_none()
+                && recent
+                    .first()
+                    .is_some_and(|newest| !newest.is_of_a_neighbour())
+            {
                 fallback = Some((releases.tags.clone(), releases.tell_numbering(&recent)?));
             }
         }
         let (tags, numbering) = fallback.unwrap_or((Vec::new(), Numbering::Agrees));
-        Ok(Self { tags, numbering, ..releases })
+        Ok(Self {
+            tags,
+            numbering,
+            ..releases
+        })
     }
 
     /// Tells a placeholder from a version that is counted on its own, given releases whose numbers are not their tags'.
     fn tell_numbering(&self, recent: &[Release]) -> Result<Numbering> {
-        let spread = self.tags.iter().step_by(self.tags.len() / SAMPLE + 1).map(|tag| self.at(tag));
-        let spread: Vec<Release> = spread.filter_map(Result::transpose).collect::<Result<_>>()?;
+        let spread = self
+            .tags
+            .iter()
+            .step_by(self.tags.len() / SAMPLE + 1)
+            .map(|tag| self.at(tag));
+        let spread: Vec<Release> = spread
+            .filter_map(Result::transpose)
+            .collect::<Result<_>>()?;
         let stands_in = |release: &Release| {
-            let is_constant =
-                recent.iter().chain(&spread).all(|other| other.declared == release.declared || other.agrees());
-            let mut earlier = self.tags.iter().rev().skip_while(|tag| tag.version >= release.tag.version).take(LAG);
+            let is_constant = recent
+                .iter()
+                .chain(&spread)
+                .all(|other| other.declared == release.declared || other.agrees());
+            let mut earlier = self
+                .tags
+                .iter()
+                .rev()
+                .skip_while(|tag| tag.version >= release.tag.version)
+                .take(LAG);
             release.declared.as_ref().is_none_or(|declared| {
-                *declared < release.tag.version && (is_constant || earlier.any(|tag| tag.version == *declared))
+                *declared < release.tag.version
+                    && (is_constant || earlier.any(|tag| tag.version == *declared))
             })
         };
-        Ok(if recent.iter().all(stands_in) { Numbering::Placeholder } else { Numbering::Independent })
+        Ok(if recent.iter().all(stands_in) {
+            Numbering::Placeholder
+        } else {
+            Numbering::Independent
+        })
     }
 
     /// The chart at a tag, if a chart of this name is there.
     pub fn at(&self, tag: &Tag) -> Result<Option<Release>> {
-        let found = locate(&Folder::at_ref(&self.repository, &tag.commit)?, &self.name, &self.path)?;
-        Ok(found.map(|(folder, declared)| Release { tag: tag.clone(), folder, declared }))
+        let found = locate(
+            &Folder::at_ref(&self.repository, &tag.commit)?,
+            &self.name,
+            &self.path,
+        )?;
+        Ok(found.map(|(folder, declared)| Release {
+            tag: tag.clone(),
+            folder,
+            declared,
+        }))
     }
 
     /// The highest release among the tags that are `wanted`.
     pub fn highest(&self, wanted: impl Fn(&Tag) -> bool) -> Result<Option<Release>> {
-        self.tags.iter().rev().filter(|tag| wanted(tag)).find_map(|tag| self.at(tag).transpose()).transpose()
+        self.tags
+            .iter()
+            .rev()
+            .filter(|tag| wanted(tag))
+            .find_map(|tag| self.at(tag).transpose())
+            .transpose()
     }
 
     /// The tags whose numbers are versions of the chart.
     pub fn numbered(&self) -> &[Tag] {
-        if self.numbering == Numbering::Independent { &[] } else { &self.tags }
+        if self.numbering == Numbering::Independent {
+            &[]
+        } else {
+            &self.tags
+        }
     }
 
     /// The name that the tag of `version` has or will have.
@@ -170,22 +250,53 @@ impl Releases {
         if let Some(tag) = tags.iter().find(|tag| tag.version == *version) {
             return Some(tag.name.clone());
         }
-        let last = tags.iter().rev().find(|tag| tag.version.pre.is_empty() && !tag.name.contains('+'))?;
-        Some(format!("{}{version}", last.name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')))
+        let last = tags
+            .iter()
+            .rev()
+            .find(|tag| tag.version.pre.is_empty() && !tag.name.contains('+'))?;
+        Some(format!(
+            "{}{version}",
+            last.name
+                .trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')
+        ))
     }
 }
 
 /// The chart `name` in a repository, with its version. It is at `path` now, but charts get moved.
 pub fn locate(top: &Folder, name: &str, path: &str) -> Result<Option<(Folder, Option<Version>)>> {
-    let elsewhere = ["", "charts/", "chart/", "helm/", "stable/", "deploy/charts/"].map(|at| format!("{at}{name}"));
-    for place in [path].into_iter().chain(elsewhere.iter().map(String::as_str)).chain([""]) {
-        let Ok(Some(Entry::Folder(folder))) = top.find(place) else { continue };
-        let Some(file) = folder.file("Chart.yaml")? else { continue };
+    let elsewhere = [
+        "",
+        "charts/",
+        "chart/",
+        "helm/",
+        "stable/",
+        "deploy/charts/",
+    ]
+    .map(|at| format!("{at}{name}"));
+    for place in [path]
+        .into_iter()
+        .chain(elsewhere.iter().map(String::as_str))
+        .chain([""])
+    {
+        let Ok(Some(Entry::Folder(folder))) = top.find(place) else {
+            continue;
+        };
+        let Some(file) = folder.file("Chart.yaml")? else {
+            continue;
+        };
         let text = file.text().unwrap_or_default();
         // One in the same place that cannot be parsed is taken to be this chart, so that reading it reports the fault.
         let metadata = yaml::first_document(&file.name, &text).unwrap_or_default();
-        if metadata.text_at(&["name"]).map_or(place == path, |declared| declared == name) {
-            return Ok(Some((folder, metadata.get("version").and_then(|node| version::parse(&node.to_text())))));
+        if metadata
+            .text_at(&["name"])
+            .map_or(place == path, |declared| declared == name)
+        {
+            return Ok(Some((
+                folder,
+                metadata
+                    .get("version")
+                    .and_then(|node| version::parse(&node.to_text())),
+            )));
         }
     }
     Ok(None)
@@ -194,9 +305,13 @@ pub fn locate(top: &Folder, name: &str, path: &str) -> Result<Option<(Folder, Op
 impl Release {
     /// Whether the tag has the version of a chart beside this one.
     fn is_of_a_neighbour(&self) -> bool {
-        let Ok(Some(Entry::Folder(parent))) = self.folder.find("..") else { return false };
+        let Ok(Some(Entry::Folder(parent))) = self.folder.find("..") else {
+            return false;
+        };
         let has_its_version = |name: &String| matches!(locate(&parent, name, name), Ok(Some((_, Some(version)))) if version == self.tag.version);
-        parent.names().is_ok_and(|names| names.iter().any(has_its_version))
+        parent
+            .names()
+            .is_ok_and(|names| names.iter().any(has_its_version))
     }
 
     /// Whether the tag and `Chart.yaml` name the same version.

@@ -23,37 +23,70 @@ pub fn foresee(transition: &Transition, forecast: &mut Forecast) {
                 if transition.old.as_ref().is_some_and(|old| old.kept)
                     && transition.wanted.as_ref().is_some_and(|new| !new.kept) =>
             {
-                let message =
-                    format!("{name} loses helm.sh/resource-policy: keep, so an uninstall will delete its objects");
-                forecast.warn_of(transition, Finding::new(Rule::CrdKeepRemoved, message), [Ok; 2]);
+                let message = format!(
+                    "{name} loses helm.sh/resource-policy: keep, so an uninstall will delete its objects"
+                );
+                forecast.warn_of(
+                    transition,
+                    Finding::new(Rule::CrdKeepRemoved, message),
+                    [Ok; 2],
+                );
             }
             _ => {}
         }
         if transition.wanted.is_none() && (live.kept || !live.in_release) {
-            let message =
-                format!("{name} is no longer installed by the chart, and stays in the cluster with its objects");
-            forecast.warn_of(transition, Finding::new(Rule::CrdOrphaned, message), [Orphaned; 2]);
+            let message = format!(
+                "{name} is no longer installed by the chart, and stays in the cluster with its objects"
+            );
+            forecast.warn_of(
+                transition,
+                Finding::new(Rule::CrdOrphaned, message),
+                [Orphaned; 2],
+            );
         }
     }
-    let Some(wanted) = &transition.wanted else { return };
+    let Some(wanted) = &transition.wanted else {
+        return;
+    };
     if !transition.in_manifest && !transition.is_applied_by_job() {
         outside_release(transition, wanted, forecast);
     }
     refused_updates(transition, forecast);
     if !transition.losses.is_empty() {
-        forecast.plan.steps(name).losses.clone_from(&transition.losses);
+        forecast
+            .plan
+            .steps(name)
+            .losses
+            .clone_from(&transition.losses);
     }
-    if wanted.json_bytes > ANNOTATION_BYTES && forecast.plan.crds.get(name).is_some_and(|steps| steps.apply) {
+    if wanted.json_bytes > ANNOTATION_BYTES
+        && forecast
+            .plan
+            .crds
+            .get(name)
+            .is_some_and(|steps| steps.apply)
+    {
         let message = format!("{name} is too large for `kubectl apply` without --server-side");
-        forecast.warn_of(transition, Finding::new(Rule::CrdTooLarge, message), [Ok; 2]);
+        forecast.warn_of(
+            transition,
+            Finding::new(Rule::CrdTooLarge, message),
+            [Ok; 2],
+        );
     }
 }
 
 fn leaves_release(transition: &Transition, live: &LiveCrd, forecast: &mut Forecast) {
     let name = &transition.name;
-    let guarded = transition.wanted.as_ref().filter(|wanted| wanted.delivery == Delivery::Template);
-    forecast.plan.hidden_groups.extend(guarded.map(|wanted| wanted.crd.group.clone()));
-    let keep = format!("users must first run `kubectl annotate crd {name} helm.sh/resource-policy=keep`");
+    let guarded = transition
+        .wanted
+        .as_ref()
+        .filter(|wanted| wanted.delivery == Delivery::Template);
+    forecast
+        .plan
+        .hidden_groups
+        .extend(guarded.map(|wanted| wanted.crd.group.clone()));
+    let keep =
+        format!("users must first run `kubectl annotate crd {name} helm.sh/resource-policy=keep`");
     if live.kept {
         let is_assumed = live.stored_versions.is_none();
         forecast.plan.steps(name).confirm_keep = is_assumed;
@@ -62,12 +95,18 @@ fn leaves_release(transition: &Transition, live: &LiveCrd, forecast: &mut Foreca
                 "values decide whether {name} has `keep`; where it lacks that, {keep}, or helm upgrade deletes it with all its objects"
             );
             let help = "tell users in the upgrade note; `crdlint notes` does, and the script of `crdlint plan` sets it";
-            forecast.warn_of(transition, Finding::new(Rule::CrdKeepConditional, message).help(help), [Ok; 2]);
+            forecast.warn_of(
+                transition,
+                Finding::new(Rule::CrdKeepConditional, message).help(help),
+                [Ok; 2],
+            );
         }
         return;
     }
     forecast.plan.steps(name).keep = true;
-    let ship_keep = format!("release it with helm.sh/resource-policy: keep before this change; otherwise {keep}");
+    let ship_keep = format!(
+        "release it with helm.sh/resource-policy: keep before this change; otherwise {keep}"
+    );
     let (rule, cause, help) = match (&transition.wanted, &transition.offered) {
         (None, None) => (Rule::CrdDeleted, "the chart no longer has it".into(), ship_keep),
         (None, Some(offered)) => {
@@ -94,7 +133,11 @@ fn leaves_release(transition: &Transition, live: &LiveCrd, forecast: &mut Foreca
         },
     };
     let message = format!("helm upgrade deletes {name} and all its objects: {cause}");
-    forecast.warn_of(transition, Finding::new(rule, message).help(help), [Deletes; 2]);
+    forecast.warn_of(
+        transition,
+        Finding::new(rule, message).help(help),
+        [Deletes; 2],
+    );
 }
 
 fn enters_release(transition: &Transition, live: &LiveCrd, forecast: &mut Forecast) {
@@ -115,11 +158,18 @@ fn enters_release(transition: &Transition, live: &LiveCrd, forecast: &mut Foreca
         Owner::Other(release) => {
             let steps =
                 vec!["Switch this CRD off in the values of one of the two releases, after giving it `keep`.".into()];
-            forecast.plan.refusals.push(Refusal { reason: format!("{name} belongs to the release {release}"), steps });
+            forecast.plan.refusals.push(Refusal {
+                reason: format!("{name} belongs to the release {release}"),
+                steps,
+            });
             format!("helm upgrade fails: {name} belongs to the release {release}")
         }
     };
-    forecast.warn_of(transition, Finding::new(Rule::CrdNotOwned, message), [Fails; 2]);
+    forecast.warn_of(
+        transition,
+        Finding::new(Rule::CrdNotOwned, message),
+        [Fails; 2],
+    );
 }
 
 /// A CRD that the upgrade's manifest does not list: in `crds/`, a hook, or behind a guard.
@@ -146,8 +196,14 @@ fn outside_release(transition: &Transition, wanted: &Shipped, forecast: &mut For
             _ => "its template renders it only on install",
         };
         let finding = match live {
-            Some(_) => Finding::new(Rule::CrdNotUpgraded, format!("helm upgrade leaves {name} as it was: {why}")),
-            None => Finding::new(Rule::CrdNotInstalled, format!("helm upgrade does not create {name}: {why}")),
+            Some(_) => Finding::new(
+                Rule::CrdNotUpgraded,
+                format!("helm upgrade leaves {name} as it was: {why}"),
+            ),
+            None => Finding::new(
+                Rule::CrdNotInstalled,
+                format!("helm upgrade does not create {name}: {why}"),
+            ),
         };
         forecast.warn_of(transition, finding, [Stale; 2]);
         forecast.plan.apply(live, &wanted.crd);
@@ -156,31 +212,58 @@ fn outside_release(transition: &Transition, wanted: &Shipped, forecast: &mut For
 
 /// Updates that the server refuses, whoever makes them.
 fn refused_updates(transition: &Transition, forecast: &mut Forecast) {
-    let (Some((live, wanted)), name) = (transition.both(), &transition.name) else { return };
+    let (Some((live, wanted)), name) = (transition.both(), &transition.name) else {
+        return;
+    };
     let by_helm = transition.in_manifest
         || transition.is_applied_by_job()
-        || transition.wanted.as_ref().is_some_and(|new| new.is_hook_of("upgrade"));
+        || transition
+            .wanted
+            .as_ref()
+            .is_some_and(|new| new.is_hook_of("upgrade"));
     let outcomes = [if by_helm { Fails } else { Stale }; 2];
     if let Some(field) = immutable_difference(live, wanted) {
         let message = format!("the API server refuses the new {name}: its {field} cannot change");
-        forecast.warn_of(transition, Finding::new(Rule::CrdImmutableField, message), outcomes);
+        forecast.warn_of(
+            transition,
+            Finding::new(Rule::CrdImmutableField, message),
+            outcomes,
+        );
         return forecast.plan.refuse_immutable(name, field);
     }
-    let known = transition.live.as_ref().and_then(|live| live.stored_versions.as_ref());
+    let known = transition
+        .live
+        .as_ref()
+        .and_then(|live| live.stored_versions.as_ref());
     let assumed = live.storage_version().map(|version| version.name.clone());
-    let stored = known.cloned().unwrap_or_else(|| assumed.into_iter().collect());
-    let blocking: Vec<_> = stored.iter().filter(|version| wanted.version(version).is_none()).collect();
+    let stored = known
+        .cloned()
+        .unwrap_or_else(|| assumed.into_iter().collect());
+    let blocking: Vec<_> = stored
+        .iter()
+        .filter(|version| wanted.version(version).is_none())
+        .collect();
     let dropped = dropped_versions(live, wanted);
     if !blocking.is_empty() {
         let message = format!(
             "the API server refuses the new {name}: objects are stored as {}, which it drops",
             words::some_of(&blocking, 3)
         );
-        forecast.warn_of(transition, Finding::new(Rule::StoredVersionDropped, message), outcomes);
+        forecast.warn_of(
+            transition,
+            Finding::new(Rule::StoredVersionDropped, message),
+            outcomes,
+        );
     } else if !dropped.is_empty() && known.is_none() {
-        let message =
-            format!("a cluster that ever stored {name} as {} refuses the new CRD", words::some_of(&dropped, 3));
-        forecast.warn_of(transition, Finding::new(Rule::StoredVersionDropped, message), [Ok; 2]);
+        let message = format!(
+            "a cluster that ever stored {name} as {} refuses the new CRD",
+            words::some_of(&dropped, 3)
+        );
+        forecast.warn_of(
+            transition,
+            Finding::new(Rule::StoredVersionDropped, message),
+            [Ok; 2],
+        );
     } else {
         return;
     }
@@ -190,17 +273,32 @@ fn refused_updates(transition: &Transition, forecast: &mut Forecast) {
 /// One finding for the templated CRDs that the next careless release would delete.
 pub fn without_keep(transitions: &[Transition], forecast: &mut Forecast) {
     let exposed = |transition: &&Transition| {
-        transition.actual && transition.in_manifest && !transition.old.as_ref().is_some_and(|old| old.kept)
+        transition.actual
+            && transition.in_manifest
+            && !transition.old.as_ref().is_some_and(|old| old.kept)
     };
-    let touched = transitions.iter().any(|transition| transition.differs() || transition.impact > Impact::None);
-    let bare: Vec<&Shipped> =
-        transitions.iter().filter(exposed).filter_map(|t| t.wanted.as_ref()).filter(|wanted| !wanted.kept).collect();
+    let touched = transitions
+        .iter()
+        .any(|transition| transition.differs() || transition.impact > Impact::None);
+    let bare: Vec<&Shipped> = transitions
+        .iter()
+        .filter(exposed)
+        .filter_map(|t| t.wanted.as_ref())
+        .filter(|wanted| !wanted.kept)
+        .collect();
     if let Some(first) = bare.first() {
         let names = words::some_of(bare.iter().map(|shipped| &shipped.crd.name), 2);
-        let message = format!("without helm.sh/resource-policy: keep, an uninstall deletes every object of {names}");
-        let mut finding = Finding::new(Rule::CrdKeepMissing, message).at(&first.file, first.crd.lines.start);
+        let message = format!(
+            "without helm.sh/resource-policy: keep, an uninstall deletes every object of {names}"
+        );
+        let mut finding =
+            Finding::new(Rule::CrdKeepMissing, message).at(&first.file, first.crd.lines.start);
         // A release that leaves the CRDs alone is not the place for a warning about them.
-        finding.level = if touched { finding.level } else { crate::report::Level::Note };
+        finding.level = if touched {
+            finding.level
+        } else {
+            crate::report::Level::Note
+        };
         forecast.warn(finding, [Ok; 2]);
     }
 }

@@ -22,27 +22,43 @@ pub fn difference(old: &Resource, new: &Resource) -> Option<Difference> {
             ("spec.serviceName", true),
             ("spec.podManagementPolicy", true),
         ],
-        ("rbac.authorization.k8s.io", "RoleBinding" | "ClusterRoleBinding") => &[("roleRef", false)],
+        ("rbac.authorization.k8s.io", "RoleBinding" | "ClusterRoleBinding") => {
+            &[("roleRef", false)]
+        }
         // A Job that removes itself is gone by the next upgrade.
         ("batch", "Job") if old.body["spec"]["ttlSecondsAfterFinished"].is_null() => {
             &[("spec.template", false), ("spec.completionMode", false)]
         }
         // An address that is left out stays as it was allocated.
-        ("", "Service") if !value(new, "spec.clusterIP").is_null() && old.body["spec"]["type"] != "ExternalName" => {
+        ("", "Service")
+            if !value(new, "spec.clusterIP").is_null()
+                && old.body["spec"]["type"] != "ExternalName" =>
+        {
             &[("spec.clusterIP", false)]
         }
-        ("storage.k8s.io", "StorageClass") => {
-            &[("provisioner", false), ("parameters", false), ("reclaimPolicy", false), ("volumeBindingMode", false)]
-        }
+        ("storage.k8s.io", "StorageClass") => &[
+            ("provisioner", false),
+            ("parameters", false),
+            ("reclaimPolicy", false),
+            ("volumeBindingMode", false),
+        ],
         ("scheduling.k8s.io", "PriorityClass") => &[("value", false), ("preemptionPolicy", false)],
-        ("", "ConfigMap" | "Secret") if old.body["immutable"] == true => {
-            &[("type", false), ("data", false), ("binaryData", false), ("immutable", false)]
-        }
+        ("", "ConfigMap" | "Secret") if old.body["immutable"] == true => &[
+            ("type", false),
+            ("data", false),
+            ("binaryData", false),
+            ("immutable", false),
+        ],
         ("", "Secret") => &[("type", false)],
         _ => &[],
     };
-    let changed = fields.iter().find(|(field, _)| value(old, field) != value(new, field));
-    changed.map(|&(field, pods_can_stay)| Difference { field, pods_can_stay })
+    let changed = fields
+        .iter()
+        .find(|(field, _)| value(old, field) != value(new, field));
+    changed.map(|&(field, pods_can_stay)| Difference {
+        field,
+        pods_can_stay,
+    })
 }
 
 /// Whether deleting the resource deletes its volumes too.
@@ -52,14 +68,20 @@ pub fn owns_volumes(resource: &Resource) -> bool {
 
 /// Whether a manifest can be written over the live resource. The server adds to these what can never be taken away.
 pub fn can_be_rewritten(resource: &Resource) -> bool {
-    !matches!(resource.kind.as_str(), "Job" | "Pod" | "PersistentVolumeClaim" | "PersistentVolume")
+    !matches!(
+        resource.kind.as_str(),
+        "Job" | "Pod" | "PersistentVolumeClaim" | "PersistentVolume"
+    )
 }
 
 fn value(resource: &Resource, field: &str) -> Json {
     if resource.kind == "Secret" && field == "data" {
         return secret_data(&resource.body).into();
     }
-    stored(field.rsplit('.').next().unwrap_or(field), crate::chart::values::at(&resource.body, field))
+    stored(
+        field.rsplit('.').next().unwrap_or(field),
+        crate::chart::values::at(&resource.body, field),
+    )
 }
 
 /// A value without what is empty or what the server would fill in, and with sizes in bytes.
@@ -85,11 +107,19 @@ fn stored(key: &str, value: &Json) -> Json {
             .filter(|(_, value)| !value.is_null())
             .collect(),
         Json::Array(items) => items.iter().map(|item| stored("", item)).collect(),
-        Json::String(size) if key == "storage" => bytes(size).map_or_else(|| value.clone(), |bytes| json!(bytes)),
+        Json::String(size) if key == "storage" => {
+            bytes(size).map_or_else(|| value.clone(), |bytes| json!(bytes))
+        }
         other => other.clone(),
     };
-    let is_empty = cleaned == json!({}) || cleaned == json!([]) || (cleaned == "" && key != "storageClassName");
-    if is_empty || defaults.iter().any(|(name, default)| *name == key && cleaned == *default) {
+    let is_empty = cleaned == json!({})
+        || cleaned == json!([])
+        || (cleaned == "" && key != "storageClassName");
+    if is_empty
+        || defaults
+            .iter()
+            .any(|(name, default)| *name == key && cleaned == *default)
+    {
         Json::Null
     } else {
         cleaned
@@ -100,7 +130,16 @@ fn bytes(size: &str) -> Option<f64> {
     let (number, unit) = size.split_at(size.find(char::is_alphabetic)?);
     let power = ["k", "M", "G", "T", "P"]
         .iter()
-        .position(|letter| unit.trim_end_matches('i').eq_ignore_ascii_case(letter))? as i32
+        .position(|letter| unit.trim_end_matches('i').eq_ignore_ascii_case(letter))?
+        as i32
         + 1;
-    Some(number.parse::<f64>().ok()? * if unit.ends_with('i') { 1024f64 } else { 1000f64 }.powi(power))
+    Some(
+        number.parse::<f64>().ok()?
+            * if unit.ends_with('i') {
+                1024f64
+            } else {
+                1000f64
+            }
+            .powi(power),
+    )
 }

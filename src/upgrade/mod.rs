@@ -104,8 +104,12 @@ impl Situation {
     pub fn needs(&self, forecast: &Forecast) -> BTreeMap<String, Need> {
         let mut needs = BTreeMap::new();
         for transition in &self.crds {
-            let need = needs.entry(transition.name.clone()).or_insert(Need { delivered: true, ..Need::default() });
-            need.delivered &= !transition.differs() || transition.in_manifest || transition.is_applied_by_job();
+            let need = needs.entry(transition.name.clone()).or_insert(Need {
+                delivered: true,
+                ..Need::default()
+            });
+            need.delivered &=
+                !transition.differs() || transition.in_manifest || transition.is_applied_by_job();
         }
         for hazard in &forecast.hazards {
             if let Some(need) = hazard.crd.as_ref().and_then(|name| needs.get_mut(name)) {
@@ -114,15 +118,20 @@ impl Situation {
         }
         for (name, steps) in &forecast.plan.crds {
             if let Some(need) = needs.get_mut(name) {
-                (need.must_apply, need.must_prepare) =
-                    (steps.apply, steps.adopt || steps.keep || steps.migration.is_some());
+                (need.must_apply, need.must_prepare) = (
+                    steps.apply,
+                    steps.adopt || steps.keep || steps.migration.is_some(),
+                );
             }
         }
         needs
     }
 
     fn by_identity<'a>(&'a self, resources: &'a [Resource]) -> HashMap<[&'a str; 4], &'a Resource> {
-        resources.iter().map(|resource| (resource.identity(&self.namespace), resource)).collect()
+        resources
+            .iter()
+            .map(|resource| (resource.identity(&self.namespace), resource))
+            .collect()
     }
 }
 
@@ -130,11 +139,15 @@ impl Transition {
     fn differs(&self) -> bool {
         self.wanted.is_some()
             && (self.impact > Impact::None
-                || self.both().is_none_or(|(live, wanted)| !hook_marks(live).eq(hook_marks(wanted))))
+                || self
+                    .both()
+                    .is_none_or(|(live, wanted)| !hook_marks(live).eq(hook_marks(wanted))))
     }
 
     fn is_applied_by_job(&self) -> bool {
-        self.wanted.as_ref().is_some_and(|wanted| wanted.delivery == Delivery::Other)
+        self.wanted
+            .as_ref()
+            .is_some_and(|wanted| wanted.delivery == Delivery::Other)
     }
 
     /// The live CRD and the wanted one, where there are both.
@@ -145,26 +158,45 @@ impl Transition {
 
 /// These are no change to the CRD, but they are stored with it.
 fn hook_marks(crd: &Crd) -> impl Iterator<Item = (&String, &String)> {
-    crd.annotations.iter().filter(|(key, _)| key.starts_with("helm.sh/hook"))
+    crd.annotations
+        .iter()
+        .filter(|(key, _)| key.starts_with("helm.sh/hook"))
 }
 
 /// The breaking changes, a line each.
 pub fn losses(changes: &[Change]) -> Vec<String> {
-    let breaking = changes.iter().filter(|change| change.impact == Impact::Breaking);
+    let breaking = changes
+        .iter()
+        .filter(|change| change.impact == Impact::Breaking);
     let place = |change: &Change| {
-        [&change.version, &change.path].into_iter().flatten().map(|part| format!("{part} ")).collect::<String>()
+        [&change.version, &change.path]
+            .into_iter()
+            .flatten()
+            .map(|part| format!("{part} "))
+            .collect::<String>()
     };
-    breaking.map(|change| format!("{}({})", place(change), change.message)).collect()
+    breaking
+        .map(|change| format!("{}({})", place(change), change.message))
+        .collect()
 }
 
 impl Forecast {
     /// Helm deletes last, so an upgrade that fails has deleted nothing yet.
     pub fn plain_upgrade(&self) -> PlainUpgrade {
         let outcome = |helm: usize| {
-            let outcomes = self.hazards.iter().filter(|hazard| hazard.actual).map(|hazard| hazard.outcomes[helm]);
-            outcomes.max_by_key(|&outcome| (outcome == Outcome::Fails, outcome)).unwrap_or_default()
+            let outcomes = self
+                .hazards
+                .iter()
+                .filter(|hazard| hazard.actual)
+                .map(|hazard| hazard.outcomes[helm]);
+            outcomes
+                .max_by_key(|&outcome| (outcome == Outcome::Fails, outcome))
+                .unwrap_or_default()
         };
-        PlainUpgrade { helm3: outcome(0), helm4: outcome(1) }
+        PlainUpgrade {
+            helm3: outcome(0),
+            helm4: outcome(1),
+        }
     }
 
     /// Invalid CRDs, and then the gravest first. A hazard that variants share is told for the given values, if they have it.
@@ -172,25 +204,43 @@ impl Forecast {
         let mut hazards: Vec<&Hazard> = self.hazards.iter().collect();
         hazards.sort_by_key(|hazard| {
             let (rule, worst) = (hazard.finding.rule, hazard.outcomes.into_iter().max());
-            (rule != Rule::CrdInvalid, Reverse(worst), rule, !hazard.actual)
+            (
+                rule != Rule::CrdInvalid,
+                Reverse(worst),
+                rule,
+                !hazard.actual,
+            )
         });
         let mut seen = BTreeSet::new();
         hazards.retain(|hazard| seen.insert((hazard.finding.rule, &hazard.crd)) || hazard.actual);
-        hazards.into_iter().map(|hazard| hazard.finding.clone()).collect()
+        hazards
+            .into_iter()
+            .map(|hazard| hazard.finding.clone())
+            .collect()
     }
 
     /// Adds the findings on invalid CRDs, which together have these outcomes. No script installs such a chart.
     pub fn refuse_invalid(&mut self, findings: Vec<Finding>, outcomes: [Outcome; 2]) {
         if let Some(first) = findings.first() {
             let steps = vec!["Mend the chart; `crdlint check` lists every fault.".into()];
-            self.plan.refusals.push(plan::Refusal { reason: first.message.clone(), steps });
+            self.plan.refusals.push(plan::Refusal {
+                reason: first.message.clone(),
+                steps,
+            });
         }
-        findings.into_iter().for_each(|finding| self.warn(finding, outcomes));
+        findings
+            .into_iter()
+            .for_each(|finding| self.warn(finding, outcomes));
     }
 
     /// Adds a hazard that is not about one CRD.
     pub fn warn(&mut self, finding: Finding, outcomes: [Outcome; 2]) {
-        self.hazards.push(Hazard { finding, outcomes, actual: true, crd: None });
+        self.hazards.push(Hazard {
+            finding,
+            outcomes,
+            actual: true,
+            crd: None,
+        });
     }
 
     fn warn_of(&mut self, transition: &Transition, mut finding: Finding, outcomes: [Outcome; 2]) {
@@ -198,13 +248,22 @@ impl Forecast {
         if let Some(shipped) = shipped.filter(|_| finding.file.is_none()) {
             finding = finding.at(&shipped.file, shipped.crd.lines.start);
         }
-        let gates = transition.old.as_ref().or(shipped).map(|shipped| shipped.gates.join(", "));
+        let gates = transition
+            .old
+            .as_ref()
+            .or(shipped)
+            .map(|shipped| shipped.gates.join(", "));
         match gates.filter(|_| !transition.actual) {
             Some(gates) if gates.is_empty() => finding.message += " (where it is switched on)",
             Some(gates) => finding.message += &format!(" (with {gates})"),
             None => {}
         }
         let finding = finding.about(&transition.name);
-        self.hazards.push(Hazard { finding, outcomes, actual: transition.actual, crd: Some(transition.name.clone()) });
+        self.hazards.push(Hazard {
+            finding,
+            outcomes,
+            actual: transition.actual,
+            crd: Some(transition.name.clone()),
+        });
     }
 }

@@ -46,7 +46,10 @@ pub struct Selection {
 
 impl Selection {
     pub(super) fn of(resource: &Resource) -> Self {
-        Self { template: resource.template.clone(), kind: resource.kind.clone() }
+        Self {
+            template: resource.template.clone(),
+            kind: resource.kind.clone(),
+        }
     }
 }
 
@@ -113,11 +116,19 @@ impl Plan {
     /// Adds the steps for versions that `wanted` drops.
     pub(super) fn migrate(&mut self, live: &Crd, wanted: &Crd, finish_by_hand: bool) {
         let under_live_crd = live.webhook.is_some() || wanted.webhook.is_some();
-        let usable = wanted.versions.iter().filter(|version| match under_live_crd {
-            true => live.version(&version.name).is_some_and(|version| version.served),
-            false => version.storage,
-        });
-        let Some(target) = usable.max_by_key(|version| version.storage).filter(|version| version.served) else {
+        let usable = wanted
+            .versions
+            .iter()
+            .filter(|version| match under_live_crd {
+                true => live
+                    .version(&version.name)
+                    .is_some_and(|version| version.served),
+                false => version.storage,
+            });
+        let Some(target) = usable
+            .max_by_key(|version| version.storage)
+            .filter(|version| version.served)
+        else {
             return self.refusals.push(Refusal {
                 reason: format!("{} keeps no served version that its objects can be converted to", wanted.name),
                 steps: vec![
@@ -128,8 +139,16 @@ impl Plan {
         };
         self.apply(Some(live), wanted);
         let steps = self.steps(&wanted.name);
-        let finish_by_hand = finish_by_hand || steps.migration.as_ref().is_some_and(|other| other.finish_by_hand);
-        steps.migration = Some(Migration { target: target.name.clone(), under_live_crd, finish_by_hand });
+        let finish_by_hand = finish_by_hand
+            || steps
+                .migration
+                .as_ref()
+                .is_some_and(|other| other.finish_by_hand);
+        steps.migration = Some(Migration {
+            target: target.name.clone(),
+            under_live_crd,
+            finish_by_hand,
+        });
     }
 
     pub(super) fn refuse_immutable(&mut self, name: &str, field: &str) {
@@ -150,11 +169,15 @@ impl Plan {
     /// Completes the steps once all are known.
     pub(super) fn settle(&mut self, transitions: &[Transition]) {
         // The variant that the given values render comes last, and so decides.
-        let (actual, other): (Vec<_>, Vec<_>) = transitions.iter().partition(|transition| transition.actual);
+        let (actual, other): (Vec<_>, Vec<_>) =
+            transitions.iter().partition(|transition| transition.actual);
         for transition in other.into_iter().chain(actual) {
-            let Some(steps) = self.crds.get_mut(&transition.name) else { continue };
+            let Some(steps) = self.crds.get_mut(&transition.name) else {
+                continue;
+            };
             // Applying as Helm strips the `keep` that Helm set.
-            let leaves = transition.live.as_ref().is_some_and(|live| live.in_release) && !transition.in_manifest;
+            let leaves = transition.live.as_ref().is_some_and(|live| live.in_release)
+                && !transition.in_manifest;
             steps.keep |= leaves && steps.apply;
             if let Some(wanted) = &transition.wanted {
                 steps.plain_file = wanted.plain_file.then(|| wanted.file.clone());
@@ -165,9 +188,13 @@ impl Plan {
 
     /// The resources other than CRDs that have a step.
     pub fn selections(&self) -> impl Iterator<Item = &Selection> {
-        let (kept, hooks) =
-            (self.keep.keys().chain(self.keep.values()), self.remake_hooks.iter().chain(&self.restore_hooks));
-        kept.chain(hooks).chain(self.adopt.keys()).chain(self.recreate.keys())
+        let (kept, hooks) = (
+            self.keep.keys().chain(self.keep.values()),
+            self.remake_hooks.iter().chain(&self.restore_hooks),
+        );
+        kept.chain(hooks)
+            .chain(self.adopt.keys())
+            .chain(self.recreate.keys())
     }
 
     pub fn touches_other_resources(&self) -> bool {
@@ -177,47 +204,70 @@ impl Plan {
     /// Whether Helm alone does it.
     pub fn is_plain(&self) -> bool {
         let idle = |steps: &CrdSteps| !(steps.apply || steps.adopt || steps.keep);
-        self.crds.values().all(idle) && !self.touches_other_resources() && !self.skip_hooks && self.refusals.is_empty()
+        self.crds.values().all(idle)
+            && !self.touches_other_resources()
+            && !self.skip_hooks
+            && self.refusals.is_empty()
     }
 }
 
 /// The versions of `live` that `wanted` lacks.
 pub(super) fn dropped_versions<'a>(live: &'a Crd, wanted: &Crd) -> Vec<&'a str> {
-    live.versions.iter().map(|version| version.name.as_str()).filter(|name| wanted.version(name).is_none()).collect()
+    live.versions
+        .iter()
+        .map(|version| version.name.as_str())
+        .filter(|name| wanted.version(name).is_none())
+        .collect()
 }
 
 /// The field that the server refuses to change, if one differs.
 pub(super) fn immutable_difference(live: &Crd, wanted: &Crd) -> Option<&'static str> {
-    let differences = [("scope", live.namespaced != wanted.namespaced), ("kind", live.names.kind != wanted.names.kind)];
-    differences.into_iter().find(|(_, differs)| *differs).map(|(field, _)| field)
+    let differences = [
+        ("scope", live.namespaced != wanted.namespaced),
+        ("kind", live.names.kind != wanted.names.kind),
+    ];
+    differences
+        .into_iter()
+        .find(|(_, differs)| *differs)
+        .map(|(field, _)| field)
 }
 
 /// The marks of ownership and `keep`, which do no harm where they stay.
 fn is_protection(key: &str) -> bool {
-    key.starts_with("meta.helm.sh/") || matches!(key, "helm.sh/resource-policy" | "app.kubernetes.io/managed-by")
+    key.starts_with("meta.helm.sh/")
+        || matches!(
+            key,
+            "helm.sh/resource-policy" | "app.kubernetes.io/managed-by"
+        )
 }
 
 /// Server-side apply replaces `spec.versions` whole, and elsewhere leaves what another writer set.
 fn leftovers(live: &Crd, wanted: &Crd) -> Option<Json> {
     let mut patch = Json::Null;
-    for (part, before, after) in
-        [("labels", &live.labels, &wanted.labels), ("annotations", &live.annotations, &wanted.annotations)]
-    {
-        for key in before.keys().filter(|key| !after.contains_key(*key) && !is_protection(key)) {
+    for (part, before, after) in [
+        ("labels", &live.labels, &wanted.labels),
+        ("annotations", &live.annotations, &wanted.annotations),
+    ] {
+        for key in before
+            .keys()
+            .filter(|key| !after.contains_key(*key) && !is_protection(key))
+        {
             merge(&mut patch, json!({"metadata": {part: {key: null}}}));
         }
     }
     let (before, after) = (&live.names, &wanted.names);
-    for (key, before, after) in
-        [("shortNames", &before.short_names, &after.short_names), ("categories", &before.categories, &after.categories)]
-    {
+    for (key, before, after) in [
+        ("shortNames", &before.short_names, &after.short_names),
+        ("categories", &before.categories, &after.categories),
+    ] {
         if after.is_empty() && !before.is_empty() {
             merge(&mut patch, json!({"spec": {"names": {key: null}}}));
         }
     }
-    for (key, before, after) in
-        [("singular", &before.singular, &after.singular), ("listKind", &before.list_kind, &after.list_kind)]
-    {
+    for (key, before, after) in [
+        ("singular", &before.singular, &after.singular),
+        ("listKind", &before.list_kind, &after.list_kind),
+    ] {
         if before != after {
             merge(&mut patch, json!({"spec": {"names": {key: after}}}));
         }

@@ -36,27 +36,43 @@ pub fn foresee(top: &Package, manifest: &str, forecast: &mut Forecast) -> Result
                 .collect::<Vec<_>>()
         })
         .collect();
-    let encoded = files.iter().filter(|(encoded, _)| *encoded).map(|(_, bytes)| (true, bytes.as_slice()));
-    let parts: Vec<(bool, &[u8])> = encoded.chain([(false, values.as_bytes()), (false, manifest.as_bytes())]).collect();
+    let encoded = files
+        .iter()
+        .filter(|(encoded, _)| *encoded)
+        .map(|(_, bytes)| (true, bytes.as_slice()));
+    let parts: Vec<(bool, &[u8])> = encoded
+        .chain([(false, values.as_bytes()), (false, manifest.as_bytes())])
+        .collect();
     // Compressing megabytes takes longer than the rest of a check, so a bound and then a sample come first.
     let raw: usize = parts.iter().map(|(_, bytes)| bytes.len()).sum();
     if raw * 2 < SECRET_BYTES
-        || parts.iter().map(|&(encoded, bytes)| estimate(encoded, bytes)).sum::<usize>() * 2 < SECRET_BYTES
+        || parts
+            .iter()
+            .map(|&(encoded, bytes)| estimate(encoded, bytes))
+            .sum::<usize>()
+            * 2
+            < SECRET_BYTES
     {
         return Ok(());
     }
     let percent = stored_bytes(&parts) * 100 / SECRET_BYTES;
-    let finding = |message: String| Finding::new(Rule::ReleaseTooLarge, message).at(&top.metadata.file, None);
+    let finding =
+        |message: String| Finding::new(Rule::ReleaseTooLarge, message).at(&top.metadata.file, None);
     if percent > 100 + (100 - NEAR) / 2 {
         let reason = format!("the release takes about {percent}% of the 1 MiB that Helm can store");
-        forecast.warn(finding(format!("helm upgrade fails: {reason}")), [Outcome::Fails; 2]);
-        forecast
-            .plan
-            .refusals
-            .push(Refusal { reason, steps: vec!["Use a smaller chart, or Helm's SQL storage driver.".into()] });
+        forecast.warn(
+            finding(format!("helm upgrade fails: {reason}")),
+            [Outcome::Fails; 2],
+        );
+        forecast.plan.refusals.push(Refusal {
+            reason,
+            steps: vec!["Use a smaller chart, or Helm's SQL storage driver.".into()],
+        });
     } else if percent >= NEAR {
         forecast.warn(
-            finding(format!("the release takes about {percent}% of the 1 MiB that Helm can store")),
+            finding(format!(
+                "the release takes about {percent}% of the 1 MiB that Helm can store"
+            )),
             [Outcome::Ok; 2],
         );
     }
@@ -76,10 +92,14 @@ fn estimate(encoded: bool, bytes: &[u8]) -> usize {
 
 fn stored_bytes(parts: &[(bool, &[u8])]) -> usize {
     let mut gzip = GzEncoder::new(Vec::new(), Compression::default());
-    let written = parts.iter().try_for_each(|&(encoded, bytes)| match encoded {
-        true => gzip.write_all(BASE64_STANDARD.encode(bytes).as_bytes()),
-        false => gzip.write_all(bytes),
-    });
+    let written = parts
+        .iter()
+        .try_for_each(|&(encoded, bytes)| match encoded {
+            true => gzip.write_all(BASE64_STANDARD.encode(bytes).as_bytes()),
+            false => gzip.write_all(bytes),
+        });
     // Writing to memory cannot fail.
-    written.and_then(|()| gzip.finish()).map_or(0, |packed| packed.len() * 4 / 3)
+    written
+        .and_then(|()| gzip.finish())
+        .map_or(0, |packed| packed.len() * 4 / 3)
 }

@@ -38,7 +38,8 @@ fn weight(value: &Json) -> usize {
 
 impl Budget {
     pub(super) fn next_question(&self) {
-        self.limit.set((self.spent.get() + PER_QUESTION).min(PER_CRD));
+        self.limit
+            .set((self.spent.get() + PER_QUESTION).min(PER_CRD));
     }
 
     pub(super) fn is_spent(&self) -> bool {
@@ -47,12 +48,18 @@ impl Budget {
 
     /// Says whether there was enough left.
     pub(super) fn spend(&self, work: usize) -> bool {
-        self.spent.set(self.spent.get().saturating_add(work).min(PER_CRD));
+        self.spent
+            .set(self.spent.get().saturating_add(work).min(PER_CRD));
         !self.is_spent()
     }
 
     /// [`pattern::search`], done once for each query.
-    pub(super) fn search(&self, patterns: &[&str], avoid: &[&str], cuts: &[usize]) -> Rc<pattern::Search> {
+    pub(super) fn search(
+        &self,
+        patterns: &[&str],
+        avoid: &[&str],
+        cuts: &[usize],
+    ) -> Rc<pattern::Search> {
         let owned = |texts: &[&str]| texts.iter().map(|text| (*text).to_owned()).collect();
         let query = (owned(patterns), owned(avoid), cuts.to_vec());
         if let Some(known) = self.searches.borrow().get(&query) {
@@ -62,8 +69,21 @@ impl Budget {
             return Rc::default();
         }
         let found = Rc::new(pattern::search(patterns, avoid, cuts));
-        self.spend(found.compiled + if found.complete { PER_SEARCH.0 } else { PER_SEARCH.1 });
-        self.spend(found.samples.iter().map(|sample| sample.text.len() / 8).sum());
+        self.spend(
+            found.compiled
+                + if found.complete {
+                    PER_SEARCH.0
+                } else {
+                    PER_SEARCH.1
+                },
+        );
+        self.spend(
+            found
+                .samples
+                .iter()
+                .map(|sample| sample.text.len() / 8)
+                .sum(),
+        );
         self.searches.borrow_mut().insert(query, Rc::clone(&found));
         found
     }

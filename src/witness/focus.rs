@@ -52,20 +52,37 @@ fn join<T: PartialEq>(known: &mut Vec<T>, more: impl IntoIterator<Item = T>) {
 
 impl Focus {
     pub fn opaque() -> Self {
-        Self { opaque: true, ..Self::default() }
+        Self {
+            opaque: true,
+            ..Self::default()
+        }
     }
 
     pub fn pinned(value: Json) -> Self {
-        Self { pinned: Some(value), presence: Presence::Present, ..Self::default() }
+        Self {
+            pinned: Some(value),
+            presence: Presence::Present,
+            ..Self::default()
+        }
     }
 
     /// This focus as its parent sees it.
     pub fn under(mut self, step: Step) -> Self {
         self.presence = self.presence.max(Presence::Present);
         match step {
-            Step::Field(name) => Self { fields: [(name.to_owned(), self)].into(), ..Self::default() },
-            Step::Item => Self { items: Some(Box::new(self)), quantifiers: 1, ..Self::default() },
-            Step::Value => Self { values: Some(Box::new(self)), ..Self::default() },
+            Step::Field(name) => Self {
+                fields: [(name.to_owned(), self)].into(),
+                ..Self::default()
+            },
+            Step::Item => Self {
+                items: Some(Box::new(self)),
+                quantifiers: 1,
+                ..Self::default()
+            },
+            Step::Value => Self {
+                values: Some(Box::new(self)),
+                ..Self::default()
+            },
         }
     }
 
@@ -78,13 +95,20 @@ impl Focus {
     }
 
     fn children(&self) -> impl Iterator<Item = &Self> {
-        self.fields.values().chain(self.items.as_deref()).chain(self.values.as_deref())
+        self.fields
+            .values()
+            .chain(self.items.as_deref())
+            .chain(self.values.as_deref())
     }
 
     /// Changes this focus and every one below it.
     pub fn each(&mut self, change: &impl Fn(&mut Self)) {
         change(self);
-        let children = self.fields.values_mut().chain(self.items.as_deref_mut()).chain(self.values.as_deref_mut());
+        let children = self
+            .fields
+            .values_mut()
+            .chain(self.items.as_deref_mut())
+            .chain(self.values.as_deref_mut());
         children.for_each(|child| child.each(change));
     }
 
@@ -103,13 +127,18 @@ impl Focus {
 
     /// Whether the constraints look at what is one step down.
     pub fn reaches(&self, step: Step) -> bool {
-        let anywhere = self.opaque || self.items.is_some() || self.values.is_some() || !self.sizes.is_empty();
+        let anywhere =
+            self.opaque || self.items.is_some() || self.values.is_some() || !self.sizes.is_empty();
         anywhere || matches!(step, Step::Field(name) if self.fields.contains_key(name))
     }
 
     /// Whether the constraints of both look at one field.
     pub fn overlaps(&self, other: &Self) -> bool {
-        self.fields.is_empty() || self.fields.keys().any(|name| other.reaches(Step::Field(name)))
+        self.fields.is_empty()
+            || self
+                .fields
+                .keys()
+                .any(|name| other.reaches(Step::Field(name)))
     }
 
     pub fn merge(&mut self, other: Self) {
@@ -120,7 +149,10 @@ impl Focus {
         for (name, field) in other.fields {
             self.fields.entry(name).or_default().merge(field);
         }
-        for (own, more) in [(&mut self.items, other.items), (&mut self.values, other.values)] {
+        for (own, more) in [
+            (&mut self.items, other.items),
+            (&mut self.values, other.values),
+        ] {
             if let Some(more) = more {
                 own.get_or_insert_default().merge(*more);
             }
@@ -139,8 +171,14 @@ impl Focus {
     pub fn of_keyword(schema: &Schema, keyword: &str) -> Self {
         let mut focus = Self::default();
         let mut sizes = |range: Range| {
-            let limit = if keyword.starts_with("min") { range.min } else { range.max };
-            limit.into_iter().for_each(|limit| focus.compare_size(limit));
+            let limit = if keyword.starts_with("min") {
+                range.min
+            } else {
+                range.max
+            };
+            limit
+                .into_iter()
+                .for_each(|limit| focus.compare_size(limit));
         };
         match keyword {
             "minLength" | "maxLength" => sizes(schema.length),
@@ -152,19 +190,36 @@ impl Focus {
             "pattern" => focus.patterns.extend(schema.pattern.clone()),
             "enum" => {
                 focus.constants.clone_from(&schema.allowed);
-                focus.opaque = schema.allowed.iter().any(|member| member.is_array() || member.is_object());
+                focus.opaque = schema
+                    .allowed
+                    .iter()
+                    .any(|member| member.is_array() || member.is_object());
             }
             "format" => {
                 if let Some(format) = schema.format.as_deref().and_then(Format::named) {
                     focus.patterns.extend(format.pattern().map(str::to_owned));
-                    focus.constants.extend(format.samples().iter().map(|sample| Json::from(*sample)));
+                    focus
+                        .constants
+                        .extend(format.samples().iter().map(|sample| Json::from(*sample)));
                     focus.opaque = format.pattern().is_none();
                 }
             }
-            "allOf" => schema.all_of.iter().for_each(|branch| focus.merge(Self::of_branch(branch))),
-            "anyOf" => schema.any_of.iter().for_each(|branch| focus.merge(Self::of_branch(branch))),
-            "oneOf" => schema.one_of.iter().for_each(|branch| focus.merge(Self::of_branch(branch))),
-            "not" => schema.not.iter().for_each(|branch| focus.merge(Self::of_branch(branch))),
+            "allOf" => schema
+                .all_of
+                .iter()
+                .for_each(|branch| focus.merge(Self::of_branch(branch))),
+            "anyOf" => schema
+                .any_of
+                .iter()
+                .for_each(|branch| focus.merge(Self::of_branch(branch))),
+            "oneOf" => schema
+                .one_of
+                .iter()
+                .for_each(|branch| focus.merge(Self::of_branch(branch))),
+            "not" => schema
+                .not
+                .iter()
+                .for_each(|branch| focus.merge(Self::of_branch(branch))),
             _ => {}
         }
         focus
@@ -172,7 +227,9 @@ impl Focus {
 
     pub fn of_junctors(schema: &Schema) -> Self {
         let mut focus = Self::default();
-        schema.branches().for_each(|branch| focus.merge(Self::of_branch(branch)));
+        schema
+            .branches()
+            .for_each(|branch| focus.merge(Self::of_branch(branch)));
         focus
     }
 
@@ -183,12 +240,18 @@ impl Focus {
             "multipleOf", "pattern", "enum", "format",
         ];
         let mut focus = Self::of_junctors(branch);
-        KEYWORDS.iter().for_each(|keyword| focus.merge(Self::of_keyword(branch, keyword)));
+        KEYWORDS
+            .iter()
+            .for_each(|keyword| focus.merge(Self::of_keyword(branch, keyword)));
         for name in &branch.required {
             focus.fields.entry(name.clone()).or_default();
         }
         for (name, child) in &branch.properties {
-            focus.fields.entry(name.clone()).or_default().merge(Self::of_branch(child));
+            focus
+                .fields
+                .entry(name.clone())
+                .or_default()
+                .merge(Self::of_branch(child));
         }
         if let Some(items) = &branch.items {
             focus.quantifiers += 1;

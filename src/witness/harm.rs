@@ -47,7 +47,10 @@ impl<'a> Harm<'a> {
                     Step::Item => Hop::Item,
                     Step::Value => Hop::Value,
                 };
-                let mut ancestors: Vec<_> = at.ancestors().map(|(parent, step)| (parent.old, hop(step))).collect();
+                let mut ancestors: Vec<_> = at
+                    .ancestors()
+                    .map(|(parent, step)| (parent.old, hop(step)))
+                    .collect();
                 ancestors.reverse();
                 cel::implied(validation, at.old, at.new, &ancestors)
             }
@@ -56,14 +59,24 @@ impl<'a> Harm<'a> {
     }
 
     pub(super) fn focus(self, at: &Place) -> Focus {
-        let absent = |name: &str| Focus { presence: Presence::Absent, ..Focus::default() }.under(Step::Field(name));
+        let absent = |name: &str| {
+            Focus {
+                presence: Presence::Absent,
+                ..Focus::default()
+            }
+            .under(Step::Field(name))
+        };
         let mut focus = Focus::default();
         match self {
             Self::Lost | Self::Null => {}
             Self::Required(name) | Self::InvalidDefault(name) => focus = absent(name),
-            Self::Outside(low, high) => focus.constants = vec![yaml::number(low), yaml::number(high)],
+            Self::Outside(low, high) => {
+                focus.constants = vec![yaml::number(low), yaml::number(high)]
+            }
             Self::Keyword(EMBEDDED) => {
-                focus.fields.extend(["apiVersion", "kind"].map(|name| (name.to_owned(), Focus::opaque())));
+                focus
+                    .fields
+                    .extend(["apiVersion", "kind"].map(|name| (name.to_owned(), Focus::opaque())));
             }
             Self::Keyword(LIST_TYPE) => {
                 // Two items that differ as the old type asks, and in nothing else.
@@ -84,7 +97,9 @@ impl<'a> Harm<'a> {
                 focus = Focus::of_rule(&validation.rule);
                 // Without a field that is now required, the server would not get as far as the rule.
                 for name in at.new.required.iter().filter(|name| !at.old.requires(name)) {
-                    if at.old.property(name).is_some() && at.new.property(name).is_some_and(|it| it.default.is_none()) {
+                    if at.old.property(name).is_some()
+                        && at.new.property(name).is_some_and(|it| it.default.is_none())
+                    {
                         focus.fields.entry(name.clone()).or_default().presence = Presence::Present;
                     }
                 }
@@ -102,13 +117,31 @@ impl<'a> Harm<'a> {
             ("oneOf", old.one_of == new.one_of),
             ("not", old.not == new.not),
             ("enum", old.allowed == new.allowed),
-            ("minProperties", old.property_count.min == new.property_count.min),
-            ("maxProperties", old.property_count.max == new.property_count.max),
-            (LIST_TYPE, old.list_type == new.list_type && new.list_type != ListType::Atomic),
+            (
+                "minProperties",
+                old.property_count.min == new.property_count.min,
+            ),
+            (
+                "maxProperties",
+                old.property_count.max == new.property_count.max,
+            ),
+            (
+                LIST_TYPE,
+                old.list_type == new.list_type && new.list_type != ListType::Atomic,
+            ),
         ];
-        let keywords = keywords.into_iter().filter(|(_, same)| *same).map(|(keyword, _)| Self::Keyword(keyword));
-        let rules = new.validations.iter().filter(|rule| old.validations.iter().any(|was| was.rule == rule.rule));
-        keywords.chain(rules.map(Self::Rule)).filter(|harm| harm.focus(parent).reaches(step)).collect()
+        let keywords = keywords
+            .into_iter()
+            .filter(|(_, same)| *same)
+            .map(|(keyword, _)| Self::Keyword(keyword));
+        let rules = new
+            .validations
+            .iter()
+            .filter(|rule| old.validations.iter().any(|was| was.rule == rule.rule));
+        keywords
+            .chain(rules.map(Self::Rule))
+            .filter(|harm| harm.focus(parent).reaches(step))
+            .collect()
     }
 }
 
@@ -124,13 +157,31 @@ impl Search<'_> {
             Harm::Null => return Some(value.is_null()),
             Harm::Outside(low, high) => {
                 let whole = value.is_i64() || high.fract() != 0.0 || high > i64::MAX as f64;
-                return Some(!(whole && value.as_f64().is_some_and(|number| (low..=high).contains(&number))));
+                return Some(
+                    !(whole
+                        && value
+                            .as_f64()
+                            .is_some_and(|number| (low..=high).contains(&number))),
+                );
             }
             _ => {}
         }
-        let write = self.write(Side::New, Node { schema: at.new, root: at.is_root() }, value, before);
+        let write = self.write(
+            Side::New,
+            Node {
+                schema: at.new,
+                root: at.is_root(),
+            },
+            value,
+            before,
+        );
         if let Harm::Keyword("allOf") = harm {
-            let verdicts: Vec<_> = at.new.all_of.iter().map(|branch| admit::check(branch, &write.stored)).collect();
+            let verdicts: Vec<_> = at
+                .new
+                .all_of
+                .iter()
+                .map(|branch| admit::check(branch, &write.stored))
+                .collect();
             let rejected = !value.is_null() && verdicts.contains(&admit::Verdict::Rejected);
             return (rejected || !verdicts.contains(&admit::Verdict::Unknown)).then_some(rejected);
         }
@@ -138,12 +189,24 @@ impl Search<'_> {
             (Harm::InvalidDefault(name), _, [admit::Step::Key(key), ..]) => key == name,
             (Harm::Keyword(keyword), Cause::Keyword(failed), []) => keyword == *failed,
             (Harm::Required(name), Cause::Required(lacking), []) => name == lacking,
-            (Harm::Rule(validation), Cause::Rule(rule) | Cause::RuleError(rule), []) => validation.rule == *rule,
+            (Harm::Rule(validation), Cause::Rule(rule) | Cause::RuleError(rule), []) => {
+                validation.rule == *rule
+            }
             _ => false,
         };
-        match write.faults.iter().filter(is_ours).map(|fault| fault.sure).max() {
+        match write
+            .faults
+            .iter()
+            .filter(is_ours)
+            .map(|fault| fault.sure)
+            .max()
+        {
             Some(sure) => sure.then_some(true),
-            None if matches!(harm, Harm::Rule(_)) && write.faults.iter().any(Fault::stops_rules) => None,
+            None if matches!(harm, Harm::Rule(_))
+                && write.faults.iter().any(Fault::stops_rules) =>
+            {
+                None
+            }
             None => Some(false),
         }
     }
@@ -154,6 +217,10 @@ pub fn hint(focus: &mut Focus, default: &Json) {
     match default {
         Json::Array(items) => items.iter().take(4).for_each(|item| hint(focus, item)),
         Json::Object(fields) => fields.values().take(4).for_each(|field| hint(focus, field)),
-        _ => focus.each(&|place| place.constants.extend(place.opaque.then(|| default.clone()))),
+        _ => focus.each(&|place| {
+            place
+                .constants
+                .extend(place.opaque.then(|| default.clone()))
+        }),
     }
 }

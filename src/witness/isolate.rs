@@ -22,18 +22,26 @@ fn shared_steps(fault: &Fault, steps: &[Step]) -> usize {
 }
 
 fn schema_at<'s>(root: &'s Schema, fault: &Fault) -> Option<&'s Schema> {
-    fault.path.0.iter().try_fold(root, |schema, step| match step {
-        admit::Step::Key(key) => place::below(schema, Step::Field(key)),
-        admit::Step::Index(_) => place::below(schema, Step::Item),
-    })
+    fault
+        .path
+        .0
+        .iter()
+        .try_fold(root, |schema, step| match step {
+            admit::Step::Key(key) => place::below(schema, Step::Field(key)),
+            admit::Step::Index(_) => place::below(schema, Step::Item),
+        })
 }
 
 fn with_part(object: &Json, fault: &Fault, part: Json) -> Option<Json> {
     let mut object = object.clone();
-    let target = fault.path.0.iter().try_fold(&mut object, |value, step| match step {
-        admit::Step::Key(key) => value.get_mut(key),
-        admit::Step::Index(index) => value.get_mut(index),
-    })?;
+    let target = fault
+        .path
+        .0
+        .iter()
+        .try_fold(&mut object, |value, step| match step {
+            admit::Step::Key(key) => value.get_mut(key),
+            admit::Step::Index(index) => value.get_mut(index),
+        })?;
     *target = part;
     Some(object)
 }
@@ -41,17 +49,49 @@ fn with_part(object: &Json, fault: &Fault, part: Json) -> Option<Json> {
 impl Search<'_> {
     /// The object with as few other faults as can be, or `None` if they hide the harm at `at`.
     pub(super) fn isolate(&self, at: &Place, harm: Harm, mut object: Json) -> Option<Json> {
-        let (root, steps) = (at.ancestors().last().map_or(at, |(root, _)| root), at.steps());
-        let faults = |object: &Json| self.write(Side::New, Node { schema: root.new, root: true }, object, None).faults;
+        let (root, steps) = (
+            at.ancestors().last().map_or(at, |(root, _)| root),
+            at.steps(),
+        );
+        let faults = |object: &Json| {
+            self.write(
+                Side::New,
+                Node {
+                    schema: root.new,
+                    root: true,
+                },
+                object,
+                None,
+            )
+            .faults
+        };
         let (mut left, mut tried) = (faults(&object), Vec::new());
         for _ in 0..MENDINGS.0 {
-            let foreign =
-                left.iter().find(|fault| shared_steps(fault, &steps) < steps.len() && !tried.contains(*fault));
-            let Some(fault) = foreign.filter(|_| !self.budget.is_spent()).cloned() else { break };
-            let valid = |object: &Json| self.keeps(Node { schema: root.old, root: true }, object);
-            let options = self.alternatives(root, &steps, &object, &fault).unwrap_or_default().into_iter();
-            let objects = options.filter_map(|part| with_part(&object, &fault, part)).take(MENDINGS.1);
-            let mended = objects.map(|object| (faults(&object), object)).filter(|(found, _)| !found.contains(&fault));
+            let foreign = left
+                .iter()
+                .find(|fault| shared_steps(fault, &steps) < steps.len() && !tried.contains(*fault));
+            let Some(fault) = foreign.filter(|_| !self.budget.is_spent()).cloned() else {
+                break;
+            };
+            let valid = |object: &Json| {
+                self.keeps(
+                    Node {
+                        schema: root.old,
+                        root: true,
+                    },
+                    object,
+                )
+            };
+            let options = self
+                .alternatives(root, &steps, &object, &fault)
+                .unwrap_or_default()
+                .into_iter();
+            let objects = options
+                .filter_map(|part| with_part(&object, &fault, part))
+                .take(MENDINGS.1);
+            let mended = objects
+                .map(|object| (faults(&object), object))
+                .filter(|(found, _)| !found.contains(&fault));
             let mut mended: Vec<_> = mended.collect();
             mended.sort_by_key(|(found, _)| found.len());
             if let Some(best) = mended.into_iter().find(|(_, object)| valid(object)) {
@@ -72,10 +112,23 @@ impl Search<'_> {
     }
 
     /// Other values for the part of an object that is at fault, which keep what it holds along `steps`.
-    fn alternatives(&self, root: &Place, steps: &[Step], object: &Json, fault: &Fault) -> Option<Vec<Json>> {
-        let node = Node { schema: schema_at(root.old, fault)?, root: fault.path.0.is_empty() };
+    fn alternatives(
+        &self,
+        root: &Place,
+        steps: &[Step],
+        object: &Json,
+        fault: &Fault,
+    ) -> Option<Vec<Json>> {
+        let node = Node {
+            schema: schema_at(root.old, fault)?,
+            root: fault.path.0.is_empty(),
+        };
         let mut focus = match &fault.cause {
-            Cause::Required(name) => Focus { presence: Presence::Present, ..Focus::default() }.under(Step::Field(name)),
+            Cause::Required(name) => Focus {
+                presence: Presence::Present,
+                ..Focus::default()
+            }
+            .under(Step::Field(name)),
             Cause::Rule(rule) | Cause::RuleError(rule) => Focus::of_rule(rule),
             Cause::Keyword(keyword) => Focus::of_keyword(schema_at(root.new, fault)?, keyword),
         };

@@ -75,7 +75,13 @@ struct Findings {
 
 impl<'a> Search<'a> {
     pub fn new(old: &'a Crd, new: Option<&'a Crd>, version: &'a str, budget: &'a Budget) -> Self {
-        Self { old, new, version, identity: Identity::of(old, version), budget }
+        Self {
+            old,
+            new,
+            version,
+            identity: Identity::of(old, version),
+            budget,
+        }
     }
 
     pub fn ask(&self, at: &Place, harm: Harm) -> Verdict {
@@ -89,13 +95,20 @@ impl<'a> Search<'a> {
     /// Looks for an object that lacks the field at `at`, and that its new default, or the lack of one, makes invalid.
     pub fn trip(&self, at: &Place) -> Option<Witness> {
         self.budget.next_question();
-        let mut absent = Focus { presence: Presence::Absent, ..Focus::default() };
+        let mut absent = Focus {
+            presence: Presence::Absent,
+            ..Focus::default()
+        };
         for (level, (parent, step)) in at.ancestors().enumerate() {
             absent = absent.under(step);
             let mut harms = Harm::standing(parent, step);
             match step {
-                Step::Field(name) if level == 0 && at.new.default.is_some() => harms.push(Harm::InvalidDefault(name)),
-                Step::Field(name) if level == 0 && parent.old.requires(name) => harms.push(Harm::Required(name)),
+                Step::Field(name) if level == 0 && at.new.default.is_some() => {
+                    harms.push(Harm::InvalidDefault(name))
+                }
+                Step::Field(name) if level == 0 && parent.old.requires(name) => {
+                    harms.push(Harm::Required(name))
+                }
                 _ if level == 0 && !matches!(step, Step::Field(_)) => return None,
                 _ => {}
             }
@@ -110,11 +123,21 @@ impl<'a> Search<'a> {
                         }
                     });
                 }
-                at.new.default.iter().for_each(|default| harm::hint(&mut focus, default));
+                at.new
+                    .default
+                    .iter()
+                    .for_each(|default| harm::hint(&mut focus, default));
                 // A new default is risky anyway, so no proof is needed, and a quick look that finds nothing is enough.
-                let question = Question { at: parent, harm, around: parent, steps: Vec::new(), focus };
+                let question = Question {
+                    at: parent,
+                    harm,
+                    around: parent,
+                    steps: Vec::new(),
+                    focus,
+                };
                 if !self.explore(&question, Depth::Quick).examples.is_empty()
-                    && let Verdict::Harmful(Some(witness)) = self.decide(parent, harm, question.focus)
+                    && let Verdict::Harmful(Some(witness)) =
+                        self.decide(parent, harm, question.focus)
                 {
                     return Some(witness);
                 }
@@ -124,13 +147,22 @@ impl<'a> Search<'a> {
     }
 
     fn decide(&self, at: &Place, harm: Harm, focus: Focus) -> Verdict {
-        let mut question = Question { at, harm, around: at, steps: Vec::new(), focus };
+        let mut question = Question {
+            at,
+            harm,
+            around: at,
+            steps: Vec::new(),
+            focus,
+        };
         let mut ancestors = at.ancestors();
         // Whether a value is hurt that nothing around it is known to forbid.
         let mut hurt = false;
         loop {
-            let depths =
-                if question.steps.is_empty() { &[Depth::Quick, Depth::Thorough][..] } else { &[Depth::Thorough] };
+            let depths = if question.steps.is_empty() {
+                &[Depth::Quick, Depth::Thorough][..]
+            } else {
+                &[Depth::Thorough]
+            };
             for depth in depths {
                 let findings = self.explore(&question, *depth);
                 if findings.examples.is_empty() && !findings.open {
@@ -155,14 +187,21 @@ impl<'a> Search<'a> {
             });
             if !constrained || self.budget.is_spent() {
                 // A field that is gone is gone, even if no object could be built to show it.
-                return if hurt || matches!(harm, Harm::Lost) { Verdict::Harmful(None) } else { Verdict::Undecided };
+                return if hurt || matches!(harm, Harm::Lost) {
+                    Verdict::Harmful(None)
+                } else {
+                    Verdict::Undecided
+                };
             }
             hurt = false;
         }
     }
 
     fn explore(&self, question: &Question, depth: Depth) -> Findings {
-        let node = Node { schema: question.around.old, root: question.around.is_root() };
+        let node = Node {
+            schema: question.around.old,
+            root: question.around.is_root(),
+        };
         let mut findings = Findings::default();
         // Any value shows a loss, so the classes are only needed if the plainest will not do.
         let (list, singletons) = if matches!(question.harm, Harm::Lost) && depth == Depth::Quick {
@@ -174,25 +213,43 @@ impl<'a> Search<'a> {
             (values.list, values.singletons)
         };
         let created = list.iter().map(|value| (value, None));
-        let paired = if question.harm.is_transition() { list.len().min(PAIRED) } else { 0 };
+        let paired = if question.harm.is_transition() {
+            list.len().min(PAIRED)
+        } else {
+            0
+        };
         findings.open |= paired > 0
-            && (list.len() > PAIRED || question.steps.iter().any(|(step, _)| !matches!(step, Step::Field(_))));
-        let mut pairs: Vec<_> = (0..paired).flat_map(|a| (0..paired).map(move |b| (a, b))).collect();
+            && (list.len() > PAIRED
+                || question
+                    .steps
+                    .iter()
+                    .any(|(step, _)| !matches!(step, Step::Field(_))));
+        let mut pairs: Vec<_> = (0..paired)
+            .flat_map(|a| (0..paired).map(move |b| (a, b)))
+            .collect();
         pairs.sort_by_key(|(a, b)| (a == b, a + b));
-        let updated = pairs.into_iter().filter_map(|(a, b)| Some((list.get(a)?, Some(list.get(b)?))));
+        let updated = pairs
+            .into_iter()
+            .filter_map(|(a, b)| Some((list.get(a)?, Some(list.get(b)?))));
         for (value, updated) in created.chain(updated) {
             if findings.examples.len() == EXAMPLES || self.budget.is_spent() {
                 findings.open = true;
                 break;
             }
-            let Some((part, sure)) = self.offending_part(question, value, updated) else { continue };
+            let Some((part, sure)) = self.offending_part(question, value, updated) else {
+                continue;
+            };
             let before = updated.map(|_| value);
             let write = self.write(Side::Old, node, updated.unwrap_or(value), before);
             if sure
                 && write.intact()
-                && updated.is_none_or(|updated| self.keeps(node, value) && self.keeps(node, updated))
+                && updated
+                    .is_none_or(|updated| self.keeps(node, value) && self.keeps(node, updated))
             {
-                let example = Example { value: value.clone(), updated: updated.cloned() };
+                let example = Example {
+                    value: value.clone(),
+                    updated: updated.cloned(),
+                };
                 let mut summary = summary(question.at, &part);
                 if let Harm::Required(name) | Harm::InvalidDefault(name) = question.harm {
                     summary += &format!(", without `{name}`");
@@ -206,19 +263,32 @@ impl<'a> Search<'a> {
     }
 
     /// The part of a value that comes to the harm, and whether it surely does.
-    fn offending_part(&self, question: &Question, value: &Json, updated: Option<&Json>) -> Option<(Example, bool)> {
+    fn offending_part(
+        &self,
+        question: &Question,
+        value: &Json,
+        updated: Option<&Json>,
+    ) -> Option<(Example, bool)> {
         let mut updates = updated.map(|updated| descend(updated, &question.steps).into_iter());
-        let parts = descend(value, &question.steps).into_iter().map_while(|part| {
-            let updated = match &mut updates {
-                Some(updates) => Some(updates.next()?.clone()),
-                None => None,
-            };
-            Some(Example { value: part.clone(), updated })
-        });
-        let judged = parts.filter_map(|part| match self.suffers(question.at, question.harm, &part) {
-            Some(false) => None,
-            verdict => Some((part, verdict.is_some())),
-        });
+        let parts = descend(value, &question.steps)
+            .into_iter()
+            .map_while(|part| {
+                let updated = match &mut updates {
+                    Some(updates) => Some(updates.next()?.clone()),
+                    None => None,
+                };
+                Some(Example {
+                    value: part.clone(),
+                    updated,
+                })
+            });
+        let judged =
+            parts.filter_map(
+                |part| match self.suffers(question.at, question.harm, &part) {
+                    Some(false) => None,
+                    verdict => Some((part, verdict.is_some())),
+                },
+            );
         judged.min_by_key(|(_, sure)| !sure)
     }
 }
@@ -230,5 +300,8 @@ fn constrains(parent: &Place, step: Step) -> bool {
         || old.item_count.max == Some(0)
         || old.property_count.max == Some(0)
         || Focus::of_junctors(old).reaches(step)
-        || old.validations.iter().any(|validation| Focus::of_rule(&validation.rule).reaches(step))
+        || old
+            .validations
+            .iter()
+            .any(|validation| Focus::of_rule(&validation.rule).reaches(step))
 }

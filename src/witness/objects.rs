@@ -25,35 +25,62 @@ impl Search<'_> {
         let mut base = Object::new();
         // The fields in focus come first, so that a reader sees them first.
         for name in &node.schema.required {
-            let filled = node.schema.property(name).is_some_and(|field| field.default.is_some());
+            let filled = node
+                .schema
+                .property(name)
+                .is_some_and(|field| field.default.is_some());
             if !filled && !focus.fields.contains_key(name) {
-                base.extend(self.field(node, name).map(|field| (name.clone(), self.sample(Node::inner(&field)))));
+                base.extend(
+                    self.field(node, name)
+                        .map(|field| (name.clone(), self.sample(Node::inner(&field)))),
+                );
             }
         }
         let usual = match node.root {
             true => {
                 json!({"apiVersion": self.identity.api_version, "kind": self.identity.kind, "metadata": {"name": "example"}})
             }
-            false if node.schema.embedded_resource => json!({"apiVersion": "v1", "kind": "Example"}),
+            false if node.schema.embedded_resource => {
+                json!({"apiVersion": "v1", "kind": "Example"})
+            }
             false => Json::Null,
         };
         for (name, value) in usual.as_object().into_iter().flatten() {
-            let Some(field) = self.field(node, name) else { continue };
-            let fits = node.schema.property(name).is_none() || self.keeps(Node::inner(&field), value);
-            base.insert(name.clone(), if fits { value.clone() } else { self.sample(Node::inner(&field)) });
+            let Some(field) = self.field(node, name) else {
+                continue;
+            };
+            let fits =
+                node.schema.property(name).is_none() || self.keeps(Node::inner(&field), value);
+            base.insert(
+                name.clone(),
+                if fits {
+                    value.clone()
+                } else {
+                    self.sample(Node::inner(&field))
+                },
+            );
         }
         self.variants(node, &base, focus, depth)
     }
 
     /// `base` with every combination of values for the fields in focus.
-    pub(super) fn variants(&self, node: Node, base: &Object, focus: &Focus, depth: Depth) -> Values {
+    pub(super) fn variants(
+        &self,
+        node: Node,
+        base: &Object,
+        focus: &Focus,
+        depth: Depth,
+    ) -> Values {
         let mut complete = !focus.opaque;
         let mut choices: Vec<(&String, Vec<Option<Json>>)> = Vec::new();
         for (name, inner) in &focus.fields {
             let fixed = node.root && IMPLICIT.contains(&name.as_str());
             let may_lack = inner.presence != Presence::Present && !fixed;
             let mut options = Vec::from_iter(may_lack.then_some(None));
-            if let Some(field) = self.field(node, name).filter(|_| inner.presence != Presence::Absent) {
+            if let Some(field) = self
+                .field(node, name)
+                .filter(|_| inner.presence != Presence::Absent)
+            {
                 if field.default.is_none() && node.schema.requires(name) {
                     options.clear();
                 }
@@ -67,9 +94,17 @@ impl Search<'_> {
         let mut combinations = vec![(0, Vec::new())];
         for (_, options) in &choices {
             let longer = |(weight, indexes): (usize, Vec<usize>)| {
-                let count = options.len().min(MOST_COMBINATIONS / (weight + 1) + 1).max(options.len().min(16));
+                let count = options
+                    .len()
+                    .min(MOST_COMBINATIONS / (weight + 1) + 1)
+                    .max(options.len().min(16));
                 complete &= count == options.len();
-                (0..count).map(move |index| (weight + index + 2 * index.min(1), [&indexes[..], &[index]].concat()))
+                (0..count).map(move |index| {
+                    (
+                        weight + index + 2 * index.min(1),
+                        [&indexes[..], &[index]].concat(),
+                    )
+                })
             };
             combinations = combinations.into_iter().flat_map(longer).collect();
             combinations.sort_by_key(|(weight, _)| *weight);
@@ -80,9 +115,15 @@ impl Search<'_> {
             let chosen = choices
                 .iter()
                 .zip(indexes)
-                .filter_map(|((name, options), index)| Some(((*name).clone(), options.get(index)?.clone()?)));
-            let rest = base.iter().filter(|(name, _)| !focus.fields.contains_key(*name));
-            let object: Object = chosen.chain(rest.map(|(name, value)| (name.clone(), value.clone()))).collect();
+                .filter_map(|((name, options), index)| {
+                    Some(((*name).clone(), options.get(index)?.clone()?))
+                });
+            let rest = base
+                .iter()
+                .filter(|(name, _)| !focus.fields.contains_key(*name));
+            let object: Object = chosen
+                .chain(rest.map(|(name, value)| (name.clone(), value.clone())))
+                .collect();
             self.budget.spend_on_object(&object).then_some(object)
         };
         let mut objects: Vec<Object> = combinations.into_iter().map_while(build).collect();
@@ -90,22 +131,47 @@ impl Search<'_> {
             let entries = self.entries(node, focus, depth);
             // With several entries, or a test on the keys, there are more classes than these.
             complete &= entries.complete && focus.items.is_none() && focus.fields.is_empty();
-            let needed = focus.values.as_ref().is_some_and(|values| values.presence == Presence::Present);
+            let needed = focus
+                .values
+                .as_ref()
+                .is_some_and(|values| values.presence == Presence::Present);
             let with = |object: &Object, entry: &Json| {
-                entry.as_object().into_iter().flatten().chain(object).map(|(k, v)| (k.clone(), v.clone())).collect()
+                entry
+                    .as_object()
+                    .into_iter()
+                    .flatten()
+                    .chain(object)
+                    .map(|(k, v)| (k.clone(), v.clone()))
+                    .collect()
             };
-            let filled =
-                objects.iter().take(VARIED).flat_map(|object| entries.list.iter().map(|entry| with(object, entry)));
-            objects = [if needed { Vec::new() } else { objects.clone() }, filled.collect()].concat();
+            let filled = objects
+                .iter()
+                .take(VARIED)
+                .flat_map(|object| entries.list.iter().map(|entry| with(object, entry)));
+            objects = [
+                if needed { Vec::new() } else { objects.clone() },
+                filled.collect(),
+            ]
+            .concat();
         }
         if !focus.sizes.is_empty() {
-            let fewest = node.schema.property_count.min.and_then(|fewest| usize::try_from(fewest).ok());
+            let fewest = node
+                .schema
+                .property_count
+                .min
+                .and_then(|fewest| usize::try_from(fewest).ok());
             let sizes: Vec<usize> = focus.sizes.iter().copied().chain(fewest).collect();
             let largest = sizes.iter().max().map_or(0, |size| size.saturating_add(1));
             let spare = self.spare_fields(node, focus, largest.min(MOST_MEMBERS));
             let closed = place::undeclared(node.schema).is_none();
-            complete &= (closed || largest <= MOST_MEMBERS) && focus.fields.is_empty() && focus.values.is_none();
-            objects = objects.iter().take(VARIED).flat_map(|object| grown(object, &spare, &sizes)).collect();
+            complete &= (closed || largest <= MOST_MEMBERS)
+                && focus.fields.is_empty()
+                && focus.values.is_none();
+            objects = objects
+                .iter()
+                .take(VARIED)
+                .flat_map(|object| grown(object, &spare, &sizes))
+                .collect();
         } else if let Some(first) = objects.first().cloned().filter(|_| focus.opaque) {
             objects.extend(self.varied(node, focus, &first));
         }
@@ -118,8 +184,13 @@ impl Search<'_> {
 
     /// Objects of one undeclared field each.
     fn entries(&self, node: Node, focus: &Focus, depth: Depth) -> Values {
-        let Some(schema) = place::undeclared(node.schema) else { return Values::all(Vec::new()) };
-        let text = Schema { kind: Some(Type::String), ..Schema::default() };
+        let Some(schema) = place::undeclared(node.schema) else {
+            return Values::all(Vec::new());
+        };
+        let text = Schema {
+            kind: Some(Type::String),
+            ..Schema::default()
+        };
         let keys = match &focus.items {
             Some(keys) => scalars::strings(&text, keys, self.budget)
                 .list
@@ -133,33 +204,52 @@ impl Search<'_> {
             Some(values) => self.values(Node::inner(schema), values, depth),
             None => Values::all(vec![self.sample(Node::inner(schema))]),
         };
-        let entries = keys.iter().flat_map(|key| values.list.iter().map(move |value| json!({key: value})));
+        let entries = keys
+            .iter()
+            .flat_map(|key| values.list.iter().map(move |value| json!({key: value})));
         let complete = values.complete && keys.len() * values.list.len() <= MOST_COMBINATIONS;
-        Values { list: entries.take(MOST_COMBINATIONS).collect(), complete, singletons: false }
+        Values {
+            list: entries.take(MOST_COMBINATIONS).collect(),
+            complete,
+            singletons: false,
+        }
     }
 
     /// Names that neither side is likely to declare.
     fn free_keys(&self, node: Node) -> impl Iterator<Item = String> {
-        let names =
-            ["undeclared".to_owned()].into_iter().chain((2..).map(|number: usize| format!("undeclared{number}")));
+        let names = ["undeclared".to_owned()]
+            .into_iter()
+            .chain((2..).map(|number: usize| format!("undeclared{number}")));
         names.filter(move |name| node.schema.property(name).is_none())
     }
 
     /// Up to `count` fields outside the focus, with values. Those with a default come last, since they count anyway.
     fn spare_fields(&self, node: Node, focus: &Focus, count: usize) -> Vec<(String, Json)> {
         let free = |name: &String| !focus.fields.contains_key(name) && !node.schema.requires(name);
-        let mut declared: Vec<_> = node.schema.properties.iter().filter(|(name, _)| free(name)).collect();
-        declared.retain(|(name, field)| field.default.is_none() && !(node.root && IMPLICIT.contains(&name.as_str())));
-        let declared = declared.into_iter().map(|(name, field)| (name.clone(), self.sample(Node::inner(field))));
+        let mut declared: Vec<_> = node
+            .schema
+            .properties
+            .iter()
+            .filter(|(name, _)| free(name))
+            .collect();
+        declared.retain(|(name, field)| {
+            field.default.is_none() && !(node.root && IMPLICIT.contains(&name.as_str()))
+        });
+        let declared = declared
+            .into_iter()
+            .map(|(name, field)| (name.clone(), self.sample(Node::inner(field))));
         let value = place::undeclared(node.schema).map(|schema| self.sample(Node::inner(schema)));
-        let undeclared = self.free_keys(node).map_while(|key| Some((key, value.clone()?)));
+        let undeclared = self
+            .free_keys(node)
+            .map_while(|key| Some((key, value.clone()?)));
         declared.chain(undeclared).take(count).collect()
     }
 
     /// Objects that differ from `object` in one field, for a constraint that looks at all of it.
     fn varied(&self, node: Node, focus: &Focus, object: &Object) -> Vec<Object> {
-        let present =
-            object.keys().filter(|name| !focus.fields.contains_key(*name) && !IMPLICIT.contains(&name.as_str()));
+        let present = object
+            .keys()
+            .filter(|name| !focus.fields.contains_key(*name) && !IMPLICIT.contains(&name.as_str()));
         let others = present.take(VARIED).filter_map(|name| {
             let field = self.field(node, name)?;
             Some((name.clone(), self.distinct(&field, &[], 2).pop()?))
@@ -169,7 +259,11 @@ impl Search<'_> {
             object.insert(name, value);
             object
         };
-        self.spare_fields(node, focus, VARIED).into_iter().chain(others).map(with).collect()
+        self.spare_fields(node, focus, VARIED)
+            .into_iter()
+            .chain(others)
+            .map(with)
+            .collect()
     }
 
     /// Makes an object valid by changing fields outside `frozen`, one fault at a time.
@@ -180,23 +274,38 @@ impl Search<'_> {
         for _ in 0..REPAIRS.0 {
             let fault = left.first()?.clone();
             let mut focus = focus_of(node.schema, &fault);
-            focus.fields.retain(|name, _| !frozen.fields.contains_key(name));
+            focus
+                .fields
+                .retain(|name, _| !frozen.fields.contains_key(name));
             // A field outside the focus must not move the object into another class.
             if !frozen.sizes.is_empty() || focus.fields.is_empty() && focus.sizes.is_empty() {
                 return None;
             }
             let mut best: Option<(Vec<Fault>, Json)> = None;
-            for variant in self.variants(node, &object, &focus, Depth::Quick).list.into_iter().take(REPAIRS.1) {
+            for variant in self
+                .variants(node, &object, &focus, Depth::Quick)
+                .list
+                .into_iter()
+                .take(REPAIRS.1)
+            {
                 let found = faults(&variant);
                 if found.is_empty() {
                     return self.keeps(node, &variant).then_some(variant);
                 }
-                let mended = found.iter().all(|other| (&other.path, &other.cause) != (&fault.path, &fault.cause));
-                if mended && best.as_ref().is_none_or(|(fewest, _)| found.len() < fewest.len()) {
+                let mended = found
+                    .iter()
+                    .all(|other| (&other.path, &other.cause) != (&fault.path, &fault.cause));
+                if mended
+                    && best
+                        .as_ref()
+                        .is_none_or(|(fewest, _)| found.len() < fewest.len())
+                {
                     best = Some((found, variant));
                 }
             }
-            let (found, Json::Object(variant)) = best? else { return None };
+            let (found, Json::Object(variant)) = best? else {
+                return None;
+            };
             (left, object) = (found, variant);
         }
         None
@@ -206,7 +315,9 @@ impl Search<'_> {
 /// What has to change to mend a fault. One below the object's own level can only come from `allOf`.
 fn focus_of(schema: &Schema, fault: &Fault) -> Focus {
     match &fault.cause {
-        Cause::Rule(rule) | Cause::RuleError(rule) if fault.path.0.is_empty() => Focus::of_rule(rule),
+        Cause::Rule(rule) | Cause::RuleError(rule) if fault.path.0.is_empty() => {
+            Focus::of_rule(rule)
+        }
         Cause::Keyword(keyword @ "minProperties") if schema.property_count.min.is_some() => {
             Focus::of_keyword(schema, keyword)
         }
@@ -216,7 +327,20 @@ fn focus_of(schema: &Schema, fault: &Fault) -> Focus {
 
 /// `object` with more and more of the spare fields: every small number of them, and those near each size.
 fn grown(object: &Object, spare: &[(String, Json)], sizes: &[usize]) -> Vec<Object> {
-    let near = |count: &usize| sizes.iter().any(|size| size.abs_diff(object.len() + count) <= 1);
-    let counts = (0..=spare.len()).filter(|count| *count <= 4 * VARIED || *count == spare.len() || near(count));
-    counts.map(|count| object.clone().into_iter().chain(spare.iter().take(count).cloned()).collect()).collect()
+    let near = |count: &usize| {
+        sizes
+            .iter()
+            .any(|size| size.abs_diff(object.len() + count) <= 1)
+    };
+    let counts = (0..=spare.len())
+        .filter(|count| *count <= 4 * VARIED || *count == spare.len() || near(count));
+    counts
+        .map(|count| {
+            object
+                .clone()
+                .into_iter()
+                .chain(spare.iter().take(count).cloned())
+                .collect()
+        })
+        .collect()
 }

@@ -12,11 +12,17 @@ const NAME_LENGTH: i64 = 253;
 pub const IMPLICIT: [&str; 3] = ["apiVersion", "kind", "metadata"];
 
 /// What governs a field that is kept without being declared.
-pub static ANYTHING: LazyLock<Schema> =
-    LazyLock::new(|| Schema { preserve_unknown: true, nullable: true, ..Schema::default() });
+pub static ANYTHING: LazyLock<Schema> = LazyLock::new(|| Schema {
+    preserve_unknown: true,
+    nullable: true,
+    ..Schema::default()
+});
 
 /// What governs a value that may be of any type, but whose objects are emptied.
-pub static EMPTIED: LazyLock<Schema> = LazyLock::new(|| Schema { nullable: true, ..Schema::default() });
+pub static EMPTIED: LazyLock<Schema> = LazyLock::new(|| Schema {
+    nullable: true,
+    ..Schema::default()
+});
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Step<'a> {
@@ -36,11 +42,19 @@ pub struct Place<'a> {
 
 impl<'a> Place<'a> {
     pub fn root(old: &'a Schema, new: &'a Schema) -> Self {
-        Self { old, new, parent: None }
+        Self {
+            old,
+            new,
+            parent: None,
+        }
     }
 
     pub fn child(&'a self, step: Step<'a>, old: &'a Schema, new: &'a Schema) -> Self {
-        Self { old, new, parent: Some((self, step)) }
+        Self {
+            old,
+            new,
+            parent: Some((self, step)),
+        }
     }
 
     pub fn is_root(&self) -> bool {
@@ -81,7 +95,11 @@ pub fn undeclared(object: &Schema) -> Option<&Schema> {
 
 /// The schema of a list's items, declared or not.
 pub fn items(list: &Schema) -> &Schema {
-    list.items.as_deref().unwrap_or(if list.preserve_unknown { &ANYTHING } else { &EMPTIED })
+    list.items.as_deref().unwrap_or(if list.preserve_unknown {
+        &ANYTHING
+    } else {
+        &EMPTIED
+    })
 }
 
 /// Whether the type of `schema` allows values of type `kind`.
@@ -103,33 +121,60 @@ pub struct Identity {
 
 impl Identity {
     pub fn of(crd: &Crd, version: &str) -> Self {
-        Self { api_version: format!("{}/{version}", crd.group), kind: crd.names.kind.clone() }
+        Self {
+            api_version: format!("{}/{version}", crd.group),
+            kind: crd.names.kind.clone(),
+        }
     }
 }
 
 /// The schema of a field with all that the server adds to it, or `None` if the field is not kept.
 /// `root` is given if `object` is the root.
-pub fn field<'a>(object: &'a Schema, name: &str, root: Option<&Identity>) -> Option<Cow<'a, Schema>> {
+pub fn field<'a>(
+    object: &'a Schema,
+    name: &str,
+    root: Option<&Identity>,
+) -> Option<Cow<'a, Schema>> {
     let declared = object.property(name);
     if !((root.is_some() || object.embedded_resource) && IMPLICIT.contains(&name)) {
         return declared.or(undeclared(object)).map(Cow::Borrowed);
     }
-    let text = Schema { kind: Some(Type::String), ..Schema::default() };
+    let text = Schema {
+        kind: Some(Type::String),
+        ..Schema::default()
+    };
     let mut schema = declared.unwrap_or(&text).clone();
     match (name, root) {
         ("metadata", None) => (schema.kind, schema.preserve_unknown) = (Some(Type::Object), true),
         ("metadata", Some(_)) => {
             let [prefix, mut name] =
                 ["generateName", "name"].map(|name| schema.property(name).unwrap_or(&text).clone());
-            let length = Range { min: None, max: Some(NAME_LENGTH) };
-            name.all_of.push(Schema { pattern: Some(NAME_PATTERN.to_owned()), length, ..Schema::default() });
+            let length = Range {
+                min: None,
+                max: Some(NAME_LENGTH),
+            };
+            name.all_of.push(Schema {
+                pattern: Some(NAME_PATTERN.to_owned()),
+                length,
+                ..Schema::default()
+            });
             schema.kind = Some(Type::Object);
             schema.required = vec!["name".to_owned()];
-            schema.properties = vec![("generateName".to_owned(), prefix), ("name".to_owned(), name)];
+            schema.properties = vec![
+                ("generateName".to_owned(), prefix),
+                ("name".to_owned(), name),
+            ];
         }
         (_, Some(identity)) => {
-            let only = if name == "kind" { &identity.kind } else { &identity.api_version };
-            schema.all_of.push(Schema { allowed: vec![only.as_str().into()], ..Schema::default() });
+            let only = if name == "kind" {
+                &identity.kind
+            } else {
+                &identity.api_version
+            };
+            schema.all_of.push(Schema {
+                allowed: vec![only.as_str().into()],
+                ..Schema::default()
+            });
         }
         (_, None) => {}
     }
@@ -140,7 +185,10 @@ pub fn field<'a>(object: &'a Schema, name: &str, root: Option<&Identity>) -> Opt
 pub fn opened(schema: &Schema) -> Schema {
     fn open(schema: &mut Schema) {
         schema.preserve_unknown |= holds(schema, Type::Object);
-        schema.properties.iter_mut().for_each(|(_, child)| open(child));
+        schema
+            .properties
+            .iter_mut()
+            .for_each(|(_, child)| open(child));
         schema.items.iter_mut().for_each(|items| open(items));
         match &mut schema.additional {
             Additional::Schema(values) => open(values),

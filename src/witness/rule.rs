@@ -42,7 +42,9 @@ fn loose_route(expr: &Expr, scope: &[Route]) -> Route {
     let (parent, hop) = match (expr, call(expr)) {
         (Expr::Field(parent, name), _) => (&**parent, Hop::Field(unescape(name))),
         (_, Some(("_?._", [parent, Expr::Text(name)]))) => (parent, Hop::Field(unescape(name))),
-        (_, Some(("_[_]" | "_[?_]", [parent, Expr::Text(key)]))) => (parent, Hop::Field(key.clone())),
+        (_, Some(("_[_]" | "_[?_]", [parent, Expr::Text(key)]))) => {
+            (parent, Hop::Field(key.clone()))
+        }
         (_, Some(("_[_]" | "_[?_]", [parent, Expr::Int(_)]))) => (parent, Hop::Item),
         (_, Some(("_[_]" | "_[?_]", [parent, _]))) => (parent, Hop::Value),
         (_, Some(("value", [optional]))) => return loose_route(optional, scope),
@@ -60,7 +62,12 @@ fn inside(scope: &[Route], range: Route, variables: usize) -> Vec<Route> {
 fn is_test(expr: &Expr) -> bool {
     let operator = call(expr).map(|(name, _)| name);
     matches!(expr, Expr::Has(..))
-        || matches!(operator, Some("_&&_" | "_||_" | "!_" | "_==_" | "_!=_" | "_<_" | "_<=_" | "_>_" | "_>=_" | "@in"))
+        || matches!(
+            operator,
+            Some(
+                "_&&_" | "_||_" | "!_" | "_==_" | "_!=_" | "_<_" | "_<=_" | "_>_" | "_>=_" | "@in"
+            )
+        )
 }
 
 /// The pattern that a test on a string amounts to.
@@ -91,7 +98,9 @@ impl Focus {
             if places.is_empty() {
                 self.opaque = true;
             }
-            places.iter().for_each(|place| self.at(place).merge(hints.clone()));
+            places
+                .iter()
+                .for_each(|place| self.at(place).merge(hints.clone()));
         }
     }
 
@@ -99,16 +108,26 @@ impl Focus {
     fn plain_test(&mut self, expr: &Expr, scope: &[Route]) -> Option<()> {
         match (expr, call(expr)) {
             (Expr::Bool(_), _) => {}
-            (Expr::Has(parent, name), _) => _ = self.at(&route(parent, scope)?).at(&[Hop::Field(unescape(name))]),
+            (Expr::Has(parent, name), _) => {
+                _ = self
+                    .at(&route(parent, scope)?)
+                    .at(&[Hop::Field(unescape(name))])
+            }
             (Expr::Loop(shape, range, parts), _) => {
                 let list = route(range, scope)?;
                 // Loops over two unrelated lists can need more items than one list of a pair has.
-                let nested = scope.last().is_none_or(|item| item.as_ref().is_some_and(|item| list.starts_with(item)));
-                (nested && shape.variables == 1 && matches!(shape.kind, LoopKind::All | LoopKind::Exists))
-                    .then_some(())?;
+                let nested = scope
+                    .last()
+                    .is_none_or(|item| item.as_ref().is_some_and(|item| list.starts_with(item)));
+                (nested
+                    && shape.variables == 1
+                    && matches!(shape.kind, LoopKind::All | LoopKind::Exists))
+                .then_some(())?;
                 self.at(&list).quantifiers += 1;
                 self.at(&list).at(&[Hop::Item]);
-                parts.iter().for_each(|part| self.test(part, &inside(scope, Some(list.clone()), 1)));
+                parts
+                    .iter()
+                    .for_each(|part| self.test(part, &inside(scope, Some(list.clone()), 1)));
             }
             (_, Some(("_&&_" | "_||_" | "!_" | "_?_:_", parts))) => {
                 parts.iter().for_each(|part| self.test(part, scope))
@@ -117,13 +136,17 @@ impl Focus {
                 [a, b].into_iter().for_each(|side| self.test(side, scope));
             }
             (_, Some((operator @ ("_==_" | "_!=_" | "_<_" | "_<=_" | "_>_" | "_>=_"), [a, b]))) => {
-                let (term, value) = constant(b).map(|value| (a, value)).or_else(|| Some((b, constant(a)?)))?;
+                let (term, value) = constant(b)
+                    .map(|value| (a, value))
+                    .or_else(|| Some((b, constant(a)?)))?;
                 // Strings have no boundary values for `<`.
                 (value.is_number() || matches!(operator, "_==_" | "_!=_")).then_some(())?;
                 self.compare(term, value, scope)?;
             }
             (_, Some(("@in", [term, Expr::List(members)]))) => {
-                members.iter().try_for_each(|member| self.compare(term, constant(member)?, scope))?;
+                members
+                    .iter()
+                    .try_for_each(|member| self.compare(term, constant(member)?, scope))?;
                 (!members.is_empty()).then_some(())?;
             }
             (_, Some(("@in", [member, list]))) => {
@@ -131,8 +154,16 @@ impl Focus {
                 list.quantifiers += 1;
                 list.at(&[Hop::Item]).constants.push(member);
             }
-            (_, Some((function @ ("matches" | "startsWith" | "endsWith" | "contains"), [text, Expr::Text(part)]))) => {
-                self.at(&route(text, scope)?).patterns.extend(pattern(function, part));
+            (
+                _,
+                Some((
+                    function @ ("matches" | "startsWith" | "endsWith" | "contains"),
+                    [text, Expr::Text(part)],
+                )),
+            ) => {
+                self.at(&route(text, scope)?)
+                    .patterns
+                    .extend(pattern(function, part));
             }
             _ => _ = self.at(&route(expr, scope)?),
         }
@@ -151,11 +182,19 @@ impl Focus {
     }
 
     /// Collects the places that any other expression reads, and the values that may matter there.
-    fn guess(&mut self, expr: &Expr, scope: &[Route], places: &mut Vec<Vec<Hop>>, hints: &mut Self) {
+    fn guess(
+        &mut self,
+        expr: &Expr,
+        scope: &[Route],
+        places: &mut Vec<Vec<Hop>>,
+        hints: &mut Self,
+    ) {
         if let Some(place) = loose_route(expr, scope) {
             // Which item or value it is matters, so the collection is opaque too.
             let indexed = route(expr, scope).is_none();
-            let picked = place.iter().rposition(|hop| indexed && !matches!(hop, Hop::Field(_)));
+            let picked = place
+                .iter()
+                .rposition(|hop| indexed && !matches!(hop, Hop::Field(_)));
             places.extend(picked.map(|end| place.iter().take(end).cloned().collect()));
             if let Some((_, [_, index])) = call(expr) {
                 self.guess(index, scope, places, hints);
@@ -164,8 +203,15 @@ impl Focus {
         }
         match expr {
             Expr::Has(parent, name) => match loose_route(parent, scope) {
-                Some(place) if route(parent, scope).is_some() => _ = self.at(&place).at(&[Hop::Field(unescape(name))]),
-                _ => self.guess(&Expr::Field(parent.clone(), name.clone()), scope, places, hints),
+                Some(place) if route(parent, scope).is_some() => {
+                    _ = self.at(&place).at(&[Hop::Field(unescape(name))])
+                }
+                _ => self.guess(
+                    &Expr::Field(parent.clone(), name.clone()),
+                    scope,
+                    places,
+                    hints,
+                ),
             },
             Expr::Loop(shape, range, parts) => {
                 self.guess(range, scope, places, hints);
@@ -176,18 +222,24 @@ impl Focus {
                 }
                 let scope = inside(scope, loose_route(source, scope), shape.variables);
                 for part in parts {
-                    if is_test(part) { self.test(part, &scope) } else { self.guess(part, &scope, places, hints) }
+                    if is_test(part) {
+                        self.test(part, &scope)
+                    } else {
+                        self.guess(part, &scope, places, hints)
+                    }
                 }
             }
             Expr::Call(function, parts) => {
                 if let [_, Expr::Text(text), ..] = parts.as_slice() {
                     hints.patterns.extend(pattern(function, text));
                 }
-                parts.iter().for_each(|part| self.guess(part, scope, places, hints));
+                parts
+                    .iter()
+                    .for_each(|part| self.guess(part, scope, places, hints));
             }
-            Expr::List(parts) | Expr::Map(parts) => {
-                parts.iter().for_each(|part| self.guess(part, scope, places, hints))
-            }
+            Expr::List(parts) | Expr::Map(parts) => parts
+                .iter()
+                .for_each(|part| self.guess(part, scope, places, hints)),
             Expr::Field(parent, _) => self.guess(parent, scope, places, hints),
             _ => {
                 if let Expr::Int(size @ 0..=4096) = expr {

@@ -21,7 +21,10 @@ pub struct Node<'a> {
 
 impl<'a> Node<'a> {
     pub fn inner(schema: &'a Schema) -> Self {
-        Self { schema, root: false }
+        Self {
+            schema,
+            root: false,
+        }
     }
 }
 
@@ -36,7 +39,11 @@ pub struct Values {
 
 impl Values {
     pub fn all(list: Vec<Json>) -> Self {
-        Self { list, complete: true, singletons: true }
+        Self {
+            list,
+            complete: true,
+            singletons: true,
+        }
     }
 
     fn extend(&mut self, other: Self) {
@@ -69,16 +76,25 @@ impl Search<'_> {
 
     /// A small value that the old schema keeps, or failing that, one that it nearly does.
     pub(super) fn sample(&self, node: Node) -> Json {
-        let plain = holds(node.schema, Type::String).then(|| scalars::plain_string(node.schema)).flatten();
-        if let Some(text) = plain.filter(|text| node.schema.validations.is_empty() || self.keeps(node, text)) {
+        let plain = holds(node.schema, Type::String)
+            .then(|| scalars::plain_string(node.schema))
+            .flatten();
+        if let Some(text) =
+            plain.filter(|text| node.schema.validations.is_empty() || self.keeps(node, text))
+        {
             return text;
         }
         let list = self.values(node, &Focus::default(), Depth::Quick).list;
         let first = list.first().cloned();
         let thorough = || self.values(node, &Focus::opaque(), Depth::Thorough).list;
         let default = node.schema.default.as_deref().cloned();
-        let mut all = list.into_iter().chain(default).chain(std::iter::once_with(thorough).flatten());
-        all.find(|value| self.keeps(node, value)).or(first).unwrap_or_default()
+        let mut all = list
+            .into_iter()
+            .chain(default)
+            .chain(std::iter::once_with(thorough).flatten());
+        all.find(|value| self.keeps(node, value))
+            .or(first)
+            .unwrap_or_default()
     }
 
     pub(super) fn keeps(&self, node: Node, value: &Json) -> bool {
@@ -90,7 +106,11 @@ impl Search<'_> {
             return Values::all(vec![value.clone()]);
         }
         if self.budget.is_spent() {
-            return Values { list: Vec::new(), complete: false, singletons: false };
+            return Values {
+                list: Vec::new(),
+                complete: false,
+                singletons: false,
+            };
         }
         let schema = node.schema;
         let mut focus = focus.clone();
@@ -111,7 +131,13 @@ impl Search<'_> {
             values.list.extend([true, false].map(Json::from));
         }
         if !schema.allowed.is_empty() {
-            values.list.extend(schema.allowed.iter().filter(|it| it.is_array() || it.is_object()).cloned());
+            values.list.extend(
+                schema
+                    .allowed
+                    .iter()
+                    .filter(|it| it.is_array() || it.is_object())
+                    .cloned(),
+            );
         } else {
             if holds(schema, Type::Object) {
                 values.extend(self.objects(node, &focus, depth));
@@ -120,7 +146,9 @@ impl Search<'_> {
                 values.extend(self.lists(schema, &focus, depth));
             }
         }
-        values.list.extend((schema.nullable && only.is_none()).then_some(Json::Null));
+        values
+            .list
+            .extend((schema.nullable && only.is_none()).then_some(Json::Null));
         let (mut kept, mut doubtful) = (Vec::new(), Vec::new());
         for value in std::mem::take(&mut values.list) {
             if self.budget.is_spent() {
@@ -128,9 +156,17 @@ impl Search<'_> {
                 break;
             }
             let write = self.write(Side::Old, node, &value, None);
-            let alone = values.singletons || value == "" || value.is_string() && focus.constants.contains(&value);
-            let rules_out = |fault: &Fault| fault.sure && (alone || decisive.covers(fault, schema, &focus));
-            let fails_all_of = || schema.all_of.iter().any(|it| admit::check(it, &write.stored) == Verdict::Rejected);
+            let alone = values.singletons
+                || value == ""
+                || value.is_string() && focus.constants.contains(&value);
+            let rules_out =
+                |fault: &Fault| fault.sure && (alone || decisive.covers(fault, schema, &focus));
+            let fails_all_of = || {
+                schema
+                    .all_of
+                    .iter()
+                    .any(|it| admit::check(it, &write.stored) == Verdict::Rejected)
+            };
             if write.intact() {
                 kept.push(value);
             } else if !(write.faults.iter().any(rules_out) || decisive.junctors && fails_all_of()) {
@@ -140,7 +176,10 @@ impl Search<'_> {
                 }
             }
         }
-        Values { list: [kept, doubtful].concat(), ..values }
+        Values {
+            list: [kept, doubtful].concat(),
+            ..values
+        }
     }
 }
 
@@ -151,10 +190,16 @@ fn absorb<'a>(schema: &'a Schema, focus: &mut Focus, depth: Depth) -> Decisive<'
         return decisive;
     }
     let rules = schema.validations.iter().map(|it| it.rule.as_str());
-    let mut waiting: Vec<_> = rules.map(|rule| (Some(rule), Focus::of_rule(rule))).collect();
+    let mut waiting: Vec<_> = rules
+        .map(|rule| (Some(rule), Focus::of_rule(rule)))
+        .collect();
     waiting.insert(0, (None, Focus::of_junctors(schema)));
     let fits = |focus: &Focus, other: &Focus| {
-        let more = other.fields.keys().filter(|name| !focus.fields.contains_key(*name)).count();
+        let more = other
+            .fields
+            .keys()
+            .filter(|name| !focus.fields.contains_key(*name))
+            .count();
         focus.overlaps(other) && focus.fields.len() + more <= MOST_FIELDS
     };
     while let Some(index) = waiting.iter().position(|(_, other)| fits(focus, other)) {
@@ -185,16 +230,30 @@ impl Decisive<'_> {
                 Cause::Keyword("anyOf" | "oneOf" | "not") => self.junctors,
                 // A keyword may also come from a branch of `allOf`.
                 Cause::Keyword(_) if !self.junctors && !schema.all_of.is_empty() => false,
-                Cause::Keyword("minProperties" | "maxProperties") => !focus.sizes.is_empty() && focus.fields.is_empty(),
+                Cause::Keyword("minProperties" | "maxProperties") => {
+                    !focus.sizes.is_empty() && focus.fields.is_empty()
+                }
                 Cause::Keyword("format") => {
-                    schema.format.as_deref().and_then(Format::named).and_then(Format::pattern).is_some()
+                    schema
+                        .format
+                        .as_deref()
+                        .and_then(Format::named)
+                        .and_then(Format::pattern)
+                        .is_some()
                         && schema.all_of.is_empty()
                 }
                 Cause::Keyword("minItems" | "maxItems") => true,
-                Cause::Keyword(keyword) => {
-                    ["type", "enum", "minimum", "maximum", "multipleOf", "minLength", "maxLength", "pattern"]
-                        .contains(keyword)
-                }
+                Cause::Keyword(keyword) => [
+                    "type",
+                    "enum",
+                    "minimum",
+                    "maximum",
+                    "multipleOf",
+                    "minLength",
+                    "maxLength",
+                    "pattern",
+                ]
+                .contains(keyword),
             }
     }
 }

@@ -37,8 +37,13 @@ pub enum Value<'a> {
 
 impl<'a> Node<'a> {
     pub fn get(&self, key: &str) -> Option<&Node<'a>> {
-        let Value::Map(entries) = &self.value else { return None };
-        entries.binary_search_by(|(name, _)| name.as_ref().cmp(key)).ok().map(|index| &entries[index].1)
+        let Value::Map(entries) = &self.value else {
+            return None;
+        };
+        entries
+            .binary_search_by(|(name, _)| name.as_ref().cmp(key))
+            .ok()
+            .map(|index| &entries[index].1)
     }
 
     pub fn text(&self) -> Option<&str> {
@@ -50,7 +55,9 @@ impl<'a> Node<'a> {
 
     /// The text at a path of keys.
     pub fn text_at(&self, path: &[&str]) -> Option<&str> {
-        path.iter().try_fold(self, |node, key| node.get(key))?.text()
+        path.iter()
+            .try_fold(self, |node, key| node.get(key))?
+            .text()
     }
 
     /// A scalar as Helm reads it into a string field: `version: 1.10` is "1.1".
@@ -86,7 +93,10 @@ impl<'a> Node<'a> {
             Value::Float(number) => Json::from(*number),
             Value::Text(text) => Json::from(text.as_ref()),
             Value::List(items) => items.iter().map(Node::to_json).collect(),
-            Value::Map(entries) => entries.iter().map(|(key, node)| (key.to_string(), node.to_json())).collect(),
+            Value::Map(entries) => entries
+                .iter()
+                .map(|(key, node)| (key.to_string(), node.to_json()))
+                .collect(),
         }
     }
 
@@ -94,9 +104,17 @@ impl<'a> Node<'a> {
     pub fn json_bytes(&self) -> usize {
         match &self.value {
             Value::Text(text) => text.len() + 2,
-            Value::List(items) => 1 + items.iter().map(|item| item.json_bytes() + 1).sum::<usize>(),
+            Value::List(items) => {
+                1 + items
+                    .iter()
+                    .map(|item| item.json_bytes() + 1)
+                    .sum::<usize>()
+            }
             Value::Map(entries) => {
-                1 + entries.iter().map(|(key, node)| key.len() + node.json_bytes() + 4).sum::<usize>()
+                1 + entries
+                    .iter()
+                    .map(|(key, node)| key.len() + node.json_bytes() + 4)
+                    .sum::<usize>()
             }
             _ => 4,
         }
@@ -106,7 +124,12 @@ impl<'a> Node<'a> {
     pub fn mappings(&self) -> usize {
         match &self.value {
             Value::List(items) => items.iter().map(Node::mappings).sum(),
-            Value::Map(entries) => 1 + entries.iter().map(|(_, node)| node.mappings()).sum::<usize>(),
+            Value::Map(entries) => {
+                1 + entries
+                    .iter()
+                    .map(|(_, node)| node.mappings())
+                    .sum::<usize>()
+            }
             _ => 0,
         }
     }
@@ -138,29 +161,48 @@ impl<'a> Node<'a> {
 /// The objects in a file: its documents, with each `kind: List` replaced by its items.
 pub fn objects<'a>(file: &str, text: &'a str) -> Result<Vec<Node<'a>>> {
     fn flatten<'a>(node: Node<'a>, objects: &mut Vec<Node<'a>>) {
-        let is_list = node.text_at(&["kind"]).is_some_and(|kind| kind.ends_with("List")) && node.get("items").is_some();
+        let is_list = node
+            .text_at(&["kind"])
+            .is_some_and(|kind| kind.ends_with("List"))
+            && node.get("items").is_some();
         match node.value {
             Value::Map(entries) if is_list => {
-                if let Some(Value::List(items)) = entries.into_iter().find(|e| e.0 == "items").map(|e| e.1.value) {
+                if let Some(Value::List(items)) = entries
+                    .into_iter()
+                    .find(|e| e.0 == "items")
+                    .map(|e| e.1.value)
+                {
                     items.into_iter().for_each(|item| flatten(item, objects));
                 }
             }
-            value => objects.push(Node { line: node.line, value }),
+            value => objects.push(Node {
+                line: node.line,
+                value,
+            }),
         }
     }
     let mut objects = Vec::new();
-    documents(file, text)?.into_iter().for_each(|document| flatten(document, &mut objects));
+    documents(file, text)?
+        .into_iter()
+        .for_each(|document| flatten(document, &mut objects));
     Ok(objects)
 }
 
 /// The first document of a file, or null.
 pub fn first_document<'a>(file: &str, text: &'a str) -> Result<Node<'a>> {
-    Ok(documents(file, text)?.into_iter().next().unwrap_or_default())
+    Ok(documents(file, text)?
+        .into_iter()
+        .next()
+        .unwrap_or_default())
 }
 
 /// A number as kubectl sends it: a whole float becomes an integer.
 pub fn number(value: f64) -> Json {
-    Node { line: 0, value: scalar::from_float(value) }.to_json()
+    Node {
+        line: 0,
+        value: scalar::from_float(value),
+    }
+    .to_json()
 }
 
 #[cfg(test)]
@@ -179,13 +221,22 @@ mod tests {
 
     #[test]
     fn bare_words_and_numbers_resolve_as_in_kubectl() {
-        assert_eq!(read("[y, No, ON, yEs, 'on', ~, !!str 1]"), json!([true, false, true, "yEs", "on", null, "1"]));
-        assert_eq!(read("[014, 0o14, 089, 0x1F, 0b11, 1e3, 1_000, 1.0]"), json!([12, 12, 89, 31, 3, 1000, 1000, 1]));
+        assert_eq!(
+            read("[y, No, ON, yEs, 'on', ~, !!str 1]"),
+            json!([true, false, true, "yEs", "on", null, "1"])
+        );
+        assert_eq!(
+            read("[014, 0o14, 089, 0x1F, 0b11, 1e3, 1_000, 1.0]"),
+            json!([12, 12, 89, 31, 3, 1000, 1000, 1])
+        );
         assert_eq!(
             read("[1.10, -.5, +1, =, 1:30, 2024-01-02, 1e]"),
             json!([1.1, -0.5, 1, "=", "1:30", "2024-01-02", "1e"])
         );
-        assert_eq!(read("{y: 1, off: 2, 014: 3}"), json!({"true": 1, "false": 2, "12": 3}));
+        assert_eq!(
+            read("{y: 1, off: 2, 014: 3}"),
+            json!({"true": 1, "false": 2, "12": 3})
+        );
         assert_eq!(read("!!binary aGk="), json!("hi"));
     }
 
@@ -209,13 +260,24 @@ mod tests {
 
     #[test]
     fn lists_and_json_streams_are_flattened() {
-        assert_eq!(objects("f", "---\n---\nkind: List\nitems: [{a: 1}, {a: 2}]\n---\na: 3").unwrap().len(), 3);
+        assert_eq!(
+            objects(
+                "f",
+                "---\n---\nkind: List\nitems: [{a: 1}, {a: 2}]\n---\na: 3"
+            )
+            .unwrap()
+            .len(),
+            3
+        );
         assert_eq!(objects("f", "{\"a\": 1}\n{\"a\": 2}").unwrap().len(), 2);
     }
 
     #[test]
     fn what_kubectl_refuses_is_refused() {
-        assert!(refusal("a:\n  b: {{ x }}").starts_with("test.yaml:2: a mapping or list is used as a key"));
+        assert!(
+            refusal("a:\n  b: {{ x }}")
+                .starts_with("test.yaml:2: a mapping or list is used as a key")
+        );
         assert!(refusal("a:\u{a0}1\nb: 2").contains("no-break space"));
         assert!(refusal("```yaml\na: 1\n```").contains("code fence"));
         assert!(refusal("~: 1").contains("null"));

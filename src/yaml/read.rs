@@ -21,7 +21,9 @@ pub fn decode<'a>(file: &str, bytes: &'a [u8]) -> Result<Cow<'a, str>> {
 /// The documents of a file that are not empty.
 pub fn documents<'a>(file: &str, text: &'a str) -> Result<Vec<Node<'a>>> {
     let built = Builder::default().build(text);
-    built.or_else(|(line, cause)| json_stream(text).ok_or_else(|| Error::at(file, line, cause + hint(text, line))))
+    built.or_else(|(line, cause)| {
+        json_stream(text).ok_or_else(|| Error::at(file, line, cause + hint(text, line)))
+    })
 }
 
 /// What a paste leaves at or just before the line of an error, and the parser's message does not name.
@@ -41,7 +43,9 @@ fn json_stream(text: &str) -> Option<Vec<Node<'_>>> {
     let mut builder = Builder::default();
     while let Some(object) = stream.next() {
         object.ok()?;
-        let piece = text.get(start..stream.byte_offset()).filter(|piece| piece.trim_start().starts_with('{'))?;
+        let piece = text
+            .get(start..stream.byte_offset())
+            .filter(|piece| piece.trim_start().starts_with('{'))?;
         nodes.extend(builder.build(piece).ok()?);
         builder.lines_before += piece.matches('\n').count();
         start = stream.byte_offset();
@@ -78,13 +82,18 @@ impl<'a> Builder<'a> {
     fn build(&mut self, text: &'a str) -> std::result::Result<Vec<Node<'a>>, (u32, String)> {
         // One above our own limit, so that the message is ours.
         let depth = limits::YAML_DEPTH + 1;
-        let options = granit_parser::options! { flow_nesting_limit: depth, block_nesting_limit: depth };
+        let options =
+            granit_parser::options! { flow_nesting_limit: depth, block_nesting_limit: depth };
         for event in Parser::new_from_str_with_options(text, options) {
             let (event, span) = event.map_err(|error| {
                 let nested = error.info().contains("limit");
                 (
                     error.marker().line() as u32,
-                    if nested { too_deep() } else { format!("not valid YAML: {}", error.info()) },
+                    if nested {
+                        too_deep()
+                    } else {
+                        format!("not valid YAML: {}", error.info())
+                    },
                 )
             })?;
             let line = (self.lines_before + span.start.line()) as u32;
@@ -95,29 +104,60 @@ impl<'a> Builder<'a> {
 
     fn event(&mut self, event: Event<'a>, line: u32) -> Step<()> {
         match event {
-            Event::Scalar { value, style, anchor_id, tag, .. } => {
+            Event::Scalar {
+                value,
+                style,
+                anchor_id,
+                tag,
+                ..
+            } => {
                 let plain = matches!(style, ScalarStyle::Plain { .. });
-                if let Some(Open { node: Node { value: Value::Map(_), .. }, key: key @ None, .. }) =
-                    self.open.last_mut()
+                if let Some(Open {
+                    node:
+                        Node {
+                            value: Value::Map(_),
+                            ..
+                        },
+                    key: key @ None,
+                    ..
+                }) = self.open.last_mut()
                     && plain
                     && value == "<<"
                 {
                     *key = Some(Key::Merge);
                     return Ok(());
                 }
-                self.finish(Node { line, value: resolve(value, plain, tag.as_deref())? }, anchor_id)
+                self.finish(
+                    Node {
+                        line,
+                        value: resolve(value, plain, tag.as_deref())?,
+                    },
+                    anchor_id,
+                )
             }
-            Event::SequenceStart { anchor_id, .. } => self.start(Value::List(Vec::new()), line, anchor_id),
-            Event::MappingStart { anchor_id, .. } => self.start(Value::Map(Vec::new()), line, anchor_id),
+            Event::SequenceStart { anchor_id, .. } => {
+                self.start(Value::List(Vec::new()), line, anchor_id)
+            }
+            Event::MappingStart { anchor_id, .. } => {
+                self.start(Value::Map(Vec::new()), line, anchor_id)
+            }
             Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
-                let Some(Open { mut node, anchor, .. }) = self.open.pop() else { return Ok(()) };
+                let Some(Open {
+                    mut node, anchor, ..
+                }) = self.open.pop()
+                else {
+                    return Ok(());
+                };
                 if let Value::Map(entries) = &mut node.value {
                     keep_last_of_each_key(entries);
                 }
                 self.finish(node, anchor)
             }
             Event::Alias { anchor_id, .. } => {
-                let node = self.anchors.get(&anchor_id).ok_or("an anchor holds an alias of itself")?;
+                let node = self
+                    .anchors
+                    .get(&anchor_id)
+                    .ok_or("an anchor holds an alias of itself")?;
                 let copy = copy(node, self.open.len(), &mut self.copied_bytes)?;
                 self.finish(Node { line, ..copy }, 0)
             }
@@ -131,27 +171,41 @@ impl<'a> Builder<'a> {
         }
         self.mappings += usize::from(matches!(value, Value::Map(_)));
         if self.mappings > limits::YAML_MAPPINGS {
-            return Err(format!("holds more than the limit of {} mappings", limits::YAML_MAPPINGS));
+            return Err(format!(
+                "holds more than the limit of {} mappings",
+                limits::YAML_MAPPINGS
+            ));
         }
-        self.open.push(Open { node: Node { line, value }, anchor, key: None });
+        self.open.push(Open {
+            node: Node { line, value },
+            anchor,
+            key: None,
+        });
         Ok(())
     }
 
     fn finish(&mut self, node: Node<'a>, anchor: usize) -> Step<()> {
         self.nodes += 1;
         if self.nodes > limits::YAML_NODES {
-            return Err(format!("holds more than the limit of {} values", limits::YAML_NODES));
+            return Err(format!(
+                "holds more than the limit of {} values",
+                limits::YAML_NODES
+            ));
         }
         if anchor != 0 {
-            self.anchors.insert(anchor, copy(&node, 0, &mut self.copied_bytes)?);
+            self.anchors
+                .insert(anchor, copy(&node, 0, &mut self.copied_bytes)?);
         }
         let Some(parent) = self.open.last_mut() else {
-            self.documents.extend(Some(node).filter(|node| !node.is_null()));
+            self.documents
+                .extend(Some(node).filter(|node| !node.is_null()));
             return Ok(());
         };
         match (&mut parent.node.value, parent.key.take()) {
             (Value::List(items), _) => items.push(node),
-            (Value::Map(entries), Some(Key::Name(name, line))) => entries.push((name, Node { line, ..node })),
+            (Value::Map(entries), Some(Key::Name(name, line))) => {
+                entries.push((name, Node { line, ..node }))
+            }
             (Value::Map(entries), Some(Key::Merge)) => merge(entries, node.value)?,
             _ => parent.key = Some(key(node)?),
         }
@@ -160,14 +214,23 @@ impl<'a> Builder<'a> {
 }
 
 fn too_deep() -> String {
-    format!("is nested deeper than the limit of {} levels", limits::YAML_DEPTH)
+    format!(
+        "is nested deeper than the limit of {} levels",
+        limits::YAML_DEPTH
+    )
 }
 
 fn resolve<'a>(text: Cow<'a, str>, plain: bool, tag: Option<&Tag>) -> Step<Value<'a>> {
-    let value = match (tag.and_then(|tag| tag.suffix_in_namespace("tag:yaml.org,2002:")).as_deref(), tag) {
+    let value = match (
+        tag.and_then(|tag| tag.suffix_in_namespace("tag:yaml.org,2002:"))
+            .as_deref(),
+        tag,
+    ) {
         (Some("binary"), _) => {
             let packed: String = text.split_whitespace().collect();
-            let bytes = base64::prelude::BASE64_STANDARD.decode(packed).map_err(|_| "!!binary is not base64")?;
+            let bytes = base64::prelude::BASE64_STANDARD
+                .decode(packed)
+                .map_err(|_| "!!binary is not base64")?;
             Value::Text(String::from_utf8_lossy(&bytes).into_owned().into())
         }
         (Some("int" | "float" | "bool" | "null"), _) => scalar::resolve(text),
@@ -196,7 +259,10 @@ fn key(node: Node<'_>) -> Step<Key<'_>> {
 fn merge<'a>(entries: &mut Entries<'a>, merged: Value<'a>) -> Step<()> {
     match merged {
         Value::Map(more) => entries.extend(more),
-        Value::List(items) => items.into_iter().rev().try_for_each(|item| merge(entries, item.value))?,
+        Value::List(items) => items
+            .into_iter()
+            .rev()
+            .try_for_each(|item| merge(entries, item.value))?,
         _ => return Err("<< needs a mapping or a list of mappings".into()),
     }
     Ok(())
@@ -217,14 +283,20 @@ fn copy<'a>(node: &Node<'a>, depth: usize, copied_bytes: &mut u64) -> Step<Node<
             _ if depth > limits::YAML_DEPTH => Err(too_deep()),
             Value::Text(text) => Ok(text.len()),
             Value::List(items) => items.iter().map(|item| weigh(item, depth + 1)).sum(),
-            Value::Map(entries) => entries.iter().map(|(key, node)| Ok(key.len() + weigh(node, depth + 1)?)).sum(),
+            Value::Map(entries) => entries
+                .iter()
+                .map(|(key, node)| Ok(key.len() + weigh(node, depth + 1)?))
+                .sum(),
             _ => Ok(0),
         };
         Ok(size_of::<(Cow<str>, Node)>() + inside?)
     }
     *copied_bytes += weigh(node, depth)? as u64;
     if *copied_bytes > limits::ALIAS_BYTES {
-        return Err(limits::too_large("the expansion of its aliases", limits::ALIAS_BYTES));
+        return Err(limits::too_large(
+            "the expansion of its aliases",
+            limits::ALIAS_BYTES,
+        ));
     }
     Ok(node.clone())
 }

@@ -8,8 +8,12 @@ use super::Value;
 pub fn resolve(text: Cow<'_, str>) -> Value<'_> {
     match text.as_ref() {
         "" | "~" | "null" | "Null" | "NULL" => Value::Null,
-        "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "true" | "True" | "TRUE" => Value::Bool(true),
-        "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "false" | "False" | "FALSE" => Value::Bool(false),
+        "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "true" | "True" | "TRUE" => {
+            Value::Bool(true)
+        }
+        "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "false" | "False" | "FALSE" => {
+            Value::Bool(false)
+        }
         word if word.starts_with(|c: char| c.is_ascii_digit() || matches!(c, '+' | '-' | '.')) => {
             number(word).unwrap_or(Value::Text(text))
         }
@@ -24,11 +28,19 @@ fn number(word: &str) -> Option<Value<'static>> {
         return Some(Value::Float(f64::NAN));
     }
     if let Some(magnitude) = unsigned(digits) {
-        let signed = if plain.starts_with('-') { -i128::from(magnitude) } else { i128::from(magnitude) };
+        let signed = if plain.starts_with('-') {
+            -i128::from(magnitude)
+        } else {
+            i128::from(magnitude)
+        };
         return Some(i64::try_from(signed).map_or(Value::Float(signed as f64), Value::Int));
     }
     // Rust's parser also takes "inf" and "nan", which stay words.
-    plain.parse::<f64>().ok().filter(|float| float.is_finite()).map(from_float)
+    plain
+        .parse::<f64>()
+        .ok()
+        .filter(|float| float.is_finite())
+        .map(from_float)
 }
 
 fn unsigned(digits: &str) -> Option<u64> {
@@ -39,10 +51,16 @@ fn unsigned(digits: &str) -> Option<u64> {
         [b'0', _, ..] => (8, &digits[1..]),
         _ => (10, digits),
     };
-    u64::from_str_radix(rest, radix).ok().filter(|_| !rest.starts_with('+'))
+    u64::from_str_radix(rest, radix)
+        .ok()
+        .filter(|_| !rest.starts_with('+'))
 }
 
 /// JSON writes a whole float without a fraction, so the server reads an integer.
 pub fn from_float(float: f64) -> Value<'static> {
-    if float.fract() == 0.0 && float.abs() < i64::MAX as f64 { Value::Int(float as i64) } else { Value::Float(float) }
+    if float.fract() == 0.0 && float.abs() < i64::MAX as f64 {
+        Value::Int(float as i64)
+    } else {
+        Value::Float(float)
+    }
 }

@@ -20,7 +20,9 @@ pub fn project(path: &str) -> PathBuf {
 
 /// The folders in `fixtures/KIND`, sorted.
 pub fn fixtures(kind: &str) -> Vec<PathBuf> {
-    let entries = fs::read_dir(project("fixtures").join(kind)).unwrap().map(|entry| entry.unwrap().path());
+    let entries = fs::read_dir(project("fixtures").join(kind))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
     let mut folders: Vec<PathBuf> = entries.filter(|path| path.is_dir()).collect();
     folders.sort();
     folders
@@ -29,8 +31,10 @@ pub fn fixtures(kind: &str) -> Vec<PathBuf> {
 /// A CRD of `example.com` whose spec has these string fields.
 pub fn crd(plural: &str, fields: &[&str]) -> String {
     let kind = plural[..1].to_uppercase() + &plural[1..plural.len() - 1];
-    let fields: String =
-        fields.iter().map(|field| format!("              {field}:\n                type: string\n")).collect();
+    let fields: String = fields
+        .iter()
+        .map(|field| format!("              {field}:\n                type: string\n"))
+        .collect();
     format!(
         "apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -59,7 +63,9 @@ spec:
 
 /// Where a tool is on the path.
 pub fn tool(name: &str) -> PathBuf {
-    let found = env::split_paths(&env::var_os("PATH").unwrap()).map(|dir| dir.join(name)).find(|path| path.is_file());
+    let found = env::split_paths(&env::var_os("PATH").unwrap())
+        .map(|dir| dir.join(name))
+        .find(|path| path.is_file());
     found.unwrap_or_else(|| panic!("{name} is not on PATH: run the tests with tests/run"))
 }
 
@@ -71,8 +77,14 @@ pub fn assert_current(path: impl AsRef<Path>, actual: &str) {
         fs::write(&path, actual).unwrap();
     }
     let expected = fs::read_to_string(&path).unwrap_or_default();
-    let diff = similar::TextDiff::from_lines(expected.as_str(), actual).unified_diff().to_string();
-    assert!(expected == actual, "{} is out of date; UPDATE_EXPECTED=1 rewrites it:\n{diff}", path.display());
+    let diff = similar::TextDiff::from_lines(expected.as_str(), actual)
+        .unified_diff()
+        .to_string();
+    assert!(
+        expected == actual,
+        "{} is out of date; UPDATE_EXPECTED=1 rewrites it:\n{diff}",
+        path.display()
+    );
 }
 
 /// How a command ended.
@@ -101,7 +113,8 @@ impl Ran {
 
     #[track_caller]
     pub fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}:\n{}\n{}", self.stdout, self.stderr))
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|error| panic!("{error}:\n{}\n{}", self.stdout, self.stderr))
     }
 
     /// The only chart of a JSON report.
@@ -115,7 +128,11 @@ impl Ran {
 
 /// The `rule` of each of a chart's `findings` or `changes`.
 pub fn rules(list: &Value) -> Vec<&str> {
-    list.as_array().unwrap().iter().map(|item| item["rule"].as_str().unwrap()).collect()
+    list.as_array()
+        .unwrap()
+        .iter()
+        .map(|item| item["rule"].as_str().unwrap())
+        .collect()
 }
 
 pub trait Run {
@@ -129,15 +146,24 @@ pub trait Run {
 
 impl Run for Command {
     fn feed(&mut self, input: &str) -> Ran {
-        let child = self.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
-        let mut child = child.unwrap_or_else(|error| panic!("{:?}: {error}; use tests/run", self.get_program()));
+        let child = self
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn();
+        let mut child = child
+            .unwrap_or_else(|error| panic!("{:?}: {error}; use tests/run", self.get_program()));
         let mut stdin = child.stdin.take().unwrap();
         let output = std::thread::scope(|scope| {
             scope.spawn(move || stdin.write_all(input.as_bytes()));
             child.wait_with_output().unwrap()
         });
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Ran { code: output.status.code().unwrap_or(-1), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Ran {
+            code: output.status.code().unwrap_or(-1),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 }
 
@@ -179,7 +205,8 @@ impl Sandbox {
     }
 
     pub fn read(&self, relative: &str) -> String {
-        fs::read_to_string(self.path(relative)).unwrap_or_else(|error| panic!("{relative}: {error}"))
+        fs::read_to_string(self.path(relative))
+            .unwrap_or_else(|error| panic!("{relative}: {error}"))
     }
 
     /// Replaces text that has to be in the file.
@@ -193,19 +220,36 @@ impl Sandbox {
     /// Copies the content of a folder, given from the top of this repository, over `to`.
     pub fn copy(&self, from: impl AsRef<Path>, to: &str) {
         fs::create_dir_all(self.path(to)).unwrap();
-        self.command("cp").arg("-R").arg(project("").join(from).join(".")).arg(self.path(to)).run().exits(0);
+        self.command("cp")
+            .arg("-R")
+            .arg(project("").join(from).join("."))
+            .arg(self.path(to))
+            .run()
+            .exits(0);
     }
 
     /// A command that sees nothing of the caller's environment but `PATH`, with the built crdlint first on it.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let (root, mut command) = (self.root.path(), Command::new(program));
-        let path = format!("{}:{}", Path::new(BINARY).parent().unwrap().display(), env::var("PATH").unwrap());
-        command.current_dir(root.join("work")).env_clear().env("PATH", path);
-        command.env("HOME", root.join("home")).env("TMPDIR", root.join("tmp")).env("GIT_CONFIG_NOSYSTEM", "1");
+        let path = format!(
+            "{}:{}",
+            Path::new(BINARY).parent().unwrap().display(),
+            env::var("PATH").unwrap()
+        );
+        command
+            .current_dir(root.join("work"))
+            .env_clear()
+            .env("PATH", path);
+        command
+            .env("HOME", root.join("home"))
+            .env("TMPDIR", root.join("tmp"))
+            .env("GIT_CONFIG_NOSYSTEM", "1");
         // With no configuration at all, kubectl and Helm would try localhost:8080.
         command.env("KUBECONFIG", root.join("home/kubeconfig"));
         for role in ["AUTHOR", "COMMITTER"] {
-            command.env(format!("GIT_{role}_NAME"), "Test").env(format!("GIT_{role}_EMAIL"), "test@example.com");
+            command
+                .env(format!("GIT_{role}_NAME"), "Test")
+                .env(format!("GIT_{role}_EMAIL"), "test@example.com");
         }
         command
     }
@@ -217,7 +261,13 @@ impl Sandbox {
     /// The output of a git command that has to succeed.
     #[track_caller]
     pub fn git(&self, args: &[&str]) -> String {
-        self.command("git").args(args).run().exits(0).stdout.trim().into()
+        self.command("git")
+            .args(args)
+            .run()
+            .exits(0)
+            .stdout
+            .trim()
+            .into()
     }
 
     /// Commits everything, and returns the commit's id.
@@ -230,7 +280,11 @@ impl Sandbox {
 
 /// Runs crdlint at the top of this repository.
 pub fn crdlint(args: &[&str]) -> Ran {
-    Sandbox::new().command(BINARY).current_dir(project("")).args(args).run()
+    Sandbox::new()
+        .command(BINARY)
+        .current_dir(project(""))
+        .args(args)
+        .run()
 }
 
 /// A real etcd and kube-apiserver, stopped when dropped. A `static` is never dropped, so keep it in a test.
@@ -240,17 +294,27 @@ pub struct Cluster {
 
 impl Cluster {
     pub fn start() -> Self {
-        let cluster = Self { sandbox: Sandbox::new() };
+        let cluster = Self {
+            sandbox: Sandbox::new(),
+        };
         cluster.apiserver("up").exits(0);
         for helm in HELMS {
             fs::create_dir_all(cluster.sandbox.path(&format!("../home/{helm}"))).unwrap();
-            std::os::unix::fs::symlink(tool(helm), cluster.sandbox.path(&format!("../home/{helm}/helm"))).unwrap();
+            std::os::unix::fs::symlink(
+                tool(helm),
+                cluster.sandbox.path(&format!("../home/{helm}/helm")),
+            )
+            .unwrap();
         }
         cluster
     }
 
     fn apiserver(&self, verb: &str) -> Ran {
-        self.sandbox.command(project("tests/apiserver")).arg(verb).arg(self.sandbox.path("../home/cluster")).run()
+        self.sandbox
+            .command(project("tests/apiserver"))
+            .arg(verb)
+            .arg(self.sandbox.path("../home/cluster"))
+            .run()
     }
 
     pub fn kubeconfig(&self) -> PathBuf {
@@ -268,7 +332,10 @@ impl Cluster {
     pub fn command_with_helm(&self, helm: &str, program: impl AsRef<OsStr>) -> Command {
         let mut command = self.command(program);
         let first = self.sandbox.path(&format!("../home/{helm}"));
-        command.env("PATH", format!("{}:{}", first.display(), env::var("PATH").unwrap()));
+        command.env(
+            "PATH",
+            format!("{}:{}", first.display(), env::var("PATH").unwrap()),
+        );
         command
     }
 

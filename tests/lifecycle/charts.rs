@@ -14,8 +14,13 @@ pub fn chart_yaml(name: &str, version: &str) -> String {
 pub fn pair(more: &str, files: &[(&str, &str)]) -> Sandbox {
     let sandbox = Sandbox::new();
     for (side, version) in [("old", "1.0.0"), ("new", "1.1.0")] {
-        sandbox.write(&format!("{side}/Chart.yaml"), chart_yaml("demo", version) + more);
-        files.iter().for_each(|(path, text)| sandbox.write(&format!("{side}/{path}"), text));
+        sandbox.write(
+            &format!("{side}/Chart.yaml"),
+            chart_yaml("demo", version) + more,
+        );
+        files
+            .iter()
+            .for_each(|(path, text)| sandbox.write(&format!("{side}/{path}"), text));
     }
     sandbox
 }
@@ -27,18 +32,39 @@ pub fn widgets() -> Sandbox {
 
 /// Runs a check that may take no more than 768 MiB of data.
 pub fn capped(sandbox: &Sandbox, new: &str) -> Ran {
-    sandbox.command("sh").args(["-c", r#"ulimit -d 786432 && exec "$0" check "$1" --against old"#, BINARY, new]).run()
+    sandbox
+        .command("sh")
+        .args([
+            "-c",
+            r#"ulimit -d 786432 && exec "$0" check "$1" --against old"#,
+            BINARY,
+            new,
+        ])
+        .run()
 }
 
 pub fn check(sandbox: &Sandbox, flags: &[&str]) -> Ran {
-    sandbox.crdlint(&[&["check", "new", "--against", "old", "--format", "json"], flags].concat())
+    sandbox.crdlint(
+        &[
+            &["check", "new", "--against", "old", "--format", "json"],
+            flags,
+        ]
+        .concat(),
+    )
 }
 
 /// Each CRD of a report as `PLURAL STATUS`, with ` off` if the values do not render it.
 pub fn statuses(chart: &Value) -> Vec<String> {
     let line = |crd: &Value| {
-        let (name, status) = (crd["name"].as_str().unwrap(), crd["status"].as_str().unwrap());
-        format!("{} {status}{}", name.split('.').next().unwrap(), if crd["enabled"] == true { "" } else { " off" })
+        let (name, status) = (
+            crd["name"].as_str().unwrap(),
+            crd["status"].as_str().unwrap(),
+        );
+        format!(
+            "{} {status}{}",
+            name.split('.').next().unwrap(),
+            if crd["enabled"] == true { "" } else { " off" }
+        )
     };
     chart["crds"].as_array().unwrap().iter().map(line).collect()
 }
@@ -52,7 +78,10 @@ pub struct Case {
 
 impl Case {
     pub fn all() -> Vec<Self> {
-        fixtures("lifecycle").iter().map(|path| Self::at(path)).collect()
+        fixtures("lifecycle")
+            .iter()
+            .map(|path| Self::at(path))
+            .collect()
     }
 
     /// These cases, or with `CRDLINT_ALL_CASES=1` all of them.
@@ -69,8 +98,13 @@ impl Case {
     }
 
     fn at(path: &Path) -> Self {
-        let expect = serde_json::from_slice(&std::fs::read(path.join("expect.json")).unwrap()).unwrap();
-        Self { name: path.file_name().unwrap().to_str().unwrap().into(), path: path.into(), expect }
+        let expect =
+            serde_json::from_slice(&std::fs::read(path.join("expect.json")).unwrap()).unwrap();
+        Self {
+            name: path.file_name().unwrap().to_str().unwrap().into(),
+            path: path.into(),
+            expect,
+        }
     }
 
     pub fn side(&self, side: &str) -> String {
@@ -88,6 +122,15 @@ impl Case {
 
     /// The arguments that compare its two charts.
     pub fn arguments(&self, command: &str) -> Vec<String> {
-        [vec![command.into(), self.side("new"), "--against".into(), self.side("old")], self.values()].concat()
+        [
+            vec![
+                command.into(),
+                self.side("new"),
+                "--against".into(),
+                self.side("old"),
+            ],
+            self.values(),
+        ]
+        .concat()
     }
 }

@@ -23,22 +23,43 @@ fn archive(entries: &[(&str, tar::EntryType, &[u8])]) -> Vec<u8> {
 
 #[test]
 fn a_file_that_cannot_be_read_or_is_past_a_limit_is_refused() {
-    let laughs: String =
-        (1..12).map(|level| format!("a{level}: &a{level} [{}]\n", format!("*a{},", level - 1).repeat(9))).collect();
+    let laughs: String = (1..12)
+        .map(|level| {
+            format!(
+                "a{level}: &a{level} [{}]\n",
+                format!("*a{},", level - 1).repeat(9)
+            )
+        })
+        .collect();
     for (bytes, cause) in [
         (b"a: [".to_vec(), "not valid YAML"),
         (b"a: \xff".to_vec(), "not UTF-8"),
-        (b"{{- if .Values.crds }}\na: 1\n{{- end }}\n".to_vec(), "looks like a template"),
+        (
+            b"{{- if .Values.crds }}\na: 1\n{{- end }}\n".to_vec(),
+            "looks like a template",
+        ),
         ("[".repeat(100_000).into_bytes(), "limit of 512 levels"),
         ("- ".repeat(100_000).into_bytes(), "limit of 512 levels"),
-        (format!("a0: &a0 x\n{laughs}").into_bytes(), "aliases is larger than the limit"),
-        (format!("[{}]", "1,".repeat(2_000_001)).into_bytes(), "limit of 2000000 values"),
-        ("- {}\n".repeat(500_001).into_bytes(), "limit of 500000 mappings"),
+        (
+            format!("a0: &a0 x\n{laughs}").into_bytes(),
+            "aliases is larger than the limit",
+        ),
+        (
+            format!("[{}]", "1,".repeat(2_000_001)).into_bytes(),
+            "limit of 2000000 values",
+        ),
+        (
+            "- {}\n".repeat(500_001).into_bytes(),
+            "limit of 500000 mappings",
+        ),
         (vec![b'#'; 33 << 20], "limit of 32 MiB"),
     ] {
         let sandbox = widgets();
         sandbox.write("new/crds/bad.yaml", bytes);
-        capped(&sandbox, "new").exits(2).says("new/crds/bad.yaml").says(cause);
+        capped(&sandbox, "new")
+            .exits(2)
+            .says("new/crds/bad.yaml")
+            .says(cause);
     }
 }
 
@@ -47,21 +68,42 @@ fn files_that_are_each_inside_the_limits_are_refused_in_sum() {
     let sandbox = widgets();
     sandbox.git(&["init", "--quiet"]);
     sandbox.write("large.yaml", vec![b'#'; 30 << 20]);
-    (0..4).for_each(|index| symlink("../../large.yaml", sandbox.path(&format!("new/crds/{index}.yaml"))).unwrap());
+    (0..4).for_each(|index| {
+        symlink(
+            "../../large.yaml",
+            sandbox.path(&format!("new/crds/{index}.yaml")),
+        )
+        .unwrap()
+    });
     sandbox.commit("Add links");
     for new in ["new", "git:HEAD:new"] {
-        capped(&sandbox, new).exits(2).says("new: the folder is larger than the limit of 100 MiB");
+        capped(&sandbox, new)
+            .exits(2)
+            .says("new: the folder is larger than the limit of 100 MiB");
     }
 
     let sandbox = widgets();
     let heavy = crd("gadgets", &["size"]) + "status:\n" + &"- {}\n".repeat(400_000);
     (0..3).for_each(|index| sandbox.write(&format!("new/crds/{index}.yaml"), &heavy));
-    capped(&sandbox, "new").exits(2).says("new/Chart.yaml").says("limit of 1000000 mappings");
+    capped(&sandbox, "new")
+        .exits(2)
+        .says("new/Chart.yaml")
+        .says("limit of 1000000 mappings");
 
-    let variants: Vec<String> = (0..101).map(|index| crd("widgets", &[&format!("size{index}")])).collect();
+    let variants: Vec<String> = (0..101)
+        .map(|index| crd("widgets", &[&format!("size{index}")]))
+        .collect();
     for (file, text, cause) in [
-        ("new/crds/more.yaml", variants.join("---\n"), "limit of 100 variants"),
-        ("new/.helmignore", "a?\n".repeat(1001), "limit of 1000 patterns"),
+        (
+            "new/crds/more.yaml",
+            variants.join("---\n"),
+            "limit of 100 variants",
+        ),
+        (
+            "new/.helmignore",
+            "a?\n".repeat(1001),
+            "limit of 1000 patterns",
+        ),
     ] {
         let sandbox = widgets();
         sandbox.write(file, text);
@@ -75,22 +117,47 @@ fn large_input_inside_the_limits_gets_its_verdict() {
     let with_fields = |fields: String| crd("widgets", &["size"]) + &fields;
     let members = |count: usize| {
         let members: Vec<String> = (0..count).map(|index| format!("a{index}")).collect();
-        with_fields(format!("              color: {{type: string, enum: [{}]}}\n", members.join(", ")))
+        with_fields(format!(
+            "              color: {{type: string, enum: [{}]}}\n",
+            members.join(", ")
+        ))
     };
     let sandbox = pair("", &[("crds/widgets.yaml", &members(20_000))]);
     sandbox.write("new/crds/widgets.yaml", members(19_999));
-    let paragraphs = |word: &str| (0..20_000).map(|index| format!("{word} {index}\n\n")).collect::<String>();
-    ["old", "new"]
-        .iter()
-        .for_each(|side| sandbox.write(&format!("{side}/README.md"), format!("# Unreleased\n{}", paragraphs(side))));
-    capped(&sandbox, "new").exits(1).says(r#".spec.color: "a19999" (rejected)"#).says("no upgrade note");
+    let paragraphs = |word: &str| {
+        (0..20_000)
+            .map(|index| format!("{word} {index}\n\n"))
+            .collect::<String>()
+    };
+    ["old", "new"].iter().for_each(|side| {
+        sandbox.write(
+            &format!("{side}/README.md"),
+            format!("# Unreleased\n{}", paragraphs(side)),
+        )
+    });
+    capped(&sandbox, "new")
+        .exits(1)
+        .says(r#".spec.color: "a19999" (rejected)"#)
+        .says("no upgrade note");
 
     let sandbox = widgets();
-    let field =
-        |index| format!("              a{index}: {{type: string, default: é, pattern: '^\\pL{{1,300}}{index}$'}}\n");
-    sandbox.write("new/crds/gadgets.yaml", crd("gadgets", &["size"]) + &(0..200).map(field).collect::<String>());
-    sandbox.write("new/templates/a.yaml", format!("{{{{ {} }}}}", "include (".repeat(20_000)));
-    sandbox.crdlint(&["diff", "old", "new"]).exits(0).says("fails `pattern` (and 199 more faults)");
+    let field = |index| {
+        format!(
+            "              a{index}: {{type: string, default: é, pattern: '^\\pL{{1,300}}{index}$'}}\n"
+        )
+    };
+    sandbox.write(
+        "new/crds/gadgets.yaml",
+        crd("gadgets", &["size"]) + &(0..200).map(field).collect::<String>(),
+    );
+    sandbox.write(
+        "new/templates/a.yaml",
+        format!("{{{{ {} }}}}", "include (".repeat(20_000)),
+    );
+    sandbox
+        .crdlint(&["diff", "old", "new"])
+        .exits(0)
+        .says("fails `pattern` (and 199 more faults)");
 }
 
 #[test]
@@ -98,13 +165,26 @@ fn an_archive_stays_inside_its_limits_and_its_folder() {
     let (sandbox, metadata, zeros) = (widgets(), chart_yaml("demo", "1.1.0"), vec![0; 30 << 20]);
     let file = |path, bytes| (path, tar::EntryType::Regular, bytes);
     let chart = file("demo/Chart.yaml", metadata.as_bytes());
-    let nested = (0..18)
-        .fold(archive(&[chart]), |inner, _| archive(&[chart, ("demo/charts/a.tgz", tar::EntryType::Regular, &inner)]));
+    let nested = (0..18).fold(archive(&[chart]), |inner, _| {
+        archive(&[
+            chart,
+            ("demo/charts/a.tgz", tar::EntryType::Regular, &inner),
+        ])
+    });
     let whole = archive(&[chart]);
     for (bytes, cause) in [
-        (archive(&[chart, file("demo/../../escaped", b"x")]), "leads out of the chart"),
-        (archive(&[chart, file("/tmp/escaped", b"x")]), "leads out of the chart"),
-        (archive(&[chart, ("demo/crds", tar::EntryType::Symlink, b"")]), "is a link"),
+        (
+            archive(&[chart, file("demo/../../escaped", b"x")]),
+            "leads out of the chart",
+        ),
+        (
+            archive(&[chart, file("/tmp/escaped", b"x")]),
+            "leads out of the chart",
+        ),
+        (
+            archive(&[chart, ("demo/crds", tar::EntryType::Symlink, b"")]),
+            "is a link",
+        ),
         (
             archive(&[
                 chart,
@@ -119,7 +199,10 @@ fn an_archive_stays_inside_its_limits_and_its_folder() {
         (whole[..whole.len() - 6].to_vec(), "damaged"),
     ] {
         sandbox.write("bad.tgz", bytes);
-        capped(&sandbox, "bad.tgz").exits(2).says("bad.tgz").says(cause);
+        capped(&sandbox, "bad.tgz")
+            .exits(2)
+            .says("bad.tgz")
+            .says(cause);
     }
 }
 
@@ -130,16 +213,35 @@ fn a_command_stops_at_its_time_limit_and_takes_helm_with_it() {
     sandbox.command("chmod").args(["+x", "helm"]).run().exits(0);
     sandbox.write("new/templates/app.yaml", "# nothing\n");
     let arguments = ["check", "new", "--against", "old", "--timeout=3"];
-    sandbox.command(BINARY).env("HELM_BIN", sandbox.path("helm")).args(arguments).run().exits(2).says("limit of 3 s");
-    assert_eq!(std::fs::read_dir(sandbox.path("../tmp")).unwrap().count(), 0);
-    let sleeps =
-        || std::fs::read(format!("/proc/{}/cmdline", sandbox.read("pid").trim())).is_ok_and(|line| !line.is_empty());
-    assert!((0..100).any(|_| !sleeps() || (std::thread::sleep(Duration::from_millis(100)), false).1));
+    sandbox
+        .command(BINARY)
+        .env("HELM_BIN", sandbox.path("helm"))
+        .args(arguments)
+        .run()
+        .exits(2)
+        .says("limit of 3 s");
+    assert_eq!(
+        std::fs::read_dir(sandbox.path("../tmp")).unwrap().count(),
+        0
+    );
+    let sleeps = || {
+        std::fs::read(format!("/proc/{}/cmdline", sandbox.read("pid").trim()))
+            .is_ok_and(|line| !line.is_empty())
+    };
+    assert!(
+        (0..100).any(|_| !sleeps() || (std::thread::sleep(Duration::from_millis(100)), false).1)
+    );
 }
 
 #[test]
 fn a_template_may_not_take_all_memory() {
     let sandbox = widgets();
-    sandbox.write("new/templates/a.yaml", "{{ repeat 3000000000 \"a\" | len }}");
-    check(&sandbox, &[]).exits(2).says("new/Chart.yaml").says("memory is larger than the limit of 2048 MiB");
+    sandbox.write(
+        "new/templates/a.yaml",
+        "{{ repeat 3000000000 \"a\" | len }}",
+    );
+    check(&sandbox, &[])
+        .exits(2)
+        .says("new/Chart.yaml")
+        .says("memory is larger than the limit of 2048 MiB");
 }

@@ -38,10 +38,21 @@ fn a_chart_compared_with_itself_is_silent() {
     let sandbox = Sandbox::new();
     for case in Case::all() {
         let chart = sandbox
-            .crdlint(&["check", &case.side("new"), "--against", &case.side("new"), "--format=json"])
+            .crdlint(&[
+                "check",
+                &case.side("new"),
+                "--against",
+                &case.side("new"),
+                "--format=json",
+            ])
             .exits(0)
             .chart();
-        assert_eq!((&chart["changes"], &chart["findings"]), (&json!([]), &json!([])), "{}", case.name);
+        assert_eq!(
+            (&chart["changes"], &chart["findings"]),
+            (&json!([]), &json!([])),
+            "{}",
+            case.name
+        );
     }
 }
 
@@ -68,25 +79,44 @@ fn every_script_passes_shellcheck() {
             files.push(format!("{}{}.sh", case.name, flags.concat()));
             sandbox.write(
                 files.last().unwrap(),
-                sandbox.command(BINARY).args(case.arguments("plan")).args(flags).run().stdout,
+                sandbox
+                    .command(BINARY)
+                    .args(case.arguments("plan"))
+                    .args(flags)
+                    .run()
+                    .stdout,
             );
         }
     }
-    assert!(files.iter().all(|file| sandbox.read(file).starts_with("#!/bin/sh\n")));
+    assert!(
+        files
+            .iter()
+            .all(|file| sandbox.read(file).starts_with("#!/bin/sh\n"))
+    );
     sandbox.command("shellcheck").args(files).run().exits(0);
 }
 
 #[test]
 fn a_simple_change_gives_a_script_to_check_by_eye() {
-    let script =
-        Sandbox::new().command(BINARY).args(Case::named("crds-changed").arguments("plan")).run().exits(0).stdout;
+    let script = Sandbox::new()
+        .command(BINARY)
+        .args(Case::named("crds-changed").arguments("plan"))
+        .run()
+        .exits(0)
+        .stdout;
     assert_current("fixtures/lifecycle/crds-changed/plan.sh", &script);
 }
 
 #[test]
 fn without_helm_the_script_has_only_the_steps_around_it() {
     let case = Case::named("resource-version-dropped");
-    let script = Sandbox::new().command(BINARY).args(case.arguments("plan")).arg("--no-helm").run().exits(0).stdout;
+    let script = Sandbox::new()
+        .command(BINARY)
+        .args(case.arguments("plan"))
+        .arg("--no-helm")
+        .run()
+        .exits(0)
+        .stdout;
     let (before, after) = script.split_once("  after)").unwrap();
     assert!(before.contains("    migrate widgets.") && after.contains("    finish widgets."));
     assert!(!script.contains("helm upgrade"));
@@ -99,7 +129,10 @@ fn an_upgrade_that_fails_deletes_nothing() {
     sandbox.write("new/templates/widgets.yaml", crd("widgets", &["size"]));
     sandbox.write("old/templates/gadgets.yaml", crd("gadgets", &["size"]));
     let chart = check(&sandbox, &[]).chart();
-    assert_eq!(chart["plain_upgrade"], json!({"helm3": "fails", "helm4": "fails"}));
+    assert_eq!(
+        chart["plain_upgrade"],
+        json!({"helm3": "fails", "helm4": "fails"})
+    );
     assert!(rules(&chart["findings"]).contains(&"crd-deleted"));
 }
 
@@ -108,9 +141,15 @@ fn a_note_uses_helm_show_crds_only_where_helm_3_prints_them_all() {
     for (start, is_short) in [("---\n", true), ("", false)] {
         let sandbox = pair("", &[]);
         for plural in ["widgets", "gadgets"] {
-            sandbox.write(&format!("new/crds/{plural}.yaml"), format!("{start}{}", crd(plural, &["size"])));
+            sandbox.write(
+                &format!("new/crds/{plural}.yaml"),
+                format!("{start}{}", crd(plural, &["size"])),
+            );
         }
-        let note = sandbox.crdlint(&["notes", "new", "--against", "old"]).exits(0).stdout;
+        let note = sandbox
+            .crdlint(&["notes", "new", "--against", "old"])
+            .exits(0)
+            .stdout;
         assert_eq!(note.contains("helm show crds"), is_short, "{note}");
     }
 }
@@ -118,17 +157,28 @@ fn a_note_uses_helm_show_crds_only_where_helm_3_prints_them_all() {
 #[test]
 fn a_secret_that_helm_would_make_anew_gets_no_script() {
     let secret = |head: &str, rest: &str| {
-        format!("apiVersion: v1\nkind: Secret\nmetadata: {{name: app, annotations: {{{head}}}}}\n{rest}\n")
+        format!(
+            "apiVersion: v1\nkind: Secret\nmetadata: {{name: app, annotations: {{{head}}}}}\n{rest}\n"
+        )
     };
     let random = "stringData: {password: {{ randAlpha 9 | quote }} }";
-    for (new, outcome) in
-        [(secret("helm.sh/hook: pre-upgrade", random), "deletes"), (secret("", "type: example.com/other"), "fails")]
-    {
+    for (new, outcome) in [
+        (secret("helm.sh/hook: pre-upgrade", random), "deletes"),
+        (secret("", "type: example.com/other"), "fails"),
+    ] {
         let sandbox = pair("", &[]);
-        sandbox.write("old/templates/secret.yaml", secret("helm.sh/resource-policy: keep", random));
+        sandbox.write(
+            "old/templates/secret.yaml",
+            secret("helm.sh/resource-policy: keep", random),
+        );
         sandbox.write("new/templates/secret.yaml", new);
-        assert_eq!(check(&sandbox, &[]).chart()["plain_upgrade"], json!({"helm3": outcome, "helm4": outcome}));
-        sandbox.crdlint(&["plan", "new", "--against", "old"]).says("No script can do this safely");
+        assert_eq!(
+            check(&sandbox, &[]).chart()["plain_upgrade"],
+            json!({"helm3": outcome, "helm4": outcome})
+        );
+        sandbox
+            .crdlint(&["plan", "new", "--against", "old"])
+            .says("No script can do this safely");
     }
 }
 
@@ -144,5 +194,7 @@ data: {id: {{ dig "data" "id" (uuidv4) $live | quote }}, mode: a}
     let sandbox = pair("", &[("templates/app.yaml", template)]);
     assert_eq!(check(&sandbox, &[]).chart()["plain_upgrade"]["helm3"], "ok");
     sandbox.edit("new/templates/app.yaml", "mode: a", "mode: b");
-    sandbox.crdlint(&["plan", "new", "--against", "old"]).says("its data may be nowhere else");
+    sandbox
+        .crdlint(&["plan", "new", "--against", "old"])
+        .says("its data may be nowhere else");
 }

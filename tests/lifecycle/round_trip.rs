@@ -30,20 +30,47 @@ fn installed(helm: &str) -> Cluster {
     let cluster = Cluster::start();
     let sandbox = &cluster.sandbox;
     sandbox.copy("fixtures/round-trip", ".");
-    for (file, flags) in [("up.sh", &[][..]), ("back.sh", &["--rollback"]), ("steps.sh", &["--no-helm"])] {
-        sandbox.write(file, sandbox.crdlint(&[&["plan", "new", "--against", "old"], flags].concat()).exits(0).stdout);
+    for (file, flags) in [
+        ("up.sh", &[][..]),
+        ("back.sh", &["--rollback"]),
+        ("steps.sh", &["--no-helm"]),
+    ] {
+        sandbox.write(
+            file,
+            sandbox
+                .crdlint(&[&["plan", "new", "--against", "old"], flags].concat())
+                .exits(0)
+                .stdout,
+        );
     }
-    run(&cluster, helm, "helm install demo old --namespace=demo --create-namespace --set=keep=false");
+    run(
+        &cluster,
+        helm,
+        "helm install demo old --namespace=demo --create-namespace --set=keep=false",
+    );
     cluster
 }
 
 fn run(cluster: &Cluster, helm: &str, command: &str) -> String {
     let mut sh = cluster.command_with_helm(helm, "sh");
-    sh.args(["-ec", command]).env("RELEASE", "demo").env("NAMESPACE", "demo").run().exits(0).stdout
+    sh.args(["-ec", command])
+        .env("RELEASE", "demo")
+        .env("NAMESPACE", "demo")
+        .run()
+        .exits(0)
+        .stdout
 }
 
 fn content(cluster: &Cluster) -> String {
-    let listed = cluster.kubectl(&["get", "configmaps,services,jobs", "--namespace=demo", CONTENT]).exits(0).stdout;
+    let listed = cluster
+        .kubectl(&[
+            "get",
+            "configmaps,services,jobs",
+            "--namespace=demo",
+            CONTENT,
+        ])
+        .exits(0)
+        .stdout;
     let mut lines: Vec<&str> = listed.lines().collect();
     lines.sort();
     lines.join("\n")
@@ -51,11 +78,19 @@ fn content(cluster: &Cluster) -> String {
 
 fn there_and_back(installer: &str, helm: &str) {
     let cluster = installed(installer);
-    let crds = || cluster.kubectl(&["get", "crds", "--output=jsonpath={.items[*].metadata.uid}"]).exits(0).stdout;
+    let crds = || {
+        cluster
+            .kubectl(&["get", "crds", "--output=jsonpath={.items[*].metadata.uid}"])
+            .exits(0)
+            .stdout
+    };
     let before = crds();
     run(&cluster, helm, "CHART=new sh up.sh");
     let saved = run(&cluster, helm, "cat crd-backup.*/resources.yaml");
-    assert!(saved.contains("name: from-hook") && saved.contains("name: immutable"), "{saved}");
+    assert!(
+        saved.contains("name: from-hook") && saved.contains("name: immutable"),
+        "{saved}"
+    );
     assert!(!run(&cluster, helm, "CHART=new sh up.sh").contains("Recreating"));
     assert_eq!(content(&cluster), NEW);
     run(&cluster, helm, "CHART=old sh back.sh");
@@ -86,13 +121,23 @@ fn with_a_controller_that_runs_helm() {
         "export CHART=new; sh steps.sh; helm upgrade demo new --namespace=demo; STEP=after sh steps.sh",
     );
     assert_eq!(content(&cluster), NEW);
-    cluster.kubectl(&["get", "crd", "widgets.round-trip.example.com"]).exits(0);
+    cluster
+        .kubectl(&["get", "crd", "widgets.round-trip.example.com"])
+        .exits(0);
 
     let sandbox = &cluster.sandbox;
-    sandbox.command("shellcheck").args(["up.sh", "back.sh", "steps.sh"]).run().exits(0);
-    let chart = sandbox.crdlint(&["check", "new", "--against", "old", "--format=json"]).chart();
+    sandbox
+        .command("shellcheck")
+        .args(["up.sh", "back.sh", "steps.sh"])
+        .run()
+        .exits(0);
+    let chart = sandbox
+        .crdlint(&["check", "new", "--against", "old", "--format=json"])
+        .chart();
     assert!(rules(&chart["findings"]).contains(&"crd-keep-conditional"));
-    sandbox.crdlint(&["notes", "new", "--against", "old"]).says("values decide whether widgets");
+    sandbox
+        .crdlint(&["notes", "new", "--against", "old"])
+        .says("values decide whether widgets");
 }
 
 #[test]
@@ -114,5 +159,8 @@ fn what_another_release_owns_is_never_recreated() {
     let cluster = installed("helm3");
     let take = "kubectl annotate configmap immutable --namespace=demo --overwrite meta.helm.sh/release-name=other";
     let said = run(&cluster, "helm3", &format!("{take}; CHART=new sh steps.sh"));
-    assert!(said.contains("Recreating Job/job") && !said.contains("Recreating ConfigMap"), "{said}");
+    assert!(
+        said.contains("Recreating Job/job") && !said.contains("Recreating ConfigMap"),
+        "{said}"
+    );
 }

@@ -8,20 +8,36 @@ fn push(repository: &Sandbox) {
 
 fn names(repository: &Sandbox) -> Vec<String> {
     let report = repository.crdlint(&["--format=json"]).exits(0).json();
-    report["charts"].as_array().unwrap().iter().map(|chart| chart["name"].as_str().unwrap().into()).collect()
+    report["charts"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|chart| chart["name"].as_str().unwrap().into())
+        .collect()
 }
 
 #[test]
 fn every_tag_scheme_is_found_among_other_tags() {
-    for prefix in ["acme-widgets-", "acme-widgets-v", "v", "", "helm-v", "chart-", "widgets_v", "charts/acme-widgets/v"]
-    {
+    for prefix in [
+        "acme-widgets-",
+        "acme-widgets-v",
+        "v",
+        "",
+        "helm-v",
+        "chart-",
+        "widgets_v",
+        "charts/acme-widgets/v",
+    ] {
         let repository = Sandbox::repository();
         repository.add_chart("charts/acme-widgets", "1.4.2");
         repository.tag(&format!("{prefix}1.4.2"));
         repository.tag("acme-widgets-crds-1.4.9");
         repository.tag("v7.0.0");
         repository.edit("charts/acme-widgets/Chart.yaml", "1.4.2", "1.5.0");
-        assert_eq!(repository.check(&[], 0)["against"], format!("git:{prefix}1.4.2"));
+        assert_eq!(
+            repository.check(&[], 0)["against"],
+            format!("git:{prefix}1.4.2")
+        );
     }
 }
 
@@ -34,10 +50,25 @@ fn a_shipped_fault_is_judged_only_on_request() {
     repository.write("charts/widgets/values.yaml", "a: 1\n");
     assert_eq!(findings(&repository.check(&[], 0)), NONE);
 
-    assert_eq!(findings(&repository.check(&["--against=widgets-1.4.1"], 1)), BOTH);
-    repository.command("crdlint").env("GITHUB_REF", "refs/tags/widgets-1.4.2").run().exits(1);
-    repository.command("crdlint").env("CI_COMMIT_TAG", "gadgets-1.4.2").run().exits(0);
-    repository.crdlint(&["notes"]).exits(0).says("colour").says("1.4.2");
+    assert_eq!(
+        findings(&repository.check(&["--against=widgets-1.4.1"], 1)),
+        BOTH
+    );
+    repository
+        .command("crdlint")
+        .env("GITHUB_REF", "refs/tags/widgets-1.4.2")
+        .run()
+        .exits(1);
+    repository
+        .command("crdlint")
+        .env("CI_COMMIT_TAG", "gadgets-1.4.2")
+        .run()
+        .exits(0);
+    repository
+        .crdlint(&["notes"])
+        .exits(0)
+        .says("colour")
+        .says("1.4.2");
     repository.crdlint(&["plan"]).exits(0).says("kubectl apply");
 }
 
@@ -49,7 +80,10 @@ fn a_pre_release_is_judged_against_the_last_stable_release() {
     repository.check(&[], 0);
     repository.set_version("1.5.0-rc.2");
     let chart = repository.check(&[], 1);
-    assert_eq!([&chart["old_version"], &chart["bump"]["suggested_version"]], ["1.4.2", "2.0.0-rc.2"]);
+    assert_eq!(
+        [&chart["old_version"], &chart["bump"]["suggested_version"]],
+        ["1.4.2", "2.0.0-rc.2"]
+    );
 }
 
 #[test]
@@ -60,11 +94,25 @@ fn a_backport_is_compared_with_its_own_series_and_needs_a_waiver() {
     repository.set_fields(&["size", "colour"]);
     repository.set_version("1.4.3");
     let chart = repository.check(&[], 1);
-    assert_eq!((&chart["old_version"], &chart["bump"]["suggested_version"]), (&"1.4.2".into(), &Value::Null));
+    assert_eq!(
+        (&chart["old_version"], &chart["bump"]["suggested_version"]),
+        (&"1.4.2".into(), &Value::Null)
+    );
 
-    let waiver = chart["findings"][0]["help"].as_str().unwrap().lines().nth(1).unwrap();
-    repository.write(".crdlint.yaml", waiver.trim().replace("\"\"", "A security fix"));
-    assert_eq!(findings(&repository.check(&[], 1)), ["upgrade-notes-missing"]);
+    let waiver = chart["findings"][0]["help"]
+        .as_str()
+        .unwrap()
+        .lines()
+        .nth(1)
+        .unwrap();
+    repository.write(
+        ".crdlint.yaml",
+        waiver.trim().replace("\"\"", "A security fix"),
+    );
+    assert_eq!(
+        findings(&repository.check(&[], 1)),
+        ["upgrade-notes-missing"]
+    );
     repository.crdlint(&["fix"]).exits(0);
     assert!(repository.read(CHART_YAML).contains("1.4.3"));
 }
@@ -77,13 +125,24 @@ fn a_placeholder_takes_the_nearest_tag_and_is_never_edited() {
     repository.tag("v0.7.0");
     repository.set_fields(&["size", "colour"]);
     let chart = repository.check(&[], 0);
-    assert_eq!([&chart["against"], &chart["bump"]["suggested_version"]], ["git:v0.7.0", "0.8.0"]);
-    assert_eq!(findings(&repository.check(&["--new-version=0.7.1"], 1)), BOTH);
+    assert_eq!(
+        [&chart["against"], &chart["bump"]["suggested_version"]],
+        ["git:v0.7.0", "0.8.0"]
+    );
+    assert_eq!(
+        findings(&repository.check(&["--new-version=0.7.1"], 1)),
+        BOTH
+    );
 
     repository.crdlint(&["fix", "--release"]).exits(0);
     assert!(repository.read(CHART_YAML).contains("0.1.0"));
     repository.tag("v0.8.0");
-    repository.command("crdlint").env("CI_COMMIT_TAG", "v0.8.0").run().exits(0).says("0.7.0");
+    repository
+        .command("crdlint")
+        .env("CI_COMMIT_TAG", "v0.8.0")
+        .run()
+        .exits(0)
+        .says("0.7.0");
 }
 
 #[test]
@@ -94,7 +153,10 @@ fn tags_that_count_something_else_leave_the_version_to_chart_yaml() {
     repository.set_fields(&["size", "colour"]);
     repository.set_version("1.4.3");
     let chart = repository.check(&[], 1);
-    assert_eq!([&chart["against"], &chart["old_version"]], ["git:v0.0.221", "1.4.2"]);
+    assert_eq!(
+        [&chart["against"], &chart["old_version"]],
+        ["git:v0.0.221", "1.4.2"]
+    );
 }
 
 #[test]
@@ -110,7 +172,10 @@ fn the_tags_of_an_app_or_of_another_chart_make_no_placeholder() {
             repository.set_version("1.4.2");
         }
         repository.set_fields(&["size", "colour"]);
-        repository.crdlint(&["fix", CHART]).exits(0).says("set version to 2.0.0");
+        repository
+            .crdlint(&["fix", CHART])
+            .exits(0)
+            .says("set version to 2.0.0");
     }
 }
 
@@ -124,13 +189,22 @@ fn with_no_tags_or_stale_ones_the_merge_base_is_used() {
         repository.set_version("1.4.2");
         repository.commit("Upstream work");
         push(&repository);
-        repository.crdlint(&[]).exits(0).says("merge base with origin/main");
+        repository
+            .crdlint(&[])
+            .exits(0)
+            .says("merge base with origin/main");
         repository.git(&["checkout", "-b", "feature"]);
         repository.set_fields(&["size", "colour", "shape"]);
         repository.commit("Add shape");
         let chart = repository.check(&[], 1);
-        assert_eq!((&chart["old_version"], rules(&chart["changes"])), (&"1.4.2".into(), vec!["field-added"]));
-        repository.crdlint(&["--target-branch=nowhere"]).exits(2).says("nowhere");
+        assert_eq!(
+            (&chart["old_version"], rules(&chart["changes"])),
+            (&"1.4.2".into(), vec!["field-added"])
+        );
+        repository
+            .crdlint(&["--target-branch=nowhere"])
+            .exits(2)
+            .says("nowhere");
     }
 }
 
@@ -140,7 +214,10 @@ fn an_unreleased_change_on_the_target_branch_is_not_this_branchs_fault() {
     repository.set_fields(&["size", "colour"]);
     repository.commit("Merged with no bump");
     push(&repository);
-    repository.crdlint(&[]).exits(0).says("on origin/main already");
+    repository
+        .crdlint(&[])
+        .exits(0)
+        .says("on origin/main already");
     repository.check(&[CHART], 1);
     repository.set_version("1.4.3");
     assert_eq!(findings(&repository.check(&[], 1)), BOTH);
@@ -160,7 +237,12 @@ fn a_shallow_clone_without_the_base_names_the_cure() {
     let repository = released("1.4.2");
     repository.set_fields(&["colour"]);
     repository.commit("Drop size");
-    repository.git(&["clone", "--depth=1", &format!("file://{}", repository.path(".").display()), "../shallow"]);
+    repository.git(&[
+        "clone",
+        "--depth=1",
+        &format!("file://{}", repository.path(".").display()),
+        "../shallow",
+    ]);
     for args in [&[][..], &["--against=widgets-1.4.2"], &["history"]] {
         repository
             .command("crdlint")
@@ -184,18 +266,33 @@ fn outside_git_the_base_has_to_be_named() {
 #[test]
 fn fixtures_and_subcharts_are_set_aside_and_new_and_deleted_charts_reported() {
     let repository = released("1.4.2");
-    for path in ["charts/old", "charts/widgets/charts/inner", "tests/broken", ".cache/hidden", "stable/other"] {
+    for path in [
+        "charts/old",
+        "charts/widgets/charts/inner",
+        "tests/broken",
+        ".cache/hidden",
+        "stable/other",
+    ] {
         repository.add_chart(path, "1.0.0");
     }
     repository.release("1.4.3");
     std::fs::remove_dir_all(repository.path("charts/old")).unwrap();
     repository.add_chart("charts/fresh", "0.1.0");
     assert_eq!(names(&repository), ["fresh", "widgets", "other", "old"]);
-    repository.crdlint(&[]).says("the chart is new").says("has been deleted");
+    repository
+        .crdlint(&[])
+        .says("the chart is new")
+        .says("has been deleted");
 
-    repository.write("ct.yaml", "chart-dirs: [charts]\nexcluded-charts: [fresh, old]\n");
+    repository.write(
+        "ct.yaml",
+        "chart-dirs: [charts]\nexcluded-charts: [fresh, old]\n",
+    );
     assert_eq!(names(&repository), ["widgets"]);
-    repository.write(".crdlint.yaml", "charts: ['stable/*', 'tests/*']\nexclude: [tests/broken]\n");
+    repository.write(
+        ".crdlint.yaml",
+        "charts: ['stable/*', 'tests/*']\nexclude: [tests/broken]\n",
+    );
     assert_eq!(names(&repository), ["other"]);
 }
 
@@ -204,7 +301,12 @@ fn from_inside_a_chart_it_is_that_chart() {
     let repository = released("1.4.2");
     repository.set_fields(&["colour"]);
     for folder in [CHART, "charts/widgets/crds"] {
-        repository.command("crdlint").current_dir(repository.path(folder)).run().exits(1).says(CHART_YAML);
+        repository
+            .command("crdlint")
+            .current_dir(repository.path(folder))
+            .run()
+            .exits(1)
+            .says(CHART_YAML);
     }
 }
 
@@ -213,15 +315,23 @@ fn an_unreadable_chart_does_not_hide_the_others() {
     let repository = released("1.4.2");
     repository.write("charts/broken/Chart.yaml", "name: [");
     repository.set_fields(&["colour"]);
-    repository.crdlint(&[]).exits(2).says("charts/broken/Chart.yaml").says("major-bump-missing");
+    repository
+        .crdlint(&[])
+        .exits(2)
+        .says("charts/broken/Chart.yaml")
+        .says("major-bump-missing");
 }
 
 #[test]
 fn a_sibling_dependency_is_read_at_its_own_tag() {
     let repository = released("1.4.2");
     let stack = |version: &str, range: &str| {
-        let dependency = format!("[{{name: widgets, version: '{range}', repository: 'https://charts.invalid'}}]");
-        let text = format!("apiVersion: v2\nname: stack\nversion: {version}\ndependencies: {dependency}\n");
+        let dependency = format!(
+            "[{{name: widgets, version: '{range}', repository: 'https://charts.invalid'}}]"
+        );
+        let text = format!(
+            "apiVersion: v2\nname: stack\nversion: {version}\ndependencies: {dependency}\n"
+        );
         repository.write("charts/stack/Chart.yaml", text);
     };
     stack("3.0.0", "1.4.*");
@@ -232,20 +342,34 @@ fn a_sibling_dependency_is_read_at_its_own_tag() {
     repository.release("2.0.0");
 
     stack("3.0.1", "1.4.*");
-    assert_eq!(rules(&repository.check(&["charts/stack"], 1)["changes"]), ["field-added"]);
-    repository.write("charts/stack/Chart.lock", "dependencies: [{name: widgets, version: 1.4.2}]\n");
-    assert_eq!(rules(&repository.check(&["charts/stack"], 0)["changes"]), NONE);
+    assert_eq!(
+        rules(&repository.check(&["charts/stack"], 1)["changes"]),
+        ["field-added"]
+    );
+    repository.write(
+        "charts/stack/Chart.lock",
+        "dependencies: [{name: widgets, version: 1.4.2}]\n",
+    );
+    assert_eq!(
+        rules(&repository.check(&["charts/stack"], 0)["changes"]),
+        NONE
+    );
 }
 
 #[test]
 fn a_dependency_that_only_the_work_tree_has_built_is_no_change() {
     let repository = released("1.4.1");
-    let dependency = "dependencies: [{name: parts, version: 1.0.0, repository: 'https://charts.invalid'}]\n";
+    let dependency =
+        "dependencies: [{name: parts, version: 1.0.0, repository: 'https://charts.invalid'}]\n";
     repository.write(CHART_YAML, repository.read(CHART_YAML) + dependency);
     repository.release("1.4.2");
     repository.add_chart("../parts", "1.0.0");
     repository.write("../parts/crds/widgets.yaml", crd("parts", &["size"]));
-    repository.command("helm").args(["package", "../parts", "--destination=charts/widgets/charts"]).run().exits(0);
+    repository
+        .command("helm")
+        .args(["package", "../parts", "--destination=charts/widgets/charts"])
+        .run()
+        .exits(0);
     assert_eq!(rules(&repository.check(&[], 0)["changes"]), NONE);
 }
 

@@ -5,20 +5,32 @@ use crate::*;
 #[track_caller]
 fn fix(repository: &Sandbox, args: &[&str]) {
     repository.crdlint(&[&["fix"], args].concat()).exits(0);
-    assert_eq!(repository.crdlint(&[&["fix", "--dry-run"], args].concat()).exits(0).stdout, "");
+    assert_eq!(
+        repository
+            .crdlint(&[&["fix", "--dry-run"], args].concat())
+            .exits(0)
+            .stdout,
+        ""
+    );
 }
 
 #[test]
 fn it_sets_the_version_and_starts_a_notes_file() {
     let repository = released("1.4.1");
-    let metadata =
-        "\u{feff}# Ours\r\napiVersion: v2\r\nappVersion: 1.4.2\r\nname: widgets\r\nversion: 'v1.4.2' # by hand\r\n";
+    let metadata = "\u{feff}# Ours\r\napiVersion: v2\r\nappVersion: 1.4.2\r\nname: widgets\r\nversion: 'v1.4.2' # by hand\r\n";
     repository.write(CHART_YAML, metadata);
     repository.tag("widgets-1.4.2");
     repository.set_fields(&["size", "colour"]);
     fix(&repository, &[]);
-    assert_eq!(repository.read(CHART_YAML), metadata.replace("v1.4.2", "v2.0.0"));
-    assert!(repository.read(UPGRADE).starts_with("# Upgrading\n\n## Upgrading to 2.0.0\n"));
+    assert_eq!(
+        repository.read(CHART_YAML),
+        metadata.replace("v1.4.2", "v2.0.0")
+    );
+    assert!(
+        repository
+            .read(UPGRADE)
+            .starts_with("# Upgrading\n\n## Upgrading to 2.0.0\n")
+    );
     assert_eq!(findings(&repository.check(&[], 0)), NONE);
 }
 
@@ -27,10 +39,20 @@ fn a_dry_run_writes_nothing_and_prints_the_same_edits_as_a_patch() {
     let repository = released("1.4.2");
     repository.set_fields(&["size", "colour"]);
     let patch = repository.crdlint(&["fix", "--dry-run"]).exits(0).stdout;
-    assert_eq!(repository.git(&["status", "--porcelain"]).lines().count(), 1);
+    assert_eq!(
+        repository.git(&["status", "--porcelain"]).lines().count(),
+        1
+    );
     repository.write("../fix.patch", patch);
-    repository.command("git").args(["apply", "../fix.patch"]).run().exits(0);
-    repository.crdlint(&["fix"]).exits(0).says("nothing to write");
+    repository
+        .command("git")
+        .args(["apply", "../fix.patch"])
+        .run()
+        .exits(0);
+    repository
+        .crdlint(&["fix"])
+        .exits(0)
+        .says("nothing to write");
 }
 
 #[test]
@@ -42,15 +64,28 @@ fn it_follows_the_style_of_the_file_and_keeps_what_a_person_added() {
     repository.release("1.4.2");
     repository.set_fields(&["size", "colour"]);
     fix(&repository, &[]);
-    assert!(repository.read(UPGRADE).starts_with("# Upgrade\r\n\r\n## From 1.4.x to 1.5.x\r\n"));
+    assert!(
+        repository
+            .read(UPGRADE)
+            .starts_with("# Upgrade\r\n\r\n## From 1.4.x to 1.5.x\r\n")
+    );
 
     repository.edit(UPGRADE, "## From 0.x", "Mind the gap.\r\n\r\n## From 0.x");
     repository.set_fields(&["shape"]);
     fix(&repository, &[]);
     let notes = repository.read(UPGRADE);
-    assert!(notes.starts_with("# Upgrade\r\n\r\n## From 1.4.x to 2.0.x\r\n"), "{notes}");
-    assert!(notes.ends_with(&format!("Mind the gap.\r\n\r\n{history}")), "{notes}");
-    assert!(notes.contains("shape") && !notes.contains("colour"), "{notes}");
+    assert!(
+        notes.starts_with("# Upgrade\r\n\r\n## From 1.4.x to 2.0.x\r\n"),
+        "{notes}"
+    );
+    assert!(
+        notes.ends_with(&format!("Mind the gap.\r\n\r\n{history}")),
+        "{notes}"
+    );
+    assert!(
+        notes.contains("shape") && !notes.contains("colour"),
+        "{notes}"
+    );
     assert_eq!(notes.matches('\n').count(), notes.matches("\r\n").count());
 }
 
@@ -90,7 +125,10 @@ fn it_writes_to_the_template_of_a_generated_readme() {
     repository.crdlint(&["fix"]).exits(0).says("helm-docs");
     assert_eq!(repository.read("charts/widgets/README.md"), readme);
     let template = repository.read("charts/widgets/README.md.gotmpl");
-    assert!(template.contains("## Changelog\n\n### 2.0.0\n") && template.contains("{{ \"{{\" }}x}}"), "{template}");
+    assert!(
+        template.contains("## Changelog\n\n### 2.0.0\n") && template.contains("{{ \"{{\" }}x}}"),
+        "{template}"
+    );
 }
 
 #[test]
@@ -98,20 +136,44 @@ fn it_starts_no_release_where_a_later_pull_request_does() {
     for standing in [true, false] {
         let repository = released_later();
         let changelog = "charts/widgets/CHANGELOG.md";
-        let waiting = if standing { "## Next release\n\n- A fix\n\n" } else { "" };
+        let waiting = if standing {
+            "## Next release\n\n- A fix\n\n"
+        } else {
+            ""
+        };
         repository.write(changelog, format!("{waiting}## 1.4.2\n\nOld.\n"));
         repository.release("1.4.3");
         repository.set_fields(&["size", "colour"]);
         fix(&repository, &[]);
         assert!(repository.read(CHART_YAML).contains("1.4.3"));
-        let headings =
-            || repository.read(changelog).lines().filter(|it| it.starts_with("## ")).collect::<Vec<_>>().join(" ");
-        assert_eq!(headings(), if standing { "## Next release ## 1.4.2" } else { "## Unreleased ## 1.4.2" });
+        let headings = || {
+            repository
+                .read(changelog)
+                .lines()
+                .filter(|it| it.starts_with("## "))
+                .collect::<Vec<_>>()
+                .join(" ")
+        };
+        assert_eq!(
+            headings(),
+            if standing {
+                "## Next release ## 1.4.2"
+            } else {
+                "## Unreleased ## 1.4.2"
+            }
+        );
         assert_eq!(findings(&repository.check(&[], 0)), ["major-bump-missing"]);
 
         fix(&repository, &["--release"]);
         assert!(repository.read(CHART_YAML).contains("2.0.0"));
-        assert_eq!(headings(), if standing { "## Next release ## 1.4.2" } else { "## 2.0.0 ## 1.4.2" });
+        assert_eq!(
+            headings(),
+            if standing {
+                "## Next release ## 1.4.2"
+            } else {
+                "## 2.0.0 ## 1.4.2"
+            }
+        );
     }
 }
 
@@ -121,7 +183,10 @@ fn artifact_hub_changes_describe_this_release_only() {
     for (shipped, edited, wanted) in [(1, 0, 1), (2, 0, 1), (1, 1, 1), (2, 1, 2)] {
         let repository = released("1.4.1");
         let head = "apiVersion: v2\nname: widgets\nversion: 1.4.2\nannotations:\n  artifacthub.io/changes: |\n";
-        repository.write(CHART_YAML, format!("{head}{}  other: x # kept\n", entry("Old").repeat(shipped)));
+        repository.write(
+            CHART_YAML,
+            format!("{head}{}  other: x # kept\n", entry("Old").repeat(shipped)),
+        );
         repository.tag("widgets-1.4.2");
         if edited > 0 {
             repository.edit(CHART_YAML, &entry("Old").repeat(shipped), &entry("Mine"));
@@ -130,8 +195,18 @@ fn artifact_hub_changes_describe_this_release_only() {
             repository.set_fields(fields);
             fix(&repository, &[]);
             let text = repository.read(CHART_YAML);
-            assert_eq!((text.matches("- kind:").count(), text.matches("Mine").count()), (wanted, edited), "{text}");
-            assert!(!text.contains("Old") && text.ends_with("  other: x # kept\n"), "{text}");
+            assert_eq!(
+                (
+                    text.matches("- kind:").count(),
+                    text.matches("Mine").count()
+                ),
+                (wanted, edited),
+                "{text}"
+            );
+            assert!(
+                !text.contains("Old") && text.ends_with("  other: x # kept\n"),
+                "{text}"
+            );
         }
     }
 }
@@ -139,35 +214,58 @@ fn artifact_hub_changes_describe_this_release_only() {
 #[test]
 fn artifact_hub_changes_in_a_quoted_string_become_a_block() {
     let repository = released("1.4.2");
-    repository.write(CHART_YAML, repository.read(CHART_YAML) + "annotations:\n  artifacthub.io/changes: \"- Mine\"\n");
+    repository.write(
+        CHART_YAML,
+        repository.read(CHART_YAML) + "annotations:\n  artifacthub.io/changes: \"- Mine\"\n",
+    );
     repository.set_fields(&["size", "colour"]);
     fix(&repository, &[]);
-    assert!(repository.read(CHART_YAML).contains("changes: |\n    - \"Mine\"\n    - \"CRD changes"));
+    assert!(
+        repository
+            .read(CHART_YAML)
+            .contains("changes: |\n    - \"Mine\"\n    - \"CRD changes")
+    );
 }
 
 #[test]
 fn lines_that_end_in_a_bare_carriage_return_stay_so() {
     let repository = released("1.4.2");
-    let metadata = repository.read(CHART_YAML) + "annotations:\n  artifacthub.io/changes: |\n    - Mine\n";
+    let metadata =
+        repository.read(CHART_YAML) + "annotations:\n  artifacthub.io/changes: |\n    - Mine\n";
     repository.write(CHART_YAML, metadata.replace('\n', "\r"));
     repository.write(UPGRADE, "# Upgrade\r\r## 1.0.0\r\rFirst.\r");
     repository.set_fields(&["size", "colour"]);
     fix(&repository, &[]);
     let both = repository.read(CHART_YAML) + &repository.read(UPGRADE);
-    assert!(both.contains("- Mine\r    - \"CRD") && both.contains("\r## 2.0.0\r") && !both.contains('\n'), "{both:?}");
+    assert!(
+        both.contains("- Mine\r    - \"CRD")
+            && both.contains("\r## 2.0.0\r")
+            && !both.contains('\n'),
+        "{both:?}"
+    );
 }
 
 #[test]
 fn if_one_file_cannot_be_edited_none_is() {
     let repository = released("1.4.2");
     repository.set_fields(&["size", "colour"]);
-    for (content, cause) in [(&b"# Caf\xe9\n"[..], "UTF-8"), (b"```\nnever closed\n", "fence")] {
+    for (content, cause) in [
+        (&b"# Caf\xe9\n"[..], "UTF-8"),
+        (b"```\nnever closed\n", "fence"),
+    ] {
         repository.write(UPGRADE, content);
-        repository.crdlint(&["fix"]).exits(2).says(UPGRADE).says(cause);
+        repository
+            .crdlint(&["fix"])
+            .exits(2)
+            .says(UPGRADE)
+            .says(cause);
         assert!(repository.read(CHART_YAML).contains("1.4.2"));
     }
     repository.write(".crdlint.yaml", "notes-file: ../../../UPGRADE.md\n");
-    repository.crdlint(&["fix"]).exits(2).says("out of the repository");
+    repository
+        .crdlint(&["fix"])
+        .exits(2)
+        .says("out of the repository");
 }
 
 #[test]
@@ -184,8 +282,15 @@ fn every_kind_of_upgrade_passes_after_it() {
         sandbox.copy(&case, ".");
         let ran = sandbox.crdlint(&["fix", "new", "--against=old", "--format=json"]);
         let left = ran.chart();
-        let is_fixable = |rule: &&str| rule.ends_with("-missing") && (rule.contains("bump") || rule.contains("notes"));
-        assert!(!findings(&left).iter().any(is_fixable), "{}: {}", case.display(), left["findings"]);
+        let is_fixable = |rule: &&str| {
+            rule.ends_with("-missing") && (rule.contains("bump") || rule.contains("notes"))
+        };
+        assert!(
+            !findings(&left).iter().any(is_fixable),
+            "{}: {}",
+            case.display(),
+            left["findings"]
+        );
     }
 }
 
@@ -196,14 +301,21 @@ fn after_a_release_candidate_the_note_tells_all_since_the_last_stable_release() 
     repository.release("2.0.0-rc.1");
     repository.set_fields(&["size", "colour", "shape"]);
     fix(&repository, &["--release"]);
-    assert!([".spec.colour", ".spec.shape"].iter().all(|field| repository.read(UPGRADE).contains(field)));
+    assert!(
+        [".spec.colour", ".spec.shape"]
+            .iter()
+            .all(|field| repository.read(UPGRADE).contains(field))
+    );
 }
 
 #[test]
 fn its_entry_for_artifact_hub_does_not_outlive_the_change() {
     let repository = released("1.4.1");
     let annotation = "annotations:\n  artifacthub.io/changes: |\n    - Something\n";
-    repository.write(CHART_YAML, repository.read(CHART_YAML).replace("1.4.1", "1.4.2") + annotation);
+    repository.write(
+        CHART_YAML,
+        repository.read(CHART_YAML).replace("1.4.1", "1.4.2") + annotation,
+    );
     repository.tag("widgets-1.4.2");
     let before = repository.read(CRD);
     repository.set_fields(&["size", "colour"]);

@@ -17,11 +17,25 @@ fn with_a_past() -> Sandbox {
 
 #[test]
 fn each_release_is_judged_and_an_unreadable_one_stepped_over() {
-    let report = with_a_past().crdlint(&["history", "--format=json"]).exits(2).json();
+    let report = with_a_past()
+        .crdlint(&["history", "--format=json"])
+        .exits(2)
+        .json();
     let line = |it: &Value| {
-        format!("{} {} {} {:?}", it["old_version"], it["new_version"], it["error"].is_string(), findings(it))
+        format!(
+            "{} {} {} {:?}",
+            it["old_version"],
+            it["new_version"],
+            it["error"].is_string(),
+            findings(it)
+        )
     };
-    let lines: Vec<String> = report["charts"].as_array().unwrap().iter().map(|it| line(it).replace('"', "")).collect();
+    let lines: Vec<String> = report["charts"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| line(it).replace('"', ""))
+        .collect();
     let wanted = [
         "null 1.0.0 false []",
         "1.0.0 1.1.0 false []",
@@ -36,17 +50,35 @@ fn each_release_is_judged_and_an_unreadable_one_stepped_over() {
 fn the_table_has_the_releases_that_changed_crds_and_the_totals() {
     let repository = with_a_past();
     let totals = "5 releases: 2 changed a CRD, 1 of them without a major version";
-    repository.crdlint(&["history"]).says("2.0.0    1.1.1  major  breaking").says("not read").says(totals);
-    repository.crdlint(&["history", "--format=markdown"]).says("| 1.1.1 | 1.1.0 | patch | compatible | stale | no |");
-    repository.crdlint(&["history", "--from=1.1.1", "--to=1.1.1"]).exits(1).says("1 release: 1 changed");
-    repository.crdlint(&["history", "--from=2.0.0"]).exits(0).says("2.0.0    1.1.1");
-    repository.crdlint(&["history", "--to=soon"]).exits(2).says("soon");
+    repository
+        .crdlint(&["history"])
+        .says("2.0.0    1.1.1  major  breaking")
+        .says("not read")
+        .says(totals);
+    repository
+        .crdlint(&["history", "--format=markdown"])
+        .says("| 1.1.1 | 1.1.0 | patch | compatible | stale | no |");
+    repository
+        .crdlint(&["history", "--from=1.1.1", "--to=1.1.1"])
+        .exits(1)
+        .says("1 release: 1 changed");
+    repository
+        .crdlint(&["history", "--from=2.0.0"])
+        .exits(0)
+        .says("2.0.0    1.1.1");
+    repository
+        .crdlint(&["history", "--to=soon"])
+        .exits(2)
+        .says("soon");
 }
 
 #[test]
 fn it_works_in_a_bare_repository_and_follows_a_chart_that_moved() {
     let repository = Sandbox::repository();
-    repository.write("Chart.yaml", "apiVersion: v2\nname: widgets\nversion: 0.9.0\n");
+    repository.write(
+        "Chart.yaml",
+        "apiVersion: v2\nname: widgets\nversion: 0.9.0\n",
+    );
     repository.tag("v0.9.0");
     repository.git(&["rm", "Chart.yaml"]);
     repository.add_chart("widgets", "1.0.0");
@@ -71,24 +103,35 @@ fn a_change_that_comes_with_a_sibling_dependency_is_seen() {
     repository.set_fields(&["size", "colour"]);
     repository.release("1.4.3");
     for (stack, widgets) in [("3.0.0", "1.4.2"), ("3.0.1", "1.4.3")] {
-        let dependency = format!("[{{name: widgets, version: {widgets}, repository: 'https://charts.invalid'}}]");
+        let dependency = format!(
+            "[{{name: widgets, version: {widgets}, repository: 'https://charts.invalid'}}]"
+        );
         repository.write(
             "charts/stack/Chart.yaml",
             format!("apiVersion: v2\nname: stack\nversion: {stack}\ndependencies: {dependency}\n"),
         );
         repository.tag(&format!("stack-{stack}"));
     }
-    repository.crdlint(&["history", "charts/stack"]).exits(1).says("3.0.1    3.0.0  patch  compatible");
+    repository
+        .crdlint(&["history", "charts/stack"])
+        .exits(1)
+        .says("3.0.1    3.0.0  patch  compatible");
 }
 
 #[test]
 fn a_default_that_switches_a_crd_off_is_seen() {
     let repository = released("1.0.0");
-    let gated = format!("{{{{ if .Values.crds.install }}}}\n{}{{{{ end }}}}\n", crd("gadgets", &["size"]));
+    let gated = format!(
+        "{{{{ if .Values.crds.install }}}}\n{}{{{{ end }}}}\n",
+        crd("gadgets", &["size"])
+    );
     repository.write("charts/widgets/templates/gadgets.yaml", gated);
     repository.write("charts/widgets/values.yaml", "crds: {install: true}\n");
     repository.release("1.1.0");
     repository.write("charts/widgets/values.yaml", "crds: {install: false}\n");
     repository.release("1.1.1");
-    repository.crdlint(&["history", "--from=1.1.1"]).exits(1).says("deletes");
+    repository
+        .crdlint(&["history", "--from=1.1.1"])
+        .exits(1)
+        .says("deletes");
 }

@@ -38,14 +38,26 @@ trait Maintain {
 impl Maintain for Sandbox {
     fn add_chart(&self, path: &str, version: &str) {
         let name = path.rsplit('/').next().unwrap();
-        self.write(&format!("{path}/Chart.yaml"), format!("apiVersion: v2\nname: {name}\nversion: {version}\n"));
-        self.write(&format!("{path}/crds/widgets.yaml"), crd("widgets", &["size"]));
+        self.write(
+            &format!("{path}/Chart.yaml"),
+            format!("apiVersion: v2\nname: {name}\nversion: {version}\n"),
+        );
+        self.write(
+            &format!("{path}/crds/widgets.yaml"),
+            crd("widgets", &["size"]),
+        );
     }
 
     fn set_version(&self, version: &str) {
         let text = self.read(CHART_YAML);
-        let line = text.lines().find(|line| line.starts_with("version:")).unwrap();
-        self.write(CHART_YAML, text.replacen(line, &format!("version: {version}"), 1));
+        let line = text
+            .lines()
+            .find(|line| line.starts_with("version:"))
+            .unwrap();
+        self.write(
+            CHART_YAML,
+            text.replacen(line, &format!("version: {version}"), 1),
+        );
     }
 
     fn set_fields(&self, fields: &[&str]) {
@@ -65,7 +77,9 @@ impl Maintain for Sandbox {
 
     #[track_caller]
     fn check(&self, args: &[&str], code: i32) -> Value {
-        self.crdlint(&[&["check", "--format=json"], args].concat()).exits(code).chart()
+        self.crdlint(&[&["check", "--format=json"], args].concat())
+            .exits(code)
+            .chart()
     }
 }
 
@@ -81,7 +95,10 @@ fn released(version: &str) -> Sandbox {
 fn released_later() -> Sandbox {
     let repository = released("1.4.1");
     for replicas in 1..=3 {
-        repository.write("charts/widgets/values.yaml", format!("replicas: {replicas}\n"));
+        repository.write(
+            "charts/widgets/values.yaml",
+            format!("replicas: {replicas}\n"),
+        );
         repository.commit("Tune");
     }
     repository.release("1.4.2");

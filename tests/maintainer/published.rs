@@ -22,8 +22,14 @@ fn publish(sandbox: &Sandbox) -> String {
         for mut stream in listener.incoming().flatten() {
             let lines = BufReader::new(&stream).lines().map_while(Result::ok);
             let request: Vec<String> = lines.take_while(|line| !line.is_empty()).collect();
-            let body = std::fs::read(site.join(&request[0].split(' ').nth(1).unwrap()[1..])).unwrap();
-            write!(stream, "HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: {}\r\n\r\n", body.len()).unwrap();
+            let body =
+                std::fs::read(site.join(&request[0].split(' ').nth(1).unwrap()[1..])).unwrap();
+            write!(
+                stream,
+                "HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: {}\r\n\r\n",
+                body.len()
+            )
+            .unwrap();
             stream.write_all(&body).unwrap();
         }
     });
@@ -34,11 +40,17 @@ fn publish(sandbox: &Sandbox) -> String {
 fn a_repository_gives_the_charts_own_release_or_the_one_below() {
     let sandbox = Sandbox::new();
     let address = publish(&sandbox);
-    sandbox.command("helm").args(["repo", "add", "acme", &address]).run().exits(0);
+    sandbox
+        .command("helm")
+        .args(["repo", "add", "acme", &address])
+        .run()
+        .exits(0);
     for helm in common::HELMS {
         let old_version = |against: &str, code| {
             let mut crdlint = sandbox.command("crdlint");
-            crdlint.env("HELM_BIN", helm).args([CHART, "--format=json", "--against", against]);
+            crdlint
+                .env("HELM_BIN", helm)
+                .args([CHART, "--format=json", "--against", against]);
             crdlint.run().exits(code).chart()["old_version"].clone()
         };
         for version in ["1.4.2", "1.5.0"] {
@@ -49,7 +61,10 @@ fn a_repository_gives_the_charts_own_release_or_the_one_below() {
         }
         assert_eq!(old_version("acme/widgets@1.4.1", 1), "1.4.1");
     }
-    sandbox.crdlint(&[CHART, "--against=unknown/widgets"]).exits(2).says("unknown/widgets");
+    sandbox
+        .crdlint(&[CHART, "--against=unknown/widgets"])
+        .exits(2)
+        .says("unknown/widgets");
 }
 
 #[test]
@@ -57,10 +72,20 @@ fn dependencies_are_downloaded_only_on_request() {
     let sandbox = Sandbox::new();
     let address = publish(&sandbox);
     for (side, version) in [("old", "1.4.1"), ("new", "1.4.2")] {
-        let dependency = format!("[{{name: widgets, version: {version}, repository: '{address}'}}]");
-        let text = format!("apiVersion: v2\nname: stack\nversion: {version}\ndependencies: {dependency}\n");
+        let dependency =
+            format!("[{{name: widgets, version: {version}, repository: '{address}'}}]");
+        let text = format!(
+            "apiVersion: v2\nname: stack\nversion: {version}\ndependencies: {dependency}\n"
+        );
         sandbox.write(&format!("{side}/Chart.yaml"), text);
     }
-    assert!(sandbox.check(&["new", "--against=old"], 0)["remarks"].to_string().contains("widgets"));
-    assert_eq!(findings(&sandbox.check(&["new", "--against=old", "--fetch-dependencies"], 1)), BOTH);
+    assert!(
+        sandbox.check(&["new", "--against=old"], 0)["remarks"]
+            .to_string()
+            .contains("widgets")
+    );
+    assert_eq!(
+        findings(&sandbox.check(&["new", "--against=old", "--fetch-dependencies"], 1)),
+        BOTH
+    );
 }

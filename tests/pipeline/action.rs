@@ -14,29 +14,47 @@ type Comments = Arc<Mutex<Vec<Value>>>;
 
 /// A pull request's comments. The token `write` may change them, and `read` may not.
 fn comment_api(comments: Comments) -> String {
-    server::serve(move |Request { method, path, headers, body }| {
-        let mut comments = comments.lock().unwrap();
-        let text = || serde_json::from_slice::<Value>(&body).unwrap()["body"].clone();
-        let path = path.strip_prefix("/repos/example/charts/issues/").unwrap_or_default();
-        let page = path.strip_prefix("7/comments?per_page=100&page=").map(|page| page.parse::<usize>().unwrap());
-        let (status, reply) = match (method.as_str(), headers["authorization"].as_str(), page) {
-            ("GET", "Bearer write" | "Bearer read", Some(page)) => {
-                (200, json!(comments.chunks(100).nth(page - 1).unwrap_or_default()))
-            }
-            ("POST", "Bearer write", _) if path == "7/comments" => {
-                let comment =
-                    json!({"id": comments.len(), "body": text(), "user": {"login": "ci[bot]", "type": "Bot"}});
-                comments.push(comment);
-                (201, json!({}))
-            }
-            ("PATCH", "Bearer write", _) => {
-                comments[path.strip_prefix("comments/").unwrap().parse::<usize>().unwrap()]["body"] = text();
-                (200, json!({}))
-            }
-            _ => (403, json!({"message": "Resource not accessible by integration"})),
-        };
-        (status, reply.to_string().into_bytes())
-    })
+    server::serve(
+        move |Request {
+                  method,
+                  path,
+                  headers,
+                  body,
+              }| {
+            let mut comments = comments.lock().unwrap();
+            let text = || serde_json::from_slice::<Value>(&body).unwrap()["body"].clone();
+            let path = path
+                .strip_prefix("/repos/example/charts/issues/")
+                .unwrap_or_default();
+            let page = path
+                .strip_prefix("7/comments?per_page=100&page=")
+                .map(|page| page.parse::<usize>().unwrap());
+            let (status, reply) = match (method.as_str(), headers["authorization"].as_str(), page) {
+                ("GET", "Bearer write" | "Bearer read", Some(page)) => (
+                    200,
+                    json!(comments.chunks(100).nth(page - 1).unwrap_or_default()),
+                ),
+                ("POST", "Bearer write", _) if path == "7/comments" => {
+                    let comment = json!({"id": comments.len(), "body": text(), "user": {"login": "ci[bot]", "type": "Bot"}});
+                    comments.push(comment);
+                    (201, json!({}))
+                }
+                ("PATCH", "Bearer write", _) => {
+                    comments[path
+                        .strip_prefix("comments/")
+                        .unwrap()
+                        .parse::<usize>()
+                        .unwrap()]["body"] = text();
+                    (200, json!({}))
+                }
+                _ => (
+                    403,
+                    json!({"message": "Resource not accessible by integration"}),
+                ),
+            };
+            (status, reply.to_string().into_bytes())
+        },
+    )
 }
 
 struct Job {
@@ -48,10 +66,24 @@ struct Job {
 /// Commits the branch, and runs the Action on one commit: the branch's merge into `main`.
 fn pull_request(origin: &Sandbox, comments: &Comments, with: &[(&str, &str)]) -> Job {
     let head = origin.commit("Work on the chart");
-    let merge = origin.git(&["commit-tree", "-m", "Merge", "-p", "main", "-p", &head, "HEAD^{tree}"]);
+    let merge = origin.git(&[
+        "commit-tree",
+        "-m",
+        "Merge",
+        "-p",
+        "main",
+        "-p",
+        &head,
+        "HEAD^{tree}",
+    ]);
     origin.git(&["update-ref", "refs/pull/7/merge", &merge]);
     let runner = Sandbox::repository();
-    runner.git(&["remote", "add", "origin", &format!("file://{}", origin.path("").display())]);
+    runner.git(&[
+        "remote",
+        "add",
+        "origin",
+        &format!("file://{}", origin.path("").display()),
+    ]);
     runner.git(&[
         "fetch",
         "--quiet",
@@ -60,44 +92,110 @@ fn pull_request(origin: &Sandbox, comments: &Comments, with: &[(&str, &str)]) ->
         "origin",
         "+refs/pull/7/merge:refs/remotes/pull/7/merge",
     ]);
-    runner.git(&["checkout", "--quiet", "--detach", "refs/remotes/pull/7/merge"]);
+    runner.git(&[
+        "checkout",
+        "--quiet",
+        "--detach",
+        "refs/remotes/pull/7/merge",
+    ]);
     runner.write("../home/event.json", r#"{"pull_request": {"number": 7}}"#);
     runner.write("../home/outputs", "");
 
     let action = yaml(&std::fs::read_to_string(project("action.yml")).unwrap());
     let (step, mut command) = (&action["runs"]["steps"][0], runner.command("bash"));
-    let with: HashMap<_, _> = [("binary", BINARY), ("token", "write")].iter().chain(with).copied().collect();
+    let with: HashMap<_, _> = [("binary", BINARY), ("token", "write")]
+        .iter()
+        .chain(with)
+        .copied()
+        .collect();
     for (variable, expression) in step["env"].as_object().unwrap() {
-        let input = expression.as_str().unwrap().trim_matches(['$', '{', '}', ' ']).strip_prefix("inputs.");
-        let value = input.and_then(|input| with.get(input).copied().or(action["inputs"][input]["default"].as_str()));
+        let input = expression
+            .as_str()
+            .unwrap()
+            .trim_matches(['$', '{', '}', ' '])
+            .strip_prefix("inputs.");
+        let value = input.and_then(|input| {
+            with.get(input)
+                .copied()
+                .or(action["inputs"][input]["default"].as_str())
+        });
         command.env(variable, value.unwrap_or_default());
     }
-    command.envs([("GITHUB_ACTIONS", "true"), ("GITHUB_BASE_REF", "main"), ("GITHUB_REPOSITORY", "example/charts")]);
-    command.envs([("GITHUB_EVENT_NAME", "pull_request"), ("GITHUB_REF", "refs/pull/7/merge")]);
-    for (variable, file) in [("EVENT_PATH", "event.json"), ("OUTPUT", "outputs"), ("STEP_SUMMARY", "summary")] {
-        command.env(format!("GITHUB_{variable}"), runner.path("../home").join(file));
+    command.envs([
+        ("GITHUB_ACTIONS", "true"),
+        ("GITHUB_BASE_REF", "main"),
+        ("GITHUB_REPOSITORY", "example/charts"),
+    ]);
+    command.envs([
+        ("GITHUB_EVENT_NAME", "pull_request"),
+        ("GITHUB_REF", "refs/pull/7/merge"),
+    ]);
+    for (variable, file) in [
+        ("EVENT_PATH", "event.json"),
+        ("OUTPUT", "outputs"),
+        ("STEP_SUMMARY", "summary"),
+    ] {
+        command.env(
+            format!("GITHUB_{variable}"),
+            runner.path("../home").join(file),
+        );
     }
-    command.env("GITHUB_API_URL", comment_api(comments.clone())).env("GITHUB_ACTION_PATH", project(""));
-    let ran = command.args(["-e", "-c", step["run"].as_str().unwrap()]).run();
-    Job { ran, outputs: step_outputs(&runner.read("../home/outputs")), runner }
+    command
+        .env("GITHUB_API_URL", comment_api(comments.clone()))
+        .env("GITHUB_ACTION_PATH", project(""));
+    let ran = command
+        .args(["-e", "-c", step["run"].as_str().unwrap()])
+        .run();
+    Job {
+        ran,
+        outputs: step_outputs(&runner.read("../home/outputs")),
+        runner,
+    }
 }
 
 fn bodies(comments: &Comments) -> Vec<String> {
-    comments.lock().unwrap().iter().map(|comment| comment["body"].as_str().unwrap().to_owned()).collect()
+    comments
+        .lock()
+        .unwrap()
+        .iter()
+        .map(|comment| comment["body"].as_str().unwrap().to_owned())
+        .collect()
 }
 
 #[test]
 fn fails_then_passes_after_fix_and_keeps_one_comment() {
     let (origin, comments) = (unannounced(), Comments::default());
     let job = pull_request(&origin, &comments, &[]);
-    job.ran.exits(1).says("::error file=charts/widgets/Chart.yaml,line=4,title=crdlint major-bump-missing::");
-    assert_eq!((&*job.outputs["required-bump"], &*job.outputs["suggested-version"]), ("major", "2.0.0"));
+    job.ran
+        .exits(1)
+        .says("::error file=charts/widgets/Chart.yaml,line=4,title=crdlint major-bump-missing::");
+    assert_eq!(
+        (
+            &*job.outputs["required-bump"],
+            &*job.outputs["suggested-version"]
+        ),
+        ("major", "2.0.0")
+    );
     assert!(job.outputs["note"].contains("kubectl apply"));
-    assert!(job.runner.read(&job.outputs["report"]).contains("schema_version"));
-    assert!(job.runner.read("../home/summary").starts_with("## crdlint: failed"));
+    assert!(
+        job.runner
+            .read(&job.outputs["report"])
+            .contains("schema_version")
+    );
+    assert!(
+        job.runner
+            .read("../home/summary")
+            .starts_with("## crdlint: failed")
+    );
     assert_eq!(job.runner.git(&["status", "--porcelain"]), "");
     let action = yaml(&std::fs::read_to_string(project("action.yml")).unwrap());
-    assert!(action["outputs"].as_object().unwrap().keys().all(|name| job.outputs.contains_key(name)));
+    assert!(
+        action["outputs"]
+            .as_object()
+            .unwrap()
+            .keys()
+            .all(|name| job.outputs.contains_key(name))
+    );
     assert!(matches!(&bodies(&comments)[..], [body] if body.contains("## crdlint: failed")));
 
     origin.crdlint(&["fix"]).exits(0);
@@ -110,11 +208,12 @@ fn finds_its_comment_on_a_later_page_and_leaves_a_quotation_alone() {
     let (origin, comments) = (unannounced(), Comments::default());
     pull_request(&origin, &comments, &[]).ran.exits(1);
     let quoted = bodies(&comments).remove(0);
-    let comment =
-        |id| json!({"id": id, "body": quoted, "user": {"login": "a", "type": if id < 120 { "User" } else { "Bot" }}});
+    let comment = |id| json!({"id": id, "body": quoted, "user": {"login": "a", "type": if id < 120 { "User" } else { "Bot" }}});
     *comments.lock().unwrap() = (0..=120).map(comment).collect();
 
-    pull_request(&origin, &comments, &[("base", "no-such-ref")]).ran.exits(2);
+    pull_request(&origin, &comments, &[("base", "no-such-ref")])
+        .ran
+        .exits(2);
     let mut after = bodies(&comments);
     assert!(after.pop().unwrap().contains("not checked"));
     assert_eq!(after, vec![quoted; 120]);
@@ -123,11 +222,24 @@ fn finds_its_comment_on_a_later_page_and_leaves_a_quotation_alone() {
 #[test]
 fn a_fork_gets_the_verdict_without_a_comment() {
     let (origin, comments) = (unannounced(), Comments::default());
-    let job = pull_request(&origin, &comments, &[("token", "read"), ("base", "main"), ("charts", CHART)]);
-    job.ran.exits(1).says("::error file=").says("left no comment");
-    assert!(job.runner.read("../home/summary").contains("major-bump-missing"));
+    let job = pull_request(
+        &origin,
+        &comments,
+        &[("token", "read"), ("base", "main"), ("charts", CHART)],
+    );
+    job.ran
+        .exits(1)
+        .says("::error file=")
+        .says("left no comment");
+    assert!(
+        job.runner
+            .read("../home/summary")
+            .contains("major-bump-missing")
+    );
     origin.crdlint(&["fix"]).exits(0);
-    pull_request(&origin, &comments, &[("token", "read")]).ran.exits(0);
+    pull_request(&origin, &comments, &[("token", "read")])
+        .ran
+        .exits(0);
     assert!(bodies(&comments).is_empty());
 }
 
@@ -138,13 +250,18 @@ fn no_comment_without_news_or_when_switched_off() {
     innocent.git(&["switch", "--quiet", "--create", "feature"]);
     innocent.write("README.md", "Charts\n");
     pull_request(&innocent, &comments, &[]).ran.exits(0);
-    pull_request(&unannounced(), &comments, &[("comment", "false")]).ran.exits(1);
+    pull_request(&unannounced(), &comments, &[("comment", "false")])
+        .ran
+        .exits(1);
     assert!(bodies(&comments).is_empty());
 }
 
 #[test]
 fn inputs_are_only_words() {
-    let (origin, odd) = (unannounced(), "--all $(touch made) `touch made`; touch made");
+    let (origin, odd) = (
+        unannounced(),
+        "--all $(touch made) `touch made`; touch made",
+    );
     for input in ["charts", "base", "policy"] {
         let job = pull_request(&origin, &Comments::default(), &[(input, odd)]);
         job.ran.exits(2).says("touch made");
@@ -155,9 +272,16 @@ fn inputs_are_only_words() {
 #[test]
 fn the_documented_workflows_pass_actionlint_and_match_the_action() {
     let repository = Sandbox::repository();
-    repository.write("crdlint/action.yml", std::fs::read(project("action.yml")).unwrap());
-    for (index, (page, text)) in
-        [("docs/ci.md", "pull-requests: write"), ("docs/ci.md", "upload-sarif")].iter().enumerate()
+    repository.write(
+        "crdlint/action.yml",
+        std::fs::read(project("action.yml")).unwrap(),
+    );
+    for (index, (page, text)) in [
+        ("docs/ci.md", "pull-requests: write"),
+        ("docs/ci.md", "upload-sarif"),
+    ]
+    .iter()
+    .enumerate()
     {
         // For an action in the repository, actionlint checks its definition, inputs and outputs too.
         let workflow = snippet(page, text).replace("OWNER/crdlint@REF", "./crdlint");

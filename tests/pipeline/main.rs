@@ -45,8 +45,17 @@ fn example() -> Sandbox {
 #[track_caller]
 fn snippet(page: &str, text: &str) -> String {
     let page = std::fs::read_to_string(common::project(page)).unwrap();
-    let block = page.split("```").skip(1).step_by(2).find(|block| block.contains(text));
-    block.unwrap_or_else(|| panic!("no block holds {text:?}")).split_once('\n').unwrap().1.into()
+    let block = page
+        .split("```")
+        .skip(1)
+        .step_by(2)
+        .find(|block| block.contains(text));
+    block
+        .unwrap_or_else(|| panic!("no block holds {text:?}"))
+        .split_once('\n')
+        .unwrap()
+        .1
+        .into()
 }
 
 fn yaml(text: &str) -> serde_json::Value {
@@ -54,7 +63,15 @@ fn yaml(text: &str) -> serde_json::Value {
 }
 
 /// Adds fields to the `spec` of a copy of the example's CRD.
-fn add_fields(sandbox: &Sandbox, file: &str, fields: impl IntoIterator<Item = (String, serde_json::Value)>) {
-    let line = |(name, schema): (String, _)| format!("{:16}{}: {schema}\n", "", serde_json::json!(name));
-    sandbox.write(file, sandbox.read(file) + &fields.into_iter().map(line).collect::<String>());
+fn add_fields(
+    sandbox: &Sandbox,
+    file: &str,
+    fields: impl IntoIterator<Item = (String, serde_json::Value)>,
+) {
+    let line =
+        |(name, schema): (String, _)| format!("{:16}{}: {schema}\n", "", serde_json::json!(name));
+    sandbox.write(
+        file,
+        sandbox.read(file) + &fields.into_iter().map(line).collect::<String>(),
+    );
 }

@@ -20,9 +20,14 @@ pub fn serve(mut answer: impl FnMut(Request) -> (u16, Vec<u8>) + Send + 'static)
     let url = format!("http://{}", listener.local_addr().unwrap());
     std::thread::spawn(move || {
         for mut stream in listener.incoming().flatten() {
-            let Some(request) = read(&stream) else { continue };
+            let Some(request) = read(&stream) else {
+                continue;
+            };
             let (status, body) = answer(request);
-            let head = format!("HTTP/1.1 {status} -\r\nContent-Length: {}\r\nConnection: close\r\n\r\n", body.len());
+            let head = format!(
+                "HTTP/1.1 {status} -\r\nContent-Length: {}\r\nConnection: close\r\n\r\n",
+                body.len()
+            );
             let _ = stream.write_all(&[head.into_bytes(), body].concat());
         }
     });
@@ -31,19 +36,43 @@ pub fn serve(mut answer: impl FnMut(Request) -> (u16, Vec<u8>) + Send + 'static)
 
 pub fn serve_folder(folder: PathBuf) -> String {
     serve(move |request| {
-        let file = folder.join(request.path.split('?').next().unwrap().trim_start_matches('/'));
+        let file = folder.join(
+            request
+                .path
+                .split('?')
+                .next()
+                .unwrap()
+                .trim_start_matches('/'),
+        );
         std::fs::read(file).map_or((404, Vec::new()), |bytes| (200, bytes))
     })
 }
 
 fn read(stream: &TcpStream) -> Option<Request> {
     let mut reader = BufReader::new(stream);
-    let head: Vec<String> = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    let head: Vec<String> = reader
+        .by_ref()
+        .lines()
+        .map_while(Result::ok)
+        .take_while(|line| !line.is_empty())
+        .collect();
     let mut words = head.first()?.split(' ');
     let (method, path) = (words.next()?.into(), words.next()?.into());
     let headers = head.iter().filter_map(|line| line.split_once(": "));
-    let headers: HashMap<_, String> = headers.map(|(name, value)| (name.to_lowercase(), value.into())).collect();
-    let mut body = vec![0; headers.get("content-length").map_or(Some(0), |length| length.parse().ok())?];
+    let headers: HashMap<_, String> = headers
+        .map(|(name, value)| (name.to_lowercase(), value.into()))
+        .collect();
+    let mut body = vec![
+        0;
+        headers
+            .get("content-length")
+            .map_or(Some(0), |length| length.parse().ok())?
+    ];
     reader.read_exact(&mut body).ok()?;
-    Some(Request { method, path, headers, body })
+    Some(Request {
+        method,
+        path,
+        headers,
+        body,
+    })
 }

@@ -34,7 +34,10 @@ fn crd_with(release: &str, versions: Value) -> Value {
 
 /// A CRD whose spec has an integer field for each letter.
 fn crd(release: &str, letters: &str) -> Value {
-    let fields = letters.chars().map(|name| (name, json!({"type": "integer"}))).collect();
+    let fields = letters
+        .chars()
+        .map(|name| (name, json!({"type": "integer"})))
+        .collect();
     crd_with(release, json!([version("v1", true, &fields)]))
 }
 
@@ -50,11 +53,14 @@ fn list(items: &[Value]) -> String {
 /// Writes a chart to the folder `NAME-VERSION`, and returns that.
 fn chart(cluster: &Cluster, name: &str, version: &str, files: &[(&str, &Value)]) -> String {
     let folder = format!("{name}-{version}");
-    cluster
-        .sandbox
-        .write(&format!("{folder}/Chart.yaml"), format!("apiVersion: v2\nname: {name}\nversion: {version}\n"));
+    cluster.sandbox.write(
+        &format!("{folder}/Chart.yaml"),
+        format!("apiVersion: v2\nname: {name}\nversion: {version}\n"),
+    );
     for (path, content) in files {
-        let text = content.as_str().map_or_else(|| serde_yaml::to_string(content).unwrap(), str::to_owned);
+        let text = content
+            .as_str()
+            .map_or_else(|| serde_yaml::to_string(content).unwrap(), str::to_owned);
         cluster.sandbox.write(&format!("{folder}/{path}"), text);
     }
     folder
@@ -62,12 +68,25 @@ fn chart(cluster: &Cluster, name: &str, version: &str, files: &[(&str, &Value)])
 
 fn install(cluster: &Cluster, helm: &str, release: &str, files: &[(&str, &Value)]) {
     let folder = chart(cluster, release, "1.0.0", files);
-    cluster.command(helm).args(["install", release, &folder]).run().exits(0);
+    cluster
+        .command(helm)
+        .args(["install", release, &folder])
+        .run()
+        .exits(0);
 }
 
 fn apply(cluster: &Cluster, items: &[Value]) {
-    let flags = ["apply", "--server-side", "--force-conflicts", "--filename=-"];
-    cluster.command("kubectl").args(flags).feed(&list(items)).exits(0);
+    let flags = [
+        "apply",
+        "--server-side",
+        "--force-conflicts",
+        "--filename=-",
+    ];
+    cluster
+        .command("kubectl")
+        .args(flags)
+        .feed(&list(items))
+        .exits(0);
 }
 
 fn command(cluster: &Cluster, release: &str, folder: &str) -> Command {
@@ -79,7 +98,9 @@ fn command(cluster: &Cluster, release: &str, folder: &str) -> Command {
 /// Runs preflight for an upgrade to a chart with these files.
 fn preflight(cluster: &Cluster, release: &str, files: &[(&str, &Value)]) -> Ran {
     _ = std::fs::remove_dir_all(cluster.sandbox.path(&format!("{release}-2.0.0")));
-    command(cluster, release, &chart(cluster, release, "2.0.0", files)).arg("--format=json").run()
+    command(cluster, release, &chart(cluster, release, "2.0.0", files))
+        .arg("--format=json")
+        .run()
 }
 
 /// Each hurt object as `NAME EFFECT PATH`.
@@ -93,5 +114,10 @@ fn hurt(report: &Value) -> Vec<String> {
             .collect::<Vec<_>>()
             .join(" ")
     };
-    report["objects"].as_array().unwrap().iter().map(line).collect()
+    report["objects"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(line)
+        .collect()
 }

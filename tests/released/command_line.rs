@@ -19,7 +19,9 @@ fn every_command_takes_its_flags() {
             // A flag that is unknown, or has a wrong value, is refused before `--help` is reached.
             sandbox.crdlint(&[command, flag, "--help"]).exits(0);
         }
-        sandbox.crdlint(&[command, "--never-released", "--help"]).exits(2);
+        sandbox
+            .crdlint(&[command, "--never-released", "--help"])
+            .exits(2);
     }
 }
 
@@ -48,7 +50,12 @@ fn keys(root: &Value, schema: &Value, path: &str, found: &mut Vec<String>) {
     if let Some(target) = schema["$ref"].as_str() {
         keys(root, root.pointer(&target[1..]).unwrap(), path, found);
     }
-    for branch in schema["anyOf"].as_array().into_iter().flatten().chain(schema.get("items")) {
+    for branch in schema["anyOf"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .chain(schema.get("items"))
+    {
         keys(root, branch, path, found);
     }
     for (key, inner) in schema["properties"].as_object().into_iter().flatten() {
@@ -78,13 +85,21 @@ fn scripts_read_their_variables() {
     let case = "fixtures/lifecycle/crds-changed";
     let (old, new) = (format!("{case}/old"), format!("{case}/new"));
     for (flag, variables) in [
-        ("--all", &["RELEASE", "NAMESPACE", "CHART", "VERSION", "KUBE_CONTEXT"][..]),
+        (
+            "--all",
+            &["RELEASE", "NAMESPACE", "CHART", "VERSION", "KUBE_CONTEXT"][..],
+        ),
         ("--rollback", &["REVISION", "RESTORE_CRDS"]),
         ("--no-helm", &["STEP"]),
     ] {
-        let script = crdlint(&["plan", &new, "--against", &old, flag]).exits(0).stdout;
+        let script = crdlint(&["plan", &new, "--against", &old, flag])
+            .exits(0)
+            .stdout;
         for variable in variables {
-            assert!(script.contains(&format!("${{{variable}:")), "{flag}: {variable}");
+            assert!(
+                script.contains(&format!("${{{variable}:")),
+                "{flag}: {variable}"
+            );
         }
     }
 }

@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use crdlint::{
-    Bump, BumpVerdict, Change, ChartReport, CrdEntry, Delivery, Effect, Error, Finding, HurtObject, Impact, Level, Mark,
-    NotesVerdict, Options, Outcome, PlainUpgrade, Report, Rule, Status, Witness,
+    Bump, BumpVerdict, Change, ChartReport, CrdEntry, Delivery, Effect, Error, Finding, HurtObject,
+    Impact, Level, Mark, NotesVerdict, Options, Outcome, PlainUpgrade, Report, Rule, Status,
+    Witness,
 };
 use serde_json::{Value, json};
 
@@ -53,7 +54,12 @@ fields! {
 }
 
 const _: fn(&Error) -> (&String, Option<u32>) = |error| match error {
-    Error::Input { file, line, cause: _, .. } => (file, *line),
+    Error::Input {
+        file,
+        line,
+        cause: _,
+        ..
+    } => (file, *line),
     Error::MissingTool { tool, cause: _, .. } | Error::Tool { tool, cause: _, .. } => (tool, None),
     Error::Usage(message) => (message, None),
     _ => unreachable!(),

@@ -18,10 +18,20 @@ fn a_configuration_with_every_key_has_its_effect() {
     let chart = repository.crdlint(&["--format=json"]).exits(1).chart();
     let findings = rules(&chart["findings"]);
     assert_eq!(chart["against"], "git:widgets-1.4.2");
-    assert!(chart["remarks"].to_string().contains("Backport of a security fix."), "{chart:#}");
+    assert!(
+        chart["remarks"]
+            .to_string()
+            .contains("Backport of a security fix."),
+        "{chart:#}"
+    );
     assert!(findings.contains(&"upgrade-notes-missing") && findings.contains(&"ignore-unused"));
     assert!(!findings.iter().any(|rule| rule.ends_with("-bump-missing")));
-    assert!(chart["suggested_note"].as_str().unwrap().contains("/example/helm-charts/widgets-1.4.3/"));
+    assert!(
+        chart["suggested_note"]
+            .as_str()
+            .unwrap()
+            .contains("/example/helm-charts/widgets-1.4.3/")
+    );
 }
 
 #[test]
@@ -32,13 +42,30 @@ fn a_note_that_fix_wrote_passes_and_is_still_known_as_its_own() {
         let sandbox = Sandbox::new();
         sandbox.copy(&case, ".");
         sandbox.write("new/UPGRADE.md", std::fs::read(&note).unwrap());
-        let arguments = ["new", "--against=old", "--new-version=2.0.0", "--format=json"];
+        let arguments = [
+            "new",
+            "--against=old",
+            "--new-version=2.0.0",
+            "--format=json",
+        ];
 
-        let chart = sandbox.crdlint(&[&["check"], &arguments[..]].concat()).exits(0).chart();
-        assert_eq!((&chart["notes"]["required"], &chart["notes"]["found"]), (&true.into(), &true.into()));
+        let chart = sandbox
+            .crdlint(&[&["check"], &arguments[..]].concat())
+            .exits(0)
+            .chart();
+        assert_eq!(
+            (&chart["notes"]["required"], &chart["notes"]["found"]),
+            (&true.into(), &true.into())
+        );
 
         sandbox.edit("new/UPGRADE.md", "```sh\n", "```sh\necho outdated\n");
-        sandbox.crdlint(&[&["fix"], &arguments[..]].concat()).exits(0);
-        assert!(!sandbox.read("new/UPGRADE.md").contains("outdated"), "{}", note.display());
+        sandbox
+            .crdlint(&[&["fix"], &arguments[..]].concat())
+            .exits(0);
+        assert!(
+            !sandbox.read("new/UPGRADE.md").contains("outdated"),
+            "{}",
+            note.display()
+        );
     }
 }

@@ -94,18 +94,28 @@ fn edited(line: &str) -> Value {
         return widgets(json!({"properties": {"value": keys}}));
     }
     let mut crd = widgets(json!({}));
-    let target = crd.pointer_mut(if place == "root" { ROOT } else { place }).unwrap();
-    target.as_object_mut().unwrap().extend(keys.as_object().unwrap().clone());
+    let target = crd
+        .pointer_mut(if place == "root" { ROOT } else { place })
+        .unwrap();
+    target
+        .as_object_mut()
+        .unwrap()
+        .extend(keys.as_object().unwrap().clone());
     crd
 }
 
 fn is_reported(crd: &Value) -> bool {
     let sandbox = Sandbox::new();
     for (chart, version, crd) in [("old", "1.0.0", &widgets(json!({}))), ("new", "2.0.0", crd)] {
-        sandbox.write(&format!("{chart}/Chart.yaml"), format!("apiVersion: v2\nname: widgets\nversion: {version}\n"));
+        sandbox.write(
+            &format!("{chart}/Chart.yaml"),
+            format!("apiVersion: v2\nname: widgets\nversion: {version}\n"),
+        );
         sandbox.write(&format!("{chart}/crds/widgets.json"), crd.to_string());
     }
-    let chart = sandbox.crdlint(&["check", "new", "--against", "old", "--format", "json"]).chart();
+    let chart = sandbox
+        .crdlint(&["check", "new", "--against", "old", "--format", "json"])
+        .chart();
     crate::common::rules(&chart["findings"]).contains(&"crd-invalid")
 }
 
@@ -116,10 +126,19 @@ fn a_crd_is_reported_exactly_if_the_server_refuses_it() {
     let disagrees = |line: &&str| {
         let crd = edited(line);
         let url = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions?dryRun=All&fieldValidation=Strict";
-        let ran = cluster.command("kubectl").args(["create", "--raw", url, "-f", "-"]).feed(&crd.to_string());
+        let ran = cluster
+            .command("kubectl")
+            .args(["create", "--raw", url, "-f", "-"])
+            .feed(&crd.to_string());
         refused += usize::from(ran.code != 0);
         is_reported(&crd) != (ran.code != 0)
     };
-    assert_eq!(EDITS.trim().lines().filter(disagrees).collect::<Vec<_>>(), Vec::<&str>::new());
-    assert!((40..65).contains(&refused), "the edits should fall on both sides, but {refused} were refused");
+    assert_eq!(
+        EDITS.trim().lines().filter(disagrees).collect::<Vec<_>>(),
+        Vec::<&str>::new()
+    );
+    assert!(
+        (40..65).contains(&refused),
+        "the edits should fall on both sides, but {refused} were refused"
+    );
 }

@@ -9,45 +9,82 @@ use crate::{CASES, diff};
 
 #[test]
 fn every_impact_is_the_labelled_one() {
-    let wrong =
-        CASES.iter().filter(|case| ![&case.expect["impact"], &case.expect["also"]].contains(&&case.report["impact"]));
-    let wrong: Vec<_> = wrong.map(|case| format!("{} is {}", case.name, case.report["impact"])).collect();
+    let wrong = CASES.iter().filter(|case| {
+        ![&case.expect["impact"], &case.expect["also"]].contains(&&case.report["impact"])
+    });
+    let wrong: Vec<_> = wrong
+        .map(|case| format!("{} is {}", case.name, case.report["impact"]))
+        .collect();
     assert_eq!(wrong, Vec::<String>::new());
 }
 
 #[test]
 fn a_change_is_at_the_labelled_field_or_beside_it() {
     for case in CASES.iter() {
-        let Some(wanted) = case.expect["path"].as_str() else { continue };
-        let mut paths = case.changes().iter().filter_map(|change| change["path"].as_str());
-        assert!(paths.any(|path| path.starts_with(wanted) || wanted.starts_with(path)), "{}", case.name);
+        let Some(wanted) = case.expect["path"].as_str() else {
+            continue;
+        };
+        let mut paths = case
+            .changes()
+            .iter()
+            .filter_map(|change| change["path"].as_str());
+        assert!(
+            paths.any(|path| path.starts_with(wanted) || wanted.starts_with(path)),
+            "{}",
+            case.name
+        );
     }
 }
 
 #[test]
 fn a_case_that_an_object_can_show_has_a_witness() {
-    for case in CASES.iter().filter(|case| case.expect["effect"] != "update-refused") {
-        let shown = case.changes().iter().any(|change| change["witness"].is_object());
-        assert_eq!(shown, case.folder.join("object.yaml").exists(), "{}", case.name);
+    for case in CASES
+        .iter()
+        .filter(|case| case.expect["effect"] != "update-refused")
+    {
+        let shown = case
+            .changes()
+            .iter()
+            .any(|change| change["witness"].is_object());
+        assert_eq!(
+            shown,
+            case.folder.join("object.yaml").exists(),
+            "{}",
+            case.name
+        );
     }
 }
 
 #[test]
 fn a_crd_compared_with_itself_has_no_changes() {
     for case in CASES.iter() {
-        assert_eq!(diff(&case.name, "new", "new")["changes"], serde_json::json!([]), "{}", case.name);
+        assert_eq!(
+            diff(&case.name, "new", "new")["changes"],
+            serde_json::json!([]),
+            "{}",
+            case.name
+        );
     }
 }
 
 #[test]
 fn every_rule_for_changes_fires() {
-    let fired: BTreeSet<_> =
-        CASES.iter().flat_map(|case| case.changes()).map(|it| it["rule"].as_str().unwrap()).collect();
-    let files = fs::read_dir(project("rules")).unwrap().map(|entry| fs::read_to_string(entry.unwrap().path()).unwrap());
+    let fired: BTreeSet<_> = CASES
+        .iter()
+        .flat_map(|case| case.changes())
+        .map(|it| it["rule"].as_str().unwrap())
+        .collect();
+    let files = fs::read_dir(project("rules"))
+        .unwrap()
+        .map(|entry| fs::read_to_string(entry.unwrap().path()).unwrap());
     let rules = files.map(|text| serde_yaml::from_str::<serde_json::Value>(&text).unwrap());
-    let silent = rules.filter(|rule| rule["impact"].is_string() && !fired.contains(rule["id"].as_str().unwrap()));
+    let silent = rules
+        .filter(|rule| rule["impact"].is_string() && !fired.contains(rule["id"].as_str().unwrap()));
     // No server accepts a CRD that this one is for, so it has a test in `reports` in place of a fixture.
-    assert_eq!(silent.map(|rule| rule["id"].clone()).collect::<Vec<_>>(), ["unexplained-change"]);
+    assert_eq!(
+        silent.map(|rule| rule["id"].clone()).collect::<Vec<_>>(),
+        ["unexplained-change"]
+    );
 }
 
 #[test]
@@ -57,10 +94,22 @@ fn the_list_of_all_changes_is_current() {
         writeln!(list, "{}", case.name).unwrap();
         for change in case.changes() {
             let [impact, rule, version, path, message] =
-                ["impact", "rule", "version", "path", "message"].map(|key| change[key].as_str().unwrap_or("-"));
-            let undecided = if change["undecided"] == true { " (undecided)" } else { "" };
-            writeln!(list, "  {impact}{undecided} {rule} {version} {path} line {}: {message}", change["line"]).unwrap();
-            if let [Some(effect), Some(summary)] = ["effect", "summary"].map(|key| change["witness"][key].as_str()) {
+                ["impact", "rule", "version", "path", "message"]
+                    .map(|key| change[key].as_str().unwrap_or("-"));
+            let undecided = if change["undecided"] == true {
+                " (undecided)"
+            } else {
+                ""
+            };
+            writeln!(
+                list,
+                "  {impact}{undecided} {rule} {version} {path} line {}: {message}",
+                change["line"]
+            )
+            .unwrap();
+            if let [Some(effect), Some(summary)] =
+                ["effect", "summary"].map(|key| change["witness"][key].as_str())
+            {
                 writeln!(list, "    {effect}: {summary}").unwrap();
             }
         }

@@ -30,15 +30,23 @@ impl Case {
 pub static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| {
     let case = |folder: PathBuf| {
         let name = folder.file_name().unwrap().to_str().unwrap().to_owned();
-        let expect = serde_json::from_slice(&std::fs::read(folder.join("expect.json")).unwrap()).unwrap();
-        Case { report: diff(&name, "old", "new"), name, folder, expect }
+        let expect =
+            serde_json::from_slice(&std::fs::read(folder.join("expect.json")).unwrap()).unwrap();
+        Case {
+            report: diff(&name, "old", "new"),
+            name,
+            folder,
+            expect,
+        }
     };
     common::fixtures("schema").into_iter().map(case).collect()
 });
 
 pub fn diff(case: &str, old: &str, new: &str) -> Value {
     let [old, new] = [old, new].map(|side| format!("fixtures/schema/{case}/{side}.yaml"));
-    common::crdlint(&["diff", &old, &new, "--format", "json"]).exits(0).chart()
+    common::crdlint(&["diff", &old, &new, "--format", "json"])
+        .exits(0)
+        .chart()
 }
 
 /// A CRD with the given keywords on its `spec`.

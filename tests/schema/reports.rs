@@ -9,7 +9,11 @@ fn changes(old: &Value, new: &Value) -> Value {
     let sandbox = Sandbox::new();
     sandbox.write("old.json", old.to_string());
     sandbox.write("new.json", new.to_string());
-    sandbox.crdlint(&["diff", "old.json", "new.json", "--format", "json"]).exits(0).chart()["changes"].clone()
+    sandbox
+        .crdlint(&["diff", "old.json", "new.json", "--format", "json"])
+        .exits(0)
+        .chart()["changes"]
+        .clone()
 }
 
 fn field(schema: Value) -> Value {
@@ -27,8 +31,10 @@ fn a_removed_field_beside_a_new_one_of_its_shape_may_be_renamed() {
             .collect::<Vec<_>>()
     };
     assert_eq!(hints("field-renamed"), ["renamed to `sizeBytes`?"]);
-    let other_shape =
-        changes(&field(json!({"type": "string"})), &widgets(json!({"properties": {"values": {"type": "integer"}}})));
+    let other_shape = changes(
+        &field(json!({"type": "string"})),
+        &widgets(json!({"properties": {"values": {"type": "integer"}}})),
+    );
     assert_eq!(rules(&other_shape), ["field-removed", "field-added"]);
     assert_eq!(other_shape[0].get("hint"), None);
 }
@@ -47,7 +53,13 @@ fn an_unknown_key_is_a_risky_change() {
     new["spec"]["flavour"] = "mint".into();
     let found = changes(&field(json!({"type": "string"})), &new);
     assert_eq!(rules(&found), ["unexplained-change"; 2]);
-    assert!(found.as_array().unwrap().iter().all(|change| change["impact"] == "risky"));
+    assert!(
+        found
+            .as_array()
+            .unwrap()
+            .iter()
+            .all(|change| change["impact"] == "risky")
+    );
 }
 
 #[test]
@@ -70,14 +82,20 @@ fn a_rule_that_cannot_be_evaluated_is_undecided() {
     let mut new = old.clone();
     new["x-kubernetes-validations"] = json!([{"rule": "frobnicate(self)"}]);
     let change = &changes(&field(old), &field(new))[0];
-    assert_eq!((&change["impact"], &change["undecided"]), (&json!("risky"), &json!(true)));
+    assert_eq!(
+        (&change["impact"], &change["undecided"]),
+        (&json!("risky"), &json!(true))
+    );
 }
 
 #[test]
 fn int32_is_risky_and_names_the_release_that_enforces_it() {
     let change = &diff("format-int64-to-int32", "old", "new")["changes"][0];
     assert_eq!(change["impact"], "risky");
-    assert!(change["message"].as_str().unwrap().contains("1.36"), "{change}");
+    assert!(
+        change["message"].as_str().unwrap().contains("1.36"),
+        "{change}"
+    );
 }
 
 #[test]
@@ -90,26 +108,42 @@ fn a_search_that_is_too_large_ends_and_is_never_called_compatible() {
         nested = json!({"type": "array", "minItems": 1000, "items": nested});
     }
     let pattern = |count| json!({"type": "string", "pattern": format!("^[ab]*a[ab]{{{count}}}$")});
-    let beside = |value| widgets(json!({"required": ["big"], "properties": {"big": nested, "value": value}}));
+    let beside = |value| {
+        widgets(json!({"required": ["big"], "properties": {"big": nested, "value": value}}))
+    };
     for (old, new) in [
         (field(list), field(limited)),
         (field(pattern(40)), field(pattern(41))),
-        (beside(json!({"type": "integer"})), beside(json!({"type": "integer", "minimum": 0}))),
+        (
+            beside(json!({"type": "integer"})),
+            beside(json!({"type": "integer", "minimum": 0})),
+        ),
     ] {
         let change = &changes(&old, &new)[0];
-        assert!(change["undecided"] == true || change["impact"] == "breaking", "{change}");
+        assert!(
+            change["undecided"] == true || change["impact"] == "breaking",
+            "{change}"
+        );
     }
 }
 
 #[test]
 fn a_deep_schema_gets_a_witness() {
     let nest = |leaf| {
-        (0..200).fold(leaf, |inner: String, _| format!("{{type: object, required: [a], properties: {{a: {inner}}}}}"))
+        (0..200).fold(leaf, |inner: String, _| {
+            format!("{{type: object, required: [a], properties: {{a: {inner}}}}}")
+        })
     };
     let sandbox = Sandbox::new();
-    for (file, leaf) in [("old.yaml", "{type: integer}"), ("new.yaml", "{type: integer, minimum: 0}")] {
+    for (file, leaf) in [
+        ("old.yaml", "{type: integer}"),
+        ("new.yaml", "{type: integer, minimum: 0}"),
+    ] {
         let text = serde_yaml::to_string(&field("LEAF".into())).unwrap();
         sandbox.write(file, text.replace("LEAF", &nest(leaf.to_owned())));
     }
-    sandbox.crdlint(&["diff", "old.yaml", "new.yaml", "--format", "json"]).exits(0).says("\"effect\": \"rejected\"");
+    sandbox
+        .crdlint(&["diff", "old.yaml", "new.yaml", "--format", "json"])
+        .exits(0)
+        .says("\"effect\": \"rejected\"");
 }

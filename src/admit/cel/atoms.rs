@@ -61,7 +61,9 @@ impl Prover<'_> {
                 // One spelling for each comparison, so that a rule still meets its mirror image.
                 Some(("_>_", [a, b])) => self.truth(&Expr::call("_<_", [b.clone(), a.clone()])),
                 Some(("_>=_", [a, b])) => self.truth(&Expr::call("_<=_", [b.clone(), a.clone()])),
-                Some(("_==_", [a, b])) if a > b => self.truth(&Expr::call("_==_", [b.clone(), a.clone()])),
+                Some(("_==_", [a, b])) if a > b => {
+                    self.truth(&Expr::call("_==_", [b.clone(), a.clone()]))
+                }
                 _ => self.unknown(readable),
             },
         }
@@ -78,23 +80,42 @@ impl Prover<'_> {
             (_, Some(("_>=_", [a, b]) | ("_<=_", [b, a]))) => self.less(a, b).map(|less| !less),
             (_, Some(("_==_", [a, b]))) => self.equal(a, b),
             (_, Some(("@in", [term, Expr::List(members)]))) => {
-                let tests = members.iter().map(|member| self.equal(term, member)).collect::<Option<Vec<_>>>()?;
+                let tests = members
+                    .iter()
+                    .map(|member| self.equal(term, member))
+                    .collect::<Option<Vec<_>>>()?;
                 self.sort(term).map(|_| self.solver.or(&tests))
             }
-            (_, Some(("@in", [Expr::Text(_), whole]))) => self.schema(whole).map(|_| self.test(expr)),
+            (_, Some(("@in", [Expr::Text(_), whole]))) => {
+                self.schema(whole).map(|_| self.test(expr))
+            }
             (_, Some(("startsWith" | "endsWith" | "contains", [term, Expr::Text(_)]))) => {
                 (self.sort(term)? == Sort::Text).then(|| self.test(expr))
             }
-            (_, Some(("matches", [term, Expr::Text(source)]))) if self.sort(term)? == Sort::Text => {
-                let is_declared = self.schema(term)?.pattern.as_deref().is_some_and(|old| includes(source, old));
-                if is_declared { Some(TRUE) } else { pattern::get(source).matches("").map(|_| self.test(expr)) }
+            (_, Some(("matches", [term, Expr::Text(source)])))
+                if self.sort(term)? == Sort::Text =>
+            {
+                let is_declared = self
+                    .schema(term)?
+                    .pattern
+                    .as_deref()
+                    .is_some_and(|old| includes(source, old));
+                if is_declared {
+                    Some(TRUE)
+                } else {
+                    pattern::get(source).matches("").map(|_| self.test(expr))
+                }
             }
             _ => (self.schema(expr)?.kind? == Type::Boolean).then(|| self.test(expr)),
         }
     }
 
     fn test(&mut self, expr: &Expr) -> Literal {
-        *self.values.tests.entry(expr.clone()).or_insert_with(|| self.solver.variable())
+        *self
+            .values
+            .tests
+            .entry(expr.clone())
+            .or_insert_with(|| self.solver.variable())
     }
 
     fn sort(&self, term: &Expr) -> Option<Sort> {
@@ -115,7 +136,8 @@ impl Prover<'_> {
             (Some(limit), None) => self.below(b, limit, true).map(|at_most| !at_most),
             _ => {
                 self.sort(a).and(self.sort(b))?;
-                let [less, more] = [[a, b], [b, a]].map(|pair| self.test(&Expr::call("_<_", pair.map(Expr::clone))));
+                let [less, more] = [[a, b], [b, a]]
+                    .map(|pair| self.test(&Expr::call("_<_", pair.map(Expr::clone))));
                 self.solver.require(&[!less, !more]);
                 Some(less)
             }
@@ -158,7 +180,11 @@ impl Prover<'_> {
         }
         let literal = self.solver.variable();
         for (other, theirs) in known.iter().take(MOST_TESTS) {
-            self.solver.require(&if *other < limit { [!*theirs, literal] } else { [!literal, *theirs] });
+            self.solver.require(&if *other < limit {
+                [!*theirs, literal]
+            } else {
+                [!literal, *theirs]
+            });
         }
         known.push((limit, literal));
         if known.len() == 1 {
@@ -175,17 +201,38 @@ impl Prover<'_> {
             [range.min.or(Some(0)), range.max].map(|bound| bound.map(|bound| (bound as f64, false)))
         } else {
             let schema = self.schema(term)?;
-            let members = schema.allowed.iter().map(|member| self.equal(term, &Expr::Int(member.as_i64()?)));
-            let members = members.collect::<Option<Vec<_>>>().filter(|members| !members.is_empty());
-            facts.extend(members.filter(|_| schema.kind == Some(Type::Integer)).map(|any| self.solver.or(&any)));
-            [schema.minimum.zip(Some(schema.exclusive_minimum)), schema.maximum.zip(Some(schema.exclusive_maximum))]
+            let members = schema
+                .allowed
+                .iter()
+                .map(|member| self.equal(term, &Expr::Int(member.as_i64()?)));
+            let members = members
+                .collect::<Option<Vec<_>>>()
+                .filter(|members| !members.is_empty());
+            facts.extend(
+                members
+                    .filter(|_| schema.kind == Some(Type::Integer))
+                    .map(|any| self.solver.or(&any)),
+            );
+            [
+                schema.minimum.zip(Some(schema.exclusive_minimum)),
+                schema.maximum.zip(Some(schema.exclusive_maximum)),
+            ]
         };
         // Against an integer the server truncates a bound, so only whole ones mean what they say.
         let is_exact = |(bound, _): &(f64, bool)| bound.fract() == 0.0 && bound.abs() < LARGEST;
-        facts.extend(low.filter(is_exact).and_then(|(low, exclusive)| self.below(term, low, exclusive)).map(|is| !is));
-        facts.extend(high.filter(is_exact).and_then(|(high, exclusive)| self.below(term, high, !exclusive)));
+        facts.extend(
+            low.filter(is_exact)
+                .and_then(|(low, exclusive)| self.below(term, low, exclusive))
+                .map(|is| !is),
+        );
+        facts.extend(
+            high.filter(is_exact)
+                .and_then(|(high, exclusive)| self.below(term, high, !exclusive)),
+        );
         let present = self.readable(term);
-        facts.into_iter().for_each(|fact| self.solver.require(&[!present, fact]));
+        facts
+            .into_iter()
+            .for_each(|fact| self.solver.require(&[!present, fact]));
         Some(())
     }
 
@@ -204,18 +251,26 @@ impl Prover<'_> {
             return *literal;
         }
         let literal = self.solver.variable();
-        known.iter().take(MOST_TESTS).for_each(|(_, other)| self.solver.require(&[!literal, !*other]));
+        known
+            .iter()
+            .take(MOST_TESTS)
+            .for_each(|(_, other)| self.solver.require(&[!literal, !*other]));
         known.push((text.to_owned(), literal));
         let is_first = known.len() == 1;
         let present = self.present(term);
         if is_first && (1..=MOST_TESTS).contains(&allowed.len()) {
-            let members = allowed.iter().filter_map(|member| member.as_str()).map(|member| self.is(term, member));
+            let members = allowed
+                .iter()
+                .filter_map(|member| member.as_str())
+                .map(|member| self.is(term, member));
             let clause: Vec<Literal> = members.chain([!present]).collect();
             self.solver.require(&clause);
         }
         if let Some(is_empty) = self.below(&Expr::call("size", [term.clone()]), 0.0, true) {
-            self.solver.require(&[!literal, if text.is_empty() { is_empty } else { !is_empty }]);
-            self.solver.require(&[!is_empty, if text.is_empty() { literal } else { TRUE }]);
+            self.solver
+                .require(&[!literal, if text.is_empty() { is_empty } else { !is_empty }]);
+            self.solver
+                .require(&[!is_empty, if text.is_empty() { literal } else { TRUE }]);
         }
         literal
     }
@@ -224,5 +279,9 @@ impl Prover<'_> {
 /// Whether every string that `narrow` matches is matched by `wide`.
 fn includes(wide: &str, narrow: &str) -> bool {
     let search = pattern::search(&[wide, narrow], &[], &[]);
-    search.complete && search.samples.iter().all(|sample| sample.matches != [false, true])
+    search.complete
+        && search
+            .samples
+            .iter()
+            .all(|sample| sample.matches != [false, true])
 }

@@ -15,9 +15,18 @@ struct Evaluator<'a> {
 }
 
 pub fn run<'a>(tree: &'a Expr, this: Evaluated<'a>, old: Evaluated<'a>) -> Evaluated<'a> {
-    let mut evaluator = Evaluator { this, old, variables: Vec::new(), steps: 0 };
+    let mut evaluator = Evaluator {
+        this,
+        old,
+        variables: Vec::new(),
+        steps: 0,
+    };
     let result = evaluator.eval(tree);
-    if evaluator.steps > MOST_STEPS { Err(Stop::Unknown) } else { result }
+    if evaluator.steps > MOST_STEPS {
+        Err(Stop::Unknown)
+    } else {
+        result
+    }
 }
 
 /// A selection from an optional gives an optional, as does one that is written with `?`.
@@ -32,7 +41,11 @@ fn select<'a>(from: Value<'a>, key: &Value<'a>, optional: bool) -> Evaluated<'a>
 
 impl<'a> Evaluator<'a> {
     fn eval(&mut self, expr: &'a Expr) -> Evaluated<'a> {
-        let value = if self.steps > MOST_STEPS { Err(Stop::Unknown) } else { self.value_of(expr) };
+        let value = if self.steps > MOST_STEPS {
+            Err(Stop::Unknown)
+        } else {
+            self.value_of(expr)
+        };
         // Charging for size keeps a rule from doubling a string or a list until memory runs out.
         self.steps += match &value {
             Ok(Value::Text(text)) => 1 + text.len() / 10,
@@ -50,18 +63,30 @@ impl<'a> Evaluator<'a> {
             Expr::Double(bits) => Value::Double(f64::from_bits(*bits)),
             Expr::Text(text) => Value::text(text),
             Expr::List(items) => Value::list(self.each(items)?),
-            Expr::Map(parts) => {
-                Value::Map(self.each(parts)?.as_chunks().0.iter().map(|[k, v]| (k.clone(), v.clone())).collect())
-            }
+            Expr::Map(parts) => Value::Map(
+                self.each(parts)?
+                    .as_chunks()
+                    .0
+                    .iter()
+                    .map(|[k, v]| (k.clone(), v.clone()))
+                    .collect(),
+            ),
             Expr::Name(name) => match name.as_str() {
                 "self" => self.this.clone()?,
                 "oldSelf" => self.old.clone()?,
                 "bool" | "double" | "int" | "list" | "string" => Value::Type(name),
                 _ => return Err(Stop::Unknown),
             },
-            Expr::Variable(index) => self.variables.iter().rev().nth(*index).cloned().ok_or(Stop::Unknown)?,
+            Expr::Variable(index) => self
+                .variables
+                .iter()
+                .rev()
+                .nth(*index)
+                .cloned()
+                .ok_or(Stop::Unknown)?,
             Expr::Field(operand, name) => select(self.eval(operand)?, &Value::text(name), false)?,
-            Expr::Has(operand, name) => match select(self.eval(operand)?, &Value::text(name), true) {
+            Expr::Has(operand, name) => match select(self.eval(operand)?, &Value::text(name), true)
+            {
                 Ok(found) => Value::Bool(!matches!(found, Value::Optional(None))),
                 Err(_) => return Err(Stop::Unknown),
             },
@@ -86,10 +111,16 @@ impl<'a> Evaluator<'a> {
             ("_&&_", _) => all(arguments.iter().map(|part| self.test(part))).map(Value::Bool),
             ("_||_", _) => any(arguments.iter().map(|part| self.test(part))).map(Value::Bool),
             ("_?_:_", [condition, then, otherwise]) => {
-                let chosen = if self.test(condition)? { then } else { otherwise };
+                let chosen = if self.test(condition)? {
+                    then
+                } else {
+                    otherwise
+                };
                 self.eval(chosen)
             }
-            ("_[_]" | "_[?_]" | "_?._", [from, key]) => select(self.eval(from)?, &self.eval(key)?, name != "_[_]"),
+            ("_[_]" | "_[?_]" | "_?._", [from, key]) => {
+                select(self.eval(from)?, &self.eval(key)?, name != "_[_]")
+            }
             ("or" | "orValue", [first, second]) => match self.eval(first)? {
                 Value::Optional(None) => self.eval(second),
                 Value::Optional(Some(value)) if name == "orValue" => Ok((*value).clone()),
@@ -113,7 +144,9 @@ impl<'a> Evaluator<'a> {
         if let Value::Optional(inner) = &range {
             return match (inner, shape.kind) {
                 (None, _) => Ok(range),
-                (Some(value), LoopKind::OptMap) => Ok(Value::optional(Some(self.with(&[(**value).clone()], body)?))),
+                (Some(value), LoopKind::OptMap) => Ok(Value::optional(Some(
+                    self.with(&[(**value).clone()], body)?,
+                ))),
                 (Some(value), _) => self.with(&[(**value).clone()], body),
             };
         }
@@ -122,13 +155,16 @@ impl<'a> Evaluator<'a> {
         match shape.kind {
             LoopKind::All => all(tests).map(Value::Bool),
             LoopKind::Exists => any(tests).map(Value::Bool),
-            LoopKind::ExistsOne => {
-                tests.try_fold(0, |count, holds| Ok(count + usize::from(holds?))).map(|count| Value::Bool(count == 1))
-            }
+            LoopKind::ExistsOne => tests
+                .try_fold(0, |count, holds| Ok(count + usize::from(holds?)))
+                .map(|count| Value::Bool(count == 1)),
             LoopKind::Collect => {
                 let mut items = Vec::new();
                 for round in &rounds {
-                    if filter.first().map_or(Ok(true), |filter| self.with(round, filter)?.truth())? {
+                    if filter
+                        .first()
+                        .map_or(Ok(true), |filter| self.with(round, filter)?.truth())?
+                    {
                         items.push(self.with(round, body)?);
                     }
                 }
@@ -142,7 +178,9 @@ impl<'a> Evaluator<'a> {
 /// The variables of each round: an item or a key, or with two variables, an index or a key and its value.
 fn rounds<'a>(range: &Value<'a>, variables: usize) -> Result<Vec<Vec<Value<'a>>>, Stop> {
     let keys: Vec<Value> = match range {
-        Value::List(items, _) if variables == 1 => return Ok(items.iter().map(|item| vec![item.clone()]).collect()),
+        Value::List(items, _) if variables == 1 => {
+            return Ok(items.iter().map(|item| vec![item.clone()]).collect());
+        }
         Value::List(items, _) => (0..).take(items.len()).map(Value::Int).collect(),
         Value::Map(entries) => entries.iter().map(|(key, _)| key.clone()).collect(),
         Value::Object(object) if object.is_map() => object.fields.keys().map(Value::text).collect(),
@@ -150,7 +188,12 @@ fn rounds<'a>(range: &Value<'a>, variables: usize) -> Result<Vec<Vec<Value<'a>>>
     };
     let round = |key: Value<'a>| match variables {
         1 => Ok(vec![key]),
-        _ => range.lookup(&key).ok().flatten().map(|value| vec![key, value]).ok_or(Stop::Unknown),
+        _ => range
+            .lookup(&key)
+            .ok()
+            .flatten()
+            .map(|value| vec![key, value])
+            .ok_or(Stop::Unknown),
     };
     keys.into_iter().map(round).collect()
 }

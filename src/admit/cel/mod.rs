@@ -40,8 +40,16 @@ pub fn get(source: &str) -> Arc<Rule> {
     static RULES: Memo<Rule> = Memo::new();
     RULES.get(source, |source| {
         let tree = tree::parse(source);
-        let is_transition = tree.as_ref().map_or(source.contains("oldSelf"), |tree| tree.names("oldSelf"));
-        (Rule { tree, is_transition }, (source.len() + 1) * size_of::<Expr>())
+        let is_transition = tree
+            .as_ref()
+            .map_or(source.contains("oldSelf"), |tree| tree.names("oldSelf"));
+        (
+            Rule {
+                tree,
+                is_transition,
+            },
+            (source.len() + 1) * size_of::<Expr>(),
+        )
     })
 }
 
@@ -63,14 +71,27 @@ impl Rule {
         self.is_transition
     }
 
-    pub(super) fn run(&self, schema: &Schema, value: &Json, old: Option<&Json>, optional: bool, root: bool) -> Outcome {
+    pub(super) fn run(
+        &self,
+        schema: &Schema,
+        value: &Json,
+        old: Option<&Json>,
+        optional: bool,
+        root: bool,
+    ) -> Outcome {
         if self.is_transition && old.is_none() && !optional {
             return Outcome::Passes;
         }
-        let Some(tree) = self.tree() else { return Outcome::Unknown };
+        let Some(tree) = self.tree() else {
+            return Outcome::Unknown;
+        };
         let read = |json| Value::read(json, schema, root);
         let old = old.filter(|_| self.is_transition).map(read);
-        let old = if optional { old.transpose().map(Value::optional) } else { old.unwrap_or(Err(Stop::Unknown)) };
+        let old = if optional {
+            old.transpose().map(Value::optional)
+        } else {
+            old.unwrap_or(Err(Stop::Unknown))
+        };
         match eval::run(tree, read(value), old) {
             Ok(Value::Bool(true)) => Outcome::Passes,
             Ok(Value::Bool(false)) => Outcome::Fails,

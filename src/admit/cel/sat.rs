@@ -12,14 +12,23 @@ pub struct Literal {
     positive: bool,
 }
 
-pub const TRUE: Literal = Literal { variable: 0, positive: true };
-pub const FALSE: Literal = Literal { variable: 0, positive: false };
+pub const TRUE: Literal = Literal {
+    variable: 0,
+    positive: true,
+};
+pub const FALSE: Literal = Literal {
+    variable: 0,
+    positive: false,
+};
 
 impl Not for Literal {
     type Output = Self;
 
     fn not(self) -> Self {
-        Self { positive: !self.positive, ..self }
+        Self {
+            positive: !self.positive,
+            ..self
+        }
     }
 }
 
@@ -35,7 +44,10 @@ type Assignment = Vec<Option<(bool, u128)>>;
 impl Solver {
     pub fn variable(&mut self) -> Literal {
         self.variables += 1;
-        Literal { variable: self.variables, positive: true }
+        Literal {
+            variable: self.variables,
+            positive: true,
+        }
     }
 
     /// States that one of the literals holds.
@@ -54,7 +66,13 @@ impl Solver {
             _ => {
                 let whole = self.variable();
                 parts.iter().for_each(|part| self.require(&[!whole, *part]));
-                self.require(&parts.iter().map(|part| !*part).chain([whole]).collect::<Vec<_>>());
+                self.require(
+                    &parts
+                        .iter()
+                        .map(|part| !*part)
+                        .chain([whole])
+                        .collect::<Vec<_>>(),
+                );
                 whole
             }
         }
@@ -122,7 +140,11 @@ impl Solver {
                 Some(_) => first_open = first_open.or(open),
             }
         }
-        if progress { Pass::Progress } else { Pass::Stuck(first_open) }
+        if progress {
+            Pass::Progress
+        } else {
+            Pass::Stuck(first_open)
+        }
     }
 }
 

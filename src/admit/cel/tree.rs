@@ -49,16 +49,27 @@ pub fn parse(source: &str) -> Result<Expr, Unreadable> {
     if source.len() > EXPRESSION_BYTES {
         return Err(Unreadable::Unsupported);
     }
-    let parser = cel::parser::Parser::new().enable_optional_syntax(true).enable_ident_escape_syntax(true);
+    let parser = cel::parser::Parser::new()
+        .enable_optional_syntax(true)
+        .enable_ident_escape_syntax(true);
     match parser.parse(source) {
         Ok(parsed) => convert(&parsed, &[]).ok_or(Unreadable::Unsupported),
         Err(failure) => {
             // The server's parser goes deeper than this one.
-            let is_limit = |message: &str| ["recursion", "depth", "nest"].iter().any(|word| message.contains(word));
-            let is_limited = failure.errors.iter().any(|error| is_limit(&error.msg.to_lowercase()));
+            let is_limit = |message: &str| {
+                ["recursion", "depth", "nest"]
+                    .iter()
+                    .any(|word| message.contains(word))
+            };
+            let is_limited = failure
+                .errors
+                .iter()
+                .any(|error| is_limit(&error.msg.to_lowercase()));
             let reason = failure.errors.first().filter(|_| !is_limited);
             let reason = reason.and_then(|error| error.msg.split(" expecting {").next());
-            Err(reason.map_or(Unreadable::Unsupported, |reason| Unreadable::Refused(reason.to_owned())))
+            Err(reason.map_or(Unreadable::Unsupported, |reason| {
+                Unreadable::Refused(reason.to_owned())
+            }))
         }
     }
 }
@@ -71,22 +82,34 @@ fn convert(node: &IdedExpr, scope: &[&str]) -> Option<Expr> {
             LiteralValue::Int(number) => Expr::Int(*number.inner()),
             LiteralValue::Double(number) => Expr::Double(number.inner().to_bits()),
             LiteralValue::String(text) => Expr::Text(text.inner().to_owned()),
-            LiteralValue::UInt(_) | LiteralValue::Bytes(_) => Expr::Call(format!("@{literal:?}"), Vec::new()),
+            LiteralValue::UInt(_) | LiteralValue::Bytes(_) => {
+                Expr::Call(format!("@{literal:?}"), Vec::new())
+            }
         },
-        ast::Expr::Ident(name) => {
-            scope.iter().rev().position(|bound| bound == name).map_or_else(|| Expr::Name(name.clone()), Expr::Variable)
-        }
+        ast::Expr::Ident(name) => scope
+            .iter()
+            .rev()
+            .position(|bound| bound == name)
+            .map_or_else(|| Expr::Name(name.clone()), Expr::Variable),
         ast::Expr::Select(select) => {
             let make = if select.test { Expr::Has } else { Expr::Field };
-            make(Box::new(convert(&select.operand, scope)?), select.field.clone())
+            make(
+                Box::new(convert(&select.operand, scope)?),
+                select.field.clone(),
+            )
         }
-        ast::Expr::List(list) if list.optional_indices.is_empty() => Expr::List(convert_all(&list.elements, scope)?),
+        ast::Expr::List(list) if list.optional_indices.is_empty() => {
+            Expr::List(convert_all(&list.elements, scope)?)
+        }
         ast::Expr::Map(map) => {
             let entries = map.entries.iter().map(|entry| match &entry.expr {
                 EntryExpr::MapEntry(entry) if !entry.optional => Some([&entry.key, &entry.value]),
                 _ => None,
             });
-            Expr::Map(convert_all(entries.collect::<Option<Vec<_>>>()?.into_iter().flatten(), scope)?)
+            Expr::Map(convert_all(
+                entries.collect::<Option<Vec<_>>>()?.into_iter().flatten(),
+                scope,
+            )?)
         }
         ast::Expr::Call(call) => convert_call(call, scope)?,
         ast::Expr::Comprehension(expanded) => convert_macro(expanded, scope)?,
@@ -94,7 +117,10 @@ fn convert(node: &IdedExpr, scope: &[&str]) -> Option<Expr> {
     })
 }
 
-fn convert_all<'a>(nodes: impl IntoIterator<Item = &'a IdedExpr>, scope: &[&str]) -> Option<Vec<Expr>> {
+fn convert_all<'a>(
+    nodes: impl IntoIterator<Item = &'a IdedExpr>,
+    scope: &[&str],
+) -> Option<Vec<Expr>> {
     nodes.into_iter().map(|node| convert(node, scope)).collect()
 }
 
@@ -112,7 +138,9 @@ fn convert_call(call: &ast::CallExpr, scope: &[&str]) -> Option<Expr> {
         _ => {
             let arguments = convert_all(target.into_iter().chain(&call.args), scope)?;
             return Some(match arguments.split_first() {
-                Some((Expr::Name(space), rest)) if target.is_some() && space != "self" && space != "oldSelf" => {
+                Some((Expr::Name(space), rest))
+                    if target.is_some() && space != "self" && space != "oldSelf" =>
+                {
                     Expr::Call(format!("{space}.{name}"), rest.to_vec())
                 }
                 _ => Expr::Call(name.to_owned(), arguments),
@@ -122,10 +150,16 @@ fn convert_call(call: &ast::CallExpr, scope: &[&str]) -> Option<Expr> {
     let (names, parts) = call.args.split_at_checked(variables)?;
     let mut inner = scope.to_vec();
     for name in names {
-        let ast::Expr::Ident(name) = &name.expr else { return None };
+        let ast::Expr::Ident(name) = &name.expr else {
+            return None;
+        };
         inner.push(name);
     }
-    Some(Expr::Loop(Loop { kind, variables }, Box::new(convert(target?, scope)?), convert_all(parts, &inner)?))
+    Some(Expr::Loop(
+        Loop { kind, variables },
+        Box::new(convert(target?, scope)?),
+        convert_all(parts, &inner)?,
+    ))
 }
 
 /// Recognises a macro by the step that the parser has expanded it to.
@@ -145,7 +179,11 @@ fn convert_macro(expanded: &ast::ComprehensionExpr, scope: &[&str]) -> Option<Ex
         },
         _ => (LoopKind::Collect, vec![appended(&step)?]),
     };
-    Some(Expr::Loop(Loop { kind, variables: 1 }, Box::new(convert(&expanded.iter_range, scope)?), parts))
+    Some(Expr::Loop(
+        Loop { kind, variables: 1 },
+        Box::new(convert(&expanded.iter_range, scope)?),
+        parts,
+    ))
 }
 
 impl Expr {
@@ -167,7 +205,8 @@ impl Expr {
 
     /// A copy with `change` applied to each child, which is also told how many variables this node binds for it.
     pub(super) fn map(&self, mut change: impl FnMut(&Expr, usize) -> Expr) -> Expr {
-        let mut each = |parts: &[Expr], bound| parts.iter().map(|part| change(part, bound)).collect();
+        let mut each =
+            |parts: &[Expr], bound| parts.iter().map(|part| change(part, bound)).collect();
         match self {
             Self::List(parts) => Self::List(each(parts, 0)),
             Self::Map(parts) => Self::Map(each(parts, 0)),
@@ -187,14 +226,18 @@ impl Expr {
     }
 
     pub(super) fn names(&self, name: &str) -> bool {
-        matches!(self, Self::Name(own) if own == name) || self.children().iter().any(|child| child.names(name))
+        matches!(self, Self::Name(own) if own == name)
+            || self.children().iter().any(|child| child.names(name))
     }
 }
 
 /// The name of the property that a rule reaches by `name`.
 pub fn unescape(name: &str) -> String {
     let (mut plain, mut rest) = (String::new(), name);
-    while let Some((before, (word, after))) = rest.split_once("__").and_then(|(a, b)| Some((a, b.split_once("__")?))) {
+    while let Some((before, (word, after))) = rest
+        .split_once("__")
+        .and_then(|(a, b)| Some((a, b.split_once("__")?)))
+    {
         plain += before;
         plain += match word {
             "underscores" => "__",

@@ -64,9 +64,24 @@ pub struct Object<'a> {
 
 /// What a rule can see of a resource without a declaration.
 static RESOURCE: LazyLock<Schema> = LazyLock::new(|| {
-    let text = |name: &str| (name.to_owned(), Schema { kind: Some(Type::String), ..Schema::default() });
-    let object = |properties| Schema { kind: Some(Type::Object), properties, ..Schema::default() };
-    let metadata = ("metadata".to_owned(), object(vec![text("generateName"), text("name")]));
+    let text = |name: &str| {
+        (
+            name.to_owned(),
+            Schema {
+                kind: Some(Type::String),
+                ..Schema::default()
+            },
+        )
+    };
+    let object = |properties| Schema {
+        kind: Some(Type::Object),
+        properties,
+        ..Schema::default()
+    };
+    let metadata = (
+        "metadata".to_owned(),
+        object(vec![text("generateName"), text("name")]),
+    );
     object(vec![text("apiVersion"), text("kind"), metadata])
 });
 
@@ -76,14 +91,26 @@ impl<'a> Object<'a> {
     }
 
     fn schema_of(&self, key: &str) -> Option<&'a Schema> {
-        RESOURCE.property(key).filter(|_| self.is_resource).or_else(|| self.schema.field(key))
+        RESOURCE
+            .property(key)
+            .filter(|_| self.is_resource)
+            .or_else(|| self.schema.field(key))
     }
 
     /// `None` if the field is absent. In an object, but not in a map, so is a null.
     pub fn get(&self, name: &str) -> Option<Evaluated<'a>> {
-        let key = if self.is_map() || !name.contains("__") { Cow::from(name) } else { unescape(name).into() };
-        let value = self.fields.get(&*key).filter(|value| self.is_map() || !value.is_null())?;
-        Some(self.schema_of(&key).map_or(Err(Stop::Unknown), |schema| Value::read(value, schema, false)))
+        let key = if self.is_map() || !name.contains("__") {
+            Cow::from(name)
+        } else {
+            unescape(name).into()
+        };
+        let value = self
+            .fields
+            .get(&*key)
+            .filter(|value| self.is_map() || !value.is_null())?;
+        Some(self.schema_of(&key).map_or(Err(Stop::Unknown), |schema| {
+            Value::read(value, schema, false)
+        }))
     }
 
     fn equals(&self, other: &Self) -> Result<bool, Stop> {
@@ -91,13 +118,17 @@ impl<'a> Object<'a> {
             return Ok(false);
         }
         all(self.fields.iter().map(|(key, value)| {
-            match (other.fields.get(key), self.schema_of(key).zip(other.schema_of(key))) {
+            match (
+                other.fields.get(key),
+                self.schema_of(key).zip(other.schema_of(key)),
+            ) {
                 (None, None) => Err(Stop::Unknown),
                 (None, Some(_)) => Ok(false),
                 (Some(twin), None) => Ok(value == twin),
                 (Some(twin), Some((own, its))) => {
                     // The server drops an error that it meets inside a comparison, or not, by where it is.
-                    let read = |json, schema| Value::read(json, schema, false).or(Err(Stop::Unknown));
+                    let read =
+                        |json, schema| Value::read(json, schema, false).or(Err(Stop::Unknown));
                     read(value, own)?.equals(&read(twin, its)?)
                 }
             }
@@ -141,10 +172,14 @@ impl<'a> Value<'a> {
         Ok(match (json, schema.kind) {
             (Json::Null, _) if schema.nullable => Self::Null,
             (Json::String(text), _) if schema.int_or_string => Self::text(text),
-            (Json::Number(number), _) if schema.int_or_string => Self::Int(number.as_i64().ok_or(Stop::Error)?),
+            (Json::Number(number), _) if schema.int_or_string => {
+                Self::Int(number.as_i64().ok_or(Stop::Error)?)
+            }
             (_, None) => return Err(Stop::Unknown),
             (Json::Bool(flag), Some(Type::Boolean)) => Self::Bool(*flag),
-            (Json::Number(number), Some(Type::Integer)) => Self::Int(number.as_i64().ok_or(Stop::Error)?),
+            (Json::Number(number), Some(Type::Integer)) => {
+                Self::Int(number.as_i64().ok_or(Stop::Error)?)
+            }
             (Json::Number(value), Some(Type::Number)) => Self::Double(number::float(value)),
             (Json::String(text), Some(Type::String)) => match schema.format.as_deref() {
                 Some("duration") => Self::Duration(library::duration(text).or(Err(Stop::Unknown))?),
@@ -156,13 +191,21 @@ impl<'a> Value<'a> {
             (Json::Array(items), Some(Type::Array)) => {
                 let item_schema = schema.items.as_deref().ok_or(Stop::Unknown)?;
                 // The server reads items one by one, so a bad one may never be met.
-                let items = items.iter().map(|item| Self::read(item, item_schema, false).or(Err(Stop::Unknown)));
-                let order = if schema.list_type == ListType::Atomic { Order::Matters } else { Order::Ignored };
+                let items = items
+                    .iter()
+                    .map(|item| Self::read(item, item_schema, false).or(Err(Stop::Unknown)));
+                let order = if schema.list_type == ListType::Atomic {
+                    Order::Matters
+                } else {
+                    Order::Ignored
+                };
                 Self::List(items.collect::<Result<_, _>>()?, order)
             }
-            (Json::Object(fields), Some(Type::Object)) => {
-                Self::Object(Object { fields, schema, is_resource: root || schema.embedded_resource })
-            }
+            (Json::Object(fields), Some(Type::Object)) => Self::Object(Object {
+                fields,
+                schema,
+                is_resource: root || schema.embedded_resource,
+            }),
             _ => return Err(Stop::Error),
         })
     }
@@ -178,12 +221,14 @@ impl<'a> Value<'a> {
     pub fn lookup(&self, key: &Self) -> Result<Option<Self>, Stop> {
         match (self, key) {
             (Self::Object(object), Self::Text(name)) => object.get(name).transpose(),
-            (Self::List(items, _), Self::Int(index)) => {
-                Ok(usize::try_from(*index).ok().and_then(|index| items.get(index)).cloned())
-            }
-            (Self::Map(entries), _) => {
-                Ok(entries.iter().find(|(own, _)| own.equals(key) == Ok(true)).map(|(_, value)| value.clone()))
-            }
+            (Self::List(items, _), Self::Int(index)) => Ok(usize::try_from(*index)
+                .ok()
+                .and_then(|index| items.get(index))
+                .cloned()),
+            (Self::Map(entries), _) => Ok(entries
+                .iter()
+                .find(|(own, _)| own.equals(key) == Ok(true))
+                .map(|(_, value)| value.clone())),
             _ => Err(Stop::Unknown),
         }
     }
@@ -199,11 +244,15 @@ impl<'a> Value<'a> {
             (Self::Optional(a), Self::Optional(b)) => Ok(a.is_none() && b.is_none()),
             (Self::Object(a), Self::Object(b)) => a.equals(b),
             (Self::List(a, _), Self::List(b, _)) if a.len() != b.len() => Ok(false),
-            (Self::List(a, order), Self::List(b, _)) => match all(a.iter().zip(b.iter()).map(|(a, b)| a.equals(b))) {
-                Ok(false) if *order == Order::Ignored && a.len() > 500 => Err(Stop::Unknown),
-                Ok(false) if *order == Order::Ignored => all(b.iter().map(|item| item.is_in(a))),
-                in_order => in_order,
-            },
+            (Self::List(a, order), Self::List(b, _)) => {
+                match all(a.iter().zip(b.iter()).map(|(a, b)| a.equals(b))) {
+                    Ok(false) if *order == Order::Ignored && a.len() > 500 => Err(Stop::Unknown),
+                    Ok(false) if *order == Order::Ignored => {
+                        all(b.iter().map(|item| item.is_in(a)))
+                    }
+                    in_order => in_order,
+                }
+            }
             _ => self.compare(other).map(Ordering::is_eq),
         }
     }

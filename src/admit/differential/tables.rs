@@ -12,26 +12,49 @@ pub type Row = (Json, Vec<Json>);
 
 pub fn formats(generator: &mut Generator) -> Vec<Row> {
     let row = |(_, name, samples): (_, &str, &[&str])| {
-        let mut texts: Vec<String> = samples.iter().chain(&[""]).map(|text| text.to_string()).collect();
+        let mut texts: Vec<String> = samples
+            .iter()
+            .chain(&[""])
+            .map(|text| text.to_string())
+            .collect();
         for _ in 0..10 {
             let text = generator.pick(&texts).clone();
             texts.push(generator.misspell(&text));
         }
-        (json!({"type": "string", "format": name}), texts.into_iter().map(Json::from).collect())
+        (
+            json!({"type": "string", "format": name}),
+            texts.into_iter().map(Json::from).collect(),
+        )
     };
     let either = json!({"x-kubernetes-int-or-string": true, "format": "duration"});
-    FORMATS.into_iter().map(row).chain([(either, vec![json!(1), json!("1s"), json!("a")])]).collect()
+    FORMATS
+        .into_iter()
+        .map(row)
+        .chain([(either, vec![json!(1), json!("1s"), json!("a")])])
+        .collect()
 }
 
 pub fn patterns(generator: &mut Generator) -> Vec<Row> {
-    let known = GO.iter().map(|(source, yes, no)| (source.to_string(), vec![json!(yes), json!(no)]));
-    let mutants =
-        (0..60).map(|_| pattern::tests::mutant(&mut generator.0)).chain(pattern::tests::REFUSED.map(Into::into));
+    let known = GO
+        .iter()
+        .map(|(source, yes, no)| (source.to_string(), vec![json!(yes), json!(no)]));
+    let mutants = (0..60)
+        .map(|_| pattern::tests::mutant(&mut generator.0))
+        .chain(pattern::tests::REFUSED.map(Into::into));
     let sampled = mutants.map(|source| {
         let samples = pattern::search(&[&source], &[], &[2]).samples;
-        (source, samples.into_iter().map(|sample| json!(sample.text)).collect())
+        (
+            source,
+            samples
+                .into_iter()
+                .map(|sample| json!(sample.text))
+                .collect(),
+        )
     });
-    known.chain(sampled).map(|(source, texts)| (json!({"type": "string", "pattern": source}), texts)).collect()
+    known
+        .chain(sampled)
+        .map(|(source, texts)| (json!({"type": "string", "pattern": source}), texts))
+        .collect()
 }
 
 const RULES: &str = "
@@ -94,42 +117,115 @@ pub fn rules(generator: &mut Generator) -> Vec<Row> {
     let text = |values| (json!({"type": "string", "maxLength": 40}), values);
     let formatted = |format, values| (json!({"type": "string", "format": format}), values);
     let list = |kind, values| {
-        (json!({"type": "array", "maxItems": 5, "items": {"type": "integer"}, "x-kubernetes-list-type": kind}), values)
+        (
+            json!({"type": "array", "maxItems": 5, "items": {"type": "integer"}, "x-kubernetes-list-type": kind}),
+            values,
+        )
     };
-    let words = json!(["", "a", "b", "ab", "éa", "1", "+1", " a.b.c", "/a", "http://a/b"]);
-    let addresses = json!(["1.2.3.4", "01.2.3.4", "::1", "::ffff:1.2.3.4", "1.2.3.4/8", "1.2.3.4/08", "::/129", "a"]);
-    let amounts = json!(["1", "0", "0.5", "1Ki", "1k", "2m", "90s", "1.5h", ".5m1s", "-1m", "1x", "", "1e3", "m"]);
-    let map = json!({"type": "object", "maxProperties": 5, "additionalProperties": {"type": "integer"}});
+    let words = json!([
+        "",
+        "a",
+        "b",
+        "ab",
+        "éa",
+        "1",
+        "+1",
+        " a.b.c",
+        "/a",
+        "http://a/b"
+    ]);
+    let addresses = json!([
+        "1.2.3.4",
+        "01.2.3.4",
+        "::1",
+        "::ffff:1.2.3.4",
+        "1.2.3.4/8",
+        "1.2.3.4/08",
+        "::/129",
+        "a"
+    ]);
+    let amounts = json!([
+        "1", "0", "0.5", "1Ki", "1k", "2m", "90s", "1.5h", ".5m1s", "-1m", "1x", "", "1e3", "m"
+    ]);
+    let map =
+        json!({"type": "object", "maxProperties": 5, "additionalProperties": {"type": "integer"}});
     let fields = [
         ("s", text(words.clone())),
         ("t", text(words)),
         ("ip", text(addresses)),
         ("q", text(amounts)),
         ("f", (json!({"type": "number"}), json!([0.5, 1, 1.5, 3.5]))),
-        ("d", formatted("duration", json!(["1s", "1.5s", "1h29m", "2h", "1d"]))),
-        ("at", formatted("date-time", json!(["2024-02-29T23:59:59Z", "2024-03-01T00:30:00.5+01:00"]))),
-        ("day", formatted("date", json!(["2024-02-29", "2024-03-01"]))),
-        ("e", (json!({"x-kubernetes-int-or-string": true, "maxLength": 9}), json!([1, 2, "a", "10%"]))),
-        ("l", list("atomic", json!([[], [1], [2, 1], [1, 2], [0, 2], [1, 1]]))),
+        (
+            "d",
+            formatted("duration", json!(["1s", "1.5s", "1h29m", "2h", "1d"])),
+        ),
+        (
+            "at",
+            formatted(
+                "date-time",
+                json!(["2024-02-29T23:59:59Z", "2024-03-01T00:30:00.5+01:00"]),
+            ),
+        ),
+        (
+            "day",
+            formatted("date", json!(["2024-02-29", "2024-03-01"])),
+        ),
+        (
+            "e",
+            (
+                json!({"x-kubernetes-int-or-string": true, "maxLength": 9}),
+                json!([1, 2, "a", "10%"]),
+            ),
+        ),
+        (
+            "l",
+            list("atomic", json!([[], [1], [2, 1], [1, 2], [0, 2], [1, 1]])),
+        ),
         ("set", list("set", json!([[], [1], [2, 1], [1, 2]]))),
         ("m", (map, json!([{}, {"a": 1}, {"a": 0, "b": 1}]))),
-        ("o", (json!({"type": "object", "properties": {"a": {"type": "integer"}}}), json!([{}, {"a": 2}]))),
-        ("maybe", (json!({"type": "integer", "nullable": true}), json!([null, 1]))),
+        (
+            "o",
+            (
+                json!({"type": "object", "properties": {"a": {"type": "integer"}}}),
+                json!([{}, {"a": 2}]),
+            ),
+        ),
+        (
+            "maybe",
+            (
+                json!({"type": "integer", "nullable": true}),
+                json!([null, 1]),
+            ),
+        ),
     ];
-    let fields = [&fields[..], &["i", "j", "a-b", "a_b", "namespace"].map(|name| (name, integer()))].concat();
+    let fields = [
+        &fields[..],
+        &["i", "j", "a-b", "a_b", "namespace"].map(|name| (name, integer())),
+    ]
+    .concat();
     let row = |rule: &str| {
         let mut validation = json!({"rule": rule.trim()});
         if rule.contains("oldSelf.hasValue") || rule.contains("oldSelf.?") {
             validation["optionalOldSelf"] = json!(true);
         }
-        let properties: Json = fields.iter().map(|(name, (schema, _))| (*name, schema.clone())).collect();
+        let properties: Json = fields
+            .iter()
+            .map(|(name, (schema, _))| (*name, schema.clone()))
+            .collect();
         let mut object = || -> Json {
-            let mut choose =
-                |values: &Json| Some(generator.pick(values.as_array()?).clone()).filter(|_| !generator.one_in(8));
-            fields.iter().filter_map(|(name, (_, values))| Some((*name, choose(values)?))).collect()
+            let mut choose = |values: &Json| {
+                Some(generator.pick(values.as_array()?).clone()).filter(|_| !generator.one_in(8))
+            };
+            fields
+                .iter()
+                .filter_map(|(name, (_, values))| Some((*name, choose(values)?)))
+                .collect()
         };
         let objects = (0..5).map(|_| object()).collect();
-        (json!({"type": "object", "properties": properties, "x-kubernetes-validations": [validation]}), objects)
+        (
+            json!({"type": "object", "properties": properties, "x-kubernetes-validations": [validation]}),
+            objects,
+        )
     };
     RULES.trim().lines().map(row).collect()
 }

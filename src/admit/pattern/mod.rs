@@ -8,7 +8,9 @@ mod translate;
 use std::sync::{Arc, OnceLock};
 
 use regex_automata::meta::Regex;
-use regex_syntax::hir::{Class, ClassUnicode, ClassUnicodeRange, Dot, Hir, HirKind, Look, Repetition};
+use regex_syntax::hir::{
+    Class, ClassUnicode, ClassUnicodeRange, Dot, Hir, HirKind, Look, Repetition,
+};
 pub use search::*;
 
 use super::memo::{Memo, Unreadable};
@@ -31,8 +33,15 @@ pub fn get(source: &str) -> Arc<Pattern> {
     PATTERNS.get(source, |source| {
         let tree = translate::parse(source);
         let (bytes, states) = tree.as_ref().map_or((0, 0), weight);
-        let bytes = bytes + states.saturating_mul(STATE_BYTES).min(2 * AUTOMATON_BYTES) + MATCHER_BYTES;
-        (Pattern { tree, matcher: OnceLock::new() }, bytes)
+        let bytes =
+            bytes + states.saturating_mul(STATE_BYTES).min(2 * AUTOMATON_BYTES) + MATCHER_BYTES;
+        (
+            Pattern {
+                tree,
+                matcher: OnceLock::new(),
+            },
+            bytes,
+        )
     })
 }
 
@@ -43,9 +52,14 @@ fn weight(tree: &Hir) -> (usize, usize) {
         HirKind::Class(Class::Unicode(class)) => (size_of_val(class.ranges()), 1),
         HirKind::Repetition(repeat) => {
             let (bytes, states) = weight(&repeat.sub);
-            (bytes, states.saturating_mul(repeat.max.unwrap_or(repeat.min).max(1) as usize))
+            (
+                bytes,
+                states.saturating_mul(repeat.max.unwrap_or(repeat.min).max(1) as usize),
+            )
         }
-        other => other.subs().iter().map(weight).fold((0, 1), |sum, sub| (sum.0 + sub.0, sum.1.saturating_add(sub.1))),
+        other => other.subs().iter().map(weight).fold((0, 1), |sum, sub| {
+            (sum.0 + sub.0, sum.1.saturating_add(sub.1))
+        }),
     }
 }
 
@@ -62,7 +76,12 @@ impl Pattern {
     pub fn matches(&self, text: &str) -> Option<bool> {
         let tree = self.tree.as_ref().ok()?;
         match text.is_ascii() {
-            true => Some(self.matcher.get_or_init(|| matcher(tree, "")).as_ref()?.is_match(text)),
+            true => Some(
+                self.matcher
+                    .get_or_init(|| matcher(tree, ""))
+                    .as_ref()?
+                    .is_match(text),
+            ),
             false => Some(matcher(tree, text)?.is_match(text)),
         }
     }
@@ -70,11 +89,21 @@ impl Pattern {
 
 /// A matcher for ASCII and the characters of `more`. With all of Unicode, `\pL{1,256}` would take megabytes.
 fn matcher(tree: &Hir, more: &str) -> Option<Regex> {
-    let more = more.chars().filter(|letter| !letter.is_ascii()).map(|letter| ClassUnicodeRange::new(letter, letter));
+    let more = more
+        .chars()
+        .filter(|letter| !letter.is_ascii())
+        .map(|letter| ClassUnicodeRange::new(letter, letter));
     let alphabet = ClassUnicode::new(more.chain([ClassUnicodeRange::new('\0', '\x7f')]));
     // Texts are short, so the engines that are slow to build never pay for themselves.
-    let quick = Regex::config().dfa(false).onepass(false).auto_prefilter(false).nfa_size_limit(Some(AUTOMATON_BYTES));
-    Regex::builder().configure(quick).build_from_hir(&within(&anywhere(tree), &alphabet)).ok()
+    let quick = Regex::config()
+        .dfa(false)
+        .onepass(false)
+        .auto_prefilter(false)
+        .nfa_size_limit(Some(AUTOMATON_BYTES));
+    Regex::builder()
+        .configure(quick)
+        .build_from_hir(&within(&anywhere(tree), &alphabet))
+        .ok()
 }
 
 /// The tree with its classes cut down to an alphabet.
@@ -95,6 +124,15 @@ fn within(tree: &Hir, alphabet: &ClassUnicode) -> Hir {
 
 /// Skips whole characters before the pattern, since `\B` would also hold between the bytes of one.
 fn anywhere(tree: &Hir) -> Hir {
-    let skipped = Repetition { min: 0, max: None, greedy: false, sub: Box::new(Hir::dot(Dot::AnyChar)) };
-    Hir::concat(vec![Hir::look(Look::Start), Hir::repetition(skipped), tree.clone()])
+    let skipped = Repetition {
+        min: 0,
+        max: None,
+        greedy: false,
+        sub: Box::new(Hir::dot(Dot::AnyChar)),
+    };
+    Hir::concat(vec![
+        Hir::look(Look::Start),
+        Hir::repetition(skipped),
+        tree.clone(),
+    ])
 }

@@ -48,25 +48,45 @@ pub const REFUSED: [&str; 14] = [
 #[test]
 fn patterns_mean_what_they_mean_in_go() {
     for (source, yes, no) in GO {
-        assert_eq!((get(source).matches(yes), get(source).matches(no)), (Some(true), Some(false)), "{source}");
+        assert_eq!(
+            (get(source).matches(yes), get(source).matches(no)),
+            (Some(true), Some(false)),
+            "{source}"
+        );
     }
-    REFUSED.iter().for_each(|source| assert!(get(source).refusal().is_some(), "{source}"));
+    REFUSED
+        .iter()
+        .for_each(|source| assert!(get(source).refusal().is_some(), "{source}"));
 }
 
 fn only_in_first(patterns: &[&str], avoid: &[&str], cuts: &[usize]) -> Vec<String> {
     let search = search(patterns, avoid, cuts);
     assert!(search.complete);
     let is_wanted = |sample: &Sample| sample.matches[0] && !sample.matches[1..].contains(&true);
-    search.samples.into_iter().filter(is_wanted).map(|sample| sample.text).collect()
+    search
+        .samples
+        .into_iter()
+        .filter(is_wanted)
+        .map(|sample| sample.text)
+        .collect()
 }
 
 #[test]
 fn the_search_finds_shortest_readable_strings() {
-    assert_eq!(only_in_first(&["^[0-9]+(s|m|d)$", "^[0-9]+[sm]$"], &[], &[]), ["0d"]);
+    assert_eq!(
+        only_in_first(&["^[0-9]+(s|m|d)$", "^[0-9]+[sm]$"], &[], &[]),
+        ["0d"]
+    );
     assert!(only_in_first(&["^(http|https)$", "^https?$"], &[], &[]).is_empty());
     assert_eq!(only_in_first(&["^[a-c]$"], &["a", "b"], &[]), ["c"]);
-    assert_eq!(only_in_first(&["^(éa)+$"], &[], &[3, 4, 5]), ["éa", "éaéa", "éaéaéa"]);
-    assert_eq!(only_in_first(&["^(abc)*$"], &[], &[100_000, usize::MAX])[1], "abc".repeat(33_334));
+    assert_eq!(
+        only_in_first(&["^(éa)+$"], &[], &[3, 4, 5]),
+        ["éa", "éaéa", "éaéaéa"]
+    );
+    assert_eq!(
+        only_in_first(&["^(abc)*$"], &[], &[100_000, usize::MAX])[1],
+        "abc".repeat(33_334)
+    );
 }
 
 #[test]
@@ -74,15 +94,27 @@ fn past_its_limits_the_search_says_so() {
     assert!(!search(&["a[ab]{20}$"], &[], &[]).complete);
     assert!(!search(&["("], &[], &[]).complete);
     let deep = format!("{}a{}", "(".repeat(999), ")".repeat(999));
-    assert_eq!((get(&deep).refusal(), get(&deep).matches("a")), (None, None));
+    assert_eq!(
+        (get(&deep).refusal(), get(&deep).matches("a")),
+        (None, None)
+    );
 }
 
 /// A known pattern with a few random edits.
 pub fn mutant(random: &mut Rng) -> String {
     let tokens = r"\ [ ] [^ ( ) (?: (?i) (?s) (?m) (?-i: (?P< > { } {2} {0} {1,3} {2,} , - | * + ? . ^ $ a B k 0 7 é : _ \d \W \s \b \B \Q \E \x \pL \A \z [:digit:] [: :]";
     let tokens: Vec<&str> = tokens.split(' ').collect();
-    let seeds: Vec<&str> = GO.iter().map(|(source, ..)| *source).chain(REFUSED).collect();
-    let mut parts: Vec<String> = random.choice(seeds).unwrap().chars().map(String::from).collect();
+    let seeds: Vec<&str> = GO
+        .iter()
+        .map(|(source, ..)| *source)
+        .chain(REFUSED)
+        .collect();
+    let mut parts: Vec<String> = random
+        .choice(seeds)
+        .unwrap()
+        .chars()
+        .map(String::from)
+        .collect();
     for _ in 0..random.usize(1..5) {
         let at = random.usize(..=parts.len());
         match random.u8(..4) {
@@ -102,14 +134,28 @@ fn fuzzed_patterns_are_handled_alike_by_matcher_and_search() {
         let (pattern, cut) = (get(&source), random.usize(..6));
         let found = search(&[&source], &[], &[cut]);
         for sample in &found.samples {
-            assert_eq!(pattern.matches(&sample.text), Some(sample.matches[0]), "{source:?} on {:?}", sample.text);
+            assert_eq!(
+                pattern.matches(&sample.text),
+                Some(sample.matches[0]),
+                "{source:?} on {:?}",
+                sample.text
+            );
         }
-        for text in GO.iter().flat_map(|(_, yes, no)| [*yes, *no, ""]).filter(|_| found.complete) {
+        for text in GO
+            .iter()
+            .flat_map(|(_, yes, no)| [*yes, *no, ""])
+            .filter(|_| found.complete)
+        {
             let is_like = |sample: &Sample| {
                 let (theirs, ours) = (sample.text.chars().count(), text.chars().count());
-                Some(sample.matches[0]) == pattern.matches(text) && (theirs < cut) == (ours < cut) && theirs <= ours
+                Some(sample.matches[0]) == pattern.matches(text)
+                    && (theirs < cut) == (ours < cut)
+                    && theirs <= ours
             };
-            assert!(found.samples.iter().any(is_like), "{source:?}: no sample is like {text:?}");
+            assert!(
+                found.samples.iter().any(is_like),
+                "{source:?}: no sample is like {text:?}"
+            );
         }
         found.complete
     });

@@ -1,6 +1,8 @@
 //! Reads Go's pattern syntax into the tree of `regex-syntax`, whose own parser gives many patterns another meaning.
 
-use regex_syntax::hir::{Class, ClassUnicode, ClassUnicodeRange, Dot, Hir, HirKind, Look, Repetition};
+use regex_syntax::hir::{
+    Class, ClassUnicode, ClassUnicodeRange, Dot, Hir, HirKind, Look, Repetition,
+};
 
 use crate::admit::memo::Unreadable;
 use crate::limits::EXPRESSION_BYTES;
@@ -40,9 +42,16 @@ pub fn parse(source: &str) -> Parsed<Hir> {
     if source.len() > EXPRESSION_BYTES {
         return Err(Unreadable::Unsupported);
     }
-    let mut parser = Parser { rest: source, flags: Flags::default() };
+    let mut parser = Parser {
+        rest: source,
+        flags: Flags::default(),
+    };
     let piece = parser.alternatives(0)?;
-    if parser.rest.is_empty() { Ok(piece.tree) } else { refuse("unexpected )") }
+    if parser.rest.is_empty() {
+        Ok(piece.tree)
+    } else {
+        refuse("unexpected )")
+    }
 }
 
 fn refuse<T>(reason: &str) -> Parsed<T> {
@@ -51,12 +60,21 @@ fn refuse<T>(reason: &str) -> Parsed<T> {
 
 fn join(pieces: Vec<Piece>, combine: fn(Vec<Hir>) -> Hir) -> Piece {
     let repeats = pieces.iter().map(|piece| piece.repeats).max().unwrap_or(1);
-    Piece { tree: combine(pieces.into_iter().map(|piece| piece.tree).collect()), repeats }
+    Piece {
+        tree: combine(pieces.into_iter().map(|piece| piece.tree).collect()),
+        repeats,
+    }
 }
 
 /// A class from pairs of first and last characters.
 fn ranges(pairs: &[u8]) -> ClassUnicode {
-    ClassUnicode::new(pairs.as_chunks().0.iter().map(|&[low, high]| ClassUnicodeRange::new(low.into(), high.into())))
+    ClassUnicode::new(
+        pairs
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&[low, high]| ClassUnicodeRange::new(low.into(), high.into())),
+    )
 }
 
 fn span(low: char, high: char) -> ClassUnicode {
@@ -69,7 +87,10 @@ fn class_piece(class: ClassUnicode) -> Piece {
 
 impl<'a> Parser<'a> {
     fn eat(&mut self, prefix: &str) -> bool {
-        self.rest.strip_prefix(prefix).map(|rest| self.rest = rest).is_some()
+        self.rest
+            .strip_prefix(prefix)
+            .map(|rest| self.rest = rest)
+            .is_some()
     }
 
     fn next(&mut self) -> Option<char> {
@@ -110,17 +131,28 @@ impl<'a> Parser<'a> {
             if just_repeated {
                 return refuse("a repeat is repeated");
             }
-            let Some(piece) = pieces.pop() else { return refuse("nothing to repeat") };
+            let Some(piece) = pieces.pop() else {
+                return refuse("nothing to repeat");
+            };
             if repeated_at > pieces.len() {
                 // Only `a*(?i)*` and the like get here, and they could nest without limit.
                 return Err(Unreadable::Unsupported);
             }
-            let repeats = if max == Some(0) { 1 } else { piece.repeats * max.unwrap_or(min).max(1) };
+            let repeats = if max == Some(0) {
+                1
+            } else {
+                piece.repeats * max.unwrap_or(min).max(1)
+            };
             if repeats > MOST_REPEATS {
                 return refuse("nested repeat counts multiply to more than 1000");
             }
             let greedy = self.eat("?") == self.flags.lazy;
-            let tree = Hir::repetition(Repetition { min, max, greedy, sub: Box::new(piece.tree) });
+            let tree = Hir::repetition(Repetition {
+                min,
+                max,
+                greedy,
+                sub: Box::new(piece.tree),
+            });
             pieces.push(Piece { tree, repeats });
             (repeated_at, just_repeated) = (pieces.len(), true);
         }
@@ -134,15 +166,22 @@ impl<'a> Parser<'a> {
                 return Ok(Some(counts));
             }
         }
-        let Some((inside, rest)) = self.rest.strip_prefix('{').and_then(|rest| rest.split_once('}')) else {
+        let Some((inside, rest)) = self
+            .rest
+            .strip_prefix('{')
+            .and_then(|rest| rest.split_once('}'))
+        else {
             return Ok(None);
         };
         let count = |text: &str| {
             let is_number = !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
-            (is_number && (text == "0" || !text.starts_with('0'))).then(|| text.parse().unwrap_or(u32::MAX))
+            (is_number && (text == "0" || !text.starts_with('0')))
+                .then(|| text.parse().unwrap_or(u32::MAX))
         };
         let (low, high) = inside.split_once(',').unwrap_or((inside, inside));
-        let (Some(min), max) = (count(low), count(high)) else { return Ok(None) };
+        let (Some(min), max) = (count(low), count(high)) else {
+            return Ok(None);
+        };
         if max.is_none() && !high.is_empty() {
             return Ok(None);
         }
@@ -154,9 +193,20 @@ impl<'a> Parser<'a> {
     }
 
     fn atom(&mut self, depth: usize, pieces: &mut Vec<Piece>) -> Parsed<()> {
-        let Flags { multi_line, dot_all, .. } = self.flags;
+        let Flags {
+            multi_line,
+            dot_all,
+            ..
+        } = self.flags;
         let looks = [
-            ("^", if multi_line { Look::StartLF } else { Look::Start }),
+            (
+                "^",
+                if multi_line {
+                    Look::StartLF
+                } else {
+                    Look::Start
+                },
+            ),
             ("$", if multi_line { Look::EndLF } else { Look::End }),
             (r"\A", Look::Start),
             (r"\z", Look::End),
@@ -170,10 +220,23 @@ impl<'a> Parser<'a> {
         } else if self.eat("[") {
             pieces.push(class_piece(self.class()?));
         } else if self.eat(".") {
-            pieces.push(Hir::dot(if dot_all { Dot::AnyChar } else { Dot::AnyCharExceptLF }).into());
+            pieces.push(
+                Hir::dot(if dot_all {
+                    Dot::AnyChar
+                } else {
+                    Dot::AnyCharExceptLF
+                })
+                .into(),
+            );
         } else if self.eat(r"\Q") {
-            let quoted = self.until(r"\E").unwrap_or_else(|| std::mem::take(&mut self.rest));
-            pieces.extend(quoted.chars().map(|letter| class_piece(self.signed(span(letter, letter), false))));
+            let quoted = self
+                .until(r"\E")
+                .unwrap_or_else(|| std::mem::take(&mut self.rest));
+            pieces.extend(
+                quoted
+                    .chars()
+                    .map(|letter| class_piece(self.signed(span(letter, letter), false))),
+            );
         } else if let Some(class) = self.escaped_class()? {
             pieces.push(class_piece(class));
         } else {
@@ -187,7 +250,9 @@ impl<'a> Parser<'a> {
     fn group(&mut self, depth: usize) -> Parsed<Option<Piece>> {
         let outer = self.flags;
         if self.eat("?P<") || self.eat("?<") {
-            let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c == '_' || c.is_ascii_alphanumeric());
+            let is_name = |name: &str| {
+                !name.is_empty() && name.chars().all(|c| c == '_' || c.is_ascii_alphanumeric())
+            };
             if !self.until(">").is_some_and(is_name) {
                 return refuse("a look-behind, or an invalid group name");
             }
@@ -196,7 +261,11 @@ impl<'a> Parser<'a> {
         }
         let inner = self.alternatives(depth + 1)?;
         self.flags = outer;
-        if self.eat(")") { Ok(Some(inner)) } else { refuse("missing )") }
+        if self.eat(")") {
+            Ok(Some(inner))
+        } else {
+            refuse("missing )")
+        }
     }
 
     /// Returns the character that ends the flags.
@@ -245,7 +314,11 @@ impl<'a> Parser<'a> {
     }
 
     fn class_member(&mut self) -> Parsed<ClassUnicode> {
-        if let Some((name, rest)) = self.rest.strip_prefix("[:").and_then(|rest| rest.split_once(":]")) {
+        if let Some((name, rest)) = self
+            .rest
+            .strip_prefix("[:")
+            .and_then(|rest| rest.split_once(":]"))
+        {
             self.rest = rest;
             let Some(pairs) = posix_class(name.strip_prefix('^').unwrap_or(name)) else {
                 return refuse("unknown class name");
@@ -256,13 +329,27 @@ impl<'a> Parser<'a> {
             return Ok(class);
         }
         let low = self.character()?;
-        let high = if !self.rest.starts_with("-]") && self.eat("-") { self.character()? } else { low };
-        if high < low { refuse("a range is reversed") } else { Ok(self.signed(span(low, high), false)) }
+        let high = if !self.rest.starts_with("-]") && self.eat("-") {
+            self.character()?
+        } else {
+            low
+        };
+        if high < low {
+            refuse("a range is reversed")
+        } else {
+            Ok(self.signed(span(low, high), false))
+        }
     }
 
     /// `\d`, `\p{Greek}` and their like.
     fn escaped_class(&mut self) -> Parsed<Option<ClassUnicode>> {
-        let Some(letter) = self.rest.strip_prefix('\\').and_then(|rest| rest.chars().next()) else { return Ok(None) };
+        let Some(letter) = self
+            .rest
+            .strip_prefix('\\')
+            .and_then(|rest| rest.chars().next())
+        else {
+            return Ok(None);
+        };
         let ascii: Option<&[u8]> = match letter {
             'd' | 'D' => Some(b"09"),
             's' | 'S' => Some(b"\t\n\x0c\r  "),
@@ -274,10 +361,19 @@ impl<'a> Parser<'a> {
         if let Some(pairs) = ascii {
             return Ok(Some(self.signed(ranges(pairs), letter.is_uppercase())));
         }
-        let name = if self.eat("{") { self.until("}").map(str::to_owned) } else { self.next().map(String::from) };
-        let Some(name) = name else { return refuse("a Unicode class is not closed") };
+        let name = if self.eat("{") {
+            self.until("}").map(str::to_owned)
+        } else {
+            self.next().map(String::from)
+        };
+        let Some(name) = name else {
+            return refuse("a Unicode class is not closed");
+        };
         let class = unicode_class(name.strip_prefix('^').unwrap_or(&name))?;
-        Ok(Some(self.signed(class, letter.is_uppercase() != name.starts_with('^'))))
+        Ok(Some(self.signed(
+            class,
+            letter.is_uppercase() != name.starts_with('^'),
+        )))
     }
 
     fn character(&mut self) -> Parsed<char> {
@@ -297,8 +393,13 @@ impl<'a> Parser<'a> {
             Some('x') => self.hexadecimal()?,
             // One digit alone would be a back-reference.
             Some(first @ '0'..='7') if first == '0' || self.rest.starts_with(is_octal) => {
-                let more = std::iter::from_fn(|| self.rest.starts_with(is_octal).then(|| self.next())?).take(2);
-                std::iter::once(first).chain(more).filter_map(|c| c.to_digit(8)).fold(0, |sum, digit| sum * 8 + digit)
+                let more =
+                    std::iter::from_fn(|| self.rest.starts_with(is_octal).then(|| self.next())?)
+                        .take(2);
+                std::iter::once(first)
+                    .chain(more)
+                    .filter_map(|c| c.to_digit(8))
+                    .fold(0, |sum, digit| sum * 8 + digit)
             }
             Some(sign) if sign.is_ascii() && !sign.is_ascii_alphanumeric() => sign.into(),
             Some(other) => return refuse(&format!("unknown escape \\{other}")),
@@ -309,10 +410,16 @@ impl<'a> Parser<'a> {
     }
 
     fn hexadecimal(&mut self) -> Parsed<u32> {
-        let digits =
-            if self.eat("{") { self.until("}") } else { self.rest.get(..2).inspect(|digits| _ = self.eat(digits)) };
-        let code = digits.filter(|digits| !digits.starts_with('+')).and_then(|text| u32::from_str_radix(text, 16).ok());
-        code.filter(|code| *code <= char::MAX.into()).map_or_else(|| refuse("invalid escape \\x"), Ok)
+        let digits = if self.eat("{") {
+            self.until("}")
+        } else {
+            self.rest.get(..2).inspect(|digits| _ = self.eat(digits))
+        };
+        let code = digits
+            .filter(|digits| !digits.starts_with('+'))
+            .and_then(|text| u32::from_str_radix(text, 16).ok());
+        code.filter(|code| *code <= char::MAX.into())
+            .map_or_else(|| refuse("invalid escape \\x"), Ok)
     }
 }
 
@@ -338,12 +445,20 @@ fn posix_class(name: &str) -> Option<&'static [u8]> {
 
 /// Every Go knows `Any`, short category names and scripts. Go 1.25 added long category names and loose spelling.
 fn unicode_class(name: &str) -> Parsed<ClassUnicode> {
-    let lookup = |property: &str| match regex_syntax::parse(&format!(r"\p{{{property}={name}}}")).ok()?.into_kind() {
+    let lookup = |property: &str| match regex_syntax::parse(&format!(r"\p{{{property}={name}}}"))
+        .ok()?
+        .into_kind()
+    {
         HirKind::Class(Class::Unicode(class)) => Some(class),
-        HirKind::Literal(text) => std::str::from_utf8(&text.0).ok()?.chars().next().map(|only| span(only, only)),
+        HirKind::Literal(text) => std::str::from_utf8(&text.0)
+            .ok()?
+            .chars()
+            .next()
+            .map(|only| span(only, only)),
         _ => None,
     };
-    let is_plain = name.starts_with(|c: char| c.is_ascii_uppercase()) && name.chars().skip(1).all(char::is_lowercase);
+    let is_plain = name.starts_with(|c: char| c.is_ascii_uppercase())
+        && name.chars().skip(1).all(char::is_lowercase);
     let is_category = is_plain && name.len() <= 2 && name != "C" && name != "Cn";
     match lookup("gc") {
         Some(class) if is_category || name == "Any" => Ok(class),

@@ -35,8 +35,17 @@ pub struct Release {
 }
 
 fn from_hex(text: &str) -> Option<Vec<u8>> {
-    let digit = |byte: u8| char::from(byte).to_digit(16).and_then(|digit| u8::try_from(digit).ok());
-    text.as_bytes().as_chunks().0.iter().map(|&[high, low]| Some(digit(high)? * 16 + digit(low)?)).collect()
+    let digit = |byte: u8| {
+        char::from(byte)
+            .to_digit(16)
+            .and_then(|digit| u8::try_from(digit).ok())
+    };
+    text.as_bytes()
+        .as_chunks()
+        .0
+        .iter()
+        .map(|&[high, low]| Some(digit(high)? * 16 + digit(low)?))
+        .collect()
 }
 
 impl Cluster<'_> {
@@ -44,8 +53,18 @@ impl Cluster<'_> {
         let what = format!("the release {name}");
         let revision = format!("--revision={}", self.current_revision(name, &what)?);
         let (values, facts) = rayon::join(
-            || self.helm(&what, &["get", "values", &revision, "--output=json", "--", name]),
-            || self.helm(&what, &["get", "all", &revision, "--template", FACTS, "--", name]),
+            || {
+                self.helm(
+                    &what,
+                    &["get", "values", &revision, "--output=json", "--", name],
+                )
+            },
+            || {
+                self.helm(
+                    &what,
+                    &["get", "all", &revision, "--template", FACTS, "--", name],
+                )
+            },
         );
         let mut release = Release {
             name: name.into(),
@@ -57,8 +76,12 @@ impl Cluster<'_> {
             resources: Vec::new(),
         };
         let (facts, mut is_read) = (facts?, true);
-        for (key, hex) in String::from_utf8_lossy(&facts).lines().filter_map(|line| line.split_once(' ')) {
-            let bytes = from_hex(hex).ok_or_else(|| failure("helm", &what, "the answer is garbled"))?;
+        for (key, hex) in String::from_utf8_lossy(&facts)
+            .lines()
+            .filter_map(|line| line.split_once(' '))
+        {
+            let bytes =
+                from_hex(hex).ok_or_else(|| failure("helm", &what, "the answer is garbled"))?;
             let text = || File::in_memory(what.clone(), bytes).text();
             match key {
                 "namespace" => release.namespace = text()?,
@@ -67,24 +90,47 @@ impl Cluster<'_> {
                 "file" => is_read = is_manifest(&text()?),
                 _ if is_read => {
                     let text = text()?;
-                    release.other_crds.extend(yaml::objects(&what, &text)?.into_iter().filter(crd::is_crd).map(read));
+                    release.other_crds.extend(
+                        yaml::objects(&what, &text)?
+                            .into_iter()
+                            .filter(crd::is_crd)
+                            .map(read),
+                    );
                 }
                 _ => {}
             }
         }
-        if release.namespace.is_empty() { Err(failure("helm", &what, "the answer is empty")) } else { Ok(release) }
+        if release.namespace.is_empty() {
+            Err(failure("helm", &what, "the answer is empty"))
+        } else {
+            Ok(release)
+        }
     }
 
     /// Helm upgrades from the last revision that was deployed, or if none was, from the last that failed.
     fn current_revision(&self, name: &str, what: &str) -> Result<u64> {
-        let history = parse("helm", what, &self.helm(what, &["history", "--output=json", "--", name])?)?;
+        let history = parse(
+            "helm",
+            what,
+            &self.helm(what, &["history", "--output=json", "--", name])?,
+        )?;
         let revisions = history.as_array().map(Vec::as_slice).unwrap_or_default();
-        let status = revisions.last().and_then(|last| last["status"].as_str()).unwrap_or_default();
+        let status = revisions
+            .last()
+            .and_then(|last| last["status"].as_str())
+            .unwrap_or_default();
         if status.starts_with("pending") || status.starts_with("uninstall") {
-            return Err(Error::Usage(format!("{what} is {status}, and Helm does not upgrade it in that state")));
+            return Err(Error::Usage(format!(
+                "{what} is {status}, and Helm does not upgrade it in that state"
+            )));
         }
-        let current = revisions.iter().rfind(|revision| revision["status"] == "deployed").or(revisions.last());
-        current.and_then(|found| found["revision"].as_u64()).ok_or_else(|| failure("helm", what, "it has no revision"))
+        let current = revisions
+            .iter()
+            .rfind(|revision| revision["status"] == "deployed")
+            .or(revisions.last());
+        current
+            .and_then(|found| found["revision"].as_u64())
+            .ok_or_else(|| failure("helm", what, "it has no revision"))
     }
 }
 
@@ -94,14 +140,16 @@ fn read(document: Node) -> Crd {
 
 impl Release {
     fn read_manifest(&mut self, what: &str, manifest: &str) -> Result<()> {
-        for (template, body) in
-            manifest.split("---\n# Source: ").map(|piece| piece.split_once('\n').unwrap_or_default())
+        for (template, body) in manifest
+            .split("---\n# Source: ")
+            .map(|piece| piece.split_once('\n').unwrap_or_default())
         {
             for document in yaml::objects(what, body)? {
                 if crd::is_crd(&document) {
                     self.managed_crds.push(read(document));
                 } else {
-                    self.resources.push(Resource::read(&document, template, template));
+                    self.resources
+                        .push(Resource::read(&document, template, template));
                 }
             }
         }

@@ -37,7 +37,12 @@ pub fn markdown(comparison: &Comparison, publication: &Publication) -> String {
     ] {
         paragraphs.extend(list(title, &lines(comparison, impact)));
     }
-    if paragraphs.is_empty() && comparison.changes.iter().any(|change| change.impact == Impact::Cosmetic) {
+    if paragraphs.is_empty()
+        && comparison
+            .changes
+            .iter()
+            .any(|change| change.impact == Impact::Cosmetic)
+    {
         paragraphs.push("Only descriptions, labels or annotations of the CRDs changed.".into());
     }
     let told = [
@@ -49,12 +54,22 @@ pub fn markdown(comparison: &Comparison, publication: &Publication) -> String {
         Rule::StoredVersionDropped,
         Rule::ImmutableFieldChanged,
     ];
-    let hazards = comparison.findings.iter().filter(|finding| told.contains(&finding.rule));
-    let hazards: Vec<String> = hazards.map(|finding| format!("- {}", text(&finding.message))).collect();
+    let hazards = comparison
+        .findings
+        .iter()
+        .filter(|finding| told.contains(&finding.rule));
+    let hazards: Vec<String> = hazards
+        .map(|finding| format!("- {}", text(&finding.message)))
+        .collect();
     paragraphs.extend(list("Without the steps below", &hazards));
     paragraphs.extend(commands::paragraphs(comparison, publication));
-    let conditional = comparison.findings.iter().filter(|finding| finding.rule == Rule::CrdKeepConditional);
-    let conditional: Vec<String> = conditional.map(|finding| format!("- {}", text(&finding.message))).collect();
+    let conditional = comparison
+        .findings
+        .iter()
+        .filter(|finding| finding.rule == Rule::CrdKeepConditional);
+    let conditional: Vec<String> = conditional
+        .map(|finding| format!("- {}", text(&finding.message)))
+        .collect();
     paragraphs.extend(list("If you changed how CRDs are kept", &conditional));
     let left: BTreeSet<_> = comparison
         .findings
@@ -68,7 +83,11 @@ pub fn markdown(comparison: &Comparison, publication: &Publication) -> String {
             "Helm leaves {names} in the cluster. `kubectl delete crd` removes a CRD together with all its objects."
         ));
     }
-    if paragraphs.is_empty() { String::new() } else { paragraphs.join("\n\n") + "\n" }
+    if paragraphs.is_empty() {
+        String::new()
+    } else {
+        paragraphs.join("\n\n") + "\n"
+    }
 }
 
 fn text(sentence: &str) -> String {
@@ -79,14 +98,20 @@ fn text(sentence: &str) -> String {
 fn lines(comparison: &Comparison, impact: Impact) -> Vec<String> {
     let crds = with_own_kind(comparison);
     let mut shared = BTreeMap::<(Option<&str>, &str), BTreeSet<String>>::new();
-    for change in comparison.changes.iter().filter(|change| change.impact == impact && change.ignored.is_none()) {
+    for change in comparison
+        .changes
+        .iter()
+        .filter(|change| change.impact == impact && change.ignored.is_none())
+    {
         shared
             .entry((change.path.as_deref(), &change.message))
             .or_default()
             .insert(subject(change, crds.get(change.crd.as_str()).copied()));
     }
     let line = |((path, message), subjects): ((Option<&str>, &str), BTreeSet<String>)| {
-        let path = path.map(|path| format!(", {}", code(path))).unwrap_or_default();
+        let path = path
+            .map(|path| format!(", {}", code(path)))
+            .unwrap_or_default();
         format!("- {}{path}: {}", some_of(subjects, 4), text(message))
     };
     let mut lines: Vec<String> = shared.into_iter().map(line).collect();
@@ -97,20 +122,35 @@ fn lines(comparison: &Comparison, impact: Impact) -> Vec<String> {
 /// The CRDs whose kind no other CRD has, by name.
 fn with_own_kind(comparison: &Comparison) -> BTreeMap<&str, &Crd> {
     let mut by_kind = BTreeMap::<&str, Vec<&Crd>>::new();
-    for shipped in comparison.situation.crds.iter().filter_map(|it| it.offered.as_ref().or(it.old.as_ref())) {
-        by_kind.entry(&shipped.crd.names.kind).or_default().push(&shipped.crd);
+    for shipped in comparison
+        .situation
+        .crds
+        .iter()
+        .filter_map(|it| it.offered.as_ref().or(it.old.as_ref()))
+    {
+        by_kind
+            .entry(&shipped.crd.names.kind)
+            .or_default()
+            .push(&shipped.crd);
     }
-    let sole =
-        by_kind.values().filter_map(|crds| crds.first().filter(|first| crds.iter().all(|crd| crd.name == first.name)));
+    let sole = by_kind.values().filter_map(|crds| {
+        crds.first()
+            .filter(|first| crds.iter().all(|crd| crd.name == first.name))
+    });
     sole.map(|crd| (crd.name.as_str(), *crd)).collect()
 }
 
 /// The kind, with the API version where there are several. The full name where the kind would not tell.
 fn subject(change: &Change, crd: Option<&Crd>) -> String {
     let crd = crd.filter(|_| change.version.is_some());
-    let version = change.version.as_ref().filter(|_| crd.is_none_or(|crd| crd.versions.len() > 1));
+    let version = change
+        .version
+        .as_ref()
+        .filter(|_| crd.is_none_or(|crd| crd.versions.len() > 1));
     code(crd.map_or(&change.crd, |crd| &crd.names.kind))
-        + &version.map(|version| format!(" {}", text(version))).unwrap_or_default()
+        + &version
+            .map(|version| format!(" {}", text(version)))
+            .unwrap_or_default()
 }
 
 fn list(title: &str, lines: &[String]) -> Option<String> {
@@ -126,5 +166,8 @@ fn list(title: &str, lines: &[String]) -> Option<String> {
 }
 
 fn folded(summary: &str, content: &str) -> String {
-    format!("<details>\n<summary>{summary}</summary>\n\n{}\n\n</details>", content.trim_end())
+    format!(
+        "<details>\n<summary>{summary}</summary>\n\n{}\n\n</details>",
+        content.trim_end()
+    )
 }

@@ -25,7 +25,10 @@ struct Sheet(String);
 
 impl Sheet {
     fn step(&mut self, comment: &str, lines: impl IntoIterator<Item = impl AsRef<str>>) {
-        let lines: String = lines.into_iter().map(|line| format!("{}\n", line.as_ref())).collect();
+        let lines: String = lines
+            .into_iter()
+            .map(|line| format!("{}\n", line.as_ref()))
+            .collect();
         if !lines.is_empty() {
             self.0 += &format!("# {comment}\n{lines}\n");
         }
@@ -46,8 +49,15 @@ pub fn write(comparison: &Comparison, options: &Options) -> String {
 }
 
 /// A script for one cluster, with defaults for variables such as `RELEASE`.
-pub fn write_with_defaults(comparison: &Comparison, options: &Options, defaults: &[(&str, String)]) -> String {
-    let (old, new) = (comparison.old_version.as_deref().unwrap_or_default(), comparison.new_version.as_str());
+pub fn write_with_defaults(
+    comparison: &Comparison,
+    options: &Options,
+    defaults: &[(&str, String)],
+) -> String {
+    let (old, new) = (
+        comparison.old_version.as_deref().unwrap_or_default(),
+        comparison.new_version.as_str(),
+    );
     let (mut plan, from, to) = match options.rollback {
         true => (comparison.situation.rollback_plan(), new, old),
         false => (comparison.plan.clone(), old, new),
@@ -56,15 +66,34 @@ pub fn write_with_defaults(comparison: &Comparison, options: &Options, defaults:
         // A controller goes back by syncing the old chart, so there is no old revision to read hooks from.
         plan.restore_hooks.clear();
     }
-    format!("{}\n", Script { comparison, options, defaults, plan: &plan, from, to }.text().trim_end())
+    format!(
+        "{}\n",
+        Script {
+            comparison,
+            options,
+            defaults,
+            plan: &plan,
+            from,
+            to
+        }
+        .text()
+        .trim_end()
+    )
 }
 
 impl Script<'_> {
     fn text(&self) -> String {
-        let verb = if self.options.rollback { "Rolls back" } else { "Upgrades" };
+        let verb = if self.options.rollback {
+            "Rolls back"
+        } else {
+            "Upgrades"
+        };
         let title = format!(
             "#!/bin/sh\n# {}\n",
-            terminal(&format!("{verb} {} from {} to {}.", self.comparison.name, self.from, self.to))
+            terminal(&format!(
+                "{verb} {} from {} to {}.",
+                self.comparison.name, self.from, self.to
+            ))
         );
         if !self.plan.refusals.is_empty() {
             return title + &self.refusal();
@@ -72,23 +101,46 @@ impl Script<'_> {
         let body = self.body();
         let code = functions::called_by(&body) + &body;
         // Text from the chart may hold `$`, and is quoted so that it stays text.
-        let quoted_dollar = if self.quotes_dollar() { "# shellcheck disable=SC2016\n" } else { "" };
-        format!("{title}{}{quoted_dollar}set -eu\n\n{}{code}", self.usage(), self.setup(&code))
+        let quoted_dollar = if self.quotes_dollar() {
+            "# shellcheck disable=SC2016\n"
+        } else {
+            ""
+        };
+        format!(
+            "{title}{}{quoted_dollar}set -eu\n\n{}{code}",
+            self.usage(),
+            self.setup(&code)
+        )
     }
 
     fn quotes_dollar(&self) -> bool {
         let (plan, options) = (self.plan, self.options);
-        let texts = plan.crds.values().flat_map(|steps| &steps.losses).chain(plan.selections().map(|it| &it.template));
-        let given = self.defaults.iter().map(|(_, value)| value).chain(&options.chart).chain([&self.comparison.name]);
+        let texts = plan
+            .crds
+            .values()
+            .flat_map(|steps| &steps.losses)
+            .chain(plan.selections().map(|it| &it.template));
+        let given = self
+            .defaults
+            .iter()
+            .map(|(_, value)| value)
+            .chain(&options.chart)
+            .chain([&self.comparison.name]);
         texts.chain(given).any(|text| text.contains(['$', '`']))
     }
 
     fn refusal(&self) -> String {
-        let mut text =
-            String::from("#\n# No script can do this safely, so this one changes nothing. The steps by hand:\n");
+        let mut text = String::from(
+            "#\n# No script can do this safely, so this one changes nothing. The steps by hand:\n",
+        );
         for refusal in &self.plan.refusals {
             text += &format!("#\n# Because {}:\n", terminal(&refusal.reason));
-            text.extend(refusal.steps.iter().map(|step| format!("#   {}\n", terminal(step))));
+            text.extend(
+                refusal
+                    .steps
+                    .iter()
+                    .map(|step| format!("#   {}\n", terminal(step))),
+            );
         }
         let reasons: String = self
             .plan
@@ -102,14 +154,22 @@ impl Script<'_> {
     }
 
     fn usage(&self) -> String {
-        let chart = if self.options.rollback { "OLD_CHART" } else { "PATH_OR_REFERENCE" };
-        let (step, flags) =
-            if self.options.no_helm { ("STEP=before ", "[values flags]") } else { ("", "[helm flags]") };
-        let mut text = format!("#\n#   {step}RELEASE=NAME NAMESPACE=NAME CHART={chart} sh THIS_FILE {flags}\n#\n");
+        let chart = if self.options.rollback {
+            "OLD_CHART"
+        } else {
+            "PATH_OR_REFERENCE"
+        };
+        let (step, flags) = if self.options.no_helm {
+            ("STEP=before ", "[values flags]")
+        } else {
+            ("", "[helm flags]")
+        };
+        let mut text = format!(
+            "#\n#   {step}RELEASE=NAME NAMESPACE=NAME CHART={chart} sh THIS_FILE {flags}\n#\n"
+        );
         text += "# VERSION and KUBE_CONTEXT are optional. It stops at the first error, and is safe to run again.\n";
         if self.plan.touches_other_resources() {
-            text +=
-                "# It covers the resources of the values that it was planned with. For others, plan again with -f.\n";
+            text += "# It covers the resources of the values that it was planned with. For others, plan again with -f.\n";
         }
         if self.options.no_helm {
             text += "# Suspend Flux or Argo CD, run it with STEP=before, let the controller sync, and run it with STEP=after.\n";
@@ -121,29 +181,48 @@ impl Script<'_> {
     }
 
     fn setup(&self, code: &str) -> String {
-        let default = |name: &str, value: &str| format!("[ -n \"${{{name}:-}}\" ] || {name}={}", shell_word(value));
-        let mut lines: Vec<String> = self.defaults.iter().map(|(name, value)| default(name, value)).collect();
-        lines.push(r#": "${RELEASE:?the name of the release}" "${NAMESPACE:?its namespace}""#.into());
+        let default = |name: &str, value: &str| {
+            format!("[ -n \"${{{name}:-}}\" ] || {name}={}", shell_word(value))
+        };
+        let mut lines: Vec<String> = self
+            .defaults
+            .iter()
+            .map(|(name, value)| default(name, value))
+            .collect();
+        lines.push(
+            r#": "${RELEASE:?the name of the release}" "${NAMESPACE:?its namespace}""#.into(),
+        );
         if code.contains("$CHART") {
             lines.push(
                 self.options
                     .chart
                     .as_ref()
-                    .map_or(r#": "${CHART:?a path or a reference}""#.into(), |chart| default("CHART", chart)),
+                    .map_or(r#": "${CHART:?a path or a reference}""#.into(), |chart| {
+                        default("CHART", chart)
+                    }),
             );
         }
-        lines.extend(code.contains("$VERSION").then(|| default("VERSION", self.to)));
-        lines.extend(code.contains("\"$keep\"").then(|| "keep=helm.sh/resource-policy=keep".into()));
+        lines.extend(
+            code.contains("$VERSION")
+                .then(|| default("VERSION", self.to)),
+        );
+        lines.extend(
+            code.contains("\"$keep\"")
+                .then(|| "keep=helm.sh/resource-policy=keep".into()),
+        );
         if code.contains("$no_prune") {
             lines.push(format!(
                 "no_prune={}",
-                if self.options.no_helm { "argocd.argoproj.io/sync-options=Prune=false" } else { "''" }
+                if self.options.no_helm {
+                    "argocd.argoproj.io/sync-options=Prune=false"
+                } else {
+                    "''"
+                }
             ));
         }
-        lines.extend(
-            code.contains("$work")
-                .then(|| "work=$(mktemp -d)\ntrap 'rm -rf \"$work\"' EXIT\ntrap 'exit 130' INT TERM".into()),
-        );
+        lines.extend(code.contains("$work").then(|| {
+            "work=$(mktemp -d)\ntrap 'rm -rf \"$work\"' EXIT\ntrap 'exit 130' INT TERM".into()
+        }));
         let mut sheet = Sheet(lines.join("\n") + "\n\n");
         let context = r#""${KUBE_CONTEXT:-${HELM_KUBECONTEXT:-}}""#;
         let mut same = vec![
@@ -153,8 +232,13 @@ impl Script<'_> {
         ];
         // Both the render and the upgrade read the flags.
         if code.contains("helm template") && code.contains("helm upgrade \"$RELEASE\" \"$CHART\"") {
-            same.push("  - | -f- | --values=- | */dev/stdin | */dev/fd/* | */proc/self/fd/*)".into());
-            same.push(r#"    echo "$flag can be read only once. Save it to a file." >&2 && exit 2 ;;"#.into());
+            same.push(
+                "  - | -f- | --values=- | */dev/stdin | */dev/fd/* | */proc/self/fd/*)".into(),
+            );
+            same.push(
+                r#"    echo "$flag can be read only once. Save it to a file." >&2 && exit 2 ;;"#
+                    .into(),
+            );
         }
         same.push("  esac\ndone".into());
         same.extend(
@@ -163,7 +247,8 @@ impl Script<'_> {
             }),
         );
         same.extend(
-            code.contains("kubectl ").then(|| format!("kubectl() {{ command kubectl --context={context} \"$@\"; }}")),
+            code.contains("kubectl ")
+                .then(|| format!("kubectl() {{ command kubectl --context={context} \"$@\"; }}")),
         );
         sheet.step("Every command goes to the same cluster.", same);
         sheet.0
@@ -174,7 +259,10 @@ impl Script<'_> {
         let mut sheet = Sheet::default();
         if options.no_helm
             && plan.is_plain()
-            && plan.crds.values().all(|steps| steps.losses.is_empty() && !steps.confirm_keep)
+            && plan
+                .crds
+                .values()
+                .all(|steps| steps.losses.is_empty() && !steps.confirm_keep)
         {
             return "echo 'Nothing needs doing by hand.'\n".into();
         }
@@ -184,8 +272,10 @@ impl Script<'_> {
         if options.no_helm {
             let (mut before, mut after) = (Sheet::default(), Sheet::default());
             steps::before_helm(plan, true, &mut before);
-            before
-                .step("These resources cannot be updated in place.", (!plan.recreate.is_empty()).then_some("recreate"));
+            before.step(
+                "These resources cannot be updated in place.",
+                (!plan.recreate.is_empty()).then_some("recreate"),
+            );
             steps::after_helm(plan, &mut after);
             let indented = |sheet: Sheet| {
                 sheet
@@ -201,9 +291,19 @@ impl Script<'_> {
                 sheet.0
             );
         }
-        let operation = if options.rollback { "rollback" } else { "upgrade" };
-        sheet.step("A CRD is a hook.", plan.skip_hooks.then(|| format!("choose_hooks {operation}")));
-        sheet.step("Kept resources come back into the release.", plan.takes_back.then_some("take_back"));
+        let operation = if options.rollback {
+            "rollback"
+        } else {
+            "upgrade"
+        };
+        sheet.step(
+            "A CRD is a hook.",
+            plan.skip_hooks.then(|| format!("choose_hooks {operation}")),
+        );
+        sheet.step(
+            "Kept resources come back into the release.",
+            plan.takes_back.then_some("take_back"),
+        );
         steps::before_helm(plan, false, &mut sheet);
         self.run_helm(&mut sheet);
         steps::after_helm(plan, &mut sheet);
@@ -211,7 +311,10 @@ impl Script<'_> {
     }
 
     fn renders(&self) -> bool {
-        self.plan.crds.values().any(|steps| steps.apply || steps.adopt)
+        self.plan
+            .crds
+            .values()
+            .any(|steps| steps.apply || steps.adopt)
             || self.plan.skip_hooks
             || !self.plan.adopt.is_empty()
             || !self.plan.recreate.is_empty()
@@ -246,21 +349,39 @@ impl Script<'_> {
 fi"#,
             shell_word(&self.comparison.name)
         );
-        let values = self.renders().then(|| format!("{values} --revision=\"$REVISION\" >\"$work/values.yaml\""));
-        sheet.step("The revision to go back to.", [find].into_iter().chain(values));
+        let values = self
+            .renders()
+            .then(|| format!("{values} --revision=\"$REVISION\" >\"$work/values.yaml\""));
+        sheet.step(
+            "The revision to go back to.",
+            [find].into_iter().chain(values),
+        );
     }
 
     fn render(&self, sheet: &mut Sheet) {
         let (plan, options) = (self.plan, self.options);
         let mut lines = Vec::new();
         if self.renders() || (options.no_helm && !plan.keep.is_empty()) {
-            let hidden: String =
-                plan.hidden_groups.iter().map(|group| format!(" -e {}", shell_word(&format!("{group}/")))).collect();
-            let hidden = if hidden.is_empty() { hidden } else { format!(" | grep -Fv{hidden}") };
+            let hidden: String = plan
+                .hidden_groups
+                .iter()
+                .map(|group| format!(" -e {}", shell_word(&format!("{group}/"))))
+                .collect();
+            let hidden = if hidden.is_empty() {
+                hidden
+            } else {
+                format!(" | grep -Fv{hidden}")
+            };
             lines.push(r#"server=$(kubectl version | sed -n 's/^Server Version: //p')"#.to_owned());
-            lines.push(format!("apis=$(kubectl api-versions{hidden} | paste -s -d , -),{CRD_API}"));
+            lines.push(format!(
+                "apis=$(kubectl api-versions{hidden} | paste -s -d , -),{CRD_API}"
+            ));
             // `helm rollback` takes other flags than `helm template`.
-            let flags = if options.rollback && !options.no_helm { "" } else { " \"$@\"" };
+            let flags = if options.rollback && !options.no_helm {
+                ""
+            } else {
+                " \"$@\""
+            };
             let template = |more: &str, file: &str| {
                 format!(
                     "helm template \"$RELEASE\" \"$CHART\" --version=\"$VERSION\" --values=\"$work/values.yaml\"{flags} \\\n  --kube-version=\"$server\" --api-versions=\"$apis\" {more} >\"$work/{file}\""
@@ -281,13 +402,19 @@ fi"#,
             lines.push(r#"helm get manifest "$RELEASE" >"$work/installed.yaml""#.into());
         }
         if !options.no_helm && options.rollback && !plan.recreate.is_empty() {
-            lines.push(r#"helm get manifest "$RELEASE" --revision="$REVISION" >"$work/chart.yaml""#.into());
+            lines.push(
+                r#"helm get manifest "$RELEASE" --revision="$REVISION" >"$work/chart.yaml""#.into(),
+            );
         }
         sheet.step("Render the chart as this cluster would get it.", lines);
     }
 
     fn run_helm(&self, sheet: &mut Sheet) {
-        let hooks = if self.plan.skip_hooks { " ${no_hooks:+\"$no_hooks\"}" } else { "" };
+        let hooks = if self.plan.skip_hooks {
+            " ${no_hooks:+\"$no_hooks\"}"
+        } else {
+            ""
+        };
         let command = match self.options.rollback {
             true => format!("helm rollback \"$RELEASE\" \"$REVISION\"{hooks} \"$@\""),
             false => format!(
@@ -295,9 +422,20 @@ fi"#,
             ),
         };
         if !self.plan.recreate.is_empty() {
-            let trial = (!self.options.rollback).then(|| format!("{command} --dry-run=server >/dev/null"));
-            sheet.step("Delete what the server refuses to update.", trial.into_iter().chain(["recreate".into()]));
+            let trial =
+                (!self.options.rollback).then(|| format!("{command} --dry-run=server >/dev/null"));
+            sheet.step(
+                "Delete what the server refuses to update.",
+                trial.into_iter().chain(["recreate".into()]),
+            );
         }
-        sheet.step(if self.options.rollback { "Roll back." } else { "Upgrade." }, [command]);
+        sheet.step(
+            if self.options.rollback {
+                "Roll back."
+            } else {
+                "Upgrade."
+            },
+            [command],
+        );
     }
 }

@@ -23,9 +23,15 @@ const LINE_CHARACTERS: usize = 400;
 const FEW_CHARTS: usize = 3;
 
 pub fn write(report: &Report, look: Look) -> String {
-    let mut page = Page { text: String::new(), look };
+    let mut page = Page {
+        text: String::new(),
+        look,
+    };
     let fold_quiet = report.charts.len() > FEW_CHARTS && !look.all;
-    let (quiet, mut told): (Vec<_>, Vec<_>) = report.charts.iter().partition(|c| fold_quiet && sentences::is_quiet(c));
+    let (quiet, mut told): (Vec<_>, Vec<_>) = report
+        .charts
+        .iter()
+        .partition(|c| fold_quiet && sentences::is_quiet(c));
     told.sort_by_key(|chart| chart.passed());
     if report.charts.len() != 1 && (quiet.is_empty() || !told.is_empty()) {
         page.totals(report);
@@ -34,10 +40,23 @@ pub fn write(report: &Report, look: Look) -> String {
         page.chart(chart);
     }
     if !quiet.is_empty() {
-        let names = some_of(quiet.iter().map(|chart| sentences::name(chart).to_owned()), 5);
+        let names = some_of(
+            quiet.iter().map(|chart| sentences::name(chart).to_owned()),
+            5,
+        );
         page.gap();
-        page.heading(GOOD, "passed", &format!("{} with no CRD changes: {names}", count(quiet.len(), "chart")));
-        page.field("note", "--all lists each, with its base and what was not looked into");
+        page.heading(
+            GOOD,
+            "passed",
+            &format!(
+                "{} with no CRD changes: {names}",
+                count(quiet.len(), "chart")
+            ),
+        );
+        page.field(
+            "note",
+            "--all lists each, with its base and what was not looked into",
+        );
     }
     page.text
 }
@@ -49,8 +68,16 @@ struct Page {
 
 impl Page {
     fn totals(&mut self, report: &Report) {
-        let unread = report.charts.iter().filter(|chart| chart.error.is_some()).count();
-        let unread = if unread > 0 { format!(" ({unread} not checked)") } else { String::new() };
+        let unread = report
+            .charts
+            .iter()
+            .filter(|chart| chart.error.is_some())
+            .count();
+        let unread = if unread > 0 {
+            format!(" ({unread} not checked)")
+        } else {
+            String::new()
+        };
         let charts = count(report.charts.len(), "chart");
         match report.charts.iter().filter(|chart| !chart.passed()).count() {
             0 => self.heading(GOOD, "passed", &charts),
@@ -62,7 +89,9 @@ impl Page {
         self.gap();
         self.summary(chart);
         let findings = fold::findings(&chart.findings, self.look.all);
-        let (notes, graver): (Vec<_>, Vec<_>) = findings.iter().partition(|group| group.first.level == Level::Note);
+        let (notes, graver): (Vec<_>, Vec<_>) = findings
+            .iter()
+            .partition(|group| group.first.level == Level::Note);
         for group in graver {
             self.findings(group);
             // Only a policy reads the configuration's ignores, and `preflight` has none.
@@ -85,7 +114,11 @@ impl Page {
         self.heading(
             style,
             &sentences::verdict(chart),
-            &if is_chart { sentences::headline(chart) } else { sentences::tally(chart) },
+            &if is_chart {
+                sentences::headline(chart)
+            } else {
+                sentences::tally(chart)
+            },
         );
         if let (Some(path), Some(against)) = (&chart.path, &chart.against) {
             self.plain(&format!("{path} against {against}"));
@@ -99,9 +132,16 @@ impl Page {
             self.plain(&format!("a plain `helm upgrade` {outcome}"));
         }
         let most = self.most(MOST_REMARKS);
-        chart.remarks.iter().take(most).for_each(|remark| self.field("note", remark));
+        chart
+            .remarks
+            .iter()
+            .take(most)
+            .for_each(|remark| self.field("note", remark));
         if chart.remarks.len() > most {
-            self.field("note", &format!("and {} more; --all shows them", chart.remarks.len() - most));
+            self.field(
+                "note",
+                &format!("and {} more; --all shows them", chart.remarks.len() - most),
+            );
         }
     }
 
@@ -115,7 +155,11 @@ impl Page {
         self.gap();
         let mut shown = group.members().take(most).peekable();
         while let Some(finding) = shown.next() {
-            self.heading(style, &format!("{}[{}]", finding.level, finding.rule), &finding.message);
+            self.heading(
+                style,
+                &format!("{}[{}]", finding.level, finding.rule),
+                &finding.message,
+            );
             if let Some(file) = &finding.file {
                 self.arrow(&location(file, finding.line));
             }
@@ -125,21 +169,31 @@ impl Page {
         }
         if group.size() > most {
             let rest = group.members().skip(most);
-            let subjects = rest.map(|finding| finding.subject.as_ref().unwrap_or(&finding.message).clone());
+            let subjects =
+                rest.map(|finding| finding.subject.as_ref().unwrap_or(&finding.message).clone());
             self.field("also", &some_of(subjects, 2));
         }
     }
 
     fn objects(&mut self, objects: &[HurtObject]) {
-        for group in fold::groups(objects, false, |object| (&object.crd, object.effect, object.ratcheted, &object.path))
-        {
+        for group in fold::groups(objects, false, |object| {
+            (&object.crd, object.effect, object.ratcheted, &object.path)
+        }) {
             let (total, most) = (group.size(), self.most(MOST_LIKE_OBJECTS));
-            let message =
-                format!("{} of {}: {}", count(total, "object"), group.first.crd, sentences::fate(group.first));
+            let message = format!(
+                "{} of {}: {}",
+                count(total, "object"),
+                group.first.crd,
+                sentences::fate(group.first)
+            );
             self.gap();
             self.heading(WARNING, &format!("live[{}]", group.first.effect), &message);
             for object in group.members().take(most) {
-                let value = object.value.as_ref().map(|value| format!(": {value}")).unwrap_or_default();
+                let value = object
+                    .value
+                    .as_ref()
+                    .map(|value| format!(": {value}"))
+                    .unwrap_or_default();
                 self.plain(&(sentences::object_name(object) + &value));
             }
             if total > most {
@@ -151,9 +205,20 @@ impl Page {
     fn changes(&mut self, chart: &ChartReport) {
         let mut groups = fold::changes(&chart.changes, self.look.all);
         // In a verdict, reworded descriptions must not push the changes that decide it off the screen.
-        let deciding = groups.iter().filter(|group| group.first.impact > Impact::Cosmetic).count();
-        let most = if chart.bump.is_some() { MOST_CHANGES.min(deciding + MOST_COSMETIC) } else { MOST_CHANGES };
-        let left_out = if self.look.all { None } else { fold::shorten(&mut groups, most) };
+        let deciding = groups
+            .iter()
+            .filter(|group| group.first.impact > Impact::Cosmetic)
+            .count();
+        let most = if chart.bump.is_some() {
+            MOST_CHANGES.min(deciding + MOST_COSMETIC)
+        } else {
+            MOST_CHANGES
+        };
+        let left_out = if self.look.all {
+            None
+        } else {
+            fold::shorten(&mut groups, most)
+        };
         for (index, group) in groups.iter().enumerate() {
             if index == 0 || groups[index - 1].first.impact != group.first.impact {
                 self.gap();
@@ -174,7 +239,11 @@ impl Page {
 
     fn change(&mut self, group: &Group<Change>) {
         let change = group.first;
-        let style = if change.ignored.is_some() { FAINT } else { impact_style(change.impact) };
+        let style = if change.ignored.is_some() {
+            FAINT
+        } else {
+            impact_style(change.impact)
+        };
         let label = format!("{}[{}]", change.impact, change.rule);
         let location = location(&change.file, change.line);
         match &change.path {
@@ -183,7 +252,11 @@ impl Page {
                 self.arrow(&format!("{location} ({})", sentences::owner(change)));
             }
             None => {
-                self.heading(style, &label, &format!("{}: {}", sentences::owner(change), change.message));
+                self.heading(
+                    style,
+                    &label,
+                    &format!("{}: {}", sentences::owner(change), change.message),
+                );
                 self.arrow(&location);
             }
         }
@@ -196,16 +269,24 @@ impl Page {
         {
             self.text += &format!("  {} {diff}\n", self.look.paint(STRONG, "diff:"));
         }
-        sentences::asides(change).iter().for_each(|(label, text)| self.field(label, text));
+        sentences::asides(change)
+            .iter()
+            .for_each(|(label, text)| self.field(label, text));
         if let Some(witness) = change.witness.as_ref().filter(|_| self.look.witnesses) {
             // JSON, since YAML 1.1 and 1.2 would not agree on what a string such as `on` is.
             self.whole("object", &json(&witness.object));
-            witness.updated.iter().for_each(|updated| self.whole("updated to", &json(updated)));
+            witness
+                .updated
+                .iter()
+                .for_each(|updated| self.whole("updated to", &json(updated)));
         }
     }
 
     fn ignore(&mut self, ignore: &Ignore) {
-        self.whole("to accept it, give the reason in .crdlint.yaml", &format!("ignore: [{}]", ignore.to_yaml()));
+        self.whole(
+            "to accept it, give the reason in .crdlint.yaml",
+            &format!("ignore: [{}]", ignore.to_yaml()),
+        );
     }
 
     fn most(&self, folded: usize) -> usize {
@@ -223,12 +304,19 @@ impl Page {
     }
 
     fn heading(&mut self, style: Style, label: &str, message: &str) {
-        self.text +=
-            &format!("{}: {}\n", self.look.paint(style, label), self.look.paint(STRONG, self.escaped(message)));
+        self.text += &format!(
+            "{}: {}\n",
+            self.look.paint(style, label),
+            self.look.paint(STRONG, self.escaped(message))
+        );
     }
 
     fn arrow(&mut self, location: &str) {
-        self.text += &format!("  {} {}\n", self.look.paint(NOTE, "-->"), escape::terminal(location));
+        self.text += &format!(
+            "  {} {}\n",
+            self.look.paint(NOTE, "-->"),
+            escape::terminal(location)
+        );
     }
 
     fn plain(&mut self, text: &str) {
@@ -237,15 +325,26 @@ impl Page {
 
     /// Text after a label. Help may hold a command to paste, so it is never cut.
     fn field(&mut self, label: &str, text: &str) {
-        let text = if ["help", "error"].contains(&label) { escape::terminal_lines(text) } else { self.escaped(text) };
+        let text = if ["help", "error"].contains(&label) {
+            escape::terminal_lines(text)
+        } else {
+            self.escaped(text)
+        };
         let indent = format!("\n{}", " ".repeat(label.len() + 4));
-        self.text += &format!("  {} {}\n", self.look.paint(STRONG, format!("{label}:")), text.replace('\n', &indent));
+        self.text += &format!(
+            "  {} {}\n",
+            self.look.paint(STRONG, format!("{label}:")),
+            text.replace('\n', &indent)
+        );
     }
 
     /// Lines to copy, below their label.
     fn whole(&mut self, label: &str, text: &str) {
         let text = escape::terminal_lines(text).replace('\n', "\n    ");
-        self.text += &format!("  {}\n    {text}\n", self.look.paint(STRONG, format!("{label}:")));
+        self.text += &format!(
+            "  {}\n    {text}\n",
+            self.look.paint(STRONG, format!("{label}:"))
+        );
     }
 }
 

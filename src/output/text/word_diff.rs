@@ -21,30 +21,50 @@ pub fn line(old: &str, new: &str, look: Look) -> Option<String> {
     if old == new {
         return None;
     }
-    let start = old.iter().zip(&new).take_while(|(old, new)| old == new).count();
+    let start = old
+        .iter()
+        .zip(&new)
+        .take_while(|(old, new)| old == new)
+        .count();
     let [old_end, new_end] = [&old, &new].map(|words| words.len().min(start + MOST_WORDS));
     let edits = similar::capture_diff(Algorithm::Myers, &old, 0..old_end, &new, 0..new_end);
     let mut edits: Vec<_> = edits.iter().map(similar::DiffOp::as_tag_tuple).collect();
     if old.get(old_end..) != new.get(new_end..) {
         edits.push((DiffTag::Replace, old_end..old.len(), new_end..new.len()));
     }
-    let (most_edits, width) = if look.all { (usize::MAX, usize::MAX) } else { (MOST_EDITS, EDIT_WIDTH) };
+    let (most_edits, width) = if look.all {
+        (usize::MAX, usize::MAX)
+    } else {
+        (MOST_EDITS, EDIT_WIDTH)
+    };
     let show = |words: &[&str]| escape::terminal(&clip(&words.join(" "), width));
     let (mut parts, mut shown, last) = (Vec::new(), 0, edits.len().saturating_sub(1));
     for (index, (tag, in_old, in_new)) in edits.into_iter().enumerate() {
-        let (before, after) = (old.get(in_old).unwrap_or_default(), new.get(in_new).unwrap_or_default());
+        let (before, after) = (
+            old.get(in_old).unwrap_or_default(),
+            new.get(in_new).unwrap_or_default(),
+        );
         if tag == DiffTag::Equal {
-            let (head, tail) = (if index == 0 { 0 } else { CONTEXT }, if index == last { 0 } else { CONTEXT });
+            let (head, tail) = (
+                if index == 0 { 0 } else { CONTEXT },
+                if index == last { 0 } else { CONTEXT },
+            );
             match before.len() > head + tail + 1 {
-                true => parts.extend([show(&before[..head]), "...".into(), show(&before[before.len() - tail..])]),
+                true => parts.extend([
+                    show(&before[..head]),
+                    "...".into(),
+                    show(&before[before.len() - tail..]),
+                ]),
                 false => parts.push(show(before)),
             }
         } else if shown == most_edits {
             parts.push("...".into());
             break;
         } else {
-            let removed = (!before.is_empty()).then(|| look.paint(ERROR, format!("[-{}-]", show(before))));
-            let added = (!after.is_empty()).then(|| look.paint(GOOD, format!("{{+{}+}}", show(after))));
+            let removed =
+                (!before.is_empty()).then(|| look.paint(ERROR, format!("[-{}-]", show(before))));
+            let added =
+                (!after.is_empty()).then(|| look.paint(GOOD, format!("{{+{}+}}", show(after))));
             parts.push(removed.into_iter().chain(added).collect());
             shown += 1;
         }
@@ -59,14 +79,22 @@ mod tests {
 
     #[test]
     fn only_the_words_near_a_difference_are_shown() {
-        let diff = line("a b c d e f g old h i j k l m", "a b c d e f g\nnew h i j k l m", Look::default());
+        let diff = line(
+            "a b c d e f g old h i j k l m",
+            "a b c d e f g\nnew h i j k l m",
+            Look::default(),
+        );
         assert_eq!(diff.unwrap(), "... d e f g [-old-]{+new+} h i j k ...");
         assert_eq!(line("a b", "a\n b", Look::default()), None);
     }
 
     #[test]
     fn long_texts_with_nothing_in_common_give_a_short_line() {
-        let [old, new] = ["a", "b"].map(|word| (0..100_000).map(|n| format!("{word}{n} ")).collect::<String>());
+        let [old, new] = ["a", "b"].map(|word| {
+            (0..100_000)
+                .map(|n| format!("{word}{n} "))
+                .collect::<String>()
+        });
         assert!(line(&old, &new, Look::default()).unwrap().len() < 500);
     }
 }

@@ -46,18 +46,31 @@ impl Document {
         let markdown = text.trim_start_matches('\u{feff}');
         let skipped = text.len() - markdown.len();
         // The parser finds no code fence in a file whose lines end in a bare CR.
-        let markdown = if markdown.contains('\n') { markdown.into() } else { markdown.replace('\r', "\n") };
+        let markdown = if markdown.contains('\n') {
+            markdown.into()
+        } else {
+            markdown.replace('\r', "\n")
+        };
         for (event, span) in Parser::new(&markdown).into_offset_iter() {
             let span = span.start + skipped..span.end + skipped;
             match event {
                 Event::Start(Tag::Image { .. }) => images += 1,
                 Event::End(TagEnd::Image) => images = images.saturating_sub(1),
-                Event::Start(Tag::Link { dest_url, .. }) => passage.links.push(dest_url.into_string()),
-                Event::Start(tag @ (Tag::Paragraph | Tag::Item | Tag::Heading { .. } | Tag::CodeBlock(_))) => {
-                    passages.push(std::mem::replace(&mut passage, Passage { start: span.start, ..Passage::default() }));
+                Event::Start(Tag::Link { dest_url, .. }) => {
+                    passage.links.push(dest_url.into_string())
+                }
+                Event::Start(
+                    tag @ (Tag::Paragraph | Tag::Item | Tag::Heading { .. } | Tag::CodeBlock(_)),
+                ) => {
+                    passages.push(std::mem::replace(
+                        &mut passage,
+                        Passage {
+                            start: span.start,
+                            ..Passage::default()
+                        },
+                    ));
                     in_code = matches!(tag, Tag::CodeBlock(_));
-                    in_diff =
-                        matches!(tag, Tag::CodeBlock(pulldown_cmark::CodeBlockKind::Fenced(kind)) if &*kind == "diff");
+                    in_diff = matches!(tag, Tag::CodeBlock(pulldown_cmark::CodeBlockKind::Fenced(kind)) if &*kind == "diff");
                 }
                 Event::End(TagEnd::CodeBlock) => (in_code, in_diff) = (false, false),
                 Event::Text(_) | Event::Code(_) if images > 0 || in_diff => {}
@@ -70,32 +83,53 @@ impl Document {
                 Event::SoftBreak | Event::HardBreak => passage.text.push(' '),
                 Event::End(TagEnd::Heading(level)) => {
                     let (level, title) = (level as usize, passage.text.trim());
-                    let open = sections.last_mut().filter(|section| section.body.end == text.len());
+                    let open = sections
+                        .last_mut()
+                        .filter(|section| section.body.end == text.len());
                     let is_inside = open.as_ref().is_some_and(|section| section.level < level);
-                    let subject = heading::subject(title, chart).filter(|it| !is_inside || *it != Subject::Notice);
+                    let subject = heading::subject(title, chart)
+                        .filter(|it| !is_inside || *it != Subject::Notice);
                     if let Some(open) = open.filter(|_| !is_inside || subject.is_some()) {
                         open.body.end = span.start.max(open.body.start);
                     }
                     if let Some(subject) = subject {
                         let body = span.end..text.len();
-                        sections.push(Section { subject, title: title.into(), level, heading: span, body });
+                        sections.push(Section {
+                            subject,
+                            title: title.into(),
+                            level,
+                            heading: span,
+                            body,
+                        });
                     }
                 }
                 _ => {}
             }
         }
         passages.push(passage);
-        Self { name, text, sections, passages }
+        Self {
+            name,
+            text,
+            sections,
+            passages,
+        }
     }
 
     /// The heading and the body of a section.
     pub fn passages_of(&self, section: &Section) -> &[Passage] {
-        let at = |offset: usize| self.passages.partition_point(|passage| passage.start < offset);
-        self.passages.get(at(section.heading.start)..at(section.body.end)).unwrap_or_default()
+        let at = |offset: usize| {
+            self.passages
+                .partition_point(|passage| passage.start < offset)
+        };
+        self.passages
+            .get(at(section.heading.start)..at(section.body.end))
+            .unwrap_or_default()
     }
 
     pub fn has_passage_in(&self, span: Range<usize>) -> bool {
-        self.passages.iter().any(|passage| span.contains(&passage.start) && !passage.text.is_empty())
+        self.passages
+            .iter()
+            .any(|passage| span.contains(&passage.start) && !passage.text.is_empty())
     }
 
     pub fn body_of(&self, section: &Section) -> &str {
@@ -110,13 +144,27 @@ impl Document {
 
 impl Passage {
     pub fn plain(text: &str) -> Self {
-        let commands = text.find("helm ").into_iter().chain(text.find("kubectl ")).min();
-        let code = commands.and_then(|start| text.get(start..)).unwrap_or_default().replace('`', " ");
-        Self { text: text.into(), code, ..Self::default() }
+        let commands = text
+            .find("helm ")
+            .into_iter()
+            .chain(text.find("kubectl "))
+            .min();
+        let code = commands
+            .and_then(|start| text.get(start..))
+            .unwrap_or_default()
+            .replace('`', " ");
+        Self {
+            text: text.into(),
+            code,
+            ..Self::default()
+        }
     }
 
     /// What it says, whatever its spaces and line breaks.
     pub fn gist(&self) -> ([Vec<&str>; 2], &[String]) {
-        ([&self.text, &self.code].map(|text| text.split_whitespace().collect()), &self.links)
+        (
+            [&self.text, &self.code].map(|text| text.split_whitespace().collect()),
+            &self.links,
+        )
     }
 }

@@ -56,7 +56,11 @@ impl Notes {
         let shipped_entries = before.entries();
         let undated = |section: &&Section| !matches!(section.subject, Subject::Release(_));
         let shipped = before.documents.iter().flat_map(|document| {
-            document.sections.iter().filter(undated).flat_map(|section| document.passages_of(section))
+            document
+                .sections
+                .iter()
+                .filter(undated)
+                .flat_map(|section| document.passages_of(section))
         });
         let shipped: HashSet<_> = shipped.chain(&shipped_entries).map(Passage::gist).collect();
         let is_new = |passage: &&Passage| !shipped.contains(&passage.gist());
@@ -66,7 +70,11 @@ impl Notes {
             for section in &document.sections {
                 let passages = document.passages_of(section);
                 let speaks = match &section.subject {
-                    subject if subject.version().is_some_and(|version| step.includes(version)) => {
+                    subject
+                        if subject
+                            .version()
+                            .is_some_and(|version| step.includes(version)) =>
+                    {
                         passages.iter().any(coverage::speaks_of_crds)
                     }
                     Subject::Release(_) => false,
@@ -74,18 +82,35 @@ impl Notes {
                     _ => passages.iter().filter(is_new).any(coverage::speaks_of_crds),
                 };
                 if speaks {
-                    parts.push((&document.name, Some((document, section)), Vec::from_iter(passages)));
+                    parts.push((
+                        &document.name,
+                        Some((document, section)),
+                        Vec::from_iter(passages),
+                    ));
                 }
             }
         }
-        let entries: Vec<&Passage> = entries.iter().filter(is_new).filter(|it| coverage::speaks_of_crds(it)).collect();
+        let entries: Vec<&Passage> = entries
+            .iter()
+            .filter(is_new)
+            .filter(|it| coverage::speaks_of_crds(it))
+            .collect();
         if let Some((_, file)) = self.annotation.as_ref().filter(|_| !entries.is_empty()) {
             parts.push((file, None, entries));
         }
 
-        let (file, place, _) = parts.iter().min_by_key(|(.., passages)| coverage::uncovered(passages, crds).len())?;
-        let whole: Vec<&Passage> = parts.iter().flat_map(|(.., passages)| passages).copied().collect();
-        let uncovered = coverage::uncovered(&whole, crds).iter().map(|crd| crd.name.clone()).collect();
+        let (file, place, _) = parts
+            .iter()
+            .min_by_key(|(.., passages)| coverage::uncovered(passages, crds).len())?;
+        let whole: Vec<&Passage> = parts
+            .iter()
+            .flat_map(|(.., passages)| passages)
+            .copied()
+            .collect();
+        let uncovered = coverage::uncovered(&whole, crds)
+            .iter()
+            .map(|crd| crd.name.clone())
+            .collect();
         Some(Found {
             file: file.to_string(),
             line: place.map(|(document, section)| document.line_of(section)),
@@ -97,8 +122,15 @@ impl Notes {
         let entries = self.annotation.iter().flat_map(|(text, _)| entries(text));
         let passage = |entry: Json| {
             let mut passage = Passage::plain(description(&entry));
-            let links = entry.get("links").and_then(Json::as_array).into_iter().flatten();
-            passage.links = links.filter_map(|link| link.get("url")?.as_str()).map(Into::into).collect();
+            let links = entry
+                .get("links")
+                .and_then(Json::as_array)
+                .into_iter()
+                .flatten();
+            passage.links = links
+                .filter_map(|link| link.get("url")?.as_str())
+                .map(Into::into)
+                .collect();
             passage
         };
         entries.map(passage).collect()
@@ -115,13 +147,21 @@ pub fn entries(annotation: &str) -> Vec<Json> {
 
 /// The words of an entry, which is a string or a mapping.
 pub fn description(entry: &Json) -> &str {
-    entry.get("description").unwrap_or(entry).as_str().unwrap_or_default()
+    entry
+        .get("description")
+        .unwrap_or(entry)
+        .as_str()
+        .unwrap_or_default()
 }
 
 /// Whether a file of this name is one in which charts keep upgrade notes.
 pub fn is_notes_file(name: &str) -> bool {
     let name = name.to_lowercase();
-    let stem = [".md", ".md.gotmpl", ".markdown"].iter().find_map(|extension| name.strip_suffix(extension));
-    let kinds = ["readme", "change", "upgrad", "migrat", "release", "breaking", "history", "news"];
+    let stem = [".md", ".md.gotmpl", ".markdown"]
+        .iter()
+        .find_map(|extension| name.strip_suffix(extension));
+    let kinds = [
+        "readme", "change", "upgrad", "migrat", "release", "breaking", "history", "news",
+    ];
     stem.is_some_and(|stem| kinds.iter().any(|kind| stem.contains(kind)))
 }
