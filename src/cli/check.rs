@@ -1,7 +1,7 @@
 //! `crdlint check`.
 
 use super::{Exit, Shared};
-use crate::check::{self, Options};
+use crate::commands::check::{self, Options};
 use crate::error::Result;
 
 #[derive(Debug, clap::Args)]

@@ -1,13 +1,12 @@
 //! `crdlint diff`.
 
 use super::{Exit, Shared, check::Base};
-use crate::chart::Chart;
-use crate::check::Session;
-use crate::compare;
+use crate::commands::check::Session;
 use crate::error::{Error, Result};
+use crate::input::chart::Chart;
+use crate::input::source::remote::without_credentials;
+use crate::input::source::{Entry, Source};
 use crate::report::{Impact, Report};
-use crate::source::remote::without_credentials;
-use crate::source::{Entry, Source};
 use crate::words;
 
 #[derive(Debug, clap::Args)]
@@ -50,7 +49,7 @@ pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
             Chart::load(files)
         }
     };
-    let mut chart = compare::sources(&old, &new, &session.settings, load)?;
+    let mut chart = crate::commands::diff::sources(&old, &new, &session.settings, load)?;
     chart.remarks.splice(0..0, remarks);
     // `diff` has no findings, but the changes of a CRD that the server refuses must not be taken at face value.
     let invalid = std::mem::take(&mut chart.findings);

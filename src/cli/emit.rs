@@ -12,10 +12,11 @@ use clap::{ColorChoice, ValueEnum};
 use super::Shared;
 use crate::error::{Error, Result};
 use crate::escape;
+use crate::input::source::disk;
+use crate::input::tools::process::{path_variable, variable};
+use crate::input::tools::scratch;
 use crate::output::{self, Format, Look};
 use crate::report::Report;
-use crate::source::process::{path_variable, variable};
-use crate::source::{disk, scratch};
 
 /// A format, and the file that it goes to.
 #[derive(Debug, Clone)]

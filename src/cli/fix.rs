@@ -5,11 +5,11 @@ use std::path::Path;
 use similar::TextDiff;
 
 use super::{Exit, Shared, emit};
-use crate::check::fix::{self, Edit};
+use crate::commands::fix::{self, Edit};
 use crate::error::Result;
 use crate::escape;
+use crate::input::tools::scratch;
 use crate::output::{Format, Look, paint};
-use crate::source::scratch;
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -45,7 +45,7 @@ pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
         .iter()
         .for_each(|edit| emit::inform(&format!("{}: {}", edit.name, edit.summary)));
     // Some faults, such as an invalid CRD, are a person's to mend.
-    let report = crate::check::run(&options)?;
+    let report = crate::commands::check::run(&options)?;
     if !report.passed() || !shared.format.is_empty() {
         shared.emit(&report)?;
     }

@@ -4,7 +4,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::check::Base;
 use super::{Exit, Shared};
-use crate::check::history::{self, Progress, Span};
+use crate::commands::history::{self, Progress, Span};
 use crate::error::Result;
 use crate::output::{self, Format};
 

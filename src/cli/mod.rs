@@ -19,9 +19,9 @@ use std::time::Duration;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::error::{Error, Result};
+use crate::input::tools::scratch;
 use crate::limits;
 use crate::report::Report;
-use crate::source::scratch;
 use shared::Shared;
 
 /// What a shell reports for a command that was interrupted.
@@ -95,8 +95,8 @@ pub fn run() -> ExitCode {
     if let Some(seconds) = cli.time_limit() {
         stop_after(seconds, cli.shared.clone());
     }
-    let exit =
-        crate::check::in_pool(|| dispatch(&cli.command, &cli.shared)).unwrap_or_else(|error| {
+    let exit = crate::commands::check::in_pool(|| dispatch(&cli.command, &cli.shared))
+        .unwrap_or_else(|error| {
             cli.shared.complain(&error);
             Exit::CouldNotCheck
         });

@@ -2,7 +2,7 @@
 
 use super::check::Base;
 use super::{Exit, Shared, emit};
-use crate::check;
+use crate::commands::check;
 use crate::error::Result;
 use crate::output::{Format, note};
 

@@ -2,9 +2,9 @@
 
 use super::check::Base;
 use super::{Exit, Shared, emit};
-use crate::check;
-use crate::compare::Comparison;
+use crate::commands::check;
 use crate::error::{Error, Result};
+use crate::judge::chart_diff::Comparison;
 use crate::output::{Format, script};
 
 #[derive(Debug, clap::Args)]

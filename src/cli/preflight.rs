@@ -6,13 +6,13 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::check::Base;
 use super::{Exit, Shared};
-use crate::check::Session;
-use crate::cluster::live::{Address, Cluster};
+use crate::commands::check::Session;
+use crate::commands::preflight::{self, Progress, Request};
 use crate::error::Result;
+use crate::input::cluster::live::{Address, Cluster};
+use crate::input::source::{self, Source};
 use crate::output::{Format, script};
-use crate::preflight::{self, Progress, Request};
 use crate::report::Report;
-use crate::source::{self, Source};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {

@@ -6,9 +6,9 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use super::{fold, sentences};
+use crate::input::source::join;
 use crate::report::{Change, ChartReport, Finding, HurtObject, Impact, Level, Report};
 use crate::rules::Rule;
-use crate::source::join;
 use crate::yaml::Json;
 
 /// What an item is. The last two are not rules, but these formats need an id for everything.

@@ -1,5 +1,6 @@
 //! From a report or a plan to text: a file for each format.
 
+pub mod edit;
 mod fold;
 pub mod github;
 mod gitlab;

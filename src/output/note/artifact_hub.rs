@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use crate::compare::Comparison;
 use crate::escape::{terminal, yaml_scalar};
-use crate::policy::chart_yaml::ENTRY_PREFIX;
+use crate::judge::chart_diff::Comparison;
+use crate::output::edit::chart_yaml::ENTRY_PREFIX;
 use crate::report::{Impact, Status};
 use crate::words::{count, some_of};
 

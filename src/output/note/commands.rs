@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 
 use super::{Publication, folded, text};
-use crate::compare::Comparison;
 use crate::escape::{markdown_block, shell_word, terminal, uri};
+use crate::input::render::CRD_API;
+use crate::judge::chart_diff::Comparison;
+use crate::judge::upgrade::plan::{CrdSteps, Plan};
 use crate::output::script;
-use crate::render::CRD_API;
 use crate::report::{Delivery, Impact};
 use crate::rules::Rule;
-use crate::upgrade::plan::{CrdSteps, Plan};
 use crate::words::some_of;
 
 pub fn paragraphs(comparison: &Comparison, publication: &Publication) -> Vec<String> {

@@ -5,11 +5,11 @@ mod commands;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::compare::Comparison;
-use crate::crd::Crd;
 use crate::escape::{self, markdown_code as code};
+use crate::judge::chart_diff::Comparison;
 use crate::report::{Change, Impact};
 use crate::rules::Rule;
+use crate::schema::crd::Crd;
 use crate::words::some_of;
 
 /// A longer list is folded.

@@ -5,10 +5,10 @@ mod steps;
 
 pub use steps::DROP_WEBHOOK;
 
-use crate::compare::Comparison;
 use crate::escape::{shell_word, terminal};
-use crate::render::CRD_API;
-use crate::upgrade::Plan;
+use crate::input::render::CRD_API;
+use crate::judge::chart_diff::Comparison;
+use crate::judge::upgrade::Plan;
 
 #[derive(Debug, Clone, Default)]
 pub struct Options {

@@ -2,7 +2,7 @@
 
 use super::Sheet;
 use crate::escape::{shell_word, terminal};
-use crate::upgrade::plan::{CrdSteps, Plan, Selection};
+use crate::judge::upgrade::plan::{CrdSteps, Plan, Selection};
 
 /// How many losses are named for one CRD.
 const LOSSES: usize = 12;

@@ -9,7 +9,7 @@ use super::paint::{ERROR, FAINT, GOOD, NOTE, STRONG, WARNING};
 use super::sentences::{self, clip};
 use super::{Look, json};
 use crate::escape;
-use crate::policy::Ignore;
+use crate::judge::policy::Ignore;
 use crate::report::{Change, ChartReport, Finding, HurtObject, Impact, Level, Report};
 use crate::words::{count, location, some_of};
 

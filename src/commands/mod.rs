@@ -1,0 +1,7 @@
+//! A module for each command. It joins the stages, and returns a report or the edits to make.
+
+pub mod check;
+pub mod diff;
+pub mod fix;
+pub mod history;
+pub mod preflight;

@@ -1,0 +1,102 @@
+//! Work on a file that is done once for each distinct content.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use crate::error::Result;
+use crate::input::source::File;
+use crate::input::source::git::ObjectId;
+use crate::limits::MIB;
+use crate::sync::lock;
+
+/// A generation is retired when its files reach this size. Two are kept, so a file in steady use never drops out.
+const GENERATION_BYTES: usize = 32 * MIB as usize;
+
+type Slot<T> = Arc<OnceLock<Result<Arc<T>>>>;
+/// A length and a checksum. Files that share them are compared before they share a result.
+type Key = (usize, u32);
+
+#[derive(Debug)]
+pub struct Cache<T>(Mutex<[Generation<T>; 2]>);
+
+#[derive(Debug)]
+struct Generation<T> {
+    by_blob: HashMap<ObjectId, Slot<T>>,
+    by_content: HashMap<Key, (File, Slot<T>)>,
+    bytes: usize,
+}
+
+impl<T> Default for Generation<T> {
+    fn default() -> Self {
+        Self {
+            by_blob: HashMap::new(),
+            by_content: HashMap::new(),
+            bytes: 0,
+        }
+    }
+}
+
+impl<T> Default for Cache<T> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<T> Cache<T> {
+    /// The result of `work` on the file's bytes. It must not depend on the file's name, except in errors.
+    pub fn get(&self, file: &File, work: impl Fn(&[u8]) -> Result<T>) -> Result<Arc<T>> {
+        let known = file
+            .blob_id()
+            .and_then(|id| lock(&self.0)[0].by_blob.get(id).cloned());
+        if let Some(Ok(done)) = known.as_ref().and_then(|slot| slot.get()) {
+            return Ok(done.clone());
+        }
+        // The bytes are not kept, which saves as much memory as the files take.
+        let bytes = file.bytes()?;
+        let (first, slot) = self.slot(file, &bytes);
+        if first
+            .map(|first| first.bytes())
+            .transpose()?
+            .is_some_and(|theirs| theirs != bytes)
+        {
+            return work(&bytes).map(Arc::new);
+        }
+        lock(&self.0)[0]
+            .by_blob
+            .extend(file.blob_id().map(|id| (id.clone(), slot.clone())));
+        let mut is_own = false;
+        let result = slot.get_or_init(|| {
+            is_own = true;
+            work(&bytes).map(Arc::new)
+        });
+        // A twin's error is made again, so that it names this file.
+        if result.is_ok() || is_own {
+            result.clone()
+        } else {
+            work(&bytes).map(Arc::new)
+        }
+    }
+
+    /// The slot for these bytes, and the earlier file that it was made for, if there is one.
+    fn slot(&self, file: &File, bytes: &[u8]) -> (Option<File>, Slot<T>) {
+        let mut checksum = flate2::Crc::new();
+        checksum.update(bytes);
+        let key = (bytes.len(), checksum.sum());
+        let [current, previous] = &mut *lock(&self.0);
+        if current.bytes > GENERATION_BYTES {
+            *previous = std::mem::take(current);
+        }
+        let earlier = current
+            .by_content
+            .get(&key)
+            .or(previous.by_content.get(&key))
+            .cloned();
+        let entry = earlier
+            .clone()
+            .unwrap_or_else(|| (file.clone(), Slot::default()));
+        if current.by_content.insert(key, entry.clone()).is_none() {
+            current.bytes += bytes.len();
+        }
+        (earlier.map(|(first, _)| first), entry.1)
+    }
+}

@@ -1,0 +1,192 @@
+//! Plain files of CRDs: those in `crds/`, and those given to `diff`.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use rayon::prelude::*;
+
+use super::cache::Cache;
+use super::{Contents, Mount, Mounted, Quota, Shipped};
+use crate::error::{Error, Result};
+use crate::input::source::{File, is_manifest};
+use crate::schema::crd::{self, Defect};
+use crate::yaml::{self, Node};
+
+/// What a manifest holds.
+#[derive(Debug, Default)]
+pub struct Manifest {
+    crds: Vec<Shipped>,
+    /// The mappings in its CRDs, which is what its memory grows with.
+    mappings: usize,
+    /// Why Helm could not install it from `crds/`.
+    defects: Vec<Defect>,
+    /// Whether it starts with `---`.
+    is_separated: bool,
+}
+
+impl Manifest {
+    /// Reads one of the files that `quota` is for.
+    fn read(file: &File, cache: &Cache<Self>, quota: &Quota) -> Result<Arc<Self>> {
+        let manifest = cache.get(file, |bytes| Self::parse(&file.name, bytes))?;
+        quota.take(manifest.mappings)?;
+        Ok(manifest)
+    }
+
+    fn parse(name: &str, bytes: &[u8]) -> Result<Self> {
+        let text = yaml::decode(name, bytes)?;
+        let documents =
+            yaml::objects(name, &text).map_err(|error| with_template_hint(error, &text))?;
+        let mut manifest = Self {
+            is_separated: text.trim_start().starts_with("---"),
+            ..Self::default()
+        };
+        if documents.is_empty() {
+            manifest.defects.push(Defect::new(
+                1,
+                "the file holds no object, so `helm install` fails on it",
+            ));
+        } else if bytes.starts_with(&[0xff, 0xfe]) || bytes.starts_with(&[0xfe, 0xff]) {
+            manifest.defects.push(Defect::new(
+                1,
+                "the file is UTF-16, so `helm install` fails on it; save it as UTF-8",
+            ));
+        }
+        let plain_file = documents.iter().all(crd::is_crd);
+        for document in documents {
+            if crd::is_crd(&document) {
+                manifest.mappings += document.mappings();
+                manifest.crds.push(Shipped {
+                    plain_file,
+                    ..Shipped::read(document, name)
+                });
+            } else {
+                manifest.defects.extend(not_installable(&document));
+            }
+        }
+        Ok(manifest)
+    }
+
+    pub fn crds<'a>(&'a self, file: &'a File) -> impl Iterator<Item = Shipped> + 'a {
+        self.crds.iter().cloned().map(|mut shipped| {
+            shipped.file.clone_from(&file.name);
+            shipped
+        })
+    }
+}
+
+fn not_installable(document: &Node) -> Option<Defect> {
+    let message = match (
+        document.text_at(&["apiVersion"]),
+        document.text_at(&["kind"]),
+    ) {
+        (_, Some("Kustomization")) if document.get("spec").is_none() => {
+            "a Kustomization is not an object, so `helm install` fails on it; list the file in .helmignore"
+        }
+        (Some(api), Some(_)) if api.starts_with("apiextensions.k8s.io/") => {
+            "the kind must be CustomResourceDefinition"
+        }
+        (Some(_), Some(_)) => return None,
+        _ => "a document lacks apiVersion or kind, so `helm install` fails on it",
+    };
+    Some(Defect::new(document.line, message))
+}
+
+fn with_template_hint(error: Error, text: &str) -> Error {
+    match error {
+        Error::Input { file, line, cause }
+            if text.lines().any(|line| line.trim_start().starts_with("{{")) =>
+        {
+            Error::Input {
+                file,
+                line,
+                cause: format!(
+                    "{cause} (it looks like a template, and Helm renders only templates/)"
+                ),
+            }
+        }
+        other => other,
+    }
+}
+
+pub fn is_in_crds_dir(path: &str) -> bool {
+    path.starts_with("crds/") && is_manifest(path)
+}
+
+/// Reads files side by side, and stops at the first that fails. The results are in order, and end with that one or soon after.
+pub fn read_all<'a>(
+    files: impl Iterator<Item = (&'a File, &'a Quota<'a>)> + Send,
+    cache: &Cache<Manifest>,
+) -> impl Iterator<Item = Result<Arc<Manifest>>> {
+    let has_failed = AtomicBool::new(false);
+    let read = |(place, (file, quota))| {
+        (
+            place,
+            Manifest::read(file, cache, quota)
+                .inspect_err(|_| has_failed.store(true, Ordering::Relaxed)),
+        )
+    };
+    let batch = files
+        .take_while(|_| !has_failed.load(Ordering::Relaxed))
+        .enumerate();
+    let mut manifests: Vec<_> = batch.par_bridge().map(read).collect();
+    manifests.sort_by_key(|(place, _)| *place);
+    manifests.into_iter().map(|(_, manifest)| manifest)
+}
+
+/// The CRDs in the `crds/` of some charts and their subcharts. An error comes with the index of its chart.
+/// All files are one batch of work, so that no thread waits for another to parse an equal file.
+pub fn contents(
+    charts: &[&Mounted],
+    cache: &Cache<Manifest>,
+) -> std::result::Result<Vec<Contents>, (usize, Error)> {
+    let files: Vec<Vec<_>> = charts.iter().map(|chart| files(chart)).collect();
+    let quotas: Vec<Quota> = charts
+        .iter()
+        .map(|chart| Quota::new(&chart.top.metadata.file))
+        .collect();
+    let batch = files
+        .iter()
+        .zip(&quotas)
+        .flat_map(|(files, quota)| files.iter().map(move |&(_, file)| (file, quota)));
+    let mut manifests = read_all(batch, cache);
+    files
+        .iter()
+        .enumerate()
+        .map(|(index, files)| gather(files, &mut manifests).map_err(|error| (index, error)))
+        .collect()
+}
+
+fn files<'a>(chart: &'a Mounted) -> Vec<(&'a Mount<'a>, &'a File)> {
+    let of = |mount: &'a Mount| {
+        mount
+            .package
+            .files
+            .iter()
+            .filter(|(path, _)| is_in_crds_dir(path))
+            .map(move |(_, file)| (mount, file))
+    };
+    chart.mounts.iter().flat_map(of).collect()
+}
+
+fn gather(
+    files: &[(&Mount, &File)],
+    manifests: impl Iterator<Item = Result<Arc<Manifest>>>,
+) -> Result<Contents> {
+    let mut contents = Contents::default();
+    for ((mount, file), manifest) in files.iter().zip(manifests) {
+        let manifest = manifest?;
+        contents.crds_dir_runs_together |= files.len() > 1 && !manifest.is_separated;
+        contents.defects.extend(
+            manifest
+                .defects
+                .iter()
+                .map(|defect| (file.name.clone(), defect.clone())),
+        );
+        for mut shipped in manifest.crds(file) {
+            (shipped.subchart, shipped.enabled, shipped.gates) =
+                (mount.subchart(), mount.enabled, mount.gates.clone());
+            contents.crds.push(shipped);
+        }
+    }
+    Ok(contents)
+}

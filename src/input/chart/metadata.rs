@@ -1,0 +1,133 @@
+//! `Chart.yaml`, and the `requirements.yaml` of older charts.
+
+use crate::error::{Error, Result};
+use crate::input::source::{Tree, join};
+use crate::version;
+use crate::yaml::{self, Json, Node, Value};
+
+#[derive(Debug, Clone, Default)]
+pub struct Metadata {
+    pub name: String,
+    /// As written. [`version::parse`] takes it.
+    pub version: String,
+    pub app_version: String,
+    /// The name of `Chart.yaml` in reports.
+    pub file: String,
+    pub version_line: u32,
+    pub is_library: bool,
+    pub dependencies: Vec<Dependency>,
+    /// The whole file.
+    pub raw: Json,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Dependency {
+    pub name: String,
+    /// A version or a range.
+    pub version: String,
+    pub repository: String,
+    pub alias: Option<String>,
+    /// Paths into the values. The first that holds a boolean decides.
+    pub conditions: Vec<String>,
+    pub tags: Vec<String>,
+    pub raw: Json,
+}
+
+impl Metadata {
+    pub fn read(files: &Tree, place: &str) -> Result<Self> {
+        let missing = || {
+            Error::input(
+                join(place, "Chart.yaml"),
+                "is missing, so this is not a chart",
+            )
+        };
+        let file = files.get("Chart.yaml").ok_or_else(missing)?;
+        let text = file.text()?;
+        let node = yaml::first_document(&file.name, &text)?;
+        let (name, version) = (text_of(&node, "name"), text_of(&node, "version"));
+        let version_line = node.get("version").map_or(1, |version| version.line);
+        if node.is_null() {
+            return Err(Error::input(&file.name, "is empty"));
+        }
+        if name.is_empty() || name.contains(['/', '\\']) {
+            return Err(Error::input(&file.name, "needs a name, without slashes"));
+        }
+        if version::parse(&version).is_none() {
+            return Err(Error::at(
+                &file.name,
+                version_line,
+                format!("the version {version:?} is not one that Helm accepts"),
+            ));
+        }
+        let dependencies = match files.get("requirements.yaml") {
+            Some(file) => dependencies(
+                &yaml::first_document(&file.name, &file.text()?)?,
+                &file.name,
+            )?,
+            None => dependencies(&node, &file.name)?,
+        };
+        let (app_version, is_library) = (
+            text_of(&node, "appVersion"),
+            text_of(&node, "type") == "library",
+        );
+        Ok(Self {
+            name,
+            version,
+            app_version,
+            file: file.name.clone(),
+            version_line,
+            is_library,
+            dependencies,
+            raw: node.to_json(),
+        })
+    }
+}
+
+impl Dependency {
+    /// The name that it has in the values and in the paths of its templates.
+    pub fn key(&self) -> &str {
+        self.alias.as_deref().unwrap_or(&self.name)
+    }
+}
+
+fn text_of(node: &Node, key: &str) -> String {
+    node.get(key).map(Node::to_text).unwrap_or_default()
+}
+
+fn dependencies(node: &Node, file: &str) -> Result<Vec<Dependency>> {
+    let entries = match node.get("dependencies") {
+        Some(Node {
+            value: Value::List(entries),
+            ..
+        }) => entries.as_slice(),
+        Some(other) if !other.is_null() => {
+            return Err(Error::at(file, other.line, "dependencies must be a list"));
+        }
+        _ => &[],
+    };
+    let read = |entry: &Node| {
+        let dependency = Dependency {
+            name: text_of(entry, "name"),
+            version: text_of(entry, "version"),
+            repository: text_of(entry, "repository"),
+            alias: Some(text_of(entry, "alias")).filter(|alias| !alias.is_empty()),
+            conditions: text_of(entry, "condition")
+                .trim()
+                .split(',')
+                .filter(|path| !path.is_empty())
+                .map(Into::into)
+                .collect(),
+            tags: match entry.get("tags").map(|tags| &tags.value) {
+                Some(Value::List(tags)) => tags.iter().map(Node::to_text).collect(),
+                _ => Vec::new(),
+            },
+            raw: entry.to_json(),
+        };
+        if dependency.name.is_empty() {
+            Err(Error::at(file, entry.line, "a dependency needs a name"))
+        } else {
+            Ok(dependency)
+        }
+    };
+    entries.iter().map(read).collect()
+}

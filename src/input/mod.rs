@@ -1,0 +1,8 @@
+//! The only code that reads files or starts processes. It hands on plain data.
+
+pub mod chart;
+pub mod cluster;
+pub mod render;
+pub mod repo;
+pub mod source;
+pub mod tools;

@@ -1,0 +1,189 @@
+//! Where a rendered CRD is written: in its template, or in a file that the template reads.
+
+use super::scan::{Scan, is_helm2_hook, names_kind};
+use super::template::{actions, skeleton};
+use crate::input::chart::Mount;
+use crate::schema::crd;
+use crate::yaml::{self, Node};
+
+/// The text of one CRD in the chart.
+#[derive(Debug)]
+pub struct Origin<'a> {
+    pub mount: &'a Mount<'a>,
+    pub file: &'a str,
+    pub place: Place<'a>,
+    /// `None` where the name is computed.
+    pub name: Option<&'a str>,
+    plural: Option<&'a str>,
+    lines_before: usize,
+    pub text: &'a str,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Place<'a> {
+    /// With the name that Helm gives it.
+    Template(&'a str),
+    /// With its path in the package.
+    DataFile(&'a str),
+}
+
+pub fn all<'a>(scan: &'a Scan<'a>) -> Vec<Origin<'a>> {
+    let mut origins = Vec::new();
+    for template in scan
+        .templates
+        .iter()
+        .filter(|template| template.traits.holds_crd)
+    {
+        split(
+            &template.text.text,
+            template.mount,
+            &template.file.name,
+            || Place::Template(&template.source),
+            &mut origins,
+        );
+    }
+    for data in &scan.data_files {
+        split(
+            &data.text.text,
+            data.mount,
+            &data.file.name,
+            || Place::DataFile(data.path),
+            &mut origins,
+        );
+    }
+    origins
+}
+
+fn split<'a>(
+    whole: &'a str,
+    mount: &'a Mount,
+    file: &'a str,
+    place: impl Fn() -> Place<'a>,
+    origins: &mut Vec<Origin<'a>>,
+) {
+    let mut lines_before = 0;
+    for text in whole.split("\n---") {
+        let top_level = |key: &'static str| text.lines().filter(move |line| line.starts_with(key));
+        let is_json = text
+            .trim_start()
+            .strip_prefix('{')
+            .is_some_and(|rest| !rest.starts_with('{'));
+        let is_crd = |text| names_kind(text, "CustomResourceDefinition");
+        if (top_level("kind").any(is_crd) || (is_json && is_crd(text))) && !is_helm2_hook(text) {
+            let plural = value_after(text, "plural");
+            // `metadata.name` is the one name that starts with the plural.
+            let name = plural.and_then(|plural| {
+                values_after(text, "name").find(|name| {
+                    name.strip_prefix(plural)
+                        .is_some_and(|rest| rest.starts_with('.'))
+                })
+            });
+            origins.push(Origin {
+                mount,
+                file,
+                place: place(),
+                name: name.filter(|name| !name.contains("{{")),
+                plural,
+                lines_before,
+                text,
+            });
+        }
+        lines_before += memchr::memchr_iter(b'\n', text.as_bytes()).count() + 1;
+    }
+}
+
+fn value_after<'a>(text: &'a str, key: &'a str) -> Option<&'a str> {
+    values_after(text, key).find(|value| !value.is_empty())
+}
+
+fn values_after<'a>(text: &'a str, key: &'a str) -> impl Iterator<Item = &'a str> {
+    memchr::memmem::find_iter(text.as_bytes(), key).filter_map(move |at| {
+        let value = text[at + key.len()..]
+            .trim_start_matches('"')
+            .strip_prefix(':')?
+            .split(['\n', ',', '}', '#'])
+            .next()?;
+        Some(value.trim().trim_matches(['"', '\'']))
+    })
+}
+
+/// The text that `template` most likely made a CRD from.
+pub fn of<'o, 'a>(
+    origins: &'o [Origin<'a>],
+    template: &str,
+    crd: &Node,
+    rendered: &str,
+) -> Option<&'o Origin<'a>> {
+    let (name, plural) = (
+        crd.text_at(&["metadata", "name"]),
+        crd.text_at(&["spec", "names", "plural"]),
+    );
+    let alike = origins.iter().filter(|origin| {
+        if origin.name.is_some() {
+            origin.name == name
+        } else {
+            origin.plural == plural
+        }
+    });
+    let reachable = alike.filter(|origin| match origin.place {
+        Place::Template(source) => source == template,
+        Place::DataFile(_) => template
+            .strip_prefix(&origin.mount.source)
+            .is_some_and(|rest| rest.starts_with("/templates/")),
+    });
+    let ink = |text: &str| text.bytes().filter(u8::is_ascii_alphanumeric).count();
+    let size = ink(rendered);
+    reachable.min_by_key(|origin| {
+        (
+            origin.place != Place::Template(template),
+            ink(origin.text).abs_diff(size),
+        )
+    })
+}
+
+impl Origin<'_> {
+    /// Whether a part of its spec renders only under some condition.
+    pub fn has_conditional_parts(&self) -> bool {
+        let spec = self.text.split_once("\nspec:").map_or("", |(_, spec)| spec);
+        matches!(self.place, Place::Template(_))
+            && actions(spec)
+                .iter()
+                .any(|action| matches!(action.keyword(), "if" | "with"))
+    }
+
+    /// Whether `keep` is written out, inside no block that the CRD as a whole is not in.
+    pub fn always_keeps(&self) -> bool {
+        let Some((head, rest)) = self.text.split_once("helm.sh/resource-policy") else {
+            return false;
+        };
+        let metadata = head
+            .rsplit_once("metadata:")
+            .map_or(head, |(_, metadata)| metadata);
+        let actions = actions(metadata);
+        let ends = actions
+            .iter()
+            .filter(|action| action.keyword() == "end")
+            .count();
+        actions.iter().filter(|action| action.opens_block()).count() <= ends
+            && rest
+                .lines()
+                .next()
+                .is_some_and(|value| !value.contains("{{"))
+    }
+
+    /// Hands the text, read as YAML with its own line numbers, to `work`. `None` if it cannot be read so.
+    pub fn with_document<T>(&self, work: impl FnOnce(Node) -> T) -> Option<T> {
+        let text = "\n".repeat(self.lines_before) + self.text;
+        // Braces in a data file are mostly prose, so it is tried as it is.
+        if matches!(self.place, Place::DataFile(_))
+            && let Some(document) = first_crd(&text)
+        {
+            return Some(work(document));
+        }
+        first_crd(&skeleton(&text)).map(work)
+    }
+}
+
+fn first_crd(text: &str) -> Option<Node<'_>> {
+    yaml::objects("", text).ok()?.into_iter().find(crd::is_crd)
+}

@@ -1,0 +1,122 @@
+//! What is known of a chart before Helm runs, and whether it has to.
+
+use std::collections::BTreeSet;
+
+use super::scan::Scan;
+use crate::error::Result;
+use crate::input::chart::crds_dir::is_in_crds_dir;
+use crate::input::chart::{Chart, Contents, Mounted, Package};
+use crate::input::source::{Tree, is_manifest, same_files};
+use crate::judge::chart_diff::Settings;
+
+/// A chart as far as it is known without Helm.
+pub struct Unrendered<'a> {
+    pub chart: &'a Mounted<'a>,
+    pub scan: Scan<'a>,
+    pub contents: Contents,
+    /// What `.helmignore` hides.
+    ignored: &'a Tree,
+}
+
+impl<'a> Unrendered<'a> {
+    pub fn read(
+        chart: &'a Chart,
+        mounted: &'a Mounted<'a>,
+        contents: Contents,
+        settings: &Settings,
+    ) -> Result<Self> {
+        let ignored = &chart.files.ignored;
+        Ok(Self {
+            chart: mounted,
+            scan: Scan::of(mounted, ignored, &settings.caches.texts)?,
+            contents,
+            ignored,
+        })
+    }
+
+    /// A template that may yield a CRD, or that applies files of them.
+    pub fn crd_template(&self) -> Option<&str> {
+        let applies_files = self
+            .scan
+            .data_files
+            .iter()
+            .any(|data| !is_in_crds_dir(data.path));
+        let found =
+            self.scan.templates.iter().find(|template| {
+                template.may_yield_crd || (applies_files && template.is_crd_job())
+            });
+        found.map(|template| template.file.name.as_str())
+    }
+
+    /// Whether nothing that the templates read differs in `other`.
+    pub fn renders_as(&self, other: &Self) -> Result<bool> {
+        let either = |test: fn(&Self) -> bool| test(self) || test(other);
+        let reads = Reads {
+            crds_dir: either(Self::depends_on_crds_dir),
+            metadata: either(Self::depends_on_release),
+        };
+        Ok(same_files(self.ignored, other.ignored, is_manifest)?
+            && same_render_inputs(self.chart.top, other.chart.top, reads)?)
+    }
+
+    /// Whether a new release of the same templates can fare differently: they read `Chart.yaml`, or ask what is installed.
+    fn depends_on_release(&self) -> bool {
+        self.scan.templates.iter().any(|template| {
+            let traits = &template.traits;
+            let asks = traits.asks_operation || traits.looks_up || !traits.asks_apis.is_empty();
+            traits.may_read_metadata || traits.random || asks || template.may_yield_crd
+        })
+    }
+
+    /// Whether a template reads `crds/`, or may hold an object of a CRD there.
+    fn depends_on_crds_dir(&self) -> bool {
+        let groups: BTreeSet<&str> = self
+            .contents
+            .crds
+            .iter()
+            .map(|shipped| shipped.crd.group.as_str())
+            .collect();
+        let mut texts = self
+            .scan
+            .templates
+            .iter()
+            .map(|template| &template.text)
+            .chain(self.scan.defines.values());
+        self.scan
+            .data_files
+            .iter()
+            .any(|data| is_in_crds_dir(data.path))
+            || texts.any(|text| {
+                groups
+                    .iter()
+                    .any(|group| text.text.contains(&format!("{group}/")))
+            })
+    }
+}
+
+/// What the templates read beside values and each other.
+#[derive(Clone, Copy)]
+struct Reads {
+    crds_dir: bool,
+    metadata: bool,
+}
+
+fn same_render_inputs(old: &Package, new: &Package, reads: Reads) -> Result<bool> {
+    let is_prose =
+        |path: &str| !path.contains('/') && (path.ends_with(".md") || path.ends_with(".md.gotmpl"));
+    let is_read = |path: &str| match path {
+        "Chart.yaml" => reads.metadata,
+        _ => !is_prose(path) && (reads.crds_dir || !is_in_crds_dir(path)),
+    };
+    // Helm itself reads these.
+    let same_keys = ["name", "type", "kubeVersion", "dependencies"]
+        .iter()
+        .all(|key| old.metadata.raw[key] == new.metadata.raw[key]);
+    let mut same = same_keys
+        && old.subcharts.len() == new.subcharts.len()
+        && same_files(&old.files, &new.files, is_read)?;
+    for (old, new) in old.subcharts.iter().zip(&new.subcharts) {
+        same = same && same_render_inputs(old, new, reads)?;
+    }
+    Ok(same)
+}

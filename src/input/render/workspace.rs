@@ -1,0 +1,197 @@
+//! A temporary copy of a chart that `helm template` can render on a fresh clone.
+
+use std::collections::BTreeSet;
+
+use serde_json::json;
+
+use super::scan::{Scan, Text, yields_manifests};
+use super::template::replace_calls;
+use crate::error::{Error, Result};
+use crate::input::chart::cache::Cache;
+use crate::input::chart::crds_dir::is_in_crds_dir;
+use crate::input::chart::{Mounted, Package};
+use crate::input::source::{File, base_name};
+use crate::input::tools::scratch::Scratch;
+use crate::limits;
+use crate::yaml::Json;
+
+/// What is changed in the copy because a render failed without it.
+#[derive(Debug, Clone, Default)]
+pub struct Repairs {
+    /// `required` gives a placeholder, and `fail` does nothing.
+    pub lenient: bool,
+    pub drop_kube_version: bool,
+    /// Templates that are not rendered, by their file.
+    pub left_out: BTreeSet<String>,
+}
+
+pub struct Workspace<'a> {
+    pub chart: &'a Mounted<'a>,
+    pub scan: &'a Scan<'a>,
+    pub texts: &'a Cache<Text>,
+    pub repairs: &'a Repairs,
+    /// The files of the templates to render. The others are emptied.
+    pub wanted: &'a BTreeSet<&'a str>,
+    /// A template that answers `lookup`, which finds nothing without a cluster.
+    pub lookup: Option<&'a str>,
+}
+
+impl Workspace<'_> {
+    /// Writes the chart to the folder `chart`.
+    pub fn write(&self, scratch: &Scratch) -> Result<()> {
+        self.write_package(self.chart.top, "chart", scratch, &mut 0)?;
+        let stubs: String = stubbed_names(self.chart, self.scan)
+            .iter()
+            .map(|name| format!("{{{{ define {name:?} }}}}{{{{ end }}}}\n"))
+            .collect();
+        scratch.write(
+            "chart/templates/_crdlint.tpl",
+            (stubs + self.lookup.unwrap_or_default()).as_bytes(),
+        )?;
+        Ok(())
+    }
+
+    fn write_package(
+        &self,
+        package: &Package,
+        folder: &str,
+        scratch: &Scratch,
+        written: &mut u64,
+    ) -> Result<()> {
+        let mut write = |path: &str, bytes: &[u8]| {
+            *written += bytes.len() as u64;
+            if *written > limits::CHART_BYTES {
+                return Err(Error::input(
+                    &package.metadata.file,
+                    limits::too_large("the chart", limits::CHART_BYTES),
+                ));
+            }
+            scratch.write(&format!("{folder}/{path}"), bytes).map(drop)
+        };
+        write("Chart.yaml", self.metadata(package).to_string().as_bytes())?;
+        for (path, file) in &package.files {
+            if path.starts_with("templates/") {
+                let text = Text::read(file, self.texts)?;
+                let emptied = path.ends_with("NOTES.txt")
+                    || (yields_manifests(path) && !self.wanted.contains(file.name.as_str()));
+                if emptied && !text.defines.is_empty() {
+                    let name = base_name(path);
+                    write(
+                        &format!("{}_crdlint_{name}", &path[..path.len() - name.len()]),
+                        self.rewrite(&text.text).as_bytes(),
+                    )?;
+                }
+                // An emptied template stays, since others include it for a checksum.
+                write(
+                    path,
+                    if emptied {
+                        String::new()
+                    } else {
+                        self.rewrite(&text.text)
+                    }
+                    .as_bytes(),
+                )?;
+            } else if self.is_read(path, file) {
+                write(path, &file.bytes()?)?;
+            }
+        }
+        let missing: BTreeSet<_> = package
+            .metadata
+            .dependencies
+            .iter()
+            .filter(|d| package.vendored(d).is_none())
+            .map(|d| &d.name)
+            .collect();
+        for (index, name) in missing.into_iter().enumerate() {
+            let stub = json!({"apiVersion": "v2", "name": name, "version": "0.0.0"});
+            write(
+                &format!("charts/stub{index}/Chart.yaml"),
+                stub.to_string().as_bytes(),
+            )?;
+        }
+        let mut subcharts = package.subcharts.iter().enumerate();
+        subcharts.try_for_each(|(index, subchart)| {
+            self.write_package(
+                subchart,
+                &format!("{folder}/charts/{index}"),
+                scratch,
+                written,
+            )
+        })
+    }
+
+    fn is_read(&self, path: &str, file: &File) -> bool {
+        match path {
+            "values.yaml" => true,
+            // `.helmignore` has been applied, and a schema may refer to the network.
+            "Chart.yaml" | "Chart.lock" | "requirements.yaml" | "requirements.lock"
+            | ".helmignore" | "values.schema.json" => false,
+            _ if is_in_crds_dir(path) => self
+                .scan
+                .data_files
+                .iter()
+                .any(|data| data.file.name == file.name),
+            _ => self.scan.templates.iter().any(|template| {
+                !template.traits.reads.is_empty()
+                    && self.wanted.contains(template.file.name.as_str())
+            }),
+        }
+    }
+
+    fn metadata(&self, package: &Package) -> Json {
+        let mut metadata = package
+            .metadata
+            .raw
+            .as_object()
+            .cloned()
+            .unwrap_or_default();
+        let dependencies = package.metadata.dependencies.iter().map(|dependency| {
+            let mut entry = dependency.raw.as_object().cloned().unwrap_or_default();
+            // Outside the range, Helm would ignore the alias.
+            entry.extend(
+                package
+                    .vendored(dependency)
+                    .is_none()
+                    .then(|| ("version".into(), json!("0.0.0"))),
+            );
+            Json::Object(entry)
+        });
+        metadata.insert("dependencies".into(), dependencies.collect());
+        if self.repairs.drop_kube_version {
+            metadata.remove("kubeVersion");
+        }
+        Json::Object(metadata)
+    }
+
+    fn rewrite(&self, text: &str) -> String {
+        let mut text = text.to_owned();
+        if self.repairs.lenient {
+            text = replace_calls(&text, "required", 1, |_| "default \"placeholder\"".into());
+            text = replace_calls(&text, "fail", 0, |_| "and \"\"".into());
+        }
+        if self.lookup.is_some() {
+            text = replace_calls(&text, "lookup", 4, |arguments| {
+                format!(
+                    "(include \"crdlint.lookup\" (list {}) | fromJson)",
+                    arguments.join(" ")
+                )
+            });
+        }
+        text
+    }
+}
+
+/// The named templates that an unvendored dependency would have to define.
+pub fn stubbed_names(chart: &Mounted, scan: &Scan) -> BTreeSet<String> {
+    if chart.top.unvendored().is_empty() {
+        return BTreeSet::new();
+    }
+    let included = scan
+        .templates
+        .iter()
+        .flat_map(|template| &template.traits.includes);
+    included
+        .filter(|name| !scan.defines.contains_key(*name) && !name.contains("/templates/"))
+        .cloned()
+        .collect()
+}

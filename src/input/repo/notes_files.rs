@@ -1,0 +1,159 @@
+//! The files in which a chart speaks to its users, and what they say of where it is published.
+
+use std::collections::BTreeMap;
+
+use crate::error::{Error, Result};
+use crate::input::source::{ChartFiles, Entry, File, Folder, base_name};
+use crate::judge::policy::Config;
+use crate::judge::policy::notes::{self, Document, Notes};
+use crate::limits;
+use crate::yaml::Json;
+
+/// The chart's own notes files, then those at the top of its repository.
+pub fn files(chart: &ChartFiles, config: &Config) -> Result<Vec<File>> {
+    let is_notes =
+        |path: &str| notes::is_notes_file(path) && !path.trim_start_matches("docs/").contains('/');
+    let own = chart
+        .loaded
+        .iter()
+        .chain(&chart.ignored)
+        .filter(|(path, _)| is_notes(path));
+    let mut files: Vec<File> = own
+        .collect::<BTreeMap<_, _>>()
+        .into_values()
+        .cloned()
+        .collect();
+    if let Some(top) = chart.folder.as_ref().and_then(Folder::repository_root) {
+        // A broken link outside the chart is no fault of the chart.
+        let docs = top.find("docs").ok().flatten();
+        for folder in [&top]
+            .into_iter()
+            .chain(docs.as_ref().and_then(Entry::folder))
+        {
+            let names = folder.names()?.into_iter().filter(|name| is_notes(name));
+            files.extend(names.filter_map(|name| folder.file(&name).ok().flatten()));
+        }
+    }
+    files.extend(configured(chart, config)?);
+    let mut seen = std::collections::HashSet::new();
+    files.retain(|file| seen.insert(file.name.clone()));
+    if files.iter().map(File::size).sum::<Result<u64>>()? > limits::FILE_BYTES {
+        return Err(Error::input(
+            &chart.path,
+            limits::too_large("the sum of its notes files", limits::FILE_BYTES),
+        ));
+    }
+    Ok(files)
+}
+
+/// The file that `notes-file` names, if it exists.
+pub fn configured(chart: &ChartFiles, config: &Config) -> Result<Option<File>> {
+    match (&config.notes_file, &chart.folder) {
+        (Some(path), Some(folder)) => folder.file(path),
+        (Some(path), None) => Ok(chart.loaded.get(path).cloned()),
+        (None, _) => Ok(None),
+    }
+}
+
+/// The notes of a chart whose `Chart.yaml` is `metadata`, in the file `metadata_file`.
+pub fn read(
+    chart: &ChartFiles,
+    metadata: &Json,
+    metadata_file: &str,
+    config: &Config,
+) -> Result<Notes> {
+    let name = metadata
+        .get("name")
+        .and_then(Json::as_str)
+        .unwrap_or_default();
+    let parse = |file: File| {
+        // Headings and commands are ASCII, so a stray byte in an old changelog need not stop the check.
+        let text = file
+            .text()
+            .or_else(|_| Ok::<_, Error>(String::from_utf8_lossy(&file.bytes()?).into_owned()))?;
+        Ok(Document::parse(file.name, text, name))
+    };
+    let changes = metadata
+        .get("annotations")
+        .and_then(|all| all.get(notes::ANNOTATION)?.as_str());
+    Ok(Notes {
+        documents: files(chart, config)?
+            .into_iter()
+            .map(parse)
+            .collect::<Result<_>>()?,
+        annotation: changes.map(|text| (text.into(), metadata_file.into())),
+    })
+}
+
+/// What the notes tell users to give to `helm install`: `REPO/CHART` or `oci://…/CHART`.
+pub fn chart_reference(notes: &Notes, name: &str) -> Option<String> {
+    let lines = notes
+        .documents
+        .iter()
+        .flat_map(|document| document.text.lines());
+    let commands =
+        lines.filter(|line| line.contains("helm install") || line.contains("helm upgrade"));
+    let mut words = commands
+        .flat_map(str::split_whitespace)
+        .map(|word| word.trim_matches('`'));
+    let is_plain = |text: &str| {
+        text.chars()
+            .all(|c| c.is_ascii_alphanumeric() || "-_./:".contains(c))
+    };
+    let is_reference = |word: &&str| match word
+        .strip_suffix(name)
+        .and_then(|place| place.strip_suffix('/'))
+    {
+        Some(place) if place.starts_with("oci://") => is_plain(place),
+        Some(place) => {
+            is_plain(place)
+                && !place.contains(['/', '.'])
+                && !["", "charts", "chart", "helm"].contains(&place)
+        }
+        None => false,
+    };
+    words.find(is_reference).map(String::from)
+}
+
+/// The address under which the repository's files are served at `tag`, with no `/` at its end.
+///
+/// `Chart.yaml` names the app's repository as often as the chart's, so an address counts only if it shows which.
+pub fn raw_url(metadata: &Json, path: &str, tag: &str, config: &Config) -> Option<String> {
+    let sources = metadata
+        .get("sources")
+        .and_then(Json::as_array)
+        .into_iter()
+        .flatten();
+    let addresses = sources
+        .chain(metadata.get("home"))
+        .filter_map(Json::as_str)
+        .map(|it| it.trim_end_matches('/'));
+    let (by_path, by_name): (Vec<&str>, Vec<&str>) =
+        addresses.partition(|address| address.contains("/tree/"));
+    let by_path = by_path
+        .into_iter()
+        .filter(|address| address.ends_with(&format!("/{path}")));
+    let by_path =
+        by_path.filter_map(|address| Some(address.split_once("/tree/")?.0.trim_end_matches("/-")));
+    let holds_charts = |address: &&str| {
+        base_name(address)
+            .split('-')
+            .any(|word| ["helm", "chart", "charts"].contains(&word))
+    };
+    let mut addresses = by_path.chain(by_name.into_iter().filter(holds_charts));
+    let raw = |address: &str| {
+        let address = address.trim_end_matches('/').trim_end_matches(".git");
+        match address.strip_prefix("https://github.com/") {
+            Some(repository) if repository.matches('/').count() == 1 => Some(format!(
+                "https://raw.githubusercontent.com/{repository}/{tag}"
+            )),
+            _ => address
+                .starts_with("https://gitlab.")
+                .then(|| format!("{address}/-/raw/{tag}")),
+        }
+    };
+    config
+        .repository
+        .as_deref()
+        .map_or_else(|| addresses.find_map(raw), raw)
+}

@@ -1,0 +1,4 @@
+//! The user's own git, Helm and kubectl.
+
+pub mod process;
+pub mod scratch;

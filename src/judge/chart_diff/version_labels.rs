@@ -1,0 +1,106 @@
+//! Differences that every release has: its own version in a CRD, and a freshly generated certificate.
+
+use std::collections::BTreeMap;
+
+use super::Settings;
+use crate::input::chart::Metadata;
+use crate::report::{Change, Impact};
+use crate::schema::crd::Crd;
+use crate::yaml::Json;
+
+/// Each version of the old release, with what it has become. Longer ones come first.
+#[derive(Debug, Default)]
+pub struct Stamps(Vec<(String, String)>);
+
+impl Stamps {
+    pub fn new(old: &Metadata, new: &Metadata, settings: &Settings) -> Self {
+        let given = settings
+            .old_version
+            .as_deref()
+            .zip(settings.new_version.as_deref());
+        let declared = [
+            (old.version.as_str(), new.version.as_str()),
+            (&old.app_version, &new.app_version),
+        ];
+        Self::of_versions(&declared.into_iter().chain(given).collect::<Vec<_>>())
+    }
+
+    pub fn of_versions(versions: &[(&str, &str)]) -> Self {
+        let bare = |version: &str| version.trim_start_matches('v').to_owned();
+        // Links to documentation leave the patch number out, and labels cannot hold a `+`.
+        let series = |version: &str| {
+            bare(version)
+                .split('.')
+                .take(2)
+                .collect::<Vec<_>>()
+                .join(".")
+        };
+        let label = |version: &str| bare(version).replace('+', "_");
+        let forms = versions.iter().flat_map(|(old, new)| {
+            [
+                (bare(old), bare(new)),
+                (label(old), label(new)),
+                (series(old), series(new)),
+            ]
+        });
+        let mut forms: Vec<_> = forms
+            .filter(|(old, new)| old != new && old.contains('.'))
+            .collect();
+        forms.sort_by_key(|(old, _)| std::cmp::Reverse(old.len()));
+        Self(forms)
+    }
+
+    /// Whether two texts differ only in these versions.
+    fn only_difference(&self, mut old: &str, mut new: &str) -> bool {
+        loop {
+            let stamp = self
+                .0
+                .iter()
+                .find_map(|(was, now)| old.strip_prefix(was).zip(new.strip_prefix(now)));
+            let (mut old_chars, mut new_chars) = (old.chars(), new.chars());
+            (old, new) = match (stamp, old_chars.next(), new_chars.next()) {
+                (Some(rest), ..) => rest,
+                (None, Some(one), Some(other)) if one == other => {
+                    (old_chars.as_str(), new_chars.as_str())
+                }
+                (None, one, other) => return one == other,
+            };
+        }
+    }
+
+    pub fn explain(&self, change: &Change) -> bool {
+        change.impact == Impact::Cosmetic
+            && self.only_difference(&change.old.to_string(), &change.new.to_string())
+    }
+
+    /// A templated CRD with the old one's certificate, and with its labels where only the version differs.
+    pub fn without_noise(&self, old: &Crd, new: &Crd) -> Crd {
+        let mut new = new.clone();
+        let restore = |old: &BTreeMap<String, String>, new: &mut BTreeMap<String, String>| {
+            for (key, value) in new.iter_mut() {
+                let own_version =
+                    matches!(key.as_str(), "helm.sh/chart" | "app.kubernetes.io/version");
+                if let Some(was) = old
+                    .get(key)
+                    .filter(|was| own_version || self.only_difference(was, value))
+                {
+                    value.clone_from(was);
+                }
+            }
+        };
+        restore(&old.labels, &mut new.labels);
+        restore(&old.annotations, &mut new.annotations);
+        let bundle = old
+            .webhook
+            .as_ref()
+            .and_then(|webhook| webhook.pointer("/clientConfig/caBundle"));
+        if let Some((bundle, fresh)) = bundle.zip(
+            new.webhook
+                .as_mut()
+                .and_then(|webhook| webhook.pointer_mut("/clientConfig/caBundle")),
+        ) {
+            *fresh = Json::clone(bundle);
+        }
+        new
+    }
+}

@@ -1,0 +1,182 @@
+//! Whether a note speaks of CRDs, and whether its commands reach every CRD that needs one.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::document::Passage;
+use crate::input::source::{base_name, is_manifest};
+use crate::judge::policy::{finds, regex};
+
+/// A CRD of the chart, as a note may refer to it.
+#[derive(Debug, Clone)]
+pub struct Crd {
+    pub name: String,
+    pub file: String,
+    /// What users have to do to it by hand.
+    pub action: Option<Action>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Action {
+    /// Send the new definition to the cluster.
+    Apply,
+    /// Label, annotate, migrate or back up, so that the upgrade neither fails nor deletes.
+    Prepare,
+}
+
+/// `kubernetesCRD`, `kubernetes-crd` and `crds.enabled` are names of values, not talk of CRDs.
+pub fn speaks_of_crds(passage: &Passage) -> bool {
+    static WORDS: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        regex(
+            r"(?i-u)(^|[ \t(\[*`'\x22/])crds?($|[ \t)\]*`'\x22,;:!?/(]|[.-]($|[ \t]))|custom[ -]?resource[ -]?definition",
+        )
+    });
+    let in_command = |line: &str| line.contains("kubectl") && line.to_lowercase().contains("crd");
+    // Typographic quotes and dashes end a word too.
+    finds(&WORDS, &passage.text.replace(|c: char| !c.is_ascii(), " "))
+        || passage.code.lines().any(in_command)
+}
+
+/// The CRDs that need an action which the note neither gives nor links to.
+pub fn uncovered<'a>(note: &[&Passage], crds: &'a [Crd]) -> Vec<&'a Crd> {
+    let code: Vec<&str> = note.iter().map(|passage| passage.code.as_str()).collect();
+    let code = code
+        .join("\n")
+        .replace("\r\n", "\n")
+        .replace("\\\n", " ")
+        .replace("|\n", "| ");
+    let commands: Vec<Command> = code.lines().filter_map(Command::read).collect();
+    let with_verb = |verbs: &[&str]| -> Vec<&Command> {
+        commands
+            .iter()
+            .filter(|command| command.arguments.iter().any(|word| verbs.contains(word)))
+            .collect()
+    };
+    let applies = with_verb(&["apply", "replace", "create"]);
+    let prepares = with_verb(&["label", "annotate", "patch", "delete", "get"]);
+    let linked = note.iter().any(|passage| links_to_steps(passage));
+    let texts = note
+        .iter()
+        .flat_map(|passage| [&passage.text, &passage.code]);
+    let words: HashSet<&str> = texts
+        .flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && !".-".contains(c)))
+        .collect();
+    let names_none = !prepares.is_empty() && !crds.iter().any(|crd| code.contains(&crd.name));
+    let applied = reached(&applies, crds);
+    let covered = |crd: &Crd| match crd.action {
+        None => true,
+        // A list of commands that leaves one out misleads, whatever it links to.
+        Some(Action::Apply) if applies.is_empty() => linked,
+        Some(Action::Apply) => applied
+            .as_ref()
+            .is_none_or(|names| names.contains(crd.name.as_str())),
+        Some(Action::Prepare) if prepares.is_empty() => linked || code.contains("--take-ownership"),
+        // Commands that name no CRD pick them by a selector or in a loop.
+        Some(Action::Prepare) => words.contains(crd.name.as_str()) || names_none,
+    };
+    crds.iter().filter(|crd| !covered(crd)).collect()
+}
+
+/// A line that runs kubectl, and the arguments of the last kubectl in it.
+struct Command<'a> {
+    line: &'a str,
+    arguments: Vec<&'a str>,
+}
+
+impl<'a> Command<'a> {
+    fn read(line: &'a str) -> Option<Self> {
+        let (_, arguments) = line
+            .rsplit_once("kubectl ")
+            .filter(|_| !line.trim_start().starts_with("# "))?;
+        let words = arguments.split(|c: char| c.is_whitespace() || c == '=');
+        Some(Self {
+            line,
+            arguments: words
+                .map(|word| word.trim_matches(['"', '\'', ';']))
+                .collect(),
+        })
+    }
+}
+
+/// A file that is named for some CRDs, or a pipe that picks some, reaches those. Anything else reaches all, and gives `None`.
+fn reached<'a>(commands: &[&Command], crds: &'a [Crd]) -> Option<HashSet<&'a str>> {
+    let mut by_file = HashMap::<&str, Vec<&str>>::new();
+    crds.iter().for_each(|crd| {
+        by_file
+            .entry(base_name(&crd.file))
+            .or_default()
+            .push(&crd.name)
+    });
+    let those = |test: &dyn Fn(&Crd) -> bool| {
+        Some(
+            crds.iter()
+                .filter(|crd| test(crd))
+                .map(|crd| crd.name.as_str())
+                .collect::<Vec<_>>(),
+        )
+        .filter(|names| !names.is_empty())
+    };
+    let mut reached = HashSet::new();
+    for Command { line, arguments } in commands {
+        if let Some(picked) = line
+            .contains('|')
+            .then(|| those(&|crd| line.contains(&crd.name)))
+            .flatten()
+        {
+            reached.extend(picked);
+            continue;
+        }
+        let mut files = arguments
+            .iter()
+            .map(|word| base_name(word))
+            .filter(|word| is_manifest(word))
+            .peekable();
+        files.peek()?;
+        for file in files {
+            reached.extend(
+                by_file
+                    .get(file)
+                    .cloned()
+                    .or_else(|| those(&|crd| is_named_for(file, crd)))?,
+            );
+        }
+    }
+    Some(reached)
+}
+
+fn is_named_for(file: &str, crd: &Crd) -> bool {
+    let (plural, group) = crd.name.split_once('.').unwrap_or((&crd.name, ""));
+    // In `widgets.example.com_gadgets.yaml` the group says nothing about the kind.
+    let file = file.to_lowercase().replace(group, "");
+    let is_kind = |word: &str| {
+        ["", "s", "es"]
+            .iter()
+            .any(|ending| plural.strip_suffix(ending) == Some(word))
+    };
+    file.split(|c: char| !c.is_alphanumeric()).any(is_kind)
+}
+
+/// Links are not followed. One counts if it stands beside talk of CRDs and of upgrading, and is not to a change.
+fn links_to_steps(passage: &Passage) -> bool {
+    static CHANGE: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        regex(r"/(pull|pulls|issues|commit|commits|compare|merge_requests|releases/tag)/")
+    });
+    static STEPS: LazyLock<Option<Regex>> =
+        LazyLock::new(|| regex(r"(?i-u)upgrad|updat|migrat|instruction|steps|apply|guide"));
+    let bare = passage
+        .text
+        .split_whitespace()
+        .filter(|word| word.contains("https://"));
+    let mut links = passage
+        .links
+        .iter()
+        .map(String::as_str)
+        .chain(bare)
+        .filter(|link| !finds(&CHANGE, link));
+    links.any(|link| {
+        (speaks_of_crds(passage) || link.to_lowercase().contains("crd"))
+            && (finds(&STEPS, link) || finds(&STEPS, &passage.text))
+    })
+}

@@ -1,0 +1,304 @@
+//! Writing a note into the file where a chart keeps them, and leaving every other byte as it is.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use crate::input::source::base_name;
+use crate::judge::policy::line_end;
+use crate::judge::policy::notes::document::{Document, Section};
+use crate::judge::policy::notes::heading::{self, Subject};
+use crate::judge::policy::notes::{Notes, Step};
+use crate::version::Version;
+
+/// What stands between these two lines is crdlint's, and is replaced by the next `fix`.
+const BEGIN: &str = "<!-- crdlint:begin -->";
+const END: &str = "<!-- crdlint:end -->";
+
+/// The release that a note is written for.
+#[derive(Debug, Clone, Copy)]
+pub struct Target<'a> {
+    pub chart: &'a str,
+    pub step: Step<'a>,
+    /// The version in `Chart.yaml` before the fix, under which a note may have been started.
+    pub current: &'a Version,
+    /// False while the version is left to a later pull request.
+    pub is_release: bool,
+    /// The notes of the last release.
+    pub before: &'a Notes,
+}
+
+impl Target<'_> {
+    /// The section of `document` in which this release's note belongs, if there is one already.
+    fn section<'d>(&self, document: &'d Document) -> Option<&'d Section> {
+        let widest = Step {
+            old: self.step.old,
+            new: self.step.new.max(self.current),
+        };
+        let open = document
+            .sections
+            .iter()
+            .filter(|section| match &section.subject {
+                Subject::Release(version) => widest.includes(version) && !self.has_shipped(section),
+                Subject::Unreleased => true,
+                Subject::After(_) | Subject::Notice => false,
+            });
+        open.min_by_key(|section| {
+            (
+                self.own_block(document, section).is_none(),
+                Reverse(section.subject.version()),
+            )
+        })
+    }
+
+    /// The section of an earlier pre-release is closed.
+    fn has_shipped(&self, section: &Section) -> bool {
+        let is_closed = |version: &Version| !version.pre.is_empty() && version < self.current;
+        section.subject.version().is_some_and(is_closed)
+    }
+
+    /// The block that an earlier `fix` wrote for this release. One that has been released is history.
+    fn own_block(&self, document: &Document, section: &Section) -> Option<Range<usize>> {
+        let body = document.body_of(section);
+        let mut ends = body.match_indices(END).map(|(at, _)| at + END.len());
+        ends.find_map(|end| {
+            let start = body.get(..end)?.rfind(BEGIN)?;
+            let block = body
+                .get(start..end)
+                .filter(|block| block.matches(END).count() == 1)?;
+            let block = block.replace("\r\n", "\n");
+            let shipped = section.subject == Subject::Unreleased
+                && self
+                    .before
+                    .documents
+                    .iter()
+                    .any(|old| old.text.replace("\r\n", "\n").contains(&block));
+            (!shipped).then_some(section.body.start + start..section.body.start + end)
+        })
+    }
+
+    pub fn has_own_block(&self, document: &Document) -> bool {
+        self.section(document)
+            .is_some_and(|section| self.own_block(document, section).is_some())
+    }
+
+    /// The file, among `documents`, in which the chart keeps its notes.
+    pub fn choose<'d>(&self, documents: &[&'d Document]) -> Option<&'d Document> {
+        let is_generated = |document: &Document| {
+            documents
+                .iter()
+                .any(|other| other.name.strip_suffix(".gotmpl") == Some(&document.name))
+        };
+        let ranked = documents
+            .iter()
+            .filter(|document| !is_generated(document))
+            .filter_map(|&document| {
+                let name = base_name(&document.name).to_lowercase();
+                let is_dedicated = name.starts_with("upgrad") || name.starts_with("migrat");
+                let is_unreleased = self
+                    .section(document)
+                    .is_some_and(|it| it.subject == Subject::Unreleased);
+                let latest = latest(document).and_then(|section| section.subject.version());
+                let rank = (
+                    self.has_own_block(document),
+                    is_unreleased,
+                    is_dedicated,
+                    latest,
+                );
+                (is_dedicated || is_unreleased || latest.is_some()).then_some((rank, document))
+            });
+        ranked
+            .min_by_key(|(rank, _)| Reverse(*rank))
+            .map(|(_, document)| document)
+    }
+
+    /// The heading for this release, with its `#` signs, in the style of `document`.
+    pub fn heading(&self, document: Option<&Document>) -> String {
+        let model = document.and_then(latest);
+        let title = model.and_then(|model| {
+            heading::in_style_of(&model.title, self.chart, self.step.old, self.step.new)
+        });
+        let title = title.unwrap_or_else(|| format!("Upgrading to {}", self.step.new));
+        let signs = "#".repeat(model.map_or(2, |model| model.level));
+        format!(
+            "{signs} {}",
+            if self.is_release {
+                &title
+            } else {
+                "Unreleased"
+            }
+        )
+    }
+
+    /// The text of `document` with `note` in it. An empty note takes out what an earlier `fix` wrote.
+    ///
+    /// `None` if the note would not be read as one, as after a code fence or a comment that is never closed.
+    pub fn write(&self, document: &Document, note: &str) -> Option<String> {
+        let written = Document::parse(
+            document.name.clone(),
+            self.with_note(document, note),
+            self.chart,
+        );
+        let is_visible = |section: &Section| {
+            self.own_block(&written, section)
+                .is_some_and(|block| written.has_passage_in(block))
+        };
+        let is_sound = self.section(&written).is_some_and(is_visible)
+            && self.with_note(&written, note) == written.text;
+        (is_sound || note.trim().is_empty()).then_some(written.text)
+    }
+
+    fn with_note(&self, document: &Document, note: &str) -> String {
+        let (text, newline) = (&document.text, line_end(&document.text));
+        let mut note = note.trim().replace(BEGIN, "").replace(END, "");
+        if document.name.ends_with(".gotmpl") {
+            note = note.replace("{{", "{{ \"{{\" }}");
+        }
+        let block = format!("{BEGIN}\n\n{note}\n\n{END}").replace('\n', newline);
+        let Some(section) = self.section(document) else {
+            let section = format!("{}{newline}{newline}{block}", self.heading(Some(document)));
+            return if note.is_empty() {
+                text.clone()
+            } else {
+                insert(text, self.place(document), &section)
+            };
+        };
+        let written = match self.own_block(document, section) {
+            Some(own) if note.is_empty() => return remove(document, section, own),
+            Some(own) => splice(text, own, &block),
+            None if note.is_empty() => return text.clone(),
+            None => insert(text, section.body.start, &block),
+        };
+        self.with_heading(written, document, section)
+    }
+
+    /// The text of `document`, with the heading of a note that a person wrote moved to the new version.
+    pub fn retitle(&self, document: &Document) -> String {
+        let text = document.text.clone();
+        self.section(document).map_or(text.clone(), |section| {
+            self.with_heading(text, document, section)
+        })
+    }
+
+    fn with_heading(&self, text: String, document: &Document, section: &Section) -> String {
+        let length = document
+            .text
+            .get(section.heading.clone())
+            .unwrap_or_default()
+            .trim_end()
+            .len();
+        let span = section.heading.start..section.heading.start + length;
+        self.new_heading(document, section)
+            .map(|heading| splice(&text, span, &heading))
+            .unwrap_or(text)
+    }
+
+    /// A section follows the version when that changes. A standing `Unreleased` belongs to the release tooling.
+    fn new_heading(&self, document: &Document, section: &Section) -> Option<String> {
+        let is_unreleased = |section: &Section| section.subject == Subject::Unreleased;
+        match section.subject.version() {
+            Some(version) if version == self.current && self.current != self.step.new => {}
+            Some(_) if self.own_block(document, section).is_some() => {}
+            Some(_) => return None,
+            None => {
+                let standing = self
+                    .before
+                    .documents
+                    .iter()
+                    .any(|old| old.sections.iter().any(is_unreleased));
+                let ours =
+                    self.own_block(document, section).is_some() && section.title == "Unreleased";
+                return (self.is_release && ours && !standing)
+                    .then(|| self.heading(Some(document)));
+            }
+        }
+        let title = heading::in_style_of(&section.title, self.chart, self.step.old, self.step.new)?;
+        let differs = heading::subject(&title, self.chart).as_ref() != Some(&section.subject);
+        differs.then(|| format!("{} {title}", "#".repeat(section.level)))
+    }
+
+    /// Where a new section goes: before the newest, or in a file that runs oldest first, after it.
+    fn place(&self, document: &Document) -> usize {
+        let dated: Vec<&Section> = document
+            .sections
+            .iter()
+            .filter(|it| it.subject.version().is_some())
+            .collect();
+        match (dated.first(), dated.last()) {
+            (Some(first), Some(last)) if first.subject.version() < last.subject.version() => {
+                last.body.end
+            }
+            (Some(_), Some(last)) => {
+                let older = dated
+                    .iter()
+                    .find(|section| section.subject.version() <= Some(self.step.new));
+                older.map_or(last.body.end, |section| section.heading.start)
+            }
+            _ => document.text.len(),
+        }
+    }
+}
+
+fn latest(document: &Document) -> Option<&Section> {
+    let dated = document
+        .sections
+        .iter()
+        .filter(|section| section.subject.version().is_some());
+    dated.min_by_key(|section| Reverse(section.subject.version()))
+}
+
+fn splice(text: &str, span: Range<usize>, new: &str) -> String {
+    [
+        text.get(..span.start).unwrap_or_default(),
+        new,
+        text.get(span.end..).unwrap_or_default(),
+    ]
+    .concat()
+}
+
+/// Puts `block` at `offset`, with an empty line on either side.
+fn insert(text: &str, offset: usize, block: &str) -> String {
+    let newline = line_end(text);
+    let (before, after) = text.split_at_checked(offset).unwrap_or((text, ""));
+    let breaks_before = before
+        .chars()
+        .rev()
+        .take_while(|c| c.is_whitespace())
+        .filter(|&c| newline.ends_with(c))
+        .count();
+    let at_start = before.trim_start_matches('\u{feff}').is_empty();
+    let lead = newline.repeat(if at_start {
+        0
+    } else {
+        2_usize.saturating_sub(breaks_before)
+    });
+    let trail = newline.repeat(if after.is_empty() || after.starts_with(['\r', '\n']) {
+        1
+    } else {
+        2
+    });
+    [before, &lead, block, &trail, after].concat()
+}
+
+/// Takes out a block, and with it the heading of a version that has nothing else to say.
+fn remove(document: &Document, section: &Section, block: Range<usize>) -> String {
+    let text = &document.text;
+    let alone = document.body_of(section).trim().len() == block.len()
+        && section.subject.version().is_some();
+    let start = if alone {
+        section.heading.start
+    } else {
+        block.start
+    };
+    match text
+        .get(block.end..)
+        .unwrap_or_default()
+        .trim_start_matches(['\r', '\n'])
+    {
+        "" => format!(
+            "{}{}",
+            text.get(..start).unwrap_or_default().trim_end(),
+            line_end(text)
+        ),
+        rest => [text.get(..start).unwrap_or_default(), rest].concat(),
+    }
+}

@@ -1,0 +1,343 @@
+//! Rewrites rules, without changing their meaning, into the few forms that the prover knows.
+
+use super::tree::{Expr, Loop, LoopKind, unescape};
+use crate::schema::crd::{Additional, Schema, Type};
+use crate::yaml::Json;
+
+/// Larger lists and longer chains are left as they are: each part may double the work.
+const MOST_PARTS: usize = 8;
+
+pub fn choice(condition: Expr, then: Expr, otherwise: Expr) -> Expr {
+    Expr::call("_?_:_", [condition, then, otherwise])
+}
+
+/// Resolves escapes, and spells out optional chains, `exists` and loops over a written list.
+pub fn simplify(expr: &Expr) -> Expr {
+    match expr.map(|child, _| simplify(child)) {
+        Expr::Field(parent, name) => Expr::Field(parent, unescape(&name)),
+        Expr::Has(parent, name) => {
+            match optional_chain(&Expr::Field(parent.clone(), unescape(&name))) {
+                Some((present, _)) => present,
+                None => Expr::Has(parent, unescape(&name)),
+            }
+        }
+        Expr::Loop(shape, range, parts) => match (shape.kind, unroll(&range, shape, &parts)) {
+            (LoopKind::All, Some(tests)) => Expr::call("_&&_", tests),
+            (LoopKind::Exists, Some(tests)) => Expr::call("_||_", tests),
+            (LoopKind::ExistsOne, Some(tests)) => Expr::call("_==_", [count(tests), Expr::Int(1)]),
+            (LoopKind::Exists, None) => {
+                let none = parts
+                    .into_iter()
+                    .map(|body| Expr::call("!_", [body]))
+                    .collect();
+                Expr::call(
+                    "!_",
+                    [Expr::Loop(
+                        Loop {
+                            kind: LoopKind::All,
+                            ..shape
+                        },
+                        range,
+                        none,
+                    )],
+                )
+            }
+            _ => Expr::Loop(shape, range, parts),
+        },
+        other => simplify_call(&other).unwrap_or(other),
+    }
+}
+
+fn simplify_call(call: &Expr) -> Option<Expr> {
+    match call.as_call()? {
+        ("hasValue", [chain]) => optional_chain(chain).map(|(present, _)| present),
+        ("orValue", [chain, fallback]) => {
+            optional_chain(chain).map(|(has, value)| choice(has, value, fallback.clone()))
+        }
+        (
+            "size",
+            [
+                Expr::Loop(
+                    shape @ Loop {
+                        kind: LoopKind::Collect,
+                        ..
+                    },
+                    range,
+                    parts,
+                ),
+            ],
+        ) => match &parts[..] {
+            [filter, Expr::Variable(0)] => {
+                unroll(range, *shape, std::slice::from_ref(filter)).map(count)
+            }
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+/// For `self.?a.b`, the test that it has a value, and that value.
+fn optional_chain(chain: &Expr) -> Option<(Expr, Expr)> {
+    let (parent, name, starts) = match (chain, chain.as_call()) {
+        (_, Some(("_?._", [parent, Expr::Text(name)]))) => (parent, unescape(name), true),
+        (Expr::Field(parent, name), _) => (&**parent, name.clone(), false),
+        _ => return None,
+    };
+    // `oldSelf` may be an optional itself.
+    let is_plain = |start: &Expr| is_path(start) && !start.names("oldSelf");
+    let (guard, value) = optional_chain(parent)
+        .or_else(|| (starts && is_plain(parent)).then(|| (Expr::Bool(true), parent.clone())))?;
+    let has = Expr::Has(Box::new(value.clone()), name.clone());
+    Some((
+        choice(guard, has, Expr::Bool(false)),
+        Expr::Field(Box::new(value), name),
+    ))
+}
+
+fn is_path(expr: &Expr) -> bool {
+    match expr {
+        Expr::Field(parent, _) => is_path(parent),
+        _ => matches!(expr, Expr::Name(_) | Expr::Variable(_)),
+    }
+}
+
+/// The body once for each item, if the items are written out and cannot fail.
+fn unroll(range: &Expr, shape: Loop, parts: &[Expr]) -> Option<Vec<Expr>> {
+    let (Expr::List(items), 1, [body]) = (range, shape.variables, parts) else {
+        return None;
+    };
+    let is_total = |item: &Expr| match item {
+        Expr::Has(parent, _) => matches!(**parent, Expr::Name(_)),
+        _ => matches!(item, Expr::Bool(_) | Expr::Int(_) | Expr::Text(_)),
+    };
+    let is_small = items.len() <= MOST_PARTS && size(body) <= MOST_PARTS * MOST_PARTS;
+    (is_small && items.iter().all(is_total))
+        .then(|| items.iter().map(|item| bind(body, item, 0)).collect())
+}
+
+pub fn size(expr: &Expr) -> usize {
+    1 + expr.children().into_iter().map(size).sum::<usize>()
+}
+
+fn count(tests: Vec<Expr>) -> Expr {
+    let one_if = |test| choice(test, Expr::Int(1), Expr::Int(0));
+    tests.into_iter().fold(Expr::Int(0), |sum, test| {
+        Expr::call("_+_", [sum, one_if(test)])
+    })
+}
+
+/// The body of a loop, with a value that has no variables in place of the loop's variable.
+pub fn bind(body: &Expr, value: &Expr, depth: usize) -> Expr {
+    match body {
+        Expr::Variable(index) if *index == depth => value.clone(),
+        Expr::Variable(index) if *index > depth => Expr::Variable(index - 1),
+        _ => body.map(|child, bound| bind(child, value, depth + bound)),
+    }
+}
+
+pub fn rebase(expr: &Expr, this: &Expr, old: &Expr) -> Expr {
+    match expr {
+        Expr::Name(name) if name == "self" => this.clone(),
+        Expr::Name(name) if name == "oldSelf" => old.clone(),
+        _ => expr.map(|child, _| rebase(child, this, old)),
+    }
+}
+
+/// Turns `f(c ? a : b)` into `c ? f(a) : f(b)`, for a function that needs all its arguments.
+pub fn lift_choice(expr: &Expr) -> Option<[Expr; 3]> {
+    match expr.as_call()? {
+        ("_?_:_", [condition, then, otherwise]) => {
+            Some([condition, then, otherwise].map(Expr::clone))
+        }
+        (name, _) if is_lazy(name) => None,
+        (name, arguments) => arguments.iter().enumerate().find_map(|(index, argument)| {
+            let [condition, then, otherwise] = lift_choice(argument)?;
+            let with = |branch: Expr| {
+                let pick = |(at, own): (usize, &Expr)| {
+                    if at == index {
+                        branch.clone()
+                    } else {
+                        own.clone()
+                    }
+                };
+                Expr::Call(
+                    name.to_owned(),
+                    arguments.iter().enumerate().map(pick).collect(),
+                )
+            };
+            Some([condition, with(then), with(otherwise)])
+        }),
+    }
+}
+
+/// Whether a call can have a value although an argument has none.
+pub fn is_lazy(name: &str) -> bool {
+    matches!(
+        name,
+        "_&&_" | "_||_" | "_?_:_" | "or" | "orValue" | "@optional"
+    )
+}
+
+/// Whether the server drops a field of this name from the object.
+pub fn never_has(object: &Schema, name: &str, may_be_root: bool) -> bool {
+    let is_open = object.preserve_unknown || object.additional != Additional::Absent;
+    let is_name = |name: &str| name == "name" || name == "generateName";
+    let may_be_metadata = object
+        .properties
+        .iter()
+        .all(|(declared, _)| is_name(declared));
+    let is_implicit = match name {
+        "apiVersion" | "kind" | "metadata" => may_be_root || object.embedded_resource,
+        _ => may_be_metadata && is_name(name),
+    };
+    object.kind == Some(Type::Object) && !is_open && !is_implicit && object.property(name).is_none()
+}
+
+/// The old and the new schema of what an expression reads. `None` on a side that does not declare it.
+type Pair<'a> = (Option<&'a Schema>, Option<&'a Schema>);
+
+/// Restates a rule about the object that the new schema stores as one about the object that the old schema stored.
+pub struct Restater<'a> {
+    node: Pair<'a>,
+    variables: Vec<Pair<'a>>,
+    is_faithful: bool,
+}
+
+impl<'a> Restater<'a> {
+    /// `None` if the rule reads something that the two schemas store or type differently.
+    pub fn restate(rule: &Expr, old: &'a Schema, new: &'a Schema) -> Option<Expr> {
+        let mut restater = Self {
+            node: (Some(old), Some(new)),
+            variables: Vec::new(),
+            is_faithful: is_typed_alike(old, new),
+        };
+        Some(restater.visit(rule)).filter(|_| restater.is_faithful)
+    }
+
+    fn pair(&mut self, expr: &Expr) -> Option<Pair<'a>> {
+        match expr {
+            Expr::Name(name) if name == "self" || name == "oldSelf" => Some(self.node),
+            Expr::Variable(index) => self.variables.iter().rev().nth(*index).copied(),
+            Expr::Field(parent, name) | Expr::Has(parent, name) => {
+                let (old, new) = self.pair(parent)?;
+                Some(self.checked((
+                    old.and_then(|old| old.field(name)),
+                    new.and_then(|new| new.field(name)),
+                )))
+            }
+            _ => None,
+        }
+    }
+
+    fn checked(&mut self, pair: Pair<'a>) -> Pair<'a> {
+        self.is_faithful &= match pair {
+            (Some(old), Some(new)) => is_typed_alike(old, new) && old.default == new.default,
+            (None, Some(new)) => new.default.is_none(),
+            (old, None) => old.is_none(),
+        };
+        pair
+    }
+
+    /// A new field with a default has that value in every old object that has its parent.
+    fn new_default(&mut self, expr: &Expr) -> Option<Expr> {
+        let (Expr::Field(parent, name) | Expr::Has(parent, name)) = expr else {
+            return None;
+        };
+        let (old, new) = self.pair(parent)?;
+        let field = new?
+            .property(name)
+            .filter(|_| old.is_none_or(|old| never_has(old, name, true)))?;
+        let value = match (field.default.as_deref()?, expr) {
+            (_, Expr::Has(..)) => Expr::Bool(true),
+            (Json::Bool(flag), _) => Expr::Bool(*flag),
+            (Json::String(text), _) if field.format.is_none() => Expr::Text(text.clone()),
+            (number, _) if field.kind == Some(Type::Integer) => Expr::Int(number.as_i64()?),
+            _ => return None,
+        };
+        // The test is there for its error, should the parent be absent.
+        Some(choice(
+            Expr::Has(parent.clone(), name.clone()),
+            value.clone(),
+            value,
+        ))
+    }
+
+    fn visit(&mut self, expr: &Expr) -> Expr {
+        if let Some(value) = self.new_default(expr) {
+            return value;
+        }
+        if let Some(pair) = self.pair(expr) {
+            if let ((Some(old), Some(new)), false) = (pair, matches!(expr, Expr::Has(..))) {
+                self.is_faithful &= is_stored_alike(old, new);
+            }
+            return expr.clone();
+        }
+        match (expr, expr.as_call()) {
+            (_, Some(("size", [path]))) if self.pair(path).is_some() => expr.clone(),
+            (Expr::Loop(shape, range, parts), _) => {
+                let list = self.pair(range).filter(|_| shape.variables == 1);
+                let items = |list: Option<&'a Schema>| list.and_then(|list| list.items.as_deref());
+                let item = list
+                    .map(|(old, new)| self.checked((items(old), items(new))))
+                    .unwrap_or_default();
+                let is_tracked = list.is_some()
+                    && !matches!(shape.kind, LoopKind::OptMap | LoopKind::OptFlatMap);
+                let range = if is_tracked {
+                    range.clone()
+                } else {
+                    Box::new(self.visit(range))
+                };
+                let depth = self.variables.len();
+                self.variables.resize(depth + shape.variables, item);
+                let parts = parts.iter().map(|part| self.visit(part)).collect();
+                self.variables.truncate(depth);
+                Expr::Loop(*shape, range, parts)
+            }
+            _ => expr.map(|child, _| self.visit(child)),
+        }
+    }
+}
+
+/// Whether a string with this schema is a string to CEL, and not a time or bytes.
+pub fn is_text(schema: &Schema) -> bool {
+    let is_converted = matches!(
+        schema.format.as_deref(),
+        Some("byte" | "date" | "date-time" | "duration")
+    );
+    schema.kind == Some(Type::String) && !is_converted
+}
+
+fn is_typed_alike(old: &Schema, new: &Schema) -> bool {
+    let shape = |node: &Schema| {
+        (
+            node.kind,
+            node.int_or_string,
+            node.nullable,
+            node.values().is_some(),
+        )
+    };
+    let is_same_format = old.kind != Some(Type::String)
+        || old.format == new.format
+        || (is_text(old) && is_text(new));
+    shape(old) == shape(new) && old.list_type == new.list_type && is_same_format
+}
+
+fn is_stored_alike(old: &Schema, new: &Schema) -> bool {
+    let is_alike = |old: Option<&Schema>, new: Option<&Schema>| match (old, new) {
+        (Some(old), Some(new)) => {
+            old.default == new.default && is_typed_alike(old, new) && is_stored_alike(old, new)
+        }
+        _ => old.is_none() && new.is_none(),
+    };
+    let is_harmless = |(name, field): &(String, Schema)| {
+        old.property(name).is_some() || (field.default.is_none() && !old.preserve_unknown)
+    };
+    old.preserve_unknown == new.preserve_unknown
+        && old
+            .properties
+            .iter()
+            .all(|(name, field)| is_alike(Some(field), new.property(name)))
+        && new.properties.iter().all(is_harmless)
+        && is_alike(old.items.as_deref(), new.items.as_deref())
+        && is_alike(old.values(), new.values())
+}

@@ -1,0 +1,280 @@
+//! CEL's values, and how the server makes them from an object and its schema.
+
+use std::borrow::Cow;
+use std::cmp::Ordering;
+use std::net::IpAddr;
+use std::rc::Rc;
+use std::sync::LazyLock;
+
+use serde_json::Map;
+
+use super::library;
+use super::tree::unescape;
+use crate::schema::apiserver::number;
+use crate::schema::crd::{ListType, Schema, Type};
+use crate::yaml::Json;
+
+/// Why an expression has no value.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stop {
+    /// The server's evaluation ends in an error too.
+    Error,
+    /// The server's result is not known.
+    Unknown,
+}
+
+pub type Evaluated<'a> = Result<Value<'a>, Stop>;
+
+#[derive(Debug, Clone)]
+pub enum Value<'a> {
+    Null,
+    Bool(bool),
+    Int(i64),
+    Double(f64),
+    Text(Cow<'a, str>),
+    /// In nanoseconds.
+    Duration(i128),
+    /// In nanoseconds since 1970.
+    Timestamp(i128),
+    /// In billionths.
+    Quantity(i128),
+    Ip(IpAddr),
+    Type(&'a str),
+    Optional(Option<Rc<Value<'a>>>),
+    List(Rc<[Value<'a>]>, Order),
+    /// A map written in the rule.
+    Map(Rc<[(Value<'a>, Value<'a>)]>),
+    Object(Object<'a>),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Order {
+    Matters,
+    /// A set list or a map list.
+    Ignored,
+}
+
+/// An object or a map of the resource, read as the rule asks for its fields.
+#[derive(Debug, Clone, Copy)]
+pub struct Object<'a> {
+    pub fields: &'a Map<String, Json>,
+    schema: &'a Schema,
+    is_resource: bool,
+}
+
+/// What a rule can see of a resource without a declaration.
+static RESOURCE: LazyLock<Schema> = LazyLock::new(|| {
+    let text = |name: &str| {
+        (
+            name.to_owned(),
+            Schema {
+                kind: Some(Type::String),
+                ..Schema::default()
+            },
+        )
+    };
+    let object = |properties| Schema {
+        kind: Some(Type::Object),
+        properties,
+        ..Schema::default()
+    };
+    let metadata = (
+        "metadata".to_owned(),
+        object(vec![text("generateName"), text("name")]),
+    );
+    object(vec![text("apiVersion"), text("kind"), metadata])
+});
+
+impl<'a> Object<'a> {
+    pub fn is_map(&self) -> bool {
+        self.schema.values().is_some()
+    }
+
+    fn schema_of(&self, key: &str) -> Option<&'a Schema> {
+        RESOURCE
+            .property(key)
+            .filter(|_| self.is_resource)
+            .or_else(|| self.schema.field(key))
+    }
+
+    /// `None` if the field is absent. In an object, but not in a map, so is a null.
+    pub fn get(&self, name: &str) -> Option<Evaluated<'a>> {
+        let key = if self.is_map() || !name.contains("__") {
+            Cow::from(name)
+        } else {
+            unescape(name).into()
+        };
+        let value = self
+            .fields
+            .get(&*key)
+            .filter(|value| self.is_map() || !value.is_null())?;
+        Some(self.schema_of(&key).map_or(Err(Stop::Unknown), |schema| {
+            Value::read(value, schema, false)
+        }))
+    }
+
+    fn equals(&self, other: &Self) -> Result<bool, Stop> {
+        if self.fields.len() != other.fields.len() {
+            return Ok(false);
+        }
+        all(self.fields.iter().map(|(key, value)| {
+            match (
+                other.fields.get(key),
+                self.schema_of(key).zip(other.schema_of(key)),
+            ) {
+                (None, None) => Err(Stop::Unknown),
+                (None, Some(_)) => Ok(false),
+                (Some(twin), None) => Ok(value == twin),
+                (Some(twin), Some((own, its))) => {
+                    // The server drops an error that it meets inside a comparison, or not, by where it is.
+                    let read =
+                        |json, schema| Value::read(json, schema, false).or(Err(Stop::Unknown));
+                    read(value, own)?.equals(&read(twin, its)?)
+                }
+            }
+        }))
+    }
+}
+
+/// CEL's `&&`: one false part decides, whatever the others are.
+pub fn all(parts: impl Iterator<Item = Result<bool, Stop>>) -> Result<bool, Stop> {
+    let mut worst = None;
+    for part in parts {
+        match part {
+            Ok(true) => {}
+            Ok(false) => return Ok(false),
+            Err(stop) => worst = worst.max(Some(stop)),
+        }
+    }
+    worst.map_or(Ok(true), Err)
+}
+
+/// CEL's `||`.
+pub fn any(parts: impl Iterator<Item = Result<bool, Stop>>) -> Result<bool, Stop> {
+    all(parts.map(|part| part.map(|holds| !holds))).map(|none| !none)
+}
+
+impl<'a> Value<'a> {
+    pub fn optional(value: Option<Self>) -> Self {
+        Self::Optional(value.map(Rc::new))
+    }
+
+    pub fn list(items: impl IntoIterator<Item = Self>) -> Self {
+        Self::List(items.into_iter().collect(), Order::Matters)
+    }
+
+    pub fn text(text: impl Into<Cow<'a, str>>) -> Self {
+        Self::Text(text.into())
+    }
+
+    /// A value of another type than its schema says is an error. Only ratcheting lets one get this far.
+    pub fn read(json: &'a Json, schema: &'a Schema, root: bool) -> Evaluated<'a> {
+        Ok(match (json, schema.kind) {
+            (Json::Null, _) if schema.nullable => Self::Null,
+            (Json::String(text), _) if schema.int_or_string => Self::text(text),
+            (Json::Number(number), _) if schema.int_or_string => {
+                Self::Int(number.as_i64().ok_or(Stop::Error)?)
+            }
+            (_, None) => return Err(Stop::Unknown),
+            (Json::Bool(flag), Some(Type::Boolean)) => Self::Bool(*flag),
+            (Json::Number(number), Some(Type::Integer)) => {
+                Self::Int(number.as_i64().ok_or(Stop::Error)?)
+            }
+            (Json::Number(value), Some(Type::Number)) => Self::Double(number::float(value)),
+            (Json::String(text), Some(Type::String)) => match schema.format.as_deref() {
+                Some("duration") => Self::Duration(library::duration(text).or(Err(Stop::Unknown))?),
+                Some("date") => Self::Timestamp(library::timestamp(&format!("{text}T00:00:00Z"))?),
+                Some("date-time") => Self::Timestamp(library::timestamp(text)?),
+                Some("byte") => return Err(Stop::Unknown),
+                _ => Self::text(text),
+            },
+            (Json::Array(items), Some(Type::Array)) => {
+                let item_schema = schema.items.as_deref().ok_or(Stop::Unknown)?;
+                // The server reads items one by one, so a bad one may never be met.
+                let items = items
+                    .iter()
+                    .map(|item| Self::read(item, item_schema, false).or(Err(Stop::Unknown)));
+                let order = if schema.list_type == ListType::Atomic {
+                    Order::Matters
+                } else {
+                    Order::Ignored
+                };
+                Self::List(items.collect::<Result<_, _>>()?, order)
+            }
+            (Json::Object(fields), Some(Type::Object)) => Self::Object(Object {
+                fields,
+                schema,
+                is_resource: root || schema.embedded_resource,
+            }),
+            _ => return Err(Stop::Error),
+        })
+    }
+
+    pub fn truth(self) -> Result<bool, Stop> {
+        match self {
+            Self::Bool(flag) => Ok(flag),
+            _ => Err(Stop::Unknown),
+        }
+    }
+
+    /// A field, a map's value or a list's item. `None` if there is none.
+    pub fn lookup(&self, key: &Self) -> Result<Option<Self>, Stop> {
+        match (self, key) {
+            (Self::Object(object), Self::Text(name)) => object.get(name).transpose(),
+            (Self::List(items, _), Self::Int(index)) => Ok(usize::try_from(*index)
+                .ok()
+                .and_then(|index| items.get(index))
+                .cloned()),
+            (Self::Map(entries), _) => Ok(entries
+                .iter()
+                .find(|(own, _)| own.equals(key) == Ok(true))
+                .map(|(_, value)| value.clone())),
+            _ => Err(Stop::Unknown),
+        }
+    }
+
+    pub fn equals(&self, other: &Self) -> Result<bool, Stop> {
+        match (self, other) {
+            (Self::Null, Self::Null) => Ok(true),
+            (Self::Null, _) | (_, Self::Null) => Ok(false),
+            (Self::Int(_), Self::Text(_)) | (Self::Text(_), Self::Int(_)) => Ok(false),
+            (Self::Type(a), Self::Type(b)) => Ok(a == b),
+            (Self::Ip(a), Self::Ip(b)) => Ok(a == b),
+            (Self::Optional(Some(a)), Self::Optional(Some(b))) => a.equals(b),
+            (Self::Optional(a), Self::Optional(b)) => Ok(a.is_none() && b.is_none()),
+            (Self::Object(a), Self::Object(b)) => a.equals(b),
+            (Self::List(a, _), Self::List(b, _)) if a.len() != b.len() => Ok(false),
+            (Self::List(a, order), Self::List(b, _)) => {
+                match all(a.iter().zip(b.iter()).map(|(a, b)| a.equals(b))) {
+                    Ok(false) if *order == Order::Ignored && a.len() > 500 => Err(Stop::Unknown),
+                    Ok(false) if *order == Order::Ignored => {
+                        all(b.iter().map(|item| item.is_in(a)))
+                    }
+                    in_order => in_order,
+                }
+            }
+            _ => self.compare(other).map(Ordering::is_eq),
+        }
+    }
+
+    pub fn is_in(&self, items: &[Self]) -> Result<bool, Stop> {
+        any(items.iter().map(|item| item.equals(self)))
+    }
+
+    pub fn compare(&self, other: &Self) -> Result<Ordering, Stop> {
+        let floats = |a: f64, b: f64| a.partial_cmp(&b).ok_or(Stop::Unknown);
+        match (self, other) {
+            (Self::Bool(a), Self::Bool(b)) => Ok(a.cmp(b)),
+            (Self::Int(a), Self::Int(b)) => Ok(a.cmp(b)),
+            (Self::Double(a), Self::Double(b)) => floats(*a, *b),
+            (Self::Int(a), Self::Double(b)) => floats(*a as f64, *b),
+            (Self::Double(a), Self::Int(b)) => floats(*a, *b as f64),
+            (Self::Text(a), Self::Text(b)) => Ok(a.cmp(b)),
+            (Self::Duration(a), Self::Duration(b))
+            | (Self::Timestamp(a), Self::Timestamp(b))
+            | (Self::Quantity(a), Self::Quantity(b)) => Ok(a.cmp(b)),
+            (Self::Int(_), Self::Text(_)) | (Self::Text(_), Self::Int(_)) => Err(Stop::Error),
+            _ => Err(Stop::Unknown),
+        }
+    }
+}

@@ -1,0 +1,473 @@
+//! Reads Go's pattern syntax into the tree of `regex-syntax`, whose own parser gives many patterns another meaning.
+
+use regex_syntax::hir::{
+    Class, ClassUnicode, ClassUnicodeRange, Dot, Hir, HirKind, Look, Repetition,
+};
+
+use crate::limits::EXPRESSION_BYTES;
+use crate::schema::apiserver::memo::Unreadable;
+
+type Parsed<T> = Result<T, Unreadable>;
+
+/// Go's limit on a repeat count, and on the product of nested counts.
+const MOST_REPEATS: u32 = 1000;
+const DEEPEST: usize = 50;
+
+#[derive(Clone, Copy, Default)]
+struct Flags {
+    ignore_case: bool,
+    multi_line: bool,
+    dot_all: bool,
+    lazy: bool,
+}
+
+/// A part of a pattern, and the largest product of nested repeat counts in it.
+struct Piece {
+    tree: Hir,
+    repeats: u32,
+}
+
+impl From<Hir> for Piece {
+    fn from(tree: Hir) -> Self {
+        Self { tree, repeats: 1 }
+    }
+}
+
+struct Parser<'a> {
+    rest: &'a str,
+    flags: Flags,
+}
+
+pub fn parse(source: &str) -> Parsed<Hir> {
+    if source.len() > EXPRESSION_BYTES {
+        return Err(Unreadable::Unsupported);
+    }
+    let mut parser = Parser {
+        rest: source,
+        flags: Flags::default(),
+    };
+    let piece = parser.alternatives(0)?;
+    if parser.rest.is_empty() {
+        Ok(piece.tree)
+    } else {
+        refuse("unexpected )")
+    }
+}
+
+fn refuse<T>(reason: &str) -> Parsed<T> {
+    Err(Unreadable::Refused(reason.to_owned()))
+}
+
+fn join(pieces: Vec<Piece>, combine: fn(Vec<Hir>) -> Hir) -> Piece {
+    let repeats = pieces.iter().map(|piece| piece.repeats).max().unwrap_or(1);
+    Piece {
+        tree: combine(pieces.into_iter().map(|piece| piece.tree).collect()),
+        repeats,
+    }
+}
+
+/// A class from pairs of first and last characters.
+fn ranges(pairs: &[u8]) -> ClassUnicode {
+    ClassUnicode::new(
+        pairs
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&[low, high]| ClassUnicodeRange::new(low.into(), high.into())),
+    )
+}
+
+fn span(low: char, high: char) -> ClassUnicode {
+    ClassUnicode::new([ClassUnicodeRange::new(low, high)])
+}
+
+fn class_piece(class: ClassUnicode) -> Piece {
+    Hir::class(Class::Unicode(class)).into()
+}
+
+impl<'a> Parser<'a> {
+    fn eat(&mut self, prefix: &str) -> bool {
+        self.rest
+            .strip_prefix(prefix)
+            .map(|rest| self.rest = rest)
+            .is_some()
+    }
+
+    fn next(&mut self) -> Option<char> {
+        let mut chars = self.rest.chars();
+        let next = chars.next();
+        self.rest = chars.as_str();
+        next
+    }
+
+    /// Takes the text before `end`, and `end` itself.
+    fn until(&mut self, end: &str) -> Option<&'a str> {
+        let (taken, rest) = self.rest.split_once(end)?;
+        self.rest = rest;
+        Some(taken)
+    }
+
+    fn alternatives(&mut self, depth: usize) -> Parsed<Piece> {
+        if depth > DEEPEST {
+            return Err(Unreadable::Unsupported);
+        }
+        let mut branches = vec![self.sequence(depth)?];
+        while self.eat("|") {
+            branches.push(self.sequence(depth)?);
+        }
+        Ok(join(branches, Hir::alternation))
+    }
+
+    fn sequence(&mut self, depth: usize) -> Parsed<Piece> {
+        let mut pieces: Vec<Piece> = Vec::new();
+        // The number of pieces when the last repeat was read, and whether nothing at all has come since.
+        let (mut repeated_at, mut just_repeated) = (0, false);
+        while !self.rest.is_empty() && !self.rest.starts_with(['|', ')']) {
+            let Some((min, max)) = self.repeat()? else {
+                self.atom(depth, &mut pieces)?;
+                just_repeated = false;
+                continue;
+            };
+            if just_repeated {
+                return refuse("a repeat is repeated");
+            }
+            let Some(piece) = pieces.pop() else {
+                return refuse("nothing to repeat");
+            };
+            if repeated_at > pieces.len() {
+                // Only `a*(?i)*` and the like get here, and they could nest without limit.
+                return Err(Unreadable::Unsupported);
+            }
+            let repeats = if max == Some(0) {
+                1
+            } else {
+                piece.repeats * max.unwrap_or(min).max(1)
+            };
+            if repeats > MOST_REPEATS {
+                return refuse("nested repeat counts multiply to more than 1000");
+            }
+            let greedy = self.eat("?") == self.flags.lazy;
+            let tree = Hir::repetition(Repetition {
+                min,
+                max,
+                greedy,
+                sub: Box::new(piece.tree),
+            });
+            pieces.push(Piece { tree, repeats });
+            (repeated_at, just_repeated) = (pieces.len(), true);
+        }
+        Ok(join(pieces, Hir::concat))
+    }
+
+    /// A brace that does not start a well-formed count is an ordinary character.
+    fn repeat(&mut self) -> Parsed<Option<(u32, Option<u32>)>> {
+        for (sign, counts) in [("*", (0, None)), ("+", (1, None)), ("?", (0, Some(1)))] {
+            if self.eat(sign) {
+                return Ok(Some(counts));
+            }
+        }
+        let Some((inside, rest)) = self
+            .rest
+            .strip_prefix('{')
+            .and_then(|rest| rest.split_once('}'))
+        else {
+            return Ok(None);
+        };
+        let count = |text: &str| {
+            let is_number = !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+            (is_number && (text == "0" || !text.starts_with('0')))
+                .then(|| text.parse().unwrap_or(u32::MAX))
+        };
+        let (low, high) = inside.split_once(',').unwrap_or((inside, inside));
+        let (Some(min), max) = (count(low), count(high)) else {
+            return Ok(None);
+        };
+        if max.is_none() && !high.is_empty() {
+            return Ok(None);
+        }
+        self.rest = rest;
+        if min > MOST_REPEATS || max.is_some_and(|max| max > MOST_REPEATS || max < min) {
+            return refuse("a repeat count is above 1000, or its bounds are reversed");
+        }
+        Ok(Some((min, max)))
+    }
+
+    fn atom(&mut self, depth: usize, pieces: &mut Vec<Piece>) -> Parsed<()> {
+        let Flags {
+            multi_line,
+            dot_all,
+            ..
+        } = self.flags;
+        let looks = [
+            (
+                "^",
+                if multi_line {
+                    Look::StartLF
+                } else {
+                    Look::Start
+                },
+            ),
+            ("$", if multi_line { Look::EndLF } else { Look::End }),
+            (r"\A", Look::Start),
+            (r"\z", Look::End),
+            (r"\b", Look::WordAscii),
+            (r"\B", Look::WordAsciiNegate),
+        ];
+        if let Some((_, look)) = looks.into_iter().find(|(sign, _)| self.eat(sign)) {
+            pieces.push(Hir::look(look).into());
+        } else if self.eat("(") {
+            pieces.extend(self.group(depth)?);
+        } else if self.eat("[") {
+            pieces.push(class_piece(self.class()?));
+        } else if self.eat(".") {
+            pieces.push(
+                Hir::dot(if dot_all {
+                    Dot::AnyChar
+                } else {
+                    Dot::AnyCharExceptLF
+                })
+                .into(),
+            );
+        } else if self.eat(r"\Q") {
+            let quoted = self
+                .until(r"\E")
+                .unwrap_or_else(|| std::mem::take(&mut self.rest));
+            pieces.extend(
+                quoted
+                    .chars()
+                    .map(|letter| class_piece(self.signed(span(letter, letter), false))),
+            );
+        } else if let Some(class) = self.escaped_class()? {
+            pieces.push(class_piece(class));
+        } else {
+            let letter = self.character()?;
+            pieces.push(class_piece(self.signed(span(letter, letter), false)));
+        }
+        Ok(())
+    }
+
+    /// `None` for a group that only sets flags, which then last to the end of the group around it.
+    fn group(&mut self, depth: usize) -> Parsed<Option<Piece>> {
+        let outer = self.flags;
+        if self.eat("?P<") || self.eat("?<") {
+            let is_name = |name: &str| {
+                !name.is_empty() && name.chars().all(|c| c == '_' || c.is_ascii_alphanumeric())
+            };
+            if !self.until(">").is_some_and(is_name) {
+                return refuse("a look-behind, or an invalid group name");
+            }
+        } else if self.eat("?") && self.read_flags()? == ')' {
+            return Ok(None);
+        }
+        let inner = self.alternatives(depth + 1)?;
+        self.flags = outer;
+        if self.eat(")") {
+            Ok(Some(inner))
+        } else {
+            refuse("missing )")
+        }
+    }
+
+    /// Returns the character that ends the flags.
+    fn read_flags(&mut self) -> Parsed<char> {
+        let (mut on, mut may_end) = (true, true);
+        loop {
+            let next = self.next();
+            match next {
+                Some('i') => self.flags.ignore_case = on,
+                Some('m') => self.flags.multi_line = on,
+                Some('s') => self.flags.dot_all = on,
+                Some('U') => self.flags.lazy = on,
+                Some('-') if on => on = false,
+                Some(end @ (':' | ')')) if may_end => return Ok(end),
+                _ => return refuse("a look-ahead, or an unknown flag"),
+            }
+            may_end = next != Some('-');
+        }
+    }
+
+    /// Go folds case first, and negates afterwards.
+    fn signed(&self, mut class: ClassUnicode, negated: bool) -> ClassUnicode {
+        if self.flags.ignore_case {
+            class.case_fold_simple();
+        }
+        if negated {
+            class.negate();
+        }
+        class
+    }
+
+    fn class(&mut self) -> Parsed<ClassUnicode> {
+        let negated = self.eat("^");
+        let mut class = ClassUnicode::empty();
+        // The first member may be `]`.
+        loop {
+            class.union(&self.class_member()?);
+            if self.eat("]") {
+                break;
+            }
+        }
+        if negated {
+            class.negate();
+        }
+        Ok(class)
+    }
+
+    fn class_member(&mut self) -> Parsed<ClassUnicode> {
+        if let Some((name, rest)) = self
+            .rest
+            .strip_prefix("[:")
+            .and_then(|rest| rest.split_once(":]"))
+        {
+            self.rest = rest;
+            let Some(pairs) = posix_class(name.strip_prefix('^').unwrap_or(name)) else {
+                return refuse("unknown class name");
+            };
+            return Ok(self.signed(ranges(pairs), name.starts_with('^')));
+        }
+        if let Some(class) = self.escaped_class()? {
+            return Ok(class);
+        }
+        let low = self.character()?;
+        let high = if !self.rest.starts_with("-]") && self.eat("-") {
+            self.character()?
+        } else {
+            low
+        };
+        if high < low {
+            refuse("a range is reversed")
+        } else {
+            Ok(self.signed(span(low, high), false))
+        }
+    }
+
+    /// `\d`, `\p{Greek}` and their like.
+    fn escaped_class(&mut self) -> Parsed<Option<ClassUnicode>> {
+        let Some(letter) = self
+            .rest
+            .strip_prefix('\\')
+            .and_then(|rest| rest.chars().next())
+        else {
+            return Ok(None);
+        };
+        let ascii: Option<&[u8]> = match letter {
+            'd' | 'D' => Some(b"09"),
+            's' | 'S' => Some(b"\t\n\x0c\r  "),
+            'w' | 'W' => posix_class("word"),
+            'p' | 'P' => None,
+            _ => return Ok(None),
+        };
+        self.rest = self.rest.get(2..).unwrap_or_default();
+        if let Some(pairs) = ascii {
+            return Ok(Some(self.signed(ranges(pairs), letter.is_uppercase())));
+        }
+        let name = if self.eat("{") {
+            self.until("}").map(str::to_owned)
+        } else {
+            self.next().map(String::from)
+        };
+        let Some(name) = name else {
+            return refuse("a Unicode class is not closed");
+        };
+        let class = unicode_class(name.strip_prefix('^').unwrap_or(&name))?;
+        Ok(Some(self.signed(
+            class,
+            letter.is_uppercase() != name.starts_with('^'),
+        )))
+    }
+
+    fn character(&mut self) -> Parsed<char> {
+        match self.next() {
+            None => return refuse("missing ]"),
+            Some('\\') => {}
+            Some(plain) => return Ok(plain),
+        }
+        let is_octal = |c: char| c.is_digit(8);
+        let code = match self.next() {
+            Some('a') => 7,
+            Some('t') => 9,
+            Some('n') => 10,
+            Some('v') => 11,
+            Some('f') => 12,
+            Some('r') => 13,
+            Some('x') => self.hexadecimal()?,
+            // One digit alone would be a back-reference.
+            Some(first @ '0'..='7') if first == '0' || self.rest.starts_with(is_octal) => {
+                let more =
+                    std::iter::from_fn(|| self.rest.starts_with(is_octal).then(|| self.next())?)
+                        .take(2);
+                std::iter::once(first)
+                    .chain(more)
+                    .filter_map(|c| c.to_digit(8))
+                    .fold(0, |sum, digit| sum * 8 + digit)
+            }
+            Some(sign) if sign.is_ascii() && !sign.is_ascii_alphanumeric() => sign.into(),
+            Some(other) => return refuse(&format!("unknown escape \\{other}")),
+            None => return refuse("it ends in a backslash"),
+        };
+        // Go takes a surrogate, which Rust has no character for.
+        char::from_u32(code).ok_or(Unreadable::Unsupported)
+    }
+
+    fn hexadecimal(&mut self) -> Parsed<u32> {
+        let digits = if self.eat("{") {
+            self.until("}")
+        } else {
+            self.rest.get(..2).inspect(|digits| _ = self.eat(digits))
+        };
+        let code = digits
+            .filter(|digits| !digits.starts_with('+'))
+            .and_then(|text| u32::from_str_radix(text, 16).ok());
+        code.filter(|code| *code <= char::MAX.into())
+            .map_or_else(|| refuse("invalid escape \\x"), Ok)
+    }
+}
+
+fn posix_class(name: &str) -> Option<&'static [u8]> {
+    Some(match name {
+        "alnum" => b"09AZaz",
+        "alpha" => b"AZaz",
+        "ascii" => b"\x00\x7f",
+        "blank" => b"\t\t  ",
+        "cntrl" => b"\x00\x1f\x7f\x7f",
+        "digit" => b"09",
+        "graph" => b"!~",
+        "lower" => b"az",
+        "print" => b" ~",
+        "punct" => b"!/:@[`{~",
+        "space" => b"\t\r  ",
+        "upper" => b"AZ",
+        "word" => b"09AZ__az",
+        "xdigit" => b"09AFaf",
+        _ => return None,
+    })
+}
+
+/// Every Go knows `Any`, short category names and scripts. Go 1.25 added long category names and loose spelling.
+fn unicode_class(name: &str) -> Parsed<ClassUnicode> {
+    let lookup = |property: &str| match regex_syntax::parse(&format!(r"\p{{{property}={name}}}"))
+        .ok()?
+        .into_kind()
+    {
+        HirKind::Class(Class::Unicode(class)) => Some(class),
+        HirKind::Literal(text) => std::str::from_utf8(&text.0)
+            .ok()?
+            .chars()
+            .next()
+            .map(|only| span(only, only)),
+        _ => None,
+    };
+    let is_plain = name.starts_with(|c: char| c.is_ascii_uppercase())
+        && name.chars().skip(1).all(char::is_lowercase);
+    let is_category = is_plain && name.len() <= 2 && name != "C" && name != "Cn";
+    match lookup("gc") {
+        Some(class) if is_category || name == "Any" => Ok(class),
+        Some(_) => Err(Unreadable::Unsupported),
+        None if name.eq_ignore_ascii_case("Cs") => Err(Unreadable::Unsupported),
+        None => match lookup("sc") {
+            Some(class) if is_plain => Ok(class),
+            Some(_) => Err(Unreadable::Unsupported),
+            None => refuse("unknown Unicode class"),
+        },
+    }
+}

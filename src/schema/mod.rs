@@ -1,0 +1,6 @@
+//! CRDs and their objects as the API server sees them. Nothing here knows of charts.
+
+pub mod apiserver;
+pub mod crd;
+pub mod diff;
+pub mod witness;
