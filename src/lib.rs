@@ -21,6 +21,9 @@ mod yaml;
 
 pub use commands::check::{Options, check};
 pub use error::Error;
-pub use report::*;
+pub use report::{
+    BumpVerdict, Change, ChartReport, CrdEntry, Delivery, Effect, Finding, HurtObject, Impact,
+    Level, Mark, NotesVerdict, Outcome, PlainUpgrade, Report, Status, Witness,
+};
 pub use rules::Rule;
 pub use version::Bump;

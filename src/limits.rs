@@ -14,7 +14,7 @@ pub const FOLDER_DEPTH: usize = 64;
 /// Charts within charts.
 pub const SUBCHART_DEPTH: usize = 16;
 /// Subcharts in one chart, with each alias counted.
-pub const MOUNTS: usize = 1000;
+pub const SUBCHARTS: usize = 1000;
 /// Lists and mappings within each other.
 pub const YAML_DEPTH: usize = 512;
 /// Values in one YAML file.

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::rules::Rule;
 use crate::version::Bump;
-use crate::yaml::Json;
+use serde_json::Value as Json;
 
 /// The verdicts on some charts.
 #[derive(Debug, Clone, Serialize)]

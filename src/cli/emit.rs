@@ -20,13 +20,13 @@ use crate::report::Report;
 
 /// A format, and the file that it goes to.
 #[derive(Debug, Clone)]
-pub struct Target {
+pub struct Destination {
     pub format: Format,
     /// `None` for standard output.
     pub file: Option<PathBuf>,
 }
 
-impl FromStr for Target {
+impl FromStr for Destination {
     type Err = String;
 
     fn from_str(text: &str) -> std::result::Result<Self, String> {
@@ -68,12 +68,12 @@ impl Shared {
             .count()
         {
             0 if variable("GITHUB_ACTIONS").is_some_and(|value| value == "true") => {
-                targets.push(Target {
+                targets.push(Destination {
                     format: Format::Github,
                     file: None,
                 });
             }
-            0 => targets.push(Target {
+            0 => targets.push(Destination {
                 format: Format::Text,
                 file: None,
             }),
@@ -126,7 +126,7 @@ impl Shared {
         let default = formats
             .first()
             .filter(|_| self.format.is_empty())
-            .map(|&format| Target { format, file: None });
+            .map(|&format| Destination { format, file: None });
         let mut targets = self.format.iter().chain(&default);
         targets.try_for_each(|target| deliver(target, &text(target.format, self.look(target))?))
     }
@@ -145,7 +145,7 @@ impl Shared {
         );
     }
 
-    fn look(&self, target: &Target) -> Look {
+    fn look(&self, target: &Destination) -> Look {
         let colour = target.file.is_none() && self.colours(&io::stdout());
         Look {
             colour,
@@ -184,7 +184,7 @@ pub fn inform(text: &str) {
     );
 }
 
-fn deliver(target: &Target, text: &str) -> Result<()> {
+fn deliver(target: &Destination, text: &str) -> Result<()> {
     match &target.file {
         None => print(text),
         // A pipe or a device cannot be replaced.

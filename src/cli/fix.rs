@@ -5,7 +5,7 @@ use std::path::Path;
 use similar::TextDiff;
 
 use super::{Exit, Shared, emit};
-use crate::commands::fix::{self, Edit};
+use crate::commands::fix::{self, FileEdit};
 use crate::error::Result;
 use crate::escape;
 use crate::input::tools::scratch;
@@ -53,7 +53,7 @@ pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
 }
 
 /// A diff that `git apply` takes.
-fn diff(edit: &Edit, look: Look) -> String {
+fn diff(edit: &FileEdit, look: Look) -> String {
     let old_name = edit
         .before
         .as_ref()

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::ColorChoice;
 
-use super::emit::Target;
+use super::emit::Destination;
 use crate::limits;
 
 #[derive(Debug, Clone, clap::Args)]
@@ -15,7 +15,7 @@ pub struct Shared {
     /// The default for standard output is text, or under GitHub Actions, github. `notes` writes markdown or
     /// artifacthub, and `preflight` also script.
     #[arg(long, global = true, value_name = "FORMAT[=FILE]")]
-    pub format: Vec<Target>,
+    pub format: Vec<Destination>,
     /// What a CRD change asks of a release [default: helm]
     #[arg(long, global = true, value_parser = ["helm", "strict", "semver"])]
     pub policy: Option<String>,

@@ -1,10 +1,10 @@
 //! `diff` on sources that may not be charts: files, folders of files and standard input.
 
 use crate::error::{Error, Result};
-use crate::input::chart::{Chart, Contents, Quota, Shipped, crds_dir};
+use crate::input::chart::{Chart, Contents, Shipped, SizeLimit, crds_dir};
 use crate::input::source::{self, ChartFiles, Entry, File, archive};
 use crate::judge::chart_diff;
-use crate::judge::chart_diff::version_labels::Stamps;
+use crate::judge::chart_diff::version_labels::VersionLabels;
 use crate::judge::chart_diff::{Settings, invalid, match_crds};
 use crate::report::ChartReport;
 use crate::rules::Rule;
@@ -45,7 +45,7 @@ pub fn sources(
     };
     let (before, after) = rayon::join(|| read(old, &old_chart), || read(new, &new_chart));
     let (before, after) = (before?, after?);
-    let pairs = match_crds::compare(&before, &after, &Stamps::default())?;
+    let pairs = match_crds::compare(&before, &after, &VersionLabels::default())?;
     let (mut crds, changes): (Vec<_>, _) = (
         pairs.iter().map(match_crds::Pair::entry).collect(),
         match_crds::changes(&pairs),
@@ -84,9 +84,9 @@ fn plain(entry: &Entry, settings: &Settings) -> Result<Vec<Shipped>> {
         Entry::File(file) => (file.name.clone(), vec![file.clone()]),
         Entry::Folder(folder) => (folder.name(), folder.manifests()?.into_values().collect()),
     };
-    let quota = Quota::new(&name);
+    let size_limit = SizeLimit::new(&name);
     let manifests = crds_dir::read_all(
-        files.iter().map(|file| (file, &quota)),
+        files.iter().map(|file| (file, &size_limit)),
         &settings.caches.manifests,
     );
     let mut crds = Vec::new();

@@ -12,16 +12,16 @@ use crate::error::{Error, Result};
 use crate::input::repo::notes_files;
 use crate::input::repo::tags::Numbering;
 use crate::input::source::{File, Folder, base_name, join};
-use crate::judge::policy::notes::{Document, Step};
+use crate::judge::policy::notes::{Document, VersionStep};
 use crate::output::edit::chart_yaml::{self, ENTRY_PREFIX};
-use crate::output::edit::note::Target;
+use crate::output::edit::note::NoteTarget;
 use crate::output::note;
 use crate::rules::Rule;
 use crate::version::{self, Bump};
 
 /// The new content of one file.
 #[derive(Debug, Clone)]
-pub struct Edit {
+pub struct FileEdit {
     /// The name in reports.
     pub name: String,
     pub path: PathBuf,
@@ -33,7 +33,7 @@ pub struct Edit {
 }
 
 /// The edits for every chart. With `release`, the version is set even where a later step usually does that.
-pub fn edits(options: &Options, release: bool) -> Result<Vec<Edit>> {
+pub fn edits(options: &Options, release: bool) -> Result<Vec<FileEdit>> {
     let session = Session::new(options)?;
     let (targets, _) = session.targets()?;
     let each: Vec<_> = targets
@@ -54,7 +54,7 @@ pub fn edits(options: &Options, release: bool) -> Result<Vec<Edit>> {
     }
 }
 
-fn edits_of(session: &Session, mut pair: Pair, release: bool) -> Result<Vec<Edit>> {
+fn edits_of(session: &Session, mut pair: Pair, release: bool) -> Result<Vec<FileEdit>> {
     let (Some(Folder::Disk(_)), Some(chart_yaml)) =
         (&pair.files.folder, pair.files.loaded.get("Chart.yaml"))
     else {
@@ -66,7 +66,7 @@ fn edits_of(session: &Session, mut pair: Pair, release: bool) -> Result<Vec<Edit
     if pair.as_released()?.is_some() {
         return Ok(Vec::new());
     }
-    let mut metadata = Edit::of(chart_yaml)?;
+    let mut metadata = FileEdit::of(chart_yaml)?;
     let mut judged = session.judge(pair.clone())?;
     let Some(current) = judged
         .release
@@ -118,14 +118,14 @@ fn edits_of(session: &Session, mut pair: Pair, release: bool) -> Result<Vec<Edit
         return Ok(Vec::new());
     };
     let (old, version) = (&judged_release.old, judged.version.clone());
-    let step = Step {
+    let step = VersionStep {
         old: &old.version,
         new: &version,
     };
     let mut edits = Vec::new();
     // A note needs a version of its own, or a section that waits for one.
     if version > old.version || !is_release {
-        let target = Target {
+        let target = NoteTarget {
             chart: &pair.metadata.name,
             step,
             current: &current,
@@ -162,7 +162,7 @@ fn edits_of(session: &Session, mut pair: Pair, release: bool) -> Result<Vec<Edit
     Ok(edits)
 }
 
-fn note_edit(pair: &Pair, judged: &Judged, target: &Target) -> Result<Option<Edit>> {
+fn note_edit(pair: &Pair, judged: &Judged, target: &NoteTarget) -> Result<Option<FileEdit>> {
     let files = notes_files::files(&pair.files, &pair.config)?;
     let documents = judged
         .release
@@ -188,7 +188,7 @@ fn note_edit(pair: &Pair, judged: &Judged, target: &Target) -> Result<Option<Edi
             Ok(None)
         };
     };
-    let mut edit = Edit::of(file)?;
+    let mut edit = FileEdit::of(file)?;
     let document = Document::parse(file.name.clone(), edit.after.clone(), target.chart);
     let then = if file.name.ends_with(".gotmpl") {
         " (run helm-docs to bring the README up to date)"
@@ -216,14 +216,14 @@ fn note_edit(pair: &Pair, judged: &Judged, target: &Target) -> Result<Option<Edi
     Ok(Some(edit))
 }
 
-fn written(target: &Target, document: &Document, note: &str) -> Result<String> {
+fn written(target: &NoteTarget, document: &Document, note: &str) -> Result<String> {
     let cause = "a note would not show where it belongs; is a code fence or a comment left open?";
     target
         .write(document, note)
         .ok_or_else(|| Error::input(&document.name, cause))
 }
 
-fn may_write(pair: &Pair, document: &Document, target: &Target) -> bool {
+fn may_write(pair: &Pair, document: &Document, target: &NoteTarget) -> bool {
     let top = pair.files.folder.as_ref().and_then(Folder::repository_root);
     let at_top = |name: &str| {
         top.as_ref()
@@ -244,7 +244,7 @@ fn may_write(pair: &Pair, document: &Document, target: &Target) -> bool {
             .any(|section| section.subject.version() == Some(target.step.old))
 }
 
-fn new_file(pair: &Pair, judged: &Judged, target: &Target) -> Result<Edit> {
+fn new_file(pair: &Pair, judged: &Judged, target: &NoteTarget) -> Result<FileEdit> {
     let relative = pair.config.notes_file.as_deref().unwrap_or("UPGRADE.md");
     let name = join(&pair.files.path, relative);
     let (parent, file_name) = relative.rsplit_once('/').unwrap_or((".", relative));
@@ -273,7 +273,7 @@ fn new_file(pair: &Pair, judged: &Judged, target: &Target) -> Result<Edit> {
     }
     let empty = Document::parse(name.clone(), "# Upgrading\n".into(), target.chart);
     let after = written(target, &empty, &judged.note_body())?;
-    Ok(Edit {
+    Ok(FileEdit {
         name,
         path,
         before: None,
@@ -282,7 +282,7 @@ fn new_file(pair: &Pair, judged: &Judged, target: &Target) -> Result<Edit> {
     })
 }
 
-impl Edit {
+impl FileEdit {
     /// An edit that changes nothing yet.
     fn of(file: &File) -> Result<Self> {
         let path = file

@@ -12,10 +12,10 @@ use super::check::session::{Session, Target};
 use crate::error::{Error, Result};
 use crate::input::chart::cache::Cache;
 use crate::input::chart::{Dependency, Metadata};
-use crate::input::repo::baseline::Base;
-use crate::input::repo::branch::Line;
+use crate::input::repo::baseline::Baseline;
+use crate::input::repo::branch::Branch;
 use crate::input::repo::dependencies;
-use crate::input::repo::tags::{Numbering, Release, Releases, Tag};
+use crate::input::repo::tags::{Numbering, ReleaseTags, Tag, TaggedChart};
 use crate::input::source::git::ObjectId;
 use crate::input::source::{ChartFiles, Entry, File, Folder, base_name, is_manifest};
 use crate::report::{BumpVerdict, ChartReport, Report};
@@ -59,11 +59,11 @@ pub fn run(options: &Options, span: Span, progress: &dyn Progress) -> Result<Rep
                 "is not in a git repository, so it has no history",
             )
         };
-        let (line, releases) = session.history_of(&pair)?.ok_or_else(no_git)?;
+        let (branch, releases) = session.history_of(&pair)?.ok_or_else(no_git)?;
         let audit = Audit {
             session: &session,
             pair,
-            line,
+            branch,
             releases,
             mentions: Mutex::default(),
             siblings: Mutex::default(),
@@ -83,8 +83,8 @@ struct Audit<'a> {
     session: &'a Session<'a>,
     /// The chart as it is now.
     pair: Pair,
-    line: Arc<Line>,
-    releases: Arc<Releases>,
+    branch: Arc<Branch>,
+    releases: Arc<ReleaseTags>,
     /// Whether each file that has been read can yield a CRD.
     mentions: Mutex<HashMap<ObjectId, bool>>,
     /// The fingerprints of dependencies, by the blob of their `Chart.yaml`, which has their version.
@@ -94,7 +94,7 @@ struct Audit<'a> {
 }
 
 struct Past {
-    release: Release,
+    release: TaggedChart,
     version: Version,
     /// Equal for releases whose CRDs come from the same files.
     fingerprint: Result<Vec<u8>>,
@@ -112,13 +112,13 @@ impl Audit<'_> {
             .tags
             .par_iter()
             .filter(|tag| tag.version.pre.is_empty());
-        let found: Vec<(&Tag, Result<Option<Release>>)> =
+        let found: Vec<(&Tag, Result<Option<TaggedChart>>)> =
             stable.map(|tag| (tag, self.releases.at(tag))).collect();
         let broken = found
             .iter()
             .filter_map(|(tag, found)| Some(self.unreadable(&tag.version, found.as_ref().err()?)));
         let broken: Vec<ChartReport> = broken.collect();
-        let versioned = |release: Release| match self.releases.numbering {
+        let versioned = |release: TaggedChart| match self.releases.numbering {
             Numbering::Independent => Some((release.declared.clone()?, release)),
             _ => Some((release.tag.version.clone(), release)),
         };
@@ -135,13 +135,13 @@ impl Audit<'_> {
             .filter(|(version, _)| from.is_some_and(|from| version < from))
             .count();
 
-        let past = |(version, release): (Version, Release)| Past {
+        let past = |(version, release): (Version, TaggedChart)| Past {
             fingerprint: self.fingerprint(&release.folder, 0),
             release,
             version,
         };
         let is_readable =
-            |found: &(Version, Release)| self.judge(None, &past(found.clone())).is_ok();
+            |found: &(Version, TaggedChart)| self.judge(None, &past(found.clone())).is_ok();
         let first_base = found
             .iter()
             .take(skipped)
@@ -203,12 +203,12 @@ impl Audit<'_> {
             entry,
             ..self.pair.target.clone()
         })?;
-        let base = Base {
+        let base = Baseline {
             entry: old.map(|old| Entry::Folder(old.release.folder.clone())),
             label,
             old_version: old.map(|old| old.version.clone()),
             new_version: Some(new.version.clone()),
-            ..Base::default()
+            ..Baseline::default()
         };
         let report = self.session.audit(
             Pair {
@@ -216,7 +216,7 @@ impl Audit<'_> {
                 is_explicit: true,
                 ..pair
             },
-            &self.line,
+            &self.branch,
         )?;
         // A chart that has moved is still one chart.
         Ok(ChartReport {
@@ -306,7 +306,7 @@ impl Audit<'_> {
             .unwrap_or_else(|| dependency.version.clone());
         let sibling = self
             .session
-            .sibling(files, dependency, &range, Some(&self.line))?;
+            .sibling(files, dependency, &range, Some(&self.branch))?;
         let Some((folder, _)) = sibling.filter(|_| depth < SIBLING_DEPTH) else {
             let is_fetched =
                 self.session.options.fetch_dependencies && !dependency.repository.is_empty();

@@ -3,4 +3,7 @@
 pub mod apiserver;
 pub mod crd;
 pub mod diff;
+mod kube_version;
 pub mod witness;
+
+pub use kube_version::KubeVersion;

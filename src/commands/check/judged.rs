@@ -6,14 +6,14 @@ use super::pair::{Pair, parse_version};
 use super::session::Session;
 use crate::error::Result;
 use crate::input::chart::Chart;
-use crate::input::repo::branch::Line;
-use crate::input::repo::config::Releasing;
+use crate::input::repo::branch::Branch;
+use crate::input::repo::config::ReleaseMode;
 use crate::input::repo::{dependencies, notes_files, release_mode};
 use crate::input::source;
 use crate::judge::chart_diff::{self, Comparison, Settings};
-use crate::judge::policy::notes::{Action, Crd, Step};
+use crate::judge::policy::notes::{Action, Crd, VersionStep};
 use crate::judge::policy::{self, Handling, Ignore, Release, Side};
-use crate::output::edit::note::Target;
+use crate::output::edit::note::NoteTarget;
 use crate::output::note::{self, Publication};
 use crate::report::{ChartReport, Impact, Outcome};
 use crate::rules::Rule;
@@ -39,7 +39,8 @@ impl Session<'_> {
         } else {
             None
         };
-        let mut judged = self.compare(&pair, history.as_ref().map(|(line, _)| line.as_ref()))?;
+        let mut judged =
+            self.compare(&pair, history.as_ref().map(|(branch, _)| branch.as_ref()))?;
         judged.report.remarks.splice(0..0, pair.base.reason.clone());
         let has_news = judged.has_news();
         // Tags only refine the advice, so a named base does without them where git cannot be had.
@@ -55,7 +56,7 @@ impl Session<'_> {
                 None
             };
             release.is_deferred =
-                is_unreleased && (releasing == Releasing::Later || merged.is_some());
+                is_unreleased && (releasing == ReleaseMode::Later || merged.is_some());
             judged.report.remarks.extend(
                 merged.map(|branch| format!("these changes are on {branch} already, unreleased")),
             );
@@ -111,47 +112,49 @@ impl Session<'_> {
     }
 
     /// The verdict on a past release.
-    pub fn audit(&self, pair: Pair, line: &Line) -> Result<ChartReport> {
-        let mut judged = self.compare(&pair, Some(line))?;
+    pub fn audit(&self, pair: Pair, branch: &Branch) -> Result<ChartReport> {
+        let mut judged = self.compare(&pair, Some(branch))?;
         judged.apply_policy(&pair);
         Ok(judged.report)
     }
 
-    fn releasing(&self, pair: &Pair) -> Result<(Releasing, Option<String>)> {
+    fn releasing(&self, pair: &Pair) -> Result<(ReleaseMode, Option<String>)> {
         let (way, evidence) = match (pair.config.releasing, &pair.history) {
             (Some(way), _) => (way, "as configured".into()),
-            (None, None) => return Ok((Releasing::EveryMerge, None)),
-            (None, Some(_)) if pair.base.is_placeholder => (Releasing::Later, "by the tag".into()),
-            (None, Some((line, _))) => {
+            (None, None) => return Ok((ReleaseMode::EveryMerge, None)),
+            (None, Some(_)) if pair.base.is_placeholder => {
+                (ReleaseMode::Later, "by the tag".into())
+            }
+            (None, Some((branch, _))) => {
                 // The commits under review are no evidence.
-                let fork = line
+                let fork = branch
                     .fork()?
                     .filter(|fork| !fork.is_own_branch)
                     .map(|fork| fork.commit);
                 let Some(since) = fork.or(pair.base.commit.clone()) else {
-                    return Ok((Releasing::EveryMerge, None));
+                    return Ok((ReleaseMode::EveryMerge, None));
                 };
-                release_mode::infer(line, &since, &pair.metadata.name, &pair.path())?
+                release_mode::infer(branch, &since, &pair.metadata.name, &pair.path())?
             }
         };
         Ok((way, Some(format!("{way} ({evidence})"))))
     }
 
     /// Everything but the policy.
-    fn compare(&self, pair: &Pair, line: Option<&Line>) -> Result<Judged> {
+    fn compare(&self, pair: &Pair, branch: Option<&Branch>) -> Result<Judged> {
         let (mut remarks, mut old_remarks) = (Vec::new(), Vec::new());
-        let mut new = self.load(pair.files.clone(), line, &mut remarks)?;
+        let mut new = self.load(pair.files.clone(), branch, &mut remarks)?;
         let old = pair
             .base
             .entry
             .as_ref()
-            .map(|entry| self.load(source::chart_files(entry)?, line, &mut old_remarks));
+            .map(|entry| self.load(source::chart_files(entry)?, branch, &mut old_remarks));
         let mut old = old.transpose()?;
         if let Some(old) = &mut old {
             dependencies::even_out(&mut new, old)?;
             dependencies::even_out(old, &mut new)?;
         }
-        // Where a dependency comes from is worth a line only if that changed.
+        // Where a dependency comes from is worth a branch only if that changed.
         remarks.retain(|remark| !old_remarks.contains(remark));
 
         let given = |version: &Option<Version>, chart: &Chart| {
@@ -333,12 +336,12 @@ impl Judged {
     /// The note, headed in the style of the chart's notes, if there is anything to tell.
     pub fn note(&self) -> Option<String> {
         let (release, body) = (self.release.as_ref()?, self.note_body());
-        let step = Step {
+        let step = VersionStep {
             old: &release.old.version,
             new: &self.version,
         };
         let (chart, is_release) = (&self.comparison.name, step.new > step.old);
-        let target = Target {
+        let target = NoteTarget {
             chart,
             step,
             current: &release.new.version,

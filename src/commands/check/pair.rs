@@ -6,9 +6,9 @@ use std::sync::Arc;
 use super::session::{Session, Target};
 use crate::error::{Error, Result};
 use crate::input::chart::Metadata;
-use crate::input::repo::baseline::{Base, Search};
-use crate::input::repo::branch::Line;
-use crate::input::repo::tags::{self, Releases};
+use crate::input::repo::baseline::{Baseline, BaselineSearch};
+use crate::input::repo::branch::Branch;
+use crate::input::repo::tags::{self, ReleaseTags};
 use crate::input::source::remote::{self, Remote};
 use crate::input::source::{self, ChartFiles, Entry, Folder, Source};
 use crate::judge::policy::Config;
@@ -23,11 +23,11 @@ pub struct Pair {
     /// The version in `Chart.yaml`.
     pub version: Version,
     pub config: Config,
-    pub base: Base,
+    pub base: Baseline,
     /// Whether the user named the base.
     pub is_explicit: bool,
     /// Set where the base was searched for in git.
-    pub history: Option<(Arc<Line>, Arc<Releases>)>,
+    pub history: Option<(Arc<Branch>, Arc<ReleaseTags>)>,
 }
 
 pub fn parse_version(text: &str) -> Result<Version> {
@@ -50,22 +50,22 @@ impl Session<'_> {
             metadata,
             version,
             config,
-            base: Base::default(),
+            base: Baseline::default(),
             is_explicit,
             history: None,
         })
     }
 
     /// The chart's repository and its releases there, if it is in one.
-    pub fn history_of(&self, pair: &Pair) -> Result<Option<(Arc<Line>, Arc<Releases>)>> {
+    pub fn history_of(&self, pair: &Pair) -> Result<Option<(Arc<Branch>, Arc<ReleaseTags>)>> {
         let Some(folder) = &pair.files.folder else {
             return Ok(None);
         };
-        let Some(line) = self.line(folder, &pair.target.reference)? else {
+        let Some(branch) = self.branch(folder, &pair.target.reference)? else {
             return Ok(None);
         };
-        let releases = self.releases(&line, &pair.metadata.name, &pair.path())?;
-        Ok(Some((line, releases)))
+        let releases = self.releases(&branch, &pair.metadata.name, &pair.path())?;
+        Ok(Some((branch, releases)))
     }
 
     pub fn pair(&self, target: &Target) -> Result<Pair> {
@@ -85,7 +85,7 @@ impl Session<'_> {
                 pair.history = self.history_of(&pair)?;
                 let cause = "is not in a git repository, so its last release is unknown; name it with --against";
                 pair.search(|search| {
-                    Search {
+                    BaselineSearch {
                         given_version: new_version.as_ref(),
                         ..search
                     }
@@ -94,7 +94,7 @@ impl Session<'_> {
                 .unwrap_or_else(|| Err(Error::input(&pair.files.path, cause)))?
             }
         };
-        pair.base = Base {
+        pair.base = Baseline {
             old_version: old_version.or(base.old_version),
             new_version: new_version.or(base.new_version),
             ..base
@@ -102,12 +102,12 @@ impl Session<'_> {
         Ok(pair)
     }
 
-    fn named_base(&self, pair: &Pair, against: &str, version: &Version) -> Result<Base> {
+    fn named_base(&self, pair: &Pair, against: &str, version: &Version) -> Result<Baseline> {
         let folder = pair.files.folder.as_ref();
-        let labelled = |entry, label: &str| Base {
+        let labelled = |entry, label: &str| Baseline {
             entry,
             label: Some(label.into()),
-            ..Base::default()
+            ..Baseline::default()
         };
         let is_ref = || {
             self.opener
@@ -160,7 +160,7 @@ impl Session<'_> {
                 let reason = entry
                     .is_none()
                     .then(|| format!("the chart is new: {reference} does not have it"));
-                Ok(Base {
+                Ok(Baseline {
                     reason,
                     ..labelled(entry, &format!("git:{reference}"))
                 })
@@ -177,7 +177,7 @@ impl Session<'_> {
 }
 
 /// The published release with the chart's own version, or else the highest below it.
-fn published(place: &Remote, name: &str, version: &Version) -> Result<Base> {
+fn published(place: &Remote, name: &str, version: &Version) -> Result<Baseline> {
     let own = place.release_of(name, Some(version.to_string()));
     // Without a pre-release in it, the range matches stable releases only.
     let below = place.release_of(name, Some(format!("<{}", version::stable(version))));
@@ -203,12 +203,12 @@ fn published(place: &Remote, name: &str, version: &Version) -> Result<Base> {
         "the last release"
     };
     let reason = Some(format!("compared with {}, {which} at {place}", file.name));
-    Ok(Base {
+    Ok(Baseline {
         entry: Some(Entry::File(file)),
         label: Some(place),
         reason,
         release,
-        ..Base::default()
+        ..Baseline::default()
     })
 }
 
@@ -233,11 +233,11 @@ impl Pair {
         names.into_iter().all(|name| own.contains(name))
     }
 
-    fn search<T>(&self, run: impl FnOnce(Search) -> T) -> Option<T> {
-        let (line, releases) = self.history.as_ref()?;
+    fn search<T>(&self, run: impl FnOnce(BaselineSearch) -> T) -> Option<T> {
+        let (branch, releases) = self.history.as_ref()?;
         let (name, path) = (&self.metadata.name, &self.path());
-        Some(run(Search {
-            line,
+        Some(run(BaselineSearch {
+            branch,
             releases,
             name,
             path,
@@ -266,14 +266,14 @@ impl Pair {
 
     /// The target branch, if the chart is as it is there, so that the branch under review is not to blame for it.
     pub fn already_merged(&self) -> Result<Option<String>> {
-        let Some((line, _)) = &self.history else {
+        let Some((branch, _)) = &self.history else {
             return Ok(None);
         };
-        let Some(fork) = line.fork()?.filter(|fork| !fork.is_own_branch) else {
+        let Some(fork) = branch.fork()?.filter(|fork| !fork.is_own_branch) else {
             return Ok(None);
         };
         let there = tags::locate(
-            &Folder::at_ref(&line.repository, &fork.commit)?,
+            &Folder::at_ref(&branch.repository, &fork.commit)?,
             &self.metadata.name,
             &self.path(),
         )?;

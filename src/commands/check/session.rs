@@ -8,10 +8,10 @@ use clap::ValueEnum;
 
 use super::Options;
 use crate::error::{Error, Result};
-use crate::input::repo::branch::Line;
+use crate::input::repo::branch::Branch;
 use crate::input::repo::discover;
 use crate::input::repo::project::Project;
-use crate::input::repo::tags::Releases;
+use crate::input::repo::tags::ReleaseTags;
 use crate::input::source::{Entry, Folder, Opener, Source, base_name, disk};
 use crate::judge::chart_diff::Settings;
 use crate::judge::policy::{self, Config, Ignore, Preset};
@@ -25,8 +25,8 @@ pub struct Session<'a> {
     pub opener: Opener,
     pub settings: Settings,
     preset: Option<Preset>,
-    lines: Mutex<HashMap<(PathBuf, String), Arc<Line>>>,
-    releases: Mutex<HashMap<(PathBuf, String, String), Arc<Releases>>>,
+    lines: Mutex<HashMap<(PathBuf, String), Arc<Branch>>>,
+    releases: Mutex<HashMap<(PathBuf, String, String), Arc<ReleaseTags>>>,
 }
 
 /// A chart to check.
@@ -124,8 +124,8 @@ impl<'a> Session<'a> {
         config
     }
 
-    /// The line of `folder` at `reference`, if it is in a repository.
-    pub fn line(&self, folder: &Folder, reference: &str) -> Result<Option<Arc<Line>>> {
+    /// The branch of `folder` at `reference`, if it is in a repository.
+    pub fn branch(&self, folder: &Folder, reference: &str) -> Result<Option<Arc<Branch>>> {
         if folder.path_in_repository().is_none() {
             return Ok(None);
         }
@@ -136,15 +136,15 @@ impl<'a> Session<'a> {
             let hints = self.project.hints(self.options.target_branch.as_deref());
             lines.insert(
                 key.clone(),
-                Arc::new(Line::open(repository, reference, hints)?),
+                Arc::new(Branch::open(repository, reference, hints)?),
             );
         }
         Ok(lines.get(&key).cloned())
     }
 
-    pub fn releases(&self, line: &Line, name: &str, path: &str) -> Result<Arc<Releases>> {
+    pub fn releases(&self, branch: &Branch, name: &str, path: &str) -> Result<Arc<ReleaseTags>> {
         let key = (
-            line.repository.folder.clone(),
+            branch.repository.folder.clone(),
             name.to_owned(),
             path.to_owned(),
         );
@@ -152,9 +152,9 @@ impl<'a> Session<'a> {
             return Ok(known.clone());
         }
         let pattern = self.config_of(name).tag_pattern;
-        let releases = Arc::new(Releases::of(
-            line.repository.clone(),
-            &line.tags,
+        let releases = Arc::new(ReleaseTags::of(
+            branch.repository.clone(),
+            &branch.tags,
             name,
             path,
             pattern.as_deref(),
@@ -207,10 +207,10 @@ impl<'a> Session<'a> {
             )?);
         }
         let here = here.ok_or_else(|| Error::input(".", "is not a folder"))?;
-        let line = self.line(&here, "HEAD")?;
-        let all = match (&here, &line) {
+        let branch = self.branch(&here, "HEAD")?;
+        let all = match (&here, &branch) {
             (Folder::Git(folder), _) => discover::at_commit(&folder.repository, "HEAD")?,
-            (Folder::Disk(_), Some(line)) => discover::in_work_tree(&line.repository)?,
+            (Folder::Disk(_), Some(branch)) => discover::in_work_tree(&branch.repository)?,
             (Folder::Disk(folder), None) => discover::outside_git(folder)?,
         };
         let (top, prefix) = (
@@ -232,8 +232,8 @@ impl<'a> Session<'a> {
                 present.insert(path);
             }
         }
-        let deleted = line
-            .map(|line| self.deleted(&line, &prefix, &present, &targets))
+        let deleted = branch
+            .map(|branch| self.deleted(&branch, &prefix, &present, &targets))
             .transpose()?
             .unwrap_or_default();
         if targets.is_empty() && deleted.is_empty() {
@@ -246,24 +246,24 @@ impl<'a> Session<'a> {
 
     fn deleted(
         &self,
-        line: &Line,
+        branch: &Branch,
         prefix: &str,
         present: &BTreeSet<String>,
         targets: &[Target],
     ) -> Result<Vec<ChartReport>> {
         let commit = match &self.options.against {
-            Some(reference) => line
+            Some(reference) => branch
                 .repository
                 .commit(reference.strip_prefix("git:").unwrap_or(reference))?,
-            None => line.fork()?.map(|fork| fork.commit),
+            None => branch.fork()?.map(|fork| fork.commit),
         };
         let Some(commit) = commit else {
             return Ok(Vec::new());
         };
         let before = self
             .project
-            .select(&discover::at_commit(&line.repository, &commit)?, prefix);
-        let top = Folder::at_ref(&line.repository, &commit)?;
+            .select(&discover::at_commit(&branch.repository, &commit)?, prefix);
+        let top = Folder::at_ref(&branch.repository, &commit)?;
         let has_moved = |path: &String| {
             let name = top
                 .find(path)

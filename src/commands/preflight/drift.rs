@@ -45,7 +45,7 @@ pub fn find(comparison: &mut Comparison, installed: &Crds) -> Vec<Finding> {
         }
         let drift = installed
             .get(name)
-            .map(|crd| diff::compare(Some(&live.crd), Some(crd), ""));
+            .map(|crd| diff::compare(Some(&live.crd), Some(crd), "", None));
         let is_current = transition.wanted.is_some()
             && !upgrade
                 .iter()

@@ -11,7 +11,7 @@ pub use objects::Progress;
 
 use crate::error::{Error, Result};
 use crate::input::chart::{Chart, Contents};
-use crate::input::cluster::live::{Cluster, Release};
+use crate::input::cluster::live::{Cluster, InstalledRelease};
 use crate::input::source::File;
 use crate::judge::chart_diff::{self, Comparison, Settings};
 use crate::report::{ChartReport, Finding, Outcome};
@@ -103,7 +103,7 @@ pub fn run(
 fn compare(
     cluster: &Cluster,
     request: &Request,
-    release: &Release,
+    release: &InstalledRelease,
 ) -> Result<(Comparison, Vec<Finding>)> {
     let mut settings = request.settings.clone();
     (settings.render.release, settings.render.namespace) =

@@ -10,7 +10,7 @@ use crate::judge::chart_diff::Comparison;
 use crate::judge::upgrade::Transition;
 use crate::report::{Effect, Finding, HurtObject, Impact, Level};
 use crate::rules::Rule;
-use crate::schema::apiserver::{self, EditKind, Fault, Path, Step, Write};
+use crate::schema::apiserver::{self, EditKind, Fault, Path, PathStep, Write};
 use crate::schema::crd::{Crd, Schema, Version};
 use crate::words;
 use crate::yaml::Json;
@@ -197,15 +197,15 @@ impl<'a> Upgrade<'a> {
             edits,
             mut faults,
             stored,
-        } = apiserver::write_object(new, version, object, Some(object));
+        } = apiserver::write_object(new, version, object, Some(object), None);
         if edits.is_empty() && faults.is_empty() {
             return Vec::new();
         }
         if !version.storage {
             // A client edits what it reads, and that has been through the storage version.
-            faults = apiserver::write_object(new, version, &stored, Some(object)).faults;
+            faults = apiserver::write_object(new, version, &stored, Some(object), None).faults;
         }
-        let before = apiserver::write_object(self.live, read_as, object, Some(object));
+        let before = apiserver::write_object(self.live, read_as, object, Some(object), None);
         let is_new = |fault: &Fault| validate && !before.faults.contains(fault);
         let rejections =
             faults
@@ -215,7 +215,7 @@ impl<'a> Upgrade<'a> {
                     (_, false) => Fate::Doubtful(fault),
                     (cause, true) => {
                         let missing = if let apiserver::Cause::Required(name) = cause {
-                            Some(Step::Key(name.clone()))
+                            Some(PathStep::Key(name.clone()))
                         } else {
                             None
                         };
@@ -223,7 +223,7 @@ impl<'a> Upgrade<'a> {
                         Fate::Hurt {
                             effect: Effect::Rejected,
                             path: Some(path),
-                            ratcheted: fault.forgiven,
+                            ratcheted: fault.ratcheted,
                         }
                     }
                 });
@@ -262,8 +262,8 @@ fn written_version(object: &Json) -> Option<&str> {
 
 fn declares(schema: &Schema, path: &Path) -> bool {
     let found = path.0.iter().try_fold(schema, |schema, step| match step {
-        Step::Key(key) => schema.field(key),
-        Step::Index(_) => schema.items.as_deref(),
+        PathStep::Key(key) => schema.field(key),
+        PathStep::Index(_) => schema.items.as_deref(),
     });
     found.is_some()
 }
@@ -294,10 +294,10 @@ impl Tally {
                 }
             };
             // Of the items of a list that share a fate, the first stands for all.
-            let keys: Vec<Step> = path
+            let keys: Vec<PathStep> = path
                 .iter()
                 .flat_map(|path| &path.0)
-                .filter(|step| matches!(step, Step::Key(_)))
+                .filter(|step| matches!(step, PathStep::Key(_)))
                 .cloned()
                 .collect();
             if seen.insert((effect, ratcheted, keys)) {

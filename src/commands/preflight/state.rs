@@ -7,18 +7,18 @@ use rayon::prelude::*;
 
 use super::Crds;
 use crate::error::Result;
-use crate::input::cluster::live::{Cluster, Release};
-use crate::input::cluster::{LiveCrd, Owner, State};
+use crate::input::cluster::live::{Cluster, InstalledRelease};
+use crate::input::cluster::{ClusterState, LiveCrd, Owner};
 use crate::schema::crd::Crd;
 use crate::yaml::{self, Json, Node};
 
 /// Reads every CRD that the installed chart or the new one ships.
 pub fn read(
     cluster: &Cluster,
-    release: &Release,
+    release: &InstalledRelease,
     installed: &Crds,
     wanted: &Crds,
-) -> Result<State> {
+) -> Result<ClusterState> {
     let names: BTreeSet<&String> = installed
         .keys()
         .chain(wanted.keys())
@@ -44,13 +44,13 @@ pub fn read(
         .into_iter()
         .filter_map(Result::transpose)
         .collect::<Result<_>>()?;
-    Ok(State {
+    Ok(ClusterState {
         crds,
         resources: release.resources.clone(),
     })
 }
 
-fn live_crd(document: Node, release: &Release, shipped: &[&Crd]) -> LiveCrd {
+fn live_crd(document: Node, release: &InstalledRelease, shipped: &[&Crd]) -> LiveCrd {
     let annotation = |key| document.text_at(&["metadata", "annotations", key]);
     let is_labelled =
         document.text_at(&["metadata", "labels", "app.kubernetes.io/managed-by"]) == Some("Helm");

@@ -97,7 +97,8 @@ impl Shipped {
     /// Why the server would refuse it.
     pub fn defects(&self) -> &[Defect] {
         if self.malformed.is_empty() {
-            self.refused.get_or_init(|| apiserver::defects(&self.crd))
+            self.refused
+                .get_or_init(|| apiserver::defects(&self.crd, None))
         } else {
             &self.malformed
         }

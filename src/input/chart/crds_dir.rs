@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use rayon::prelude::*;
 
 use super::cache::Cache;
-use super::{Contents, Mount, Mounted, Quota, Shipped};
+use super::{ChartTree, Contents, Shipped, SizeLimit, Subchart};
 use crate::error::{Error, Result};
 use crate::input::source::{File, is_manifest};
 use crate::schema::crd::{self, Defect};
@@ -25,10 +25,10 @@ pub struct Manifest {
 }
 
 impl Manifest {
-    /// Reads one of the files that `quota` is for.
-    fn read(file: &File, cache: &Cache<Self>, quota: &Quota) -> Result<Arc<Self>> {
+    /// Reads one of the files that `size_limit` is for.
+    fn read(file: &File, cache: &Cache<Self>, size_limit: &SizeLimit) -> Result<Arc<Self>> {
         let manifest = cache.get(file, |bytes| Self::parse(&file.name, bytes))?;
-        quota.take(manifest.mappings)?;
+        size_limit.take(manifest.mappings)?;
         Ok(manifest)
     }
 
@@ -114,14 +114,14 @@ pub fn is_in_crds_dir(path: &str) -> bool {
 
 /// Reads files side by side, and stops at the first that fails. The results are in order, and end with that one or soon after.
 pub fn read_all<'a>(
-    files: impl Iterator<Item = (&'a File, &'a Quota<'a>)> + Send,
+    files: impl Iterator<Item = (&'a File, &'a SizeLimit<'a>)> + Send,
     cache: &Cache<Manifest>,
 ) -> impl Iterator<Item = Result<Arc<Manifest>>> {
     let has_failed = AtomicBool::new(false);
-    let read = |(place, (file, quota))| {
+    let read = |(place, (file, size_limit))| {
         (
             place,
-            Manifest::read(file, cache, quota)
+            Manifest::read(file, cache, size_limit)
                 .inspect_err(|_| has_failed.store(true, Ordering::Relaxed)),
         )
     };
@@ -136,18 +136,18 @@ pub fn read_all<'a>(
 /// The CRDs in the `crds/` of some charts and their subcharts. An error comes with the index of its chart.
 /// All files are one batch of work, so that no thread waits for another to parse an equal file.
 pub fn contents(
-    charts: &[&Mounted],
+    charts: &[&ChartTree],
     cache: &Cache<Manifest>,
 ) -> std::result::Result<Vec<Contents>, (usize, Error)> {
     let files: Vec<Vec<_>> = charts.iter().map(|chart| files(chart)).collect();
-    let quotas: Vec<Quota> = charts
+    let quotas: Vec<SizeLimit> = charts
         .iter()
-        .map(|chart| Quota::new(&chart.top.metadata.file))
+        .map(|chart| SizeLimit::new(&chart.top.metadata.file))
         .collect();
     let batch = files
         .iter()
         .zip(&quotas)
-        .flat_map(|(files, quota)| files.iter().map(move |&(_, file)| (file, quota)));
+        .flat_map(|(files, size_limit)| files.iter().map(move |&(_, file)| (file, size_limit)));
     let mut manifests = read_all(batch, cache);
     files
         .iter()
@@ -156,24 +156,24 @@ pub fn contents(
         .collect()
 }
 
-fn files<'a>(chart: &'a Mounted) -> Vec<(&'a Mount<'a>, &'a File)> {
-    let of = |mount: &'a Mount| {
-        mount
+fn files<'a>(chart: &'a ChartTree) -> Vec<(&'a Subchart<'a>, &'a File)> {
+    let of = |subchart: &'a Subchart| {
+        subchart
             .package
             .files
             .iter()
             .filter(|(path, _)| is_in_crds_dir(path))
-            .map(move |(_, file)| (mount, file))
+            .map(move |(_, file)| (subchart, file))
     };
-    chart.mounts.iter().flat_map(of).collect()
+    chart.subcharts.iter().flat_map(of).collect()
 }
 
 fn gather(
-    files: &[(&Mount, &File)],
+    files: &[(&Subchart, &File)],
     manifests: impl Iterator<Item = Result<Arc<Manifest>>>,
 ) -> Result<Contents> {
     let mut contents = Contents::default();
-    for ((mount, file), manifest) in files.iter().zip(manifests) {
+    for ((subchart, file), manifest) in files.iter().zip(manifests) {
         let manifest = manifest?;
         contents.crds_dir_runs_together |= files.len() > 1 && !manifest.is_separated;
         contents.defects.extend(
@@ -183,8 +183,11 @@ fn gather(
                 .map(|defect| (file.name.clone(), defect.clone())),
         );
         for mut shipped in manifest.crds(file) {
-            (shipped.subchart, shipped.enabled, shipped.gates) =
-                (mount.subchart(), mount.enabled, mount.gates.clone());
+            (shipped.subchart, shipped.enabled, shipped.gates) = (
+                subchart.alias_path(),
+                subchart.enabled,
+                subchart.gates.clone(),
+            );
             contents.crds.push(shipped);
         }
     }

@@ -10,8 +10,8 @@ pub mod values;
 
 pub use contents::{Contents, Resource, Shipped};
 pub use metadata::{Dependency, Metadata};
-pub use size_limit::Quota;
-pub use subcharts::{Mount, Mounted};
+pub use size_limit::SizeLimit;
+pub use subcharts::{ChartTree, Subchart};
 
 use std::collections::BTreeMap;
 

@@ -5,13 +5,13 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use crate::error::{Error, Result};
 use crate::limits;
 
-pub struct Quota<'a> {
+pub struct SizeLimit<'a> {
     /// What the error names.
     place: &'a str,
     mappings: AtomicUsize,
 }
 
-impl<'a> Quota<'a> {
+impl<'a> SizeLimit<'a> {
     pub fn new(place: &'a str) -> Self {
         Self {
             place,

@@ -10,9 +10,9 @@ use crate::error::{Error, Result};
 use crate::limits;
 use crate::yaml::Json;
 
-/// A package at one place in the chart. A subchart with two aliases has two.
+/// A subchart at one place in the chart, or the top chart itself. A subchart with two aliases is there twice.
 #[derive(Debug)]
-pub struct Mount<'a> {
+pub struct Subchart<'a> {
     pub package: &'a Package,
     /// What Helm puts before its files' paths: `top/charts/alias`.
     pub source: String,
@@ -25,43 +25,44 @@ pub struct Mount<'a> {
 
 /// A chart under some values.
 #[derive(Debug)]
-pub struct Mounted<'a> {
+pub struct ChartTree<'a> {
     /// The chart itself comes first.
-    pub mounts: Vec<Mount<'a>>,
+    pub subcharts: Vec<Subchart<'a>>,
     pub top: &'a Package,
     overrides: &'a Overrides,
     values: OnceLock<Result<Json>>,
 }
 
-impl Mount<'_> {
-    pub fn subchart(&self) -> Option<String> {
+impl Subchart<'_> {
+    /// `outer.inner`, as the values name it. The top chart has none.
+    pub fn alias_path(&self) -> Option<String> {
         self.prefix.strip_suffix('.').map(Into::into)
     }
 }
 
-impl<'a> Mounted<'a> {
+impl<'a> ChartTree<'a> {
     pub fn new(top: &'a Package, overrides: &'a Overrides) -> Result<Self> {
-        let mut mounted = Self {
-            mounts: Vec::new(),
+        let mut tree = Self {
+            subcharts: Vec::new(),
             top,
             overrides,
             values: OnceLock::new(),
         };
-        if places(top) > limits::MOUNTS {
+        if places(top) > limits::SUBCHARTS {
             let cause = format!(
                 "its subcharts and their aliases are more than the limit of {}",
-                limits::MOUNTS
+                limits::SUBCHARTS
             );
             return Err(Error::input(&top.metadata.file, cause));
         }
-        mounted.add(Mount {
+        tree.add(Subchart {
             package: top,
             source: top.metadata.name.clone(),
             prefix: String::new(),
             enabled: true,
             gates: Vec::new(),
         })?;
-        Ok(mounted)
+        Ok(tree)
     }
 
     /// The defaults of every package under the user's values. They are large, so they are read only on demand.
@@ -74,18 +75,18 @@ impl<'a> Mounted<'a> {
         merged.as_ref().map_err(Clone::clone)
     }
 
-    fn add(&mut self, mount: Mount<'a>) -> Result<()> {
+    fn add(&mut self, subchart: Subchart<'a>) -> Result<()> {
         let mut inner = Vec::new();
-        for (key, package, dependency) in children(mount.package) {
+        for (key, package, dependency) in children(subchart.package) {
             let (on, gate) = dependency.map_or(Ok((true, None)), |dependency| {
-                self.switch(dependency, &mount.prefix)
+                self.switch(dependency, &subchart.prefix)
             })?;
-            inner.push(Mount {
+            inner.push(Subchart {
                 package,
-                source: format!("{}/charts/{key}", mount.source),
-                prefix: format!("{}{key}.", mount.prefix),
-                enabled: mount.enabled && on,
-                gates: mount
+                source: format!("{}/charts/{key}", subchart.source),
+                prefix: format!("{}{key}.", subchart.prefix),
+                enabled: subchart.enabled && on,
+                gates: subchart
                     .gates
                     .iter()
                     .cloned()
@@ -93,8 +94,10 @@ impl<'a> Mounted<'a> {
                     .collect(),
             });
         }
-        self.mounts.push(mount);
-        inner.into_iter().try_for_each(|mount| self.add(mount))
+        self.subcharts.push(subchart);
+        inner
+            .into_iter()
+            .try_for_each(|subchart| self.add(subchart))
     }
 
     /// Whether a dependency is on, and the key that decides it. A condition wins over tags.
@@ -145,7 +148,7 @@ fn children(package: &Package) -> Vec<(&str, &Package, Option<&Dependency>)> {
         .collect()
 }
 
-/// An upper bound on the number of mounts, which aliases multiply at each level.
+/// An upper bound on the number of subcharts, which aliases multiply at each level.
 fn places(package: &Package) -> usize {
     package.subcharts.iter().fold(1, |count, sub| {
         let aliases = package

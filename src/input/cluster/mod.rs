@@ -11,7 +11,7 @@ use crate::schema::crd::Crd;
 
 /// What a cluster holds of one release.
 #[derive(Debug, Clone, Default)]
-pub struct State {
+pub struct ClusterState {
     /// The CRDs that the installed chart or the new one ships, by name.
     pub crds: BTreeMap<String, LiveCrd>,
     /// The rest of the release's manifest. Hooks are not part of it.
@@ -39,7 +39,7 @@ pub enum Owner {
     Other(String),
 }
 
-impl State {
+impl ClusterState {
     /// The state after a fresh install.
     pub fn assumed(contents: &Contents) -> Self {
         let installed = contents.crds.iter().filter(|shipped| shipped.enabled);

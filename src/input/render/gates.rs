@@ -32,7 +32,12 @@ impl Gates {
             .filter(|text| names_kind(text, "CustomResourceDefinition") || text.contains(".Files"));
         for text in sources.chain([template.text.text.as_str()]) {
             for (condition, has_other_side) in deciding_conditions(text, scan) {
-                gates.add(&condition, has_other_side, &template.mount.prefix, merged);
+                gates.add(
+                    &condition,
+                    has_other_side,
+                    &template.subchart.prefix,
+                    merged,
+                );
             }
         }
         for settings in [&mut gates.on, &mut gates.off, &mut gates.alternatives] {

@@ -10,8 +10,8 @@ use super::scan::Template;
 use super::workspace::{Repairs, Workspace};
 use super::{Renderer, Settings};
 use crate::error::{Error, Result};
-use crate::input::chart::{Quota, Resource, Shipped};
-use crate::input::tools::process::{self, Bounds};
+use crate::input::chart::{Resource, Shipped, SizeLimit};
+use crate::input::tools::process::{self, ProcessLimits};
 use crate::input::tools::scratch::Scratch;
 use crate::limits;
 use crate::report::Delivery;
@@ -106,7 +106,7 @@ impl Renderer<'_> {
         helm.args(["--", release]).arg(scratch.path().join("chart"));
 
         let label = format!("helm template of {}", self.chart.top.metadata.file);
-        let bounds = Bounds {
+        let bounds = ProcessLimits {
             time: Some(Duration::from_secs(*timeout_seconds)),
             memory: Some(limits::RENDER_BYTES),
         };
@@ -139,9 +139,9 @@ impl Renderer<'_> {
             .split("---\n# Source: ")
             .filter_map(|piece| piece.split_once('\n'))
             .collect();
-        let quota = Quota::new(&self.chart.top.metadata.file);
+        let size_limit = SizeLimit::new(&self.chart.top.metadata.file);
         let parts = pieces.par_iter().map(|&(source, body)| {
-            quota.take(0)?;
+            size_limit.take(0)?;
             let template = templates.get(source);
             let file = template.map_or(source, |template| &template.file.name);
             let unreadable = |error: Error| {
@@ -152,10 +152,10 @@ impl Renderer<'_> {
             };
             let mut part = Rendered::default();
             for document in yaml::objects("line", body).map_err(unreadable)? {
-                quota.take(document.mappings())?;
+                size_limit.take(document.mappings())?;
                 if crd::is_crd(&document) {
                     let mut shipped = self.locate(document, source, file, body);
-                    shipped.subchart = template.and_then(|template| template.mount.subchart());
+                    shipped.subchart = template.and_then(|template| template.subchart.alias_path());
                     part.crds.push(shipped);
                     part.templates.push(source.into());
                 } else {

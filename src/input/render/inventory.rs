@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use super::skip::Unrendered;
 use super::{Rendered, Renderer};
 use crate::error::{Error, Result};
-use crate::input::chart::{Chart, Contents, Mounted, Shipped, crds_dir};
-use crate::input::cluster::{LiveCrd, State};
+use crate::input::chart::{Chart, ChartTree, Contents, Shipped, crds_dir};
+use crate::input::cluster::{ClusterState, LiveCrd};
 use crate::judge::chart_diff::Settings;
 use crate::judge::chart_diff::match_crds::Pair;
 use crate::judge::upgrade::{self, Situation, Transition};
@@ -14,10 +14,10 @@ use crate::report::Delivery;
 use crate::words;
 
 #[derive(Debug, Default)]
-pub struct Sides {
+pub struct Inventory {
     pub old: Contents,
     pub new: Contents,
-    state: State,
+    state: ClusterState,
     /// What the upgrade renders, where that can differ from a fresh install.
     upgrade: Option<Rendered>,
     /// The text of the new release.
@@ -25,34 +25,33 @@ pub struct Sides {
     pub remarks: Vec<String>,
 }
 
-impl Sides {
+impl Inventory {
     pub fn of_charts(old: Option<&Chart>, new: &Chart, settings: &Settings) -> Result<Self> {
         let values = &settings.render.values;
-        let (old_mounted, new_mounted) = rayon::join(
+        let (old_tree, new_tree) = rayon::join(
             || {
-                old.map(|old| Mounted::new(&old.package, values))
+                old.map(|old| ChartTree::new(&old.package, values))
                     .transpose()
             },
-            || Mounted::new(&new.package, values),
+            || ChartTree::new(&new.package, values),
         );
-        let (old_mounted, new_mounted) = (old_mounted?, new_mounted?);
-        let mounted: Vec<&Mounted> = old_mounted.iter().chain([&new_mounted]).collect();
-        let mut contents = crds_dir::contents(&mounted, &settings.caches.manifests).map_err(
-            |(index, error)| {
-                if index + 1 < mounted.len() {
+        let (old_tree, new_tree) = (old_tree?, new_tree?);
+        let tree: Vec<&ChartTree> = old_tree.iter().chain([&new_tree]).collect();
+        let mut contents =
+            crds_dir::contents(&tree, &settings.caches.manifests).map_err(|(index, error)| {
+                if index + 1 < tree.len() {
                     in_old_chart(error)
                 } else {
                     error
                 }
-            },
-        )?;
-        let mut read = |chart, mounted| {
-            Unrendered::read(chart, mounted, contents.pop().unwrap_or_default(), settings)
+            })?;
+        let mut read = |chart, tree| {
+            Unrendered::read(chart, tree, contents.pop().unwrap_or_default(), settings)
         };
-        let after = read(new, &new_mounted);
+        let after = read(new, &new_tree);
         let before = old
-            .zip(old_mounted.as_ref())
-            .map(|(old, mounted)| read(old, mounted))
+            .zip(old_tree.as_ref())
+            .map(|(old, tree)| read(old, tree))
             .transpose();
         let (before, after) = (before.map_err(in_old_chart)?, after?);
         let mut sides = Self {
@@ -87,16 +86,16 @@ impl Sides {
                 .or_else(|error| sides.without_helm(error, crd_template))?;
         }
         if sides.state.crds.is_empty() {
-            sides.state = State::assumed(&sides.old);
+            sides.state = ClusterState::assumed(&sides.old);
         }
         Ok(sides)
     }
 
-    pub fn of_cluster(state: State, new: &Chart, settings: &Settings) -> Result<Self> {
-        let mounted = Mounted::new(&new.package, &settings.render.values)?;
-        let mut contents = crds_dir::contents(&[&mounted], &settings.caches.manifests)
-            .map_err(|(_, error)| error)?;
-        let after = Unrendered::read(new, &mounted, contents.pop().unwrap_or_default(), settings)?;
+    pub fn of_cluster(state: ClusterState, new: &Chart, settings: &Settings) -> Result<Self> {
+        let tree = ChartTree::new(&new.package, &settings.render.values)?;
+        let mut contents =
+            crds_dir::contents(&[&tree], &settings.caches.manifests).map_err(|(_, error)| error)?;
+        let after = Unrendered::read(new, &tree, contents.pop().unwrap_or_default(), settings)?;
         let shipped = |live: &LiveCrd| {
             let mut shipped = Shipped::of(live.crd.clone(), &live.crd.name);
             (shipped.kept, shipped.delivery) = (
@@ -155,7 +154,7 @@ impl Sides {
         );
         let install = install?;
         old.map_err(in_old_chart)?;
-        self.state = State::assumed(&self.old);
+        self.state = ClusterState::assumed(&self.old);
         if before.is_some() {
             self.upgrade = renderer.upgrade(&install, &self.state, &mut self.new.remarks)?;
         }

@@ -4,11 +4,11 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 
 use crate::input::chart::values::merge;
-use crate::input::cluster::{Owner, State};
+use crate::input::cluster::{ClusterState, Owner};
 use crate::yaml::Json;
 
 /// The named template that [`super::workspace`] calls in place of `lookup`.
-pub fn template(state: &State, release: &str, namespace: &str) -> String {
+pub fn template(state: &ClusterState, release: &str, namespace: &str) -> String {
     let ownership = json!({"metadata": {
         "labels": {"app.kubernetes.io/managed-by": "Helm"},
         "annotations": {"meta.helm.sh/release-name": release, "meta.helm.sh/release-namespace": namespace},

@@ -20,8 +20,8 @@ pub use template::COMPUTED;
 use crate::error::{Error, Result};
 use crate::input::chart::cache::Cache;
 use crate::input::chart::values::Overrides;
-use crate::input::chart::{Contents, Mounted};
-use crate::input::cluster::State;
+use crate::input::chart::{ChartTree, Contents};
+use crate::input::cluster::ClusterState;
 use crate::schema::crd::Crd;
 use crate::{limits, words};
 use helm::Job;
@@ -57,7 +57,7 @@ impl Default for Settings {
 }
 
 pub struct Renderer<'a> {
-    chart: &'a Mounted<'a>,
+    chart: &'a ChartTree<'a>,
     scan: &'a Scan<'a>,
     origins: Vec<origin::Origin<'a>>,
     texts: &'a Cache<Text>,
@@ -73,7 +73,7 @@ pub struct Install<'a> {
 
 impl<'a> Renderer<'a> {
     pub fn new(
-        chart: &'a Mounted<'a>,
+        chart: &'a ChartTree<'a>,
         scan: &'a Scan<'a>,
         texts: &'a Cache<Text>,
         settings: &'a Settings,
@@ -136,7 +136,7 @@ impl<'a> Renderer<'a> {
     pub fn upgrade(
         &self,
         install: &Install<'a>,
-        state: &State,
+        state: &ClusterState,
         remarks: &mut Vec<String>,
     ) -> Result<Option<Rendered>> {
         let api_versions: Vec<String> = state
@@ -160,7 +160,7 @@ impl<'a> Renderer<'a> {
             });
             let random_secret = traits.random && traits.holds_secret && has_output(template);
             (traits.asks_operation || traits.looks_up || asks_for_own_api || random_secret)
-                && template.mount.enabled
+                && template.subchart.enabled
         };
         let chosen: Vec<&Template> = self.scan.templates.iter().filter(may_differ).collect();
         let rendered_before = |file: &&str| {

@@ -2,16 +2,16 @@
 
 use super::scan::{Scan, is_helm2_hook, names_kind};
 use super::template::{actions, skeleton};
-use crate::input::chart::Mount;
+use crate::input::chart::Subchart;
 use crate::schema::crd;
 use crate::yaml::{self, Node};
 
 /// The text of one CRD in the chart.
 #[derive(Debug)]
 pub struct Origin<'a> {
-    pub mount: &'a Mount<'a>,
+    pub subchart: &'a Subchart<'a>,
     pub file: &'a str,
-    pub place: Place<'a>,
+    pub place: OriginKind<'a>,
     /// `None` where the name is computed.
     pub name: Option<&'a str>,
     plural: Option<&'a str>,
@@ -20,7 +20,7 @@ pub struct Origin<'a> {
 }
 
 #[derive(Debug, PartialEq)]
-pub enum Place<'a> {
+pub enum OriginKind<'a> {
     /// With the name that Helm gives it.
     Template(&'a str),
     /// With its path in the package.
@@ -36,18 +36,18 @@ pub fn all<'a>(scan: &'a Scan<'a>) -> Vec<Origin<'a>> {
     {
         split(
             &template.text.text,
-            template.mount,
+            template.subchart,
             &template.file.name,
-            || Place::Template(&template.source),
+            || OriginKind::Template(&template.source),
             &mut origins,
         );
     }
     for data in &scan.data_files {
         split(
             &data.text.text,
-            data.mount,
+            data.subchart,
             &data.file.name,
-            || Place::DataFile(data.path),
+            || OriginKind::DataFile(data.path),
             &mut origins,
         );
     }
@@ -56,9 +56,9 @@ pub fn all<'a>(scan: &'a Scan<'a>) -> Vec<Origin<'a>> {
 
 fn split<'a>(
     whole: &'a str,
-    mount: &'a Mount,
+    subchart: &'a Subchart,
     file: &'a str,
-    place: impl Fn() -> Place<'a>,
+    place: impl Fn() -> OriginKind<'a>,
     origins: &mut Vec<Origin<'a>>,
 ) {
     let mut lines_before = 0;
@@ -79,7 +79,7 @@ fn split<'a>(
                 })
             });
             origins.push(Origin {
-                mount,
+                subchart,
                 file,
                 place: place(),
                 name: name.filter(|name| !name.contains("{{")),
@@ -126,16 +126,16 @@ pub fn of<'o, 'a>(
         }
     });
     let reachable = alike.filter(|origin| match origin.place {
-        Place::Template(source) => source == template,
-        Place::DataFile(_) => template
-            .strip_prefix(&origin.mount.source)
+        OriginKind::Template(source) => source == template,
+        OriginKind::DataFile(_) => template
+            .strip_prefix(&origin.subchart.source)
             .is_some_and(|rest| rest.starts_with("/templates/")),
     });
     let ink = |text: &str| text.bytes().filter(u8::is_ascii_alphanumeric).count();
     let size = ink(rendered);
     reachable.min_by_key(|origin| {
         (
-            origin.place != Place::Template(template),
+            origin.place != OriginKind::Template(template),
             ink(origin.text).abs_diff(size),
         )
     })
@@ -145,7 +145,7 @@ impl Origin<'_> {
     /// Whether a part of its spec renders only under some condition.
     pub fn has_conditional_parts(&self) -> bool {
         let spec = self.text.split_once("\nspec:").map_or("", |(_, spec)| spec);
-        matches!(self.place, Place::Template(_))
+        matches!(self.place, OriginKind::Template(_))
             && actions(spec)
                 .iter()
                 .any(|action| matches!(action.keyword(), "if" | "with"))
@@ -175,7 +175,7 @@ impl Origin<'_> {
     pub fn with_document<T>(&self, work: impl FnOnce(Node) -> T) -> Option<T> {
         let text = "\n".repeat(self.lines_before) + self.text;
         // Braces in a data file are mostly prose, so it is tried as it is.
-        if matches!(self.place, Place::DataFile(_))
+        if matches!(self.place, OriginKind::DataFile(_))
             && let Some(document) = first_crd(&text)
         {
             return Some(work(document));

@@ -9,7 +9,7 @@ use super::template::{self, Action};
 use crate::error::Result;
 use crate::input::chart::cache::Cache;
 use crate::input::chart::crds_dir::is_in_crds_dir;
-use crate::input::chart::{Mount, Mounted};
+use crate::input::chart::{ChartTree, Subchart};
 use crate::input::source::{File, Tree, base_name, is_manifest};
 
 /// Functions whose result differs from one render to the next.
@@ -171,7 +171,7 @@ impl Text {
 /// A template at one place in the chart.
 #[derive(Debug)]
 pub struct Template<'a> {
-    pub mount: &'a Mount<'a>,
+    pub subchart: &'a Subchart<'a>,
     /// As Helm names it after `# Source:`.
     pub source: String,
     pub file: &'a File,
@@ -184,7 +184,7 @@ pub struct Template<'a> {
 /// A file of CRDs outside `templates/`.
 #[derive(Debug)]
 pub struct DataFile<'a> {
-    pub mount: &'a Mount<'a>,
+    pub subchart: &'a Subchart<'a>,
     pub path: &'a str,
     pub file: &'a File,
     pub text: Arc<Text>,
@@ -207,10 +207,10 @@ pub fn yields_manifests(path: &str) -> bool {
 }
 
 impl<'a> Scan<'a> {
-    pub fn of(chart: &'a Mounted<'a>, ignored: &'a Tree, cache: &Cache<Text>) -> Result<Self> {
+    pub fn of(chart: &'a ChartTree<'a>, ignored: &'a Tree, cache: &Cache<Text>) -> Result<Self> {
         let mut scan = Self::default();
-        for mount in &chart.mounts {
-            for (path, file) in mount
+        for subchart in &chart.subcharts {
+            for (path, file) in subchart
                 .package
                 .files
                 .iter()
@@ -219,11 +219,11 @@ impl<'a> Scan<'a> {
                 let text = Text::read(file, cache)?;
                 scan.defines
                     .extend(text.defines.keys().map(|name| (name.clone(), text.clone())));
-                if yields_manifests(path) && !mount.package.metadata.is_library {
+                if yields_manifests(path) && !subchart.package.metadata.is_library {
                     let (source, traits) =
-                        (format!("{}/{path}", mount.source), text.traits.clone());
+                        (format!("{}/{path}", subchart.source), text.traits.clone());
                     scan.templates.push(Template {
-                        mount,
+                        subchart,
                         source,
                         file,
                         text,
@@ -237,7 +237,7 @@ impl<'a> Scan<'a> {
         templates
             .iter_mut()
             .for_each(|template| scan.follow_includes(&mut template.traits));
-        for group in templates.chunk_by_mut(|a, b| std::ptr::eq(a.mount, b.mount)) {
+        for group in templates.chunk_by_mut(|a, b| std::ptr::eq(a.subchart, b.subchart)) {
             scan.find_sources_of_crds(group, ignored, cache)?;
         }
         Ok(Self { templates, ..scan })
@@ -273,14 +273,14 @@ impl<'a> Scan<'a> {
         ignored: &'a Tree,
         cache: &Cache<Text>,
     ) -> Result<()> {
-        let Some(mount) = templates.first().map(|template| template.mount) else {
+        let Some(subchart) = templates.first().map(|template| template.subchart) else {
             return Ok(());
         };
         let has_job = templates.iter().any(Template::is_crd_job);
         let hidden = ignored
             .iter()
-            .filter(|_| has_job && mount.prefix.is_empty());
-        for (path, file) in mount
+            .filter(|_| has_job && subchart.prefix.is_empty());
+        for (path, file) in subchart
             .package
             .files
             .iter()
@@ -300,14 +300,14 @@ impl<'a> Scan<'a> {
                     .into_iter()
                     .for_each(|template| template.may_yield_crd = true);
                 self.data_files.push(DataFile {
-                    mount,
+                    subchart,
                     path,
                     file,
                     text,
                 });
             }
         }
-        let values = mount
+        let values = subchart
             .package
             .files
             .get("values.yaml")

@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 use super::scan::Scan;
 use crate::error::Result;
 use crate::input::chart::crds_dir::is_in_crds_dir;
-use crate::input::chart::{Chart, Contents, Mounted, Package};
+use crate::input::chart::{Chart, ChartTree, Contents, Package};
 use crate::input::source::{Tree, is_manifest, same_files};
 use crate::judge::chart_diff::Settings;
 
 /// A chart as far as it is known without Helm.
 pub struct Unrendered<'a> {
-    pub chart: &'a Mounted<'a>,
+    pub chart: &'a ChartTree<'a>,
     pub scan: Scan<'a>,
     pub contents: Contents,
     /// What `.helmignore` hides.
@@ -21,14 +21,14 @@ pub struct Unrendered<'a> {
 impl<'a> Unrendered<'a> {
     pub fn read(
         chart: &'a Chart,
-        mounted: &'a Mounted<'a>,
+        tree: &'a ChartTree<'a>,
         contents: Contents,
         settings: &Settings,
     ) -> Result<Self> {
         let ignored = &chart.files.ignored;
         Ok(Self {
-            chart: mounted,
-            scan: Scan::of(mounted, ignored, &settings.caches.texts)?,
+            chart: tree,
+            scan: Scan::of(tree, ignored, &settings.caches.texts)?,
             contents,
             ignored,
         })

@@ -7,11 +7,11 @@ use rayon::prelude::*;
 use super::Renderer;
 use super::gates::Gates;
 use super::helm::{Job, Rendered, templated};
-use super::origin::{Origin, Place};
+use super::origin::{Origin, OriginKind};
 use super::workspace::Repairs;
 use crate::error::{Error, Result};
 use crate::input::chart::crds_dir::is_in_crds_dir;
-use crate::input::chart::{Contents, Quota, Shipped};
+use crate::input::chart::{Contents, Shipped, SizeLimit};
 use crate::report::Delivery;
 
 /// The most renders that are spent on other values.
@@ -40,16 +40,16 @@ impl Renderer<'_> {
                 .zip(&rendered.templates)
                 .filter(|(_, source)| **source == template.source)
             {
-                shipped.gates = [template.mount.gates.as_slice(), &gates.on].concat();
+                shipped.gates = [template.subchart.gates.as_slice(), &gates.on].concat();
             }
-            let mounting = if template.mount.enabled {
+            let mounting = if template.subchart.enabled {
                 &[]
             } else {
-                template.mount.gates.as_slice()
+                template.subchart.gates.as_slice()
             };
             let with =
                 |settings: &[String]| ([mounting, settings].concat(), template.file.name.as_str());
-            single.extend((!template.mount.enabled).then(|| with(&[])));
+            single.extend((!template.subchart.enabled).then(|| with(&[])));
             single.extend(
                 gates
                     .off
@@ -172,11 +172,11 @@ impl Renderer<'_> {
             .filter(|origin| self.is_unmatched(origin, contents))
             .map(|origin| origin.file)
             .collect();
-        let quota = Quota::new(&self.chart.top.metadata.file);
+        let size_limit = SizeLimit::new(&self.chart.top.metadata.file);
         let read = |origin: &&Origin| {
             origin
                 .with_document(|document| {
-                    quota
+                    size_limit
                         .take(document.mappings())
                         .map(|()| Shipped::read(document, origin.file))
                 })
@@ -186,8 +186,8 @@ impl Renderer<'_> {
         for (origin, shipped) in unseen.into_iter().zip(read) {
             let cause = "holds a CRD that none of the tried values render; give values that do, with -f or --set";
             let mut shipped = templated(shipped.ok_or_else(|| Error::input(origin.file, cause))?);
-            shipped.subchart = origin.mount.subchart();
-            if has_job && matches!(origin.place, Place::DataFile(_)) {
+            shipped.subchart = origin.subchart.alias_path();
+            if has_job && matches!(origin.place, OriginKind::DataFile(_)) {
                 let shipped_otherwise = contents
                     .crds
                     .iter()
@@ -214,7 +214,7 @@ fn is_unseen(origin: &Origin, contents: &Contents) -> bool {
     let is_this = |known: &Shipped| {
         known.file == origin.file && origin.name.is_none_or(|name| name == known.crd.name)
     };
-    !matches!(origin.place, Place::DataFile(path) if is_in_crds_dir(path))
+    !matches!(origin.place, OriginKind::DataFile(path) if is_in_crds_dir(path))
         && !contents.crds.iter().any(is_this)
 }
 

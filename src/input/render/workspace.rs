@@ -9,7 +9,7 @@ use super::template::replace_calls;
 use crate::error::{Error, Result};
 use crate::input::chart::cache::Cache;
 use crate::input::chart::crds_dir::is_in_crds_dir;
-use crate::input::chart::{Mounted, Package};
+use crate::input::chart::{ChartTree, Package};
 use crate::input::source::{File, base_name};
 use crate::input::tools::scratch::Scratch;
 use crate::limits;
@@ -26,7 +26,7 @@ pub struct Repairs {
 }
 
 pub struct Workspace<'a> {
-    pub chart: &'a Mounted<'a>,
+    pub chart: &'a ChartTree<'a>,
     pub scan: &'a Scan<'a>,
     pub texts: &'a Cache<Text>,
     pub repairs: &'a Repairs,
@@ -182,7 +182,7 @@ impl Workspace<'_> {
 }
 
 /// The named templates that an unvendored dependency would have to define.
-pub fn stubbed_names(chart: &Mounted, scan: &Scan) -> BTreeSet<String> {
+pub fn stubbed_names(chart: &ChartTree, scan: &Scan) -> BTreeSet<String> {
     if chart.top.unvendored().is_empty() {
         return BTreeSet::new();
     }

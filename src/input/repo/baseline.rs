@@ -1,7 +1,7 @@
 //! What a chart is compared with: its last release, or failing that the merge base.
 
-use super::branch::{Fork, Line, tag_in_build};
-use super::tags::{self, Numbering, Release, Releases, Tag};
+use super::branch::{Branch, Fork, tag_in_build};
+use super::tags::{self, Numbering, ReleaseTags, Tag, TaggedChart};
 use crate::error::Result;
 use crate::input::source::git::ObjectId;
 use crate::input::source::{Entry, Folder};
@@ -9,7 +9,7 @@ use crate::version::Version;
 
 /// The old side of a comparison.
 #[derive(Debug, Clone, Default)]
-pub struct Base {
+pub struct Baseline {
     /// `None` for a chart that is new.
     pub entry: Option<Entry>,
     /// As a source that `--against` takes.
@@ -27,9 +27,9 @@ pub struct Base {
 }
 
 /// The search for one chart's base.
-pub struct Search<'a> {
-    pub line: &'a Line,
-    pub releases: &'a Releases,
+pub struct BaselineSearch<'a> {
+    pub branch: &'a Branch,
+    pub releases: &'a ReleaseTags,
     pub name: &'a str,
     pub path: &'a str,
     /// From `Chart.yaml`.
@@ -38,11 +38,11 @@ pub struct Search<'a> {
     pub given_version: Option<&'a Version>,
 }
 
-impl Search<'_> {
-    pub fn find(&self) -> Result<Base> {
+impl BaselineSearch<'_> {
+    pub fn find(&self) -> Result<Baseline> {
         let built =
             tag_in_build().and_then(|name| self.releases.tags.iter().find(|tag| tag.name == name));
-        if let Some(tag) = built.filter(|tag| Some(&tag.commit) == self.line.head.as_ref()) {
+        if let Some(tag) = built.filter(|tag| Some(&tag.commit) == self.branch.head.as_ref()) {
             return self.before(&tag.version);
         }
         match (self.numbering(), self.given_version) {
@@ -53,20 +53,20 @@ impl Search<'_> {
     }
 
     /// The base of the release that is tagged `version`.
-    pub fn before(&self, version: &Version) -> Result<Base> {
+    pub fn before(&self, version: &Version) -> Result<Baseline> {
         let base = match self
             .releases
             .highest(|tag| tag.version < *version && self.is_stable(tag))?
         {
             Some(release) => self.at_release(release, "the release before this one"),
-            None if self.line.repository.shallow => return Err(self.no_base()),
-            None => Base {
+            None if self.branch.repository.shallow => return Err(self.no_base()),
+            None => Baseline {
                 reason: Some("this is the chart's first release".into()),
-                ..Base::default()
+                ..Baseline::default()
             },
         };
         let new_version = (self.numbering() != Numbering::Independent).then(|| version.clone());
-        Ok(Base {
+        Ok(Baseline {
             new_version,
             is_placeholder: self.numbering() == Numbering::Placeholder,
             ..base
@@ -87,8 +87,8 @@ impl Search<'_> {
         tag.version.pre.is_empty()
     }
 
-    fn by_version(&self, version: &Version) -> Result<Base> {
-        let fork = self.line.fork()?;
+    fn by_version(&self, version: &Version) -> Result<Baseline> {
+        let fork = self.branch.fork()?;
         if let Some(fork) = &fork {
             let on_target = self.at_fork(fork)?.and_then(|(_, version)| version);
             let is_untagged = |target: &Version| {
@@ -121,9 +121,9 @@ impl Search<'_> {
         }
     }
 
-    fn by_ancestry(&self) -> Result<Base> {
-        let contains = self.line.contains()?;
-        let is_here = |tag: &Tag| Some(&tag.commit) == self.line.head.as_ref();
+    fn by_ancestry(&self) -> Result<Baseline> {
+        let contains = self.branch.contains()?;
+        let is_here = |tag: &Tag| Some(&tag.commit) == self.branch.head.as_ref();
         let ancestor = self
             .releases
             .highest(|tag| contains(tag) && (self.is_stable(tag) || is_here(tag)))?;
@@ -139,37 +139,41 @@ impl Search<'_> {
             (_, None) => self.at_merge_base("no earlier release of the chart is tagged")?,
         };
         let is_placeholder = self.numbering() == Numbering::Placeholder;
-        Ok(Base {
+        Ok(Baseline {
             new_version: base.old_version.clone().filter(|_| is_placeholder),
             is_placeholder,
             ..base
         })
     }
 
-    /// Whether `tag` is on a release branch that left this line after `ancestor`.
-    fn branched_off(&self, tag: &Tag, ancestor: Option<&Release>) -> Result<bool> {
-        let Some(point) = self.line.merge_base(&tag.commit) else {
+    /// Whether `tag` is on a release branch that left this branch after `ancestor`.
+    fn branched_off(&self, tag: &Tag, ancestor: Option<&TaggedChart>) -> Result<bool> {
+        let Some(point) = self.branch.merge_base(&tag.commit) else {
             return Ok(false);
         };
-        let is_later = |older: &Release| {
-            older.tag.commit != point && self.line.is_ancestor(&older.tag.commit, &point)
+        let is_later = |older: &TaggedChart| {
+            older.tag.commit != point && self.branch.is_ancestor(&older.tag.commit, &point)
         };
         let on_target = self
-            .line
+            .branch
             .fork()?
-            .is_some_and(|fork| self.line.is_ancestor(&tag.commit, &fork.branch));
-        Ok(!on_target && Some(&point) != self.line.head.as_ref() && ancestor.is_none_or(is_later))
+            .is_some_and(|fork| self.branch.is_ancestor(&tag.commit, &fork.branch));
+        Ok(
+            !on_target
+                && Some(&point) != self.branch.head.as_ref()
+                && ancestor.is_none_or(is_later),
+        )
     }
 
-    fn at_release(&self, release: Release, why: &str) -> Base {
-        let Release { tag, folder, .. } = release;
+    fn at_release(&self, release: TaggedChart, why: &str) -> Baseline {
+        let TaggedChart { tag, folder, .. } = release;
         let in_tag = self.numbering() != Numbering::Independent;
         let placeholder = if self.numbering() == Numbering::Placeholder {
             "; Chart.yaml holds a placeholder"
         } else {
             ""
         };
-        Base {
+        Baseline {
             entry: Some(Entry::Folder(folder)),
             label: Some(format!("git:{}", tag.name)),
             reason: Some(format!(
@@ -179,27 +183,27 @@ impl Search<'_> {
             commit: Some(tag.commit),
             old_version: in_tag.then(|| tag.version.clone()),
             release: Some(tag.version),
-            ..Base::default()
+            ..Baseline::default()
         }
     }
 
     fn at_fork(&self, fork: &Fork) -> Result<Option<(Folder, Option<Version>)>> {
         tags::locate(
-            &Folder::at_ref(&self.line.repository, &fork.commit)?,
+            &Folder::at_ref(&self.branch.repository, &fork.commit)?,
             self.name,
             self.path,
         )
     }
 
-    fn at_merge_base(&self, why: &str) -> Result<Base> {
-        let is_shallow = self.line.repository.shallow;
-        let fork = match self.line.fork()? {
+    fn at_merge_base(&self, why: &str) -> Result<Baseline> {
+        let is_shallow = self.branch.repository.shallow;
+        let fork = match self.branch.fork()? {
             // A commit compared with itself passes, and a shallow clone may only lack the tags.
-            Some(fork) if !is_shallow || Some(&fork.commit) != self.line.head.as_ref() => fork,
-            None if self.line.head.is_none() => {
-                return Ok(Base {
+            Some(fork) if !is_shallow || Some(&fork.commit) != self.branch.head.as_ref() => fork,
+            None if self.branch.head.is_none() => {
+                return Ok(Baseline {
                     reason: Some("the repository has no commit yet".into()),
-                    ..Base::default()
+                    ..Baseline::default()
                 });
             }
             _ => return Err(self.no_base()),
@@ -218,12 +222,12 @@ impl Search<'_> {
             None => format!("the chart is new: {place} does not have it"),
         };
         let label = Some(format!("git:{short}"));
-        Ok(Base {
+        Ok(Baseline {
             entry,
             label,
             reason: Some(reason),
             commit: Some(fork.commit),
-            ..Base::default()
+            ..Baseline::default()
         })
     }
 
@@ -232,6 +236,6 @@ impl Search<'_> {
             "found no release tag of {} and no merge base (--against names a base)",
             self.name
         );
-        self.line.repository.missing(&what)
+        self.branch.repository.missing(&what)
     }
 }

@@ -10,19 +10,19 @@ use crate::input::tools::process::variable;
 
 /// What git knows of one commit. Each question is put once, however many charts ask it.
 #[derive(Debug)]
-pub struct Line {
+pub struct Branch {
     pub repository: Arc<Repository>,
     pub tags: Tags,
     /// `None` before the first commit.
     pub head: Option<ObjectId>,
-    hints: Hints,
+    hints: TargetBranch,
     fork: OnceLock<Result<Option<Fork>>>,
     ancestors: OnceLock<Result<HashSet<String>>>,
 }
 
 /// What the user and `ct.yaml` say of the target branch.
 #[derive(Debug, Clone, Default)]
-pub struct Hints {
+pub struct TargetBranch {
     /// From the command line or the configuration. It has to exist.
     pub required: Option<String>,
     pub branch: Option<String>,
@@ -53,8 +53,8 @@ pub fn tag_in_build() -> Option<String> {
     })
 }
 
-impl Line {
-    pub fn open(repository: Arc<Repository>, reference: &str, hints: Hints) -> Result<Self> {
+impl Branch {
+    pub fn open(repository: Arc<Repository>, reference: &str, hints: TargetBranch) -> Result<Self> {
         let (tags, head) = (Tags::read(&repository)?, repository.commit(reference)?);
         Ok(Self {
             repository,

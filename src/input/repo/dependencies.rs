@@ -2,7 +2,7 @@
 
 use semver::VersionReq;
 
-use super::branch::Line;
+use super::branch::Branch;
 use super::tags;
 use crate::commands::check::session::Session;
 use crate::error::Result;
@@ -18,16 +18,16 @@ impl Session<'_> {
     pub fn load(
         &self,
         files: ChartFiles,
-        line: Option<&Line>,
+        branch: Option<&Branch>,
         remarks: &mut Vec<String>,
     ) -> Result<Chart> {
-        self.load_within(files, line, remarks, &[])
+        self.load_within(files, branch, remarks, &[])
     }
 
     fn load_within(
         &self,
         files: ChartFiles,
-        line: Option<&Line>,
+        branch: Option<&Branch>,
         remarks: &mut Vec<String>,
         parents: &[&str],
     ) -> Result<Chart> {
@@ -47,9 +47,9 @@ impl Session<'_> {
                 continue;
             }
             let range = locked(&chart.files, name)?.unwrap_or_else(|| dependency.version.clone());
-            if let Some((folder, place)) = self.sibling(&chart.files, dependency, &range, line)? {
+            if let Some((folder, place)) = self.sibling(&chart.files, dependency, &range, branch)? {
                 let sibling =
-                    self.load_within(folder.chart_files()?, line, &mut Vec::new(), &parents)?;
+                    self.load_within(folder.chart_files()?, branch, &mut Vec::new(), &parents)?;
                 files.loaded.extend(
                     sibling
                         .files
@@ -85,7 +85,7 @@ impl Session<'_> {
         files: &ChartFiles,
         dependency: &Dependency,
         range: &str,
-        line: Option<&Line>,
+        branch: Option<&Branch>,
     ) -> Result<Option<(Folder, String)>> {
         let Some(folder) = &files.folder else {
             return Ok(None);
@@ -97,9 +97,11 @@ impl Session<'_> {
             };
             return Ok(found.is_chart()?.then(|| (found.clone(), found.name())));
         }
-        let (Some(line), Some(top), Some(path)) =
-            (line, folder.repository_root(), folder.path_in_repository())
-        else {
+        let (Some(branch), Some(top), Some(path)) = (
+            branch,
+            folder.repository_root(),
+            folder.path_in_repository(),
+        ) else {
             return Ok(None);
         };
         let beside = crate::input::source::join(
@@ -109,14 +111,14 @@ impl Session<'_> {
         let Some((beside, current)) = tags::locate(&top, &dependency.name, &beside)? else {
             return Ok(None);
         };
-        let releases = self.releases(line, &dependency.name, &beside.name())?;
+        let releases = self.releases(branch, &dependency.name, &beside.name())?;
         // A range stands for what had been released when this version of the chart was packaged.
         let existed = |version: &Version| current.as_ref().is_none_or(|current| version <= current);
         let is_exact = version::parse(range).is_some() && range.matches('.').count() >= 2;
         let allows = in_range(range);
         let tagged =
             releases.highest(|tag| allows(&tag.version) && (is_exact || existed(&tag.version)))?;
-        let tagged = tagged.filter(tags::Release::agrees);
+        let tagged = tagged.filter(tags::TaggedChart::agrees);
         let is_ahead = |current: &Version| {
             allows(current) && tagged.as_ref().is_none_or(|it| it.tag.version < *current)
         };

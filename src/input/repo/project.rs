@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::branch::Hints;
+use super::branch::TargetBranch;
 use crate::error::{Error, Result};
 use crate::input::source::{File, Folder, base_name, disk, join};
 use crate::judge::policy::Config;
@@ -104,12 +104,12 @@ impl Project {
         matches!(&self.config_folder, Some(Folder::Disk(folder)) if folder.path == here)
     }
 
-    pub fn hints(&self, given: Option<&str>) -> Hints {
+    pub fn hints(&self, given: Option<&str>) -> TargetBranch {
         let text = |key: &str| self.ct.get(key).and_then(Json::as_str).map(String::from);
         let required = given
             .map(String::from)
             .or_else(|| self.config.target_branch.clone());
-        Hints {
+        TargetBranch {
             required,
             branch: text("target-branch"),
             remote: text("remote"),

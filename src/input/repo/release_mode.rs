@@ -1,7 +1,7 @@
 //! How a chart is released, judged by whether past commits to it changed its version.
 
-use super::branch::Line;
-use super::config::Releasing;
+use super::branch::Branch;
+use super::config::ReleaseMode;
 use super::tags;
 use crate::error::Result;
 use crate::input::source::{Folder, join};
@@ -10,7 +10,12 @@ use crate::input::source::{Folder, join};
 const SAMPLE: usize = 10;
 
 /// The way of releasing, and the evidence for it. `since` is the newest commit to look at.
-pub fn infer(line: &Line, since: &str, name: &str, path: &str) -> Result<(Releasing, String)> {
+pub fn infer(
+    branch: &Branch,
+    since: &str,
+    name: &str,
+    path: &str,
+) -> Result<(ReleaseMode, String)> {
     // A commit to the README needs no release anywhere, and one to `Chart.yaml` alone may be the release itself.
     let content =
         ["templates", "crds", "charts", "files", "values.yaml"].map(|part| join(path, part));
@@ -26,11 +31,11 @@ pub fn infer(line: &Line, since: &str, name: &str, path: &str) -> Result<(Releas
     ];
     arguments.extend(content.iter().map(String::as_str));
     let version_at = |commit: &str| -> Result<_> {
-        let top = Folder::at_ref(&line.repository, commit)?;
+        let top = Folder::at_ref(&branch.repository, commit)?;
         Ok(tags::locate(&top, name, path)?.map(|(_, version)| version))
     };
     let (mut bumped, mut seen) = (0, 0);
-    for entry in line.repository.git(&arguments)?.lines() {
+    for entry in branch.repository.git(&arguments)?.lines() {
         let mut commits = entry.split_whitespace();
         let (Some(commit), Some(parent)) = (commits.next(), commits.next()) else {
             continue;
@@ -42,9 +47,9 @@ pub fn infer(line: &Line, since: &str, name: &str, path: &str) -> Result<(Releas
     }
     // The lenient way needs more than one commit's word.
     let way = if seen - bumped > bumped.max(1) {
-        Releasing::Later
+        ReleaseMode::Later
     } else {
-        Releasing::EveryMerge
+        ReleaseMode::EveryMerge
     };
     let evidence = match seen {
         0 => "assumed, since the chart has no history".into(),

@@ -75,7 +75,7 @@ impl Tags {
 
 /// A chart as it was at a tag.
 #[derive(Debug, Clone)]
-pub struct Release {
+pub struct TaggedChart {
     pub tag: Tag,
     pub folder: Folder,
     /// The version in `Chart.yaml` there, which is not always the one that was released.
@@ -95,7 +95,7 @@ pub enum Numbering {
 
 /// The tags that may be releases of one chart, lowest version first.
 #[derive(Debug)]
-pub struct Releases {
+pub struct ReleaseTags {
     pub repository: Arc<Repository>,
     pub tags: Vec<Tag>,
     pub numbering: Numbering,
@@ -108,7 +108,7 @@ const SAMPLE: usize = 5;
 /// By how many releases `Chart.yaml` may lag behind the tags.
 const LAG: usize = 12;
 
-impl Releases {
+impl ReleaseTags {
     /// Picks the most specific tag scheme that is in use. `pattern` holds `{version}` at its end, and maybe `{name}`.
     pub fn of(
         repository: Arc<Repository>,
@@ -157,7 +157,7 @@ impl Releases {
             let mut recent = Vec::new();
             for tag in releases.tags.iter().rev().take(SAMPLE) {
                 recent.extend(releases.at(tag)?);
-                if recent.last().is_some_and(Release::agrees) {
+                if recent.last().is_some_and(TaggedChart::agrees) {
                     return Ok(releases);
                 }
             }
@@ -179,16 +179,16 @@ impl Releases {
     }
 
     /// Tells a placeholder from a version that is counted on its own, given releases whose numbers are not their tags'.
-    fn tell_numbering(&self, recent: &[Release]) -> Result<Numbering> {
+    fn tell_numbering(&self, recent: &[TaggedChart]) -> Result<Numbering> {
         let spread = self
             .tags
             .iter()
             .step_by(self.tags.len() / SAMPLE + 1)
             .map(|tag| self.at(tag));
-        let spread: Vec<Release> = spread
+        let spread: Vec<TaggedChart> = spread
             .filter_map(Result::transpose)
             .collect::<Result<_>>()?;
-        let stands_in = |release: &Release| {
+        let stands_in = |release: &TaggedChart| {
             let is_constant = recent
                 .iter()
                 .chain(&spread)
@@ -212,13 +212,13 @@ impl Releases {
     }
 
     /// The chart at a tag, if a chart of this name is there.
-    pub fn at(&self, tag: &Tag) -> Result<Option<Release>> {
+    pub fn at(&self, tag: &Tag) -> Result<Option<TaggedChart>> {
         let found = locate(
             &Folder::at_ref(&self.repository, &tag.commit)?,
             &self.name,
             &self.path,
         )?;
-        Ok(found.map(|(folder, declared)| Release {
+        Ok(found.map(|(folder, declared)| TaggedChart {
             tag: tag.clone(),
             folder,
             declared,
@@ -226,7 +226,7 @@ impl Releases {
     }
 
     /// The highest release among the tags that are `wanted`.
-    pub fn highest(&self, wanted: impl Fn(&Tag) -> bool) -> Result<Option<Release>> {
+    pub fn highest(&self, wanted: impl Fn(&Tag) -> bool) -> Result<Option<TaggedChart>> {
         self.tags
             .iter()
             .rev()
@@ -302,7 +302,7 @@ pub fn locate(top: &Folder, name: &str, path: &str) -> Result<Option<(Folder, Op
     Ok(None)
 }
 
-impl Release {
+impl TaggedChart {
     /// Whether the tag has the version of a chart beside this one.
     fn is_of_a_neighbour(&self) -> bool {
         let Ok(Some(Entry::Folder(parent))) = self.folder.find("..") else {

@@ -3,7 +3,7 @@
 use super::{File, base_name, disk};
 use crate::error::{Error, Result};
 use crate::input::tools::process;
-use crate::input::tools::process::Bounds;
+use crate::input::tools::process::ProcessLimits;
 use crate::input::tools::scratch::Scratch;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -118,7 +118,11 @@ impl Remote {
         );
         helm.args(self.repository.iter().map(|url| format!("--repo={url}")));
         let label = format!("helm pull {}", without_credentials(&self.chart));
-        let mut reply = process::run(helm.arg("--").arg(&self.chart), &label, Bounds::default())?;
+        let mut reply = process::run(
+            helm.arg("--").arg(&self.chart),
+            &label,
+            ProcessLimits::default(),
+        )?;
         // As in Docker, a registry on this machine needs no TLS; nothing else may go without.
         if self.is_on_this_machine()
             && reply
@@ -131,7 +135,7 @@ impl Remote {
                     .args(["pull", "--plain-http"])
                     .args(arguments),
                 &label,
-                Bounds::default(),
+                ProcessLimits::default(),
             )?;
         }
         reply.map_err(|complaint| {

@@ -16,7 +16,7 @@ static RUNNING: Mutex<Vec<Weak<Mutex<Child>>>> = Mutex::new(Vec::new());
 
 /// What one run of a tool may take.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Bounds {
+pub struct ProcessLimits {
     pub time: Option<Duration>,
     /// In bytes. It holds on Linux only.
     pub memory: Option<u64>,
@@ -54,7 +54,7 @@ pub fn spawn(command: &mut Command) -> Result<Child> {
 }
 
 /// Runs a command to its end. `label` names it in errors.
-pub fn run(command: &mut Command, label: &str, bounds: Bounds) -> Result<Reply> {
+pub fn run(command: &mut Command, label: &str, bounds: ProcessLimits) -> Result<Reply> {
     let (child, output, complaint) = {
         let mut running = lock(&RUNNING);
         let mut child = spawn(
@@ -144,7 +144,7 @@ fn cap_memory(_: &Child, _: u64) {}
 
 /// The output of a command that has to succeed.
 pub fn output(command: &mut Command, label: &str) -> Result<Vec<u8>> {
-    run(command, label, Bounds::default())?
+    run(command, label, ProcessLimits::default())?
         .map_err(|complaint| Error::tool(label, complaint.trim_start_matches("Error: ")))
 }
 

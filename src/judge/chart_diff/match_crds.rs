@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::version_labels::Stamps;
+use super::version_labels::VersionLabels;
 use crate::error::{Error, Result};
 use crate::input::chart::Shipped;
 use crate::input::render::COMPUTED;
@@ -28,7 +28,7 @@ pub struct Pair<'a> {
 pub fn compare<'a>(
     old: &'a [Shipped],
     new: &'a [Shipped],
-    stamps: &Stamps,
+    stamps: &VersionLabels,
 ) -> Result<Vec<Pair<'a>>> {
     let mut by_name = BTreeMap::<&str, [Vec<&Shipped>; 2]>::new();
     for (side, crds) in [old, new].into_iter().enumerate() {
@@ -146,7 +146,7 @@ pub fn add_written<'a>(pairs: &mut Vec<Pair<'a>>, old: &'a [Shipped], new: &'a [
             .flat_map(|pair| &pair.changes)
             .map(|change| (change.rule, &change.version, &change.path))
             .collect();
-        let mut changes = diff::compare(Some(&old.crd), Some(&new.crd), &new.file);
+        let mut changes = diff::compare(Some(&old.crd), Some(&new.crd), &new.file, None);
         changes.retain(|change| {
             let is_computed = [&change.old, &change.new]
                 .iter()
@@ -202,7 +202,7 @@ pub fn changes(pairs: &[Pair]) -> Vec<Change> {
 }
 
 impl Pair<'_> {
-    fn diff(&self, stamps: &Stamps) -> Vec<Change> {
+    fn diff(&self, stamps: &VersionLabels) -> Vec<Change> {
         let file = self.new.or(self.old).map_or("", |shipped| &shipped.file);
         let is_rendered =
             |shipped: &Shipped| matches!(shipped.delivery, Delivery::Template | Delivery::Hook);
@@ -212,8 +212,14 @@ impl Pair<'_> {
                 Some(&old.crd),
                 Some(&stamps.without_noise(&old.crd, &new.crd)),
                 file,
+                None,
             ),
-            (old, new) => diff::compare(old.map(|old| &*old.crd), new.map(|new| &*new.crd), file),
+            (old, new) => diff::compare(
+                old.map(|old| &*old.crd),
+                new.map(|new| &*new.crd),
+                file,
+                None,
+            ),
         };
         // For those who leave the values alone, this is a new CRD that Helm does not install.
         if let Some(new) = self
@@ -221,7 +227,7 @@ impl Pair<'_> {
             .filter(|new| new.enabled && new.delivery == Delivery::CrdsDir && self.enabled)
             && self.old.is_some_and(|old| !old.enabled)
         {
-            let added = diff::compare(None, Some(&new.crd), file).into_iter();
+            let added = diff::compare(None, Some(&new.crd), file, None).into_iter();
             changes.extend(added.map(|change| Change {
                 message: "CRD now switched on".into(),
                 ..change

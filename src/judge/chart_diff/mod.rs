@@ -11,9 +11,9 @@ use crate::error::Result;
 use crate::input::chart::cache::Cache;
 use crate::input::chart::crds_dir::Manifest;
 use crate::input::chart::{Chart, Contents, Shipped};
-use crate::input::cluster::State;
+use crate::input::cluster::ClusterState;
 use crate::input::render;
-use crate::input::render::inventory::Sides;
+use crate::input::render::inventory::Inventory;
 use crate::input::render::scan::Text;
 use crate::judge::upgrade::{self, Need, Plan, Situation};
 use crate::report::{Change, ChartReport, CrdEntry, Finding, PlainUpgrade};
@@ -62,7 +62,7 @@ pub struct Comparison {
 
 /// Compares two versions of a chart. Without `old`, the chart is new.
 pub fn charts(old: Option<&Chart>, new: &Chart, settings: &Settings) -> Result<Comparison> {
-    let sides = Sides::of_charts(old, new, settings)?;
+    let sides = Inventory::of_charts(old, new, settings)?;
     let old_version = old.map(|old| {
         settings
             .old_version
@@ -70,26 +70,26 @@ pub fn charts(old: Option<&Chart>, new: &Chart, settings: &Settings) -> Result<C
             .unwrap_or_else(|| old.metadata.version.clone())
     });
     let stamps = old
-        .map(|old| version_labels::Stamps::new(&old.metadata, &new.metadata, settings))
+        .map(|old| version_labels::VersionLabels::new(&old.metadata, &new.metadata, settings))
         .unwrap_or_default();
     finish(sides, old_version, new, &stamps, settings)
 }
 
 /// What a chart ships under the given values.
 pub fn contents(chart: &Chart, settings: &Settings) -> Result<Contents> {
-    Ok(Sides::of_charts(None, chart, settings)?.new)
+    Ok(Inventory::of_charts(None, chart, settings)?.new)
 }
 
 /// Compares a chart with what a cluster holds of a release whose chart has the version `installed`.
 pub fn with_cluster(
-    state: State,
+    state: ClusterState,
     installed: &str,
     new: &Chart,
     settings: &Settings,
 ) -> Result<Comparison> {
-    let stamps = version_labels::Stamps::of_versions(&[(installed, &new.metadata.version)]);
+    let stamps = version_labels::VersionLabels::of_versions(&[(installed, &new.metadata.version)]);
     finish(
-        Sides::of_cluster(state, new, settings)?,
+        Inventory::of_cluster(state, new, settings)?,
         Some(installed.into()),
         new,
         &stamps,
@@ -98,10 +98,10 @@ pub fn with_cluster(
 }
 
 fn finish(
-    sides: Sides,
+    sides: Inventory,
     old_version: Option<String>,
     new: &Chart,
-    stamps: &version_labels::Stamps,
+    stamps: &version_labels::VersionLabels,
     settings: &Settings,
 ) -> Result<Comparison> {
     let (pairs, mut findings) = rayon::join(

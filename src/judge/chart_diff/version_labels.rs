@@ -10,9 +10,9 @@ use crate::yaml::Json;
 
 /// Each version of the old release, with what it has become. Longer ones come first.
 #[derive(Debug, Default)]
-pub struct Stamps(Vec<(String, String)>);
+pub struct VersionLabels(Vec<(String, String)>);
 
-impl Stamps {
+impl VersionLabels {
     pub fn new(old: &Metadata, new: &Metadata, settings: &Settings) -> Self {
         let given = settings
             .old_version

@@ -3,9 +3,9 @@
 use fastrand::Rng;
 
 use super::Config;
-use super::notes::{self, Action, Crd, Document, Notes, Step};
+use super::notes::{self, Action, Crd, Document, Notes, VersionStep};
 use crate::output::edit::chart_yaml;
-use crate::output::edit::note::Target;
+use crate::output::edit::note::NoteTarget;
 use crate::version::Version;
 use crate::yaml::{self, Json};
 
@@ -59,7 +59,7 @@ fn fuzz(samples: &[&str], test: impl Fn(&str) -> bool) {
 fn a_written_note_is_found_and_is_written_once() {
     let (old, new) = (Version::new(1, 4, 2), Version::new(2, 0, 0));
     let (step, before) = (
-        Step {
+        VersionStep {
             old: &old,
             new: &new,
         },
@@ -81,7 +81,7 @@ fn a_written_note_is_found_and_is_written_once() {
     };
     fuzz(&NOTES, |text| {
         find(text);
-        let target = Target {
+        let target = NoteTarget {
             chart: "widgets",
             step,
             current: &new,

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::notes::{self, Found, Notes, Step};
+use super::notes::{self, Found, Notes, VersionStep};
 use super::{Config, Ignore, bump, cosmetic};
 use crate::escape::yaml_scalar;
 use crate::input::repo::config::presets::{Cell, Preset};
@@ -126,7 +126,7 @@ pub fn judge(report: &mut ChartReport, release: &Release, config: &Config) -> Ve
             action: crd.action.filter(|_| noted.contains(crd.name.as_str())),
             ..crd.clone()
         });
-    let step = Step {
+    let step = VersionStep {
         old,
         new: if release.is_deferred { &version } else { new },
     };

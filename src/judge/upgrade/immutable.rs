@@ -4,6 +4,7 @@ use serde_json::json;
 
 use crate::input::chart::Resource;
 use crate::input::render::secret_data;
+use crate::schema::apiserver::quantity;
 use crate::yaml::Json;
 
 /// A changed field, and whether the pods can be handed to the resource that replaces this one.
@@ -84,7 +85,7 @@ fn value(resource: &Resource, field: &str) -> Json {
     )
 }
 
-/// A value without what is empty or what the server would fill in, and with sizes in bytes.
+/// A value without what is empty or what the server would fill in, and with sizes in one unit.
 fn stored(key: &str, value: &Json) -> Json {
     let defaults = [
         ("apiGroup", "rbac.authorization.k8s.io"),
@@ -107,9 +108,8 @@ fn stored(key: &str, value: &Json) -> Json {
             .filter(|(_, value)| !value.is_null())
             .collect(),
         Json::Array(items) => items.iter().map(|item| stored("", item)).collect(),
-        Json::String(size) if key == "storage" => {
-            bytes(size).map_or_else(|| value.clone(), |bytes| json!(bytes))
-        }
+        Json::String(size) if key == "storage" => amount(size),
+        Json::Number(size) if key == "storage" => amount(&size.to_string()),
         other => other.clone(),
     };
     let is_empty = cleaned == json!({})
@@ -126,20 +126,10 @@ fn stored(key: &str, value: &Json) -> Json {
     }
 }
 
-fn bytes(size: &str) -> Option<f64> {
-    let (number, unit) = size.split_at(size.find(char::is_alphabetic)?);
-    let power = ["k", "M", "G", "T", "P"]
-        .iter()
-        .position(|letter| unit.trim_end_matches('i').eq_ignore_ascii_case(letter))?
-        as i32
-        + 1;
-    Some(
-        number.parse::<f64>().ok()?
-            * if unit.ends_with('i') {
-                1024f64
-            } else {
-                1000f64
-            }
-            .powi(power),
-    )
+/// A quantity in a form in which equal amounts are equal.
+fn amount(size: &str) -> Json {
+    match quantity::billionths(size) {
+        Some(amount) => json!(format!("{amount}n")),
+        None => json!(size),
+    }
 }

@@ -104,6 +104,7 @@ pub fn first_harm(live: &Crd, wanted: &Crd, object: &Resource) -> Option<Harm> {
             crd.version(object.api().1)?,
             &object.body,
             None,
+            None,
         ))
     };
     let (now, meant) = (write(live)?, write(wanted)?);

@@ -151,7 +151,7 @@ impl Situation {
         let by_helm = shipped.delivery == Delivery::Template;
         // Helm has no record of what became of a CRD while it was outside the release.
         let by_hand = !by_helm || !transition.in_manifest;
-        let changes = diff::compare(Some(new), Some(old), &shipped.file);
+        let changes = diff::compare(Some(new), Some(old), &shipped.file, None);
         let needed = self.before.iter().any(|object| {
             object.is_of(old) && (!serves(new, object) || first_harm(new, old, object).is_some())
         }) || old.storage_version().is_some_and(|storage| {

@@ -7,7 +7,7 @@ use crate::input::source::base_name;
 use crate::judge::policy::line_end;
 use crate::judge::policy::notes::document::{Document, Section};
 use crate::judge::policy::notes::heading::{self, Subject};
-use crate::judge::policy::notes::{Notes, Step};
+use crate::judge::policy::notes::{Notes, VersionStep};
 use crate::version::Version;
 
 /// What stands between these two lines is crdlint's, and is replaced by the next `fix`.
@@ -16,9 +16,9 @@ const END: &str = "<!-- crdlint:end -->";
 
 /// The release that a note is written for.
 #[derive(Debug, Clone, Copy)]
-pub struct Target<'a> {
+pub struct NoteTarget<'a> {
     pub chart: &'a str,
-    pub step: Step<'a>,
+    pub step: VersionStep<'a>,
     /// The version in `Chart.yaml` before the fix, under which a note may have been started.
     pub current: &'a Version,
     /// False while the version is left to a later pull request.
@@ -27,10 +27,10 @@ pub struct Target<'a> {
     pub before: &'a Notes,
 }
 
-impl Target<'_> {
+impl NoteTarget<'_> {
     /// The section of `document` in which this release's note belongs, if there is one already.
     fn section<'d>(&self, document: &'d Document) -> Option<&'d Section> {
-        let widest = Step {
+        let widest = VersionStep {
             old: self.step.old,
             new: self.step.new.max(self.current),
         };

@@ -2,11 +2,12 @@
 
 use super::coerce::{self, Place};
 use super::{Cause, EditKind, cel, pattern, validate};
+use crate::schema::KubeVersion;
 use crate::schema::crd::{Crd, Defect, LIST_TYPE, Schema};
 use crate::yaml::Json;
 
 /// Why the server would refuse a CRD that is well formed. Rules are parsed, but not checked for types or cost.
-pub fn defects(crd: &Crd) -> Vec<Defect> {
+pub fn defects(crd: &Crd, _kube: Option<KubeVersion>) -> Vec<Defect> {
     let mut defects = Vec::new();
     for version in &crd.versions {
         visit(&version.schema, true, &mut defects);

@@ -10,6 +10,7 @@ mod memo;
 mod number;
 mod path;
 pub mod pattern;
+pub mod quantity;
 mod resource;
 #[cfg(test)]
 mod tests;
@@ -19,7 +20,7 @@ use std::fmt;
 
 pub use defects::defects;
 pub use format::Format;
-pub use path::{Hop, Path, Step};
+pub use path::{Hop, Path, PathStep};
 pub use resource::{write_object, write_status};
 
 use crate::schema::crd::Schema;
@@ -61,7 +62,7 @@ pub struct Fault {
     /// False if the model cannot tell, or if the answer depends on the Kubernetes version.
     pub sure: bool,
     /// Whether ratcheting lets an update pass, because it leaves the value unchanged.
-    pub forgiven: bool,
+    pub ratcheted: bool,
 }
 
 impl Fault {
@@ -113,7 +114,7 @@ impl Verdict {
     fn of(faults: &[Fault]) -> Self {
         match faults
             .iter()
-            .filter(|fault| !fault.forgiven)
+            .filter(|fault| !fault.ratcheted)
             .map(|fault| fault.sure)
             .max()
         {
@@ -133,7 +134,7 @@ impl Write {
     pub fn rejection(&self) -> Option<&Fault> {
         self.faults
             .iter()
-            .find(|fault| fault.sure && !fault.forgiven)
+            .find(|fault| fault.sure && !fault.ratcheted)
     }
 
     /// Whether the write is accepted and all that was sent is kept. Defaults may have been added.

@@ -6,10 +6,10 @@ use crate::yaml::Json;
 
 /// A place in an object.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Path(pub Vec<Step>);
+pub struct Path(pub Vec<PathStep>);
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Step {
+pub enum PathStep {
     Key(String),
     Index(usize),
 }
@@ -27,8 +27,8 @@ pub enum Hop {
 impl Path {
     pub fn get<'a>(&self, root: &'a Json) -> Option<&'a Json> {
         self.0.iter().try_fold(root, |value, step| match step {
-            Step::Key(key) => value.get(key),
-            Step::Index(index) => value.get(index),
+            PathStep::Key(key) => value.get(key),
+            PathStep::Index(index) => value.get(index),
         })
     }
 }
@@ -39,8 +39,8 @@ impl fmt::Display for Path {
             return f.write_str(".");
         }
         self.0.iter().try_for_each(|step| match step {
-            Step::Key(key) => write!(f, ".{key}"),
-            Step::Index(index) => write!(f, "[{index}]"),
+            PathStep::Key(key) => write!(f, ".{key}"),
+            PathStep::Index(index) => write!(f, "[{index}]"),
         })
     }
 }
@@ -57,8 +57,8 @@ impl Trail<'_> {
     pub fn path(&self) -> Path {
         let (mut path, step) = match self {
             Self::Root => return Path::default(),
-            Self::Key(parent, key) => (parent.path(), Step::Key((*key).to_owned())),
-            Self::Index(parent, index) => (parent.path(), Step::Index(*index)),
+            Self::Key(parent, key) => (parent.path(), PathStep::Key((*key).to_owned())),
+            Self::Index(parent, index) => (parent.path(), PathStep::Index(*index)),
         };
         path.0.push(step);
         path

@@ -1,7 +1,8 @@
 //! A write of a whole object: metadata, subresources and conversion to the storage version.
 
 use super::coerce::{self, Place};
-use super::{Cause, Edit, EditKind, Fault, Format, Path, Step, Write, pattern, validate};
+use super::{Cause, Edit, EditKind, Fault, Format, Path, PathStep, Write, pattern, validate};
+use crate::schema::KubeVersion;
 use crate::schema::crd::{Crd, EMBEDDED, LIST_TYPE, Version};
 use crate::yaml::Json;
 
@@ -9,12 +10,18 @@ const KIND: &str = "^[a-zA-Z]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?$";
 const LABEL: &str = "^[a-zA-Z0-9]([-_.a-zA-Z0-9]{0,61}[a-zA-Z0-9])?$";
 
 /// Creates an object in one version of a CRD, or updates `old`. Whether the version is served is not asked.
-pub fn write_object(crd: &Crd, version: &Version, object: &Json, old: Option<&Json>) -> Write {
+pub fn write_object(
+    crd: &Crd,
+    version: &Version,
+    object: &Json,
+    old: Option<&Json>,
+    _kube: Option<KubeVersion>,
+) -> Write {
     let (mut stored, mut edits) = decoded(crd, version, object);
     let keeps_status = old.is_some_and(|old| old.get("status") == object.get("status"));
     let old = old.map(|old| as_read(crd, version, old));
     if version.status && !keeps_status {
-        let status = Step::Key("status".to_owned());
+        let status = PathStep::Key("status".to_owned());
         edits.retain(|edit| edit.path.0.first() != Some(&status));
         if object.get("status").is_some() {
             edits.push(Edit {
@@ -43,7 +50,8 @@ pub fn write_status(crd: &Crd, version: &Version, object: &Json, old: &Json) -> 
     let mut merged = old.clone();
     set_status(&mut merged, object.get("status"));
     let (mut stored, mut edits) = decoded(crd, version, &merged);
-    let in_status = |path: &Path| matches!(path.0.first(), Some(Step::Key(key)) if key == "status");
+    let in_status =
+        |path: &Path| matches!(path.0.first(), Some(PathStep::Key(key)) if key == "status");
     let mut faults = validate::faults(
         &version.schema,
         &stored,
@@ -132,7 +140,7 @@ fn path_of(dotted: &str) -> Path {
         dotted
             .trim_start_matches('.')
             .split('.')
-            .map(|key| Step::Key(key.to_owned()))
+            .map(|key| PathStep::Key(key.to_owned()))
             .collect(),
     )
 }
@@ -142,7 +150,7 @@ fn refusal(path: Path, keyword: &'static str) -> Fault {
         path,
         cause: Cause::Keyword(keyword),
         sure: true,
-        forgiven: false,
+        ratcheted: false,
     }
 }
 

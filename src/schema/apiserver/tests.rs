@@ -108,7 +108,7 @@ fn a_default_outside_the_storage_version_makes_every_update_a_change() {
         json!({"metadata": {"name": "a"}, "spec": {}}),
     );
     assert_eq!(
-        write_object(&crd, &crd.versions[0], &object, Some(&object)).verdict(),
+        write_object(&crd, &crd.versions[0], &object, Some(&object), None).verdict(),
         Verdict::Rejected
     );
 }
@@ -179,7 +179,7 @@ fn defects_say_what_is_wrong() {
             "the default has the undeclared field .a",
         ),
     ] {
-        let found = defects(&crd(spec));
+        let found = defects(&crd(spec), None);
         assert!(
             found.len() == 1 && found[0].message.starts_with(expected),
             "{found:?}"

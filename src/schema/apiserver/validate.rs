@@ -77,7 +77,7 @@ impl<'a> Site<'a> {
             path: self.trail.path(),
             cause,
             sure,
-            forgiven: self.unchanged,
+            ratcheted: self.unchanged,
         }
     }
 }
@@ -153,7 +153,7 @@ pub fn faults(schema: &Schema, value: &Json, old: Option<&Json>, root: bool) -> 
     }
     if !faults
         .iter()
-        .any(|fault| fault.stops_rules() && fault.sure && !fault.forgiven)
+        .any(|fault| fault.stops_rules() && fault.sure && !fault.ratcheted)
     {
         rules(schema, &site, root, &mut faults);
     }
@@ -172,11 +172,11 @@ fn forgive_duplicates(schema: &Schema, old: &Json, faults: &mut [Fault]) {
     if faults.iter().any(is_duplicate) {
         let mut before = Vec::new();
         extensions(schema, &Site::top(schema, old, None), &mut before);
-        let forgiven = before.iter().any(is_duplicate);
+        let ratcheted = before.iter().any(is_duplicate);
         faults
             .iter_mut()
             .filter(|fault| is_duplicate(fault))
-            .for_each(|fault| fault.forgiven = forgiven);
+            .for_each(|fault| fault.ratcheted = ratcheted);
     }
 }
 
@@ -291,7 +291,7 @@ fn has_type(schema: &Schema, format: Option<Format>, value: &Json) -> Option<boo
 }
 
 fn junctors(schema: &Schema, site: &Site, faults: &mut Vec<Fault>) {
-    // A junctor is forgiven as a whole or not at all: ratcheting does not look inside its branches.
+    // A junctor is ratcheted as a whole or not at all: ratcheting does not look inside its branches.
     schema
         .all_of
         .iter()
@@ -334,7 +334,7 @@ fn junctors(schema: &Schema, site: &Site, faults: &mut Vec<Fault>) {
 fn extensions(schema: &Schema, site: &Site, faults: &mut Vec<Fault>) {
     let mut refuse = |keyword| {
         faults.push(Fault {
-            forgiven: false,
+            ratcheted: false,
             ..site.fault(Cause::Keyword(keyword), true)
         })
     };
@@ -382,7 +382,7 @@ fn rules(schema: &Schema, site: &Site, root: bool, faults: &mut Vec<Fault>) {
                 Outcome::Unknown => (Cause::Rule(text()), false, false),
             };
         faults.push(Fault {
-            forgiven: forgivable && site.unchanged,
+            ratcheted: forgivable && site.unchanged,
             ..site.fault(cause, sure)
         });
     }

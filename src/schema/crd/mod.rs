@@ -14,7 +14,7 @@ use std::sync::Arc;
 pub use read_schema::{
     EMBEDDED, INT_OR_STRING, LIST_KEYS, LIST_TYPE, MAP_TYPE, PRESERVE, VALIDATIONS,
 };
-pub use schema::*;
+pub use schema::{Additional, Lines, ListType, Range, Schema, Type, Validation};
 
 use crate::yaml::{Json, Node};
 

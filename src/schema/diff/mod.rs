@@ -16,12 +16,18 @@ use edit::edit;
 
 use crate::report::{Change, Impact, Mark};
 use crate::rules::Rule;
+use crate::schema::KubeVersion;
 use crate::schema::crd::{Crd, Version};
 use crate::schema::witness::schema_cursor::Place;
 use crate::schema::witness::{Budget, Search};
 
 /// The changes from `old` to `new`, either of which may be absent, with `file` as their file.
-pub fn compare(old: Option<&Crd>, new: Option<&Crd>, file: &str) -> Vec<Change> {
+pub fn compare(
+    old: Option<&Crd>,
+    new: Option<&Crd>,
+    file: &str,
+    _kube: Option<KubeVersion>,
+) -> Vec<Change> {
     let Some(crd) = new.or(old) else {
         return Vec::new();
     };

@@ -195,6 +195,7 @@ impl Search<'_> {
                 version,
                 state,
                 Some(&last.stored).filter(|stored| !stored.is_null()),
+                None,
             );
             if last.verdict() == Verdict::Accepted && splits && state.get("status").is_some() {
                 last = apiserver::write_status(crd, version, state, &last.stored);
@@ -226,7 +227,8 @@ impl Search<'_> {
             .preferred_version()
             .filter(|other| other.name != version.name && crd.webhook.is_none());
         if let Some(preferred) = preferred.filter(|_| relabelled && write.intact()) {
-            write = apiserver::write_object(crd, preferred, &write.stored, Some(&write.stored));
+            write =
+                apiserver::write_object(crd, preferred, &write.stored, Some(&write.stored), None);
         }
         let sent = content(example.updated.as_ref().unwrap_or(&example.value));
         match write.verdict() {

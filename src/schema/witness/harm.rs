@@ -187,7 +187,7 @@ impl Search<'_> {
                 .then_some(rejected);
         }
         let is_ours = |fault: &&Fault| match (harm, &fault.cause, fault.path.0.as_slice()) {
-            (Harm::InvalidDefault(name), _, [apiserver::Step::Key(key), ..]) => key == name,
+            (Harm::InvalidDefault(name), _, [apiserver::PathStep::Key(key), ..]) => key == name,
             (Harm::Keyword(keyword), Cause::Keyword(failed), []) => keyword == *failed,
             (Harm::Required(name), Cause::Required(lacking), []) => name == lacking,
             (Harm::Rule(validation), Cause::Rule(rule) | Cause::RuleError(rule), []) => {

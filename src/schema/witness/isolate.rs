@@ -13,9 +13,10 @@ const MENDINGS: (usize, usize) = (12, 64);
 
 /// How many steps of a fault's path lead towards a place.
 fn shared_steps(fault: &Fault, steps: &[Step]) -> usize {
-    let same = |(taken, step): &(&apiserver::Step, &Step)| match (taken, step) {
-        (apiserver::Step::Key(key), Step::Field(name)) => key == name,
-        (apiserver::Step::Key(_), Step::Value) | (apiserver::Step::Index(_), Step::Item) => true,
+    let same = |(taken, step): &(&apiserver::PathStep, &Step)| match (taken, step) {
+        (apiserver::PathStep::Key(key), Step::Field(name)) => key == name,
+        (apiserver::PathStep::Key(_), Step::Value)
+        | (apiserver::PathStep::Index(_), Step::Item) => true,
         _ => false,
     };
     fault.path.0.iter().zip(steps).take_while(same).count()
@@ -27,8 +28,8 @@ fn schema_at<'s>(root: &'s Schema, fault: &Fault) -> Option<&'s Schema> {
         .0
         .iter()
         .try_fold(root, |schema, step| match step {
-            apiserver::Step::Key(key) => schema_cursor::below(schema, Step::Field(key)),
-            apiserver::Step::Index(_) => schema_cursor::below(schema, Step::Item),
+            apiserver::PathStep::Key(key) => schema_cursor::below(schema, Step::Field(key)),
+            apiserver::PathStep::Index(_) => schema_cursor::below(schema, Step::Item),
         })
 }
 
@@ -39,8 +40,8 @@ fn with_part(object: &Json, fault: &Fault, part: Json) -> Option<Json> {
         .0
         .iter()
         .try_fold(&mut object, |value, step| match step {
-            apiserver::Step::Key(key) => value.get_mut(key),
-            apiserver::Step::Index(index) => value.get_mut(index),
+            apiserver::PathStep::Key(key) => value.get_mut(key),
+            apiserver::PathStep::Index(index) => value.get_mut(index),
         })?;
     *target = part;
     Some(object)

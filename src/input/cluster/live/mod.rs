@@ -8,18 +8,18 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-pub use release::Release;
+pub use release::InstalledRelease;
 use serde_json::json;
 
 use crate::error::{Error, Result};
 use crate::escape;
-use crate::input::tools::process::{self, Bounds, Reply, variable};
+use crate::input::tools::process::{self, ProcessLimits, Reply, variable};
 use crate::input::tools::scratch::Scratch;
 use crate::schema::crd::Crd;
 use crate::yaml::Json;
 
 /// Twice what the API server allows a request, which leaves time for a login.
-const PATIENCE: Bounds = Bounds {
+const PATIENCE: ProcessLimits = ProcessLimits {
     time: Some(Duration::from_secs(120)),
     memory: None,
 };

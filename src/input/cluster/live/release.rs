@@ -21,7 +21,7 @@ file {{ printf "%x" .Name }}
 crds {{ printf "%x" .Data }}
 {{ end }}{{ end }}{{ end }}"#;
 
-pub struct Release {
+pub struct InstalledRelease {
     pub name: String,
     pub namespace: String,
     pub chart_version: String,
@@ -49,7 +49,7 @@ fn from_hex(text: &str) -> Option<Vec<u8>> {
 }
 
 impl Cluster<'_> {
-    pub fn release(&self, name: &str) -> Result<Release> {
+    pub fn release(&self, name: &str) -> Result<InstalledRelease> {
         let what = format!("the release {name}");
         let revision = format!("--revision={}", self.current_revision(name, &what)?);
         let (values, facts) = rayon::join(
@@ -66,7 +66,7 @@ impl Cluster<'_> {
                 )
             },
         );
-        let mut release = Release {
+        let mut release = InstalledRelease {
             name: name.into(),
             namespace: String::new(),
             chart_version: String::new(),
@@ -138,7 +138,7 @@ fn read(document: Node) -> Crd {
     Crd::read(document).0
 }
 
-impl Release {
+impl InstalledRelease {
     fn read_manifest(&mut self, what: &str, manifest: &str) -> Result<()> {
         for (template, body) in manifest
             .split("---\n# Source: ")

@@ -36,7 +36,7 @@ pub struct Config {
     pub rules: BTreeMap<Rule, RuleLevel>,
     pub ignore: Vec<Ignore>,
     waivers: Vec<Waiver>,
-    pub releasing: Option<Releasing>,
+    pub releasing: Option<ReleaseMode>,
     pub tag_pattern: Option<String>,
     pub notes_file: Option<String>,
     pub chart_reference: Option<String>,
@@ -71,7 +71,7 @@ struct Waiver {
 /// When the version in `Chart.yaml` changes.
 #[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Releasing {
+pub enum ReleaseMode {
     /// Each pull request sets it.
     EveryMerge,
     /// A later pull request, or the packaging, sets it.
@@ -264,7 +264,7 @@ impl Config {
     }
 }
 
-impl fmt::Display for Releasing {
+impl fmt::Display for ReleaseMode {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str(match self {
             Self::EveryMerge => "every merge is a release",

@@ -27,7 +27,7 @@ pub struct Notes {
 
 /// The step from one release to another.
 #[derive(Debug, Clone, Copy)]
-pub struct Step<'a> {
+pub struct VersionStep<'a> {
     pub old: &'a Version,
     pub new: &'a Version,
 }
@@ -41,7 +41,7 @@ pub struct Found {
     pub uncovered: Vec<String>,
 }
 
-impl Step<'_> {
+impl VersionStep<'_> {
     /// A pre-release shares the note of the release that it leads to.
     pub fn includes(&self, version: &Version) -> bool {
         self.old < version && *version <= version::stable(self.new)
@@ -50,7 +50,7 @@ impl Step<'_> {
 
 impl Notes {
     /// The note for `step`. Text that names no version counts only if `before`, the last release, lacks it.
-    pub fn find(&self, before: &Notes, step: Step, crds: &[Crd]) -> Option<Found> {
+    pub fn find(&self, before: &Notes, step: VersionStep, crds: &[Crd]) -> Option<Found> {
         let entries = self.entries();
         let shipped_entries = before.entries();
         let undated = |section: &&Section| !matches!(section.subject, Subject::Release(_));

@@ -334,7 +334,7 @@ pub fn timestamp(text: &str) -> Result<i128, Stop> {
 }
 
 /// A Kubernetes quantity, in billionths.
-fn quantity(text: &str) -> Result<i128, Stop> {
+pub fn quantity(text: &str) -> Result<i128, Stop> {
     let (sign, rest) = split_sign(text);
     let (number, suffix) = split_number(rest);
     let power = |suffixes: &[&str]| {

@@ -13,6 +13,7 @@ mod value;
 
 use std::sync::Arc;
 
+pub use library::quantity;
 pub use prove::implied;
 pub use tree::{Expr, LoopKind, unescape};
 use value::{Stop, Value};

@@ -154,7 +154,7 @@ impl Judge<'_> {
     /// Whether the server takes a CRD. What crdlint calls a defect, it must refuse.
     fn install(&mut self, manifest: &Json) -> Result<Json, String> {
         let (crd, mut found) = read(manifest);
-        found.extend(defects(&crd));
+        found.extend(defects(&crd, None));
         let answer = self.server.send("POST", &format!("{CRDS}{DRY}"), manifest);
         match (&answer, found.first()) {
             (Ok(_), None) => self.count("CRDs accepted"),
@@ -245,8 +245,8 @@ impl Judge<'_> {
         let mut object = |index| {
             let mut tries =
                 (0..=index * 2).map(|_| widget(&old, index, self.generator.value(&spec)));
-            let valid =
-                tries.find(|object| write_object(&crd, &crd.versions[0], object, None).intact());
+            let valid = tries
+                .find(|object| write_object(&crd, &crd.versions[0], object, None, None).intact());
             valid.unwrap_or_else(|| widget(&old, index, self.generator.value(&spec)))
         };
         let objects = (0..OBJECTS_PER_EDIT).map(&mut object).collect();
@@ -306,7 +306,7 @@ impl Judge<'_> {
             manifest,
             object,
             None,
-            &write_object(crd, &crd.versions[0], object, None),
+            &write_object(crd, &crd.versions[0], object, None, None),
             &answer,
         );
         answer
@@ -337,7 +337,7 @@ impl Judge<'_> {
                     .map(|answer| (object.clone(), answer)),
             );
         }
-        let changes = crate::schema::diff::compare(Some(&old), Some(&new), "crd.json");
+        let changes = crate::schema::diff::compare(Some(&old), Some(&new), "crd.json", None);
         let impact = changes
             .iter()
             .map(|change| change.impact)
@@ -484,7 +484,7 @@ impl Judge<'_> {
         }
         let (suffix, model) = match version.status && self.generator.0.bool() {
             true => ("/status", write_status(crd, version, &new, &old)),
-            false => ("", write_object(crd, version, &new, Some(&old))),
+            false => ("", write_object(crd, version, &new, Some(&old), None)),
         };
         let answer = self
             .server

@@ -11,7 +11,7 @@ use regex_automata::meta::Regex;
 use regex_syntax::hir::{
     Class, ClassUnicode, ClassUnicodeRange, Dot, Hir, HirKind, Look, Repetition,
 };
-pub use search::*;
+pub use search::{Sample, Search, search};
 
 use super::memo::{Memo, Unreadable};
 

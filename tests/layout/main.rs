@@ -1,0 +1,111 @@
+//! The shape of `src/`, as `docs/architecture.md` describes it.
+
+mod modules;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use modules::{Crate, ItemPath};
+
+/// Each wing may use those before it. The files beside the wings come before all of them.
+const WINGS: [&str; 7] = [
+    "yaml", "schema", "input", "judge", "output", "commands", "cli",
+];
+
+fn rank(module: &ItemPath) -> Option<usize> {
+    WINGS
+        .iter()
+        .position(|wing| module.first().is_some_and(|first| first == wing))
+}
+
+#[track_caller]
+fn assert_none(faults: impl IntoIterator<Item = String>) {
+    let faults: BTreeSet<String> = faults.into_iter().collect();
+    assert!(faults.is_empty(), "\n{}", Vec::from_iter(faults).join("\n"));
+}
+
+#[test]
+#[ignore = "wings are left"]
+fn a_wing_uses_only_those_before_it() {
+    let source = Crate::read();
+    let (mut faults, mut crossings) = (Vec::new(), 0);
+    for module in source.0.keys() {
+        for used in source.uses(module) {
+            crossings += usize::from(rank(&used) < rank(module));
+            if rank(&used) > rank(module) {
+                faults.push(format!("{} uses {}", module.join("::"), used.join("::")));
+            }
+        }
+    }
+    assert!(crossings > 100, "the imports were not understood");
+    assert_none(faults);
+}
+
+#[test]
+fn only_input_and_cli_reach_the_system() {
+    let source = Crate::read();
+    let mut faults = Vec::new();
+    for (path, module) in &source.0 {
+        if path
+            .first()
+            .is_some_and(|wing| wing == "input" || wing == "cli")
+        {
+            continue;
+        }
+        for named in module.paths.iter().map(|named| named.join("::")) {
+            if ["std::fs", "std::env", "std::process"]
+                .iter()
+                .any(|system| named.starts_with(system))
+            {
+                faults.push(format!("{} uses {named}", path.join("::")));
+            }
+        }
+    }
+    assert_none(faults);
+}
+
+#[test]
+#[ignore = "cycles are left"]
+fn no_files_use_each_other() {
+    let source = Crate::read();
+    let uses: BTreeMap<&ItemPath, _> = source
+        .0
+        .keys()
+        .map(|module| (module, source.uses(module)))
+        .collect();
+    let reaches = |from: &ItemPath, to: &ItemPath| {
+        let (mut seen, mut pending) = (BTreeSet::new(), vec![from]);
+        while let Some(module) = pending.pop() {
+            pending.extend(uses[module].iter().filter(|used| seen.insert(*used)));
+        }
+        seen.contains(to)
+    };
+    let mut faults = Vec::new();
+    for (module, used) in &uses {
+        for used in used.iter().filter(|used| reaches(used, module)) {
+            faults.push(format!(
+                "{} uses {}, which leads back to it",
+                module.join("::"),
+                used.join("::")
+            ));
+        }
+    }
+    assert_none(faults);
+}
+
+#[test]
+#[ignore = "names are left"]
+fn a_type_name_has_one_meaning() {
+    let mut homes = BTreeMap::<String, Vec<String>>::new();
+    for (path, module) in Crate::read().0 {
+        for name in module.types {
+            homes.entry(name).or_default().push(path.join("::"));
+        }
+    }
+    // The flags of a command have the same name in each.
+    homes.retain(|name, homes| homes.len() > 1 && name != "Args");
+    assert_none(
+        homes
+            .iter()
+            .map(|(name, homes)| format!("{name}: {}", homes.join(", "))),
+    );
+}
