@@ -1,14 +1,10 @@
-//! From bytes to trees. This is the only file that knows the YAML parser.
+//! From the bytes of a file to its documents and objects.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 
-use base64::Engine;
-use granit_parser::{Event, Parser, ScalarStyle, Tag};
-
-use super::{Entries, Node, Value, scalar};
+use super::build::{Builder, Malformed};
+use super::{Node, Value};
 use crate::error::{Error, Result};
-use crate::limits;
 
 /// The text of a file: UTF-8, or UTF-16 with a byte-order mark.
 pub fn decode<'a>(file: &str, bytes: &'a [u8]) -> Result<Cow<'a, str>> {
@@ -20,13 +16,44 @@ pub fn decode<'a>(file: &str, bytes: &'a [u8]) -> Result<Cow<'a, str>> {
 
 /// The documents of a file that are not empty.
 pub fn documents<'a>(file: &str, text: &'a str) -> Result<Vec<Node<'a>>> {
-    let built = Builder::default().build(text);
-    built.or_else(|(line, cause)| {
-        json_stream(text).ok_or_else(|| Error::at(file, line, cause + hint(text, line)))
-    })
+    match Builder::default().build(text) {
+        Ok(documents) => Ok(documents),
+        Err(Malformed { line, cause }) => {
+            json_stream(text).ok_or_else(|| Error::at(file, line, cause + hint(text, line)))
+        }
+    }
 }
 
-/// What a paste leaves at or just before the line of an error, and the parser's message does not name.
+/// The first document of a file, or null.
+pub fn first_document<'a>(file: &str, text: &'a str) -> Result<Node<'a>> {
+    let first = documents(file, text)?.into_iter().next();
+    Ok(first.unwrap_or_default())
+}
+
+/// The objects in a file: its documents, with each `kind: List` replaced by its items.
+pub fn objects<'a>(file: &str, text: &'a str) -> Result<Vec<Node<'a>>> {
+    let mut objects = Vec::new();
+    for document in documents(file, text)? {
+        flatten(document, &mut objects);
+    }
+    Ok(objects)
+}
+
+fn flatten<'a>(node: Node<'a>, objects: &mut Vec<Node<'a>>) {
+    let kind = node.text_at(&["kind"]).unwrap_or_default();
+    if !kind.ends_with("List") || node.get("items").is_none() {
+        objects.push(node);
+    } else if let Value::Map(entries) = node.value
+        && let Some((_, list)) = entries.into_iter().find(|(key, _)| key == "items")
+        && let Value::List(items) = list.value
+    {
+        for item in items {
+            flatten(item, objects);
+        }
+    }
+}
+
+/// Names what a paste often leaves at or just before the line of an error. The parser's message does not.
 fn hint(text: &str, line: u32) -> &'static str {
     let mut near = text.lines().skip((line as usize).saturating_sub(2)).take(2);
     match near.find(|line| line.contains('\u{a0}') || line.starts_with("```")) {
@@ -39,264 +66,18 @@ fn hint(text: &str, line: u32) -> &'static str {
 /// kubectl also reads JSON objects written one after another, which is not YAML.
 fn json_stream(text: &str) -> Option<Vec<Node<'_>>> {
     let mut stream = serde_json::Deserializer::from_str(text).into_iter::<serde::de::IgnoredAny>();
-    let (mut nodes, mut start) = (Vec::new(), 0);
+    let mut nodes = Vec::new();
+    let mut start = 0;
     let mut builder = Builder::default();
     while let Some(object) = stream.next() {
         object.ok()?;
-        let piece = text
-            .get(start..stream.byte_offset())
-            .filter(|piece| piece.trim_start().starts_with('{'))?;
+        let piece = text.get(start..stream.byte_offset())?;
+        if !piece.trim_start().starts_with('{') {
+            return None;
+        }
         nodes.extend(builder.build(piece).ok()?);
         builder.lines_before += piece.matches('\n').count();
         start = stream.byte_offset();
     }
-    Some(nodes).filter(|nodes| !nodes.is_empty())
-}
-
-/// A list or mapping whose end has not come yet.
-struct Open<'a> {
-    node: Node<'a>,
-    anchor: usize,
-    key: Option<Key<'a>>,
-}
-
-enum Key<'a> {
-    Name(Cow<'a, str>, u32),
-    Merge,
-}
-
-#[derive(Default)]
-struct Builder<'a> {
-    open: Vec<Open<'a>>,
-    anchors: HashMap<usize, Node<'a>>,
-    documents: Vec<Node<'a>>,
-    lines_before: usize,
-    nodes: usize,
-    mappings: usize,
-    copied_bytes: u64,
-}
-
-type Step<T> = std::result::Result<T, String>;
-
-impl<'a> Builder<'a> {
-    fn build(&mut self, text: &'a str) -> std::result::Result<Vec<Node<'a>>, (u32, String)> {
-        // One above our own limit, so that the message is ours.
-        let depth = limits::YAML_DEPTH + 1;
-        let options =
-            granit_parser::options! { flow_nesting_limit: depth, block_nesting_limit: depth };
-        for event in Parser::new_from_str_with_options(text, options) {
-            let (event, span) = event.map_err(|error| {
-                let nested = error.info().contains("limit");
-                (
-                    error.marker().line() as u32,
-                    if nested {
-                        too_deep()
-                    } else {
-                        format!("not valid YAML: {}", error.info())
-                    },
-                )
-            })?;
-            let line = (self.lines_before + span.start.line()) as u32;
-            self.event(event, line).map_err(|cause| (line, cause))?;
-        }
-        Ok(std::mem::take(&mut self.documents))
-    }
-
-    fn event(&mut self, event: Event<'a>, line: u32) -> Step<()> {
-        match event {
-            Event::Scalar {
-                value,
-                style,
-                anchor_id,
-                tag,
-                ..
-            } => {
-                let plain = matches!(style, ScalarStyle::Plain { .. });
-                if let Some(Open {
-                    node:
-                        Node {
-                            value: Value::Map(_),
-                            ..
-                        },
-                    key: key @ None,
-                    ..
-                }) = self.open.last_mut()
-                    && plain
-                    && value == "<<"
-                {
-                    *key = Some(Key::Merge);
-                    return Ok(());
-                }
-                self.finish(
-                    Node {
-                        line,
-                        value: resolve(value, plain, tag.as_deref())?,
-                    },
-                    anchor_id,
-                )
-            }
-            Event::SequenceStart { anchor_id, .. } => {
-                self.start(Value::List(Vec::new()), line, anchor_id)
-            }
-            Event::MappingStart { anchor_id, .. } => {
-                self.start(Value::Map(Vec::new()), line, anchor_id)
-            }
-            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
-                let Some(Open {
-                    mut node, anchor, ..
-                }) = self.open.pop()
-                else {
-                    return Ok(());
-                };
-                if let Value::Map(entries) = &mut node.value {
-                    keep_last_of_each_key(entries);
-                }
-                self.finish(node, anchor)
-            }
-            Event::Alias { anchor_id, .. } => {
-                let node = self
-                    .anchors
-                    .get(&anchor_id)
-                    .ok_or("an anchor holds an alias of itself")?;
-                let copy = copy(node, self.open.len(), &mut self.copied_bytes)?;
-                self.finish(Node { line, ..copy }, 0)
-            }
-            _ => Ok(()),
-        }
-    }
-
-    fn start(&mut self, value: Value<'a>, line: u32, anchor: usize) -> Step<()> {
-        if self.open.len() >= limits::YAML_DEPTH {
-            return Err(too_deep());
-        }
-        self.mappings += usize::from(matches!(value, Value::Map(_)));
-        if self.mappings > limits::YAML_MAPPINGS {
-            return Err(format!(
-                "holds more than the limit of {} mappings",
-                limits::YAML_MAPPINGS
-            ));
-        }
-        self.open.push(Open {
-            node: Node { line, value },
-            anchor,
-            key: None,
-        });
-        Ok(())
-    }
-
-    fn finish(&mut self, node: Node<'a>, anchor: usize) -> Step<()> {
-        self.nodes += 1;
-        if self.nodes > limits::YAML_NODES {
-            return Err(format!(
-                "holds more than the limit of {} values",
-                limits::YAML_NODES
-            ));
-        }
-        if anchor != 0 {
-            self.anchors
-                .insert(anchor, copy(&node, 0, &mut self.copied_bytes)?);
-        }
-        let Some(parent) = self.open.last_mut() else {
-            self.documents
-                .extend(Some(node).filter(|node| !node.is_null()));
-            return Ok(());
-        };
-        match (&mut parent.node.value, parent.key.take()) {
-            (Value::List(items), _) => items.push(node),
-            (Value::Map(entries), Some(Key::Name(name, line))) => {
-                entries.push((name, Node { line, ..node }))
-            }
-            (Value::Map(entries), Some(Key::Merge)) => merge(entries, node.value)?,
-            _ => parent.key = Some(key(node)?),
-        }
-        Ok(())
-    }
-}
-
-fn too_deep() -> String {
-    format!(
-        "is nested deeper than the limit of {} levels",
-        limits::YAML_DEPTH
-    )
-}
-
-fn resolve<'a>(text: Cow<'a, str>, plain: bool, tag: Option<&Tag>) -> Step<Value<'a>> {
-    let value = match (
-        tag.and_then(|tag| tag.suffix_in_namespace("tag:yaml.org,2002:"))
-            .as_deref(),
-        tag,
-    ) {
-        (Some("binary"), _) => {
-            let packed: String = text.split_whitespace().collect();
-            let bytes = base64::prelude::BASE64_STANDARD
-                .decode(packed)
-                .map_err(|_| "!!binary is not base64")?;
-            Value::Text(String::from_utf8_lossy(&bytes).into_owned().into())
-        }
-        (Some("int" | "float" | "bool" | "null"), _) => scalar::resolve(text),
-        (_, None) if plain => scalar::resolve(text),
-        _ => Value::Text(text),
-    };
-    match value {
-        Value::Float(float) if !float.is_finite() => Err("JSON cannot hold .inf or .nan".into()),
-        value => Ok(value),
-    }
-}
-
-fn key(node: Node<'_>) -> Step<Key<'_>> {
-    let line = node.line;
-    match node.value {
-        Value::Text(name) => Ok(Key::Name(name, line)),
-        Value::Null => Err("a key is null; quote it".into()),
-        Value::List(_) | Value::Map(_) => {
-            Err("a mapping or list is used as a key, as in an unrendered {{ template }}".into())
-        }
-        _ => Ok(Key::Name(node.to_text().into(), line)),
-    }
-}
-
-/// Later entries win, so a merge overrides what stands before it. In a list of merges the first wins.
-fn merge<'a>(entries: &mut Entries<'a>, merged: Value<'a>) -> Step<()> {
-    match merged {
-        Value::Map(more) => entries.extend(more),
-        Value::List(items) => items
-            .into_iter()
-            .rev()
-            .try_for_each(|item| merge(entries, item.value))?,
-        _ => return Err("<< needs a mapping or a list of mappings".into()),
-    }
-    Ok(())
-}
-
-fn keep_last_of_each_key(entries: &mut Entries) {
-    if !entries.is_sorted_by(|a, b| a.0 < b.0) {
-        entries.reverse();
-        entries.sort_by(|a, b| a.0.cmp(&b.0));
-        entries.dedup_by(|later, first| later.0 == first.0);
-    }
-}
-
-/// Copies an anchored node, within the limits on depth and on expansion.
-fn copy<'a>(node: &Node<'a>, depth: usize, copied_bytes: &mut u64) -> Step<Node<'a>> {
-    fn weigh(node: &Node, depth: usize) -> Step<usize> {
-        let inside: Step<usize> = match &node.value {
-            _ if depth > limits::YAML_DEPTH => Err(too_deep()),
-            Value::Text(text) => Ok(text.len()),
-            Value::List(items) => items.iter().map(|item| weigh(item, depth + 1)).sum(),
-            Value::Map(entries) => entries
-                .iter()
-                .map(|(key, node)| Ok(key.len() + weigh(node, depth + 1)?))
-                .sum(),
-            _ => Ok(0),
-        };
-        Ok(size_of::<(Cow<str>, Node)>() + inside?)
-    }
-    *copied_bytes += weigh(node, depth)? as u64;
-    if *copied_bytes > limits::ALIAS_BYTES {
-        return Err(limits::too_large(
-            "the expansion of its aliases",
-            limits::ALIAS_BYTES,
-        ));
-    }
-    Ok(node.clone())
+    if nodes.is_empty() { None } else { Some(nodes) }
 }

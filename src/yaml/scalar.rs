@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 
-use super::Value;
+use serde_json::Value as Json;
+
+use super::{Node, Value};
 
 /// Resolves an unquoted scalar. Infinity and NaN come back as floats, for the caller to refuse.
 pub fn resolve(text: Cow<'_, str>) -> Value<'_> {
@@ -15,13 +17,13 @@ pub fn resolve(text: Cow<'_, str>) -> Value<'_> {
             Value::Bool(false)
         }
         word if word.starts_with(|c: char| c.is_ascii_digit() || matches!(c, '+' | '-' | '.')) => {
-            number(word).unwrap_or(Value::Text(text))
+            parse_number(word).unwrap_or(Value::Text(text))
         }
         _ => Value::Text(text),
     }
 }
 
-fn number(word: &str) -> Option<Value<'static>> {
+fn parse_number(word: &str) -> Option<Value<'static>> {
     let plain = word.replace('_', "");
     let digits = plain.strip_prefix(['+', '-']).unwrap_or(&plain);
     if matches!(digits, ".inf" | ".Inf" | ".INF") || matches!(word, ".nan" | ".NaN" | ".NAN") {
@@ -51,16 +53,24 @@ fn unsigned(digits: &str) -> Option<u64> {
         [b'0', _, ..] => (8, &digits[1..]),
         _ => (10, digits),
     };
-    u64::from_str_radix(rest, radix)
-        .ok()
-        .filter(|_| !rest.starts_with('+'))
+    // Rust would take a second sign.
+    if rest.starts_with('+') {
+        return None;
+    }
+    u64::from_str_radix(rest, radix).ok()
 }
 
 /// JSON writes a whole float without a fraction, so the server reads an integer.
-pub fn from_float(float: f64) -> Value<'static> {
+fn from_float(float: f64) -> Value<'static> {
     if float.fract() == 0.0 && float.abs() < i64::MAX as f64 {
         Value::Int(float as i64)
     } else {
         Value::Float(float)
     }
+}
+
+/// A number as kubectl sends it: a whole float becomes an integer.
+pub fn number(float: f64) -> Json {
+    let value = from_float(float);
+    Node { line: 0, value }.to_json()
 }

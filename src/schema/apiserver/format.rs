@@ -38,7 +38,7 @@ const UUID4: &str = "00000000-0000-4000-8000-000000000000";
 const UUID5: &str = "00000000-0000-5000-8000-000000000000";
 
 /// Each format, its name without dashes, and valid values, the plainest first.
-pub(super) const FORMATS: [(Format, &str, &[&str]); 25] = [
+pub const FORMATS: [(Format, &str, &[&str]); 25] = [
     (
         Format::BsonObjectId,
         "bsonobjectid",
@@ -207,9 +207,6 @@ impl Format {
 
     pub fn accepts(self, text: &str) -> Option<bool> {
         let is = |source| pattern::get(source).matches(text) == Some(true);
-        let decide = |surely_valid: bool, surely_invalid: bool| {
-            (surely_valid || surely_invalid).then_some(surely_valid)
-        };
         let digits = || text.bytes().filter(u8::is_ascii_digit).count();
         match self {
             Self::Cidr => text
@@ -240,8 +237,22 @@ impl Format {
     }
 }
 
+/// The answer for a format whose parser is copied only in part.
+fn decide(surely_valid: bool, surely_invalid: bool) -> Option<bool> {
+    if surely_valid {
+        Some(true)
+    } else if surely_invalid {
+        Some(false)
+    } else {
+        None
+    }
+}
+
 fn decimal(text: &str) -> Option<u32> {
-    text.parse().ok().filter(|_| !text.starts_with('+'))
+    if text.starts_with('+') {
+        return None;
+    }
+    text.parse().ok()
 }
 
 /// The server's older parser allows leading zeros.

@@ -6,16 +6,16 @@ use std::sync::{Arc, PoisonError, RwLock};
 /// When the entries may take this much, all are dropped.
 const CAPACITY_BYTES: usize = 64 << 20;
 
-pub struct Memo<T>(RwLock<Entries<T>>);
+pub struct Memo<T>(RwLock<Remembered<T>>);
 
-struct Entries<T> {
+struct Remembered<T> {
     by_text: BTreeMap<String, Arc<T>>,
     bytes: usize,
 }
 
 impl<T> Memo<T> {
     pub const fn new() -> Self {
-        Self(RwLock::new(Entries {
+        Self(RwLock::new(Remembered {
             by_text: BTreeMap::new(),
             bytes: 0,
         }))
@@ -35,7 +35,7 @@ impl<T> Memo<T> {
         let (compiled, bytes) = compile(text);
         let mut known = self.0.write().unwrap_or_else(PoisonError::into_inner);
         if known.bytes > CAPACITY_BYTES {
-            *known = Entries {
+            *known = Remembered {
                 by_text: BTreeMap::new(),
                 bytes: 0,
             };

@@ -50,22 +50,24 @@ fn is_multiple(number: &Number, factor: f64) -> bool {
 }
 
 /// The keywords that a number fails.
-pub fn failures(schema: &Schema, number: &Number) -> impl Iterator<Item = &'static str> {
-    let beyond = |bound: Option<f64>, side, exclusive| {
-        bound
-            .map(|bound| compare(number, bound))
-            .is_some_and(|order| order == side || (exclusive && order.is_eq()))
+pub fn failures(schema: &Schema, number: &Number) -> Vec<&'static str> {
+    let is_beyond = |bound: Option<f64>, side, exclusive| {
+        let order = bound.map(|bound| compare(number, bound));
+        order == Some(side) || (exclusive && order == Some(Ordering::Equal))
     };
-    [
-        beyond(schema.minimum, Ordering::Less, schema.exclusive_minimum).then_some("minimum"),
-        beyond(schema.maximum, Ordering::Greater, schema.exclusive_maximum).then_some("maximum"),
-        schema
-            .multiple_of
-            .is_some_and(|factor| !is_multiple(number, factor))
-            .then_some("multipleOf"),
-    ]
-    .into_iter()
-    .flatten()
+    let mut failures = Vec::new();
+    if is_beyond(schema.minimum, Ordering::Less, schema.exclusive_minimum) {
+        failures.push("minimum");
+    }
+    if is_beyond(schema.maximum, Ordering::Greater, schema.exclusive_maximum) {
+        failures.push("maximum");
+    }
+    if let Some(factor) = schema.multiple_of
+        && !is_multiple(number, factor)
+    {
+        failures.push("multipleOf");
+    }
+    failures
 }
 
 /// Whether a number is too large for `int32` or `float`, which Kubernetes checks from 1.36.

@@ -1,10 +1,11 @@
-//! What a server cannot be asked, and what random input meets too rarely. `differential` covers the rest.
+//! What a server cannot be asked, and what random input meets too rarely. `tests/model` covers the rest.
 
 use serde_json::json;
 
 use super::*;
-use crate::schema::crd::Crd;
-use crate::yaml;
+use crate::schema::KubeVersion;
+use crate::schema::crd::{Crd, Schema};
+use crate::yaml::{self, Json};
 
 pub fn manifest(group: &str, versions: Json) -> Json {
     json!({
@@ -142,6 +143,25 @@ fn what_depends_on_the_kubernetes_version_is_doubtful() {
             write(&schema(spec), &value, None).verdict(),
             Verdict::Unknown
         );
+    }
+}
+
+#[test]
+fn a_given_kubernetes_version_decides() {
+    let count = schema(json!({"type": "integer", "format": "int32"}));
+    let name = schema(json!({"type": "string", "format": "k8s-short-name"}));
+    let short = schema(json!({"type": "string", "maxLength": 1}));
+    let long = json!("ab");
+    for (schema, value, old, minor, expected) in [
+        (&count, json!(1_i64 << 31), None, 35, Verdict::Accepted),
+        (&count, json!(1_i64 << 31), None, 36, Verdict::Rejected),
+        (&name, json!("A"), None, 34, Verdict::Accepted),
+        (&name, json!("A"), None, 35, Verdict::Rejected),
+        (&short, long.clone(), Some(&long), 29, Verdict::Rejected),
+        (&short, long.clone(), Some(&long), 30, Verdict::Accepted),
+    ] {
+        let written = write_on(schema, &value, old, Some(KubeVersion::v1(minor)));
+        assert_eq!(written.verdict(), expected, "{value} on 1.{minor}");
     }
 }
 

@@ -3,8 +3,26 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use super::Defect;
 use crate::yaml::{Json, Node, Value};
+
+/// A reason for the API server to refuse a CRD.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Defect {
+    pub line: u32,
+    pub message: String,
+    /// Whether it is only a key that the API lacks, which a client that does not ask for strictness gets away with.
+    pub is_unknown_key: bool,
+}
+
+impl Defect {
+    pub fn new(line: u32, message: impl Into<String>) -> Self {
+        Self {
+            line,
+            message: message.into(),
+            is_unknown_key: false,
+        }
+    }
+}
 
 pub struct Reader {
     /// Whether the document is `apiextensions.k8s.io/v1beta1`.
@@ -38,9 +56,11 @@ impl Reader {
         kept.insert(path, node.to_json());
     }
 
+    /// An empty string is absence too.
     pub fn text(&mut self, key: &str, node: Node) -> Option<String> {
         match node.value {
-            Value::Text(text) => (!text.is_empty()).then(|| text.into_owned()),
+            Value::Text(text) if text.is_empty() => None,
+            Value::Text(text) => Some(text.into_owned()),
             _ => self.mistyped(key, &node, "a string"),
         }
     }

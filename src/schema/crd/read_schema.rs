@@ -1,16 +1,11 @@
 //! Reads an `openAPIV3Schema`.
 
 use super::fields::Reader;
-use super::{Additional, ListType, Schema, Type, Validation};
+use super::{
+    Additional, EMBEDDED, INT_OR_STRING, LIST_KEYS, LIST_TYPE, ListType, MAP_TYPE, PRESERVE,
+    Schema, Type, VALIDATIONS, Validation,
+};
 use crate::yaml::{Json, Node, Value};
-
-pub const LIST_TYPE: &str = "x-kubernetes-list-type";
-pub const LIST_KEYS: &str = "x-kubernetes-list-map-keys";
-pub const MAP_TYPE: &str = "x-kubernetes-map-type";
-pub const PRESERVE: &str = "x-kubernetes-preserve-unknown-fields";
-pub const EMBEDDED: &str = "x-kubernetes-embedded-resource";
-pub const INT_OR_STRING: &str = "x-kubernetes-int-or-string";
-pub const VALIDATIONS: &str = "x-kubernetes-validations";
 
 /// The keywords whose lines are kept, commonest first.
 #[rustfmt::skip]
@@ -41,12 +36,7 @@ impl Reader {
         schema.lines.keys.reserve_exact(entries.len());
         let mut list_keys = Vec::new();
         for (key, value) in entries {
-            schema.lines.keys.extend(
-                KEYWORDS
-                    .iter()
-                    .find(|known| **known == key)
-                    .map(|known| (*known, value.line)),
-            );
+            schema.lines.note(KEYWORDS, &key, value.line);
             match key.as_ref() {
                 LIST_KEYS => list_keys = self.names(&key, value),
                 _ => self.keyword(&mut schema, &key, value),
@@ -67,20 +57,10 @@ impl Reader {
     }
 
     fn keyword(&mut self, schema: &mut Schema, key: &str, value: Node) {
-        let line = value.line;
-        match (key, value.text()) {
-            ("description", _) => schema.description = self.text(key, value),
-            ("type", _) => {
-                let name = self.text(key, value);
-                schema.kind = Type::ALL
-                    .into_iter()
-                    .find(|kind| Some(kind.name()) == name.as_deref());
-                if let (Some(name), None) = (name, schema.kind) {
-                    self.defect(line, format!("`{name}` is not a type"));
-                    schema.other.insert(key.to_owned(), name.into());
-                }
-            }
-            ("properties", _) => {
+        match key {
+            "description" => schema.description = self.text(key, value),
+            "type" => self.type_name(schema, value),
+            "properties" => {
                 let entries = self.map(key, value);
                 schema.properties.reserve_exact(entries.len());
                 for (name, child) in entries {
@@ -88,42 +68,62 @@ impl Reader {
                     schema.properties.push((name.into_owned(), child));
                 }
             }
-            ("items", _) => schema.items = Some(Box::new(self.schema(key, value))),
-            ("additionalProperties", _) => {
+            "items" => schema.items = Some(Box::new(self.schema(key, value))),
+            "additionalProperties" => {
                 schema.additional = match value.value {
                     Value::Bool(allowed) => Additional::Bool(allowed),
                     _ => Additional::Schema(Box::new(self.schema(key, value))),
                 }
             }
-            ("required", _) => {
+            "required" => {
                 schema.required = self.names(key, value);
                 schema.required.sort();
                 schema.required.dedup();
             }
-            ("enum", _) => {
+            "enum" => {
                 schema.allowed = self.list(key, value).iter().map(Node::to_json).collect();
                 schema.allowed.sort_by_cached_key(Json::to_string);
                 schema.allowed.dedup();
             }
-            ("default", _) => schema.default = Some(Box::new(value.to_json())),
-            ("format", _) => schema.format = self.text(key, value),
-            ("pattern", _) => schema.pattern = self.text(key, value),
-            ("nullable", _) => schema.nullable = self.flag(key, value),
-            ("minimum", _) => schema.minimum = self.number(key, value),
-            ("maximum", _) => schema.maximum = self.number(key, value),
-            ("exclusiveMinimum", _) => schema.exclusive_minimum = self.flag(key, value),
-            ("exclusiveMaximum", _) => schema.exclusive_maximum = self.flag(key, value),
-            ("multipleOf", _) => schema.multiple_of = self.number(key, value),
-            ("minLength", _) => schema.length.min = self.count(key, value),
-            ("maxLength", _) => schema.length.max = self.count(key, value),
-            ("minItems", _) => schema.item_count.min = self.count(key, value),
-            ("maxItems", _) => schema.item_count.max = self.count(key, value),
-            ("minProperties", _) => schema.property_count.min = self.count(key, value),
-            ("maxProperties", _) => schema.property_count.max = self.count(key, value),
-            ("allOf", _) => schema.all_of = self.schemas(key, value),
-            ("anyOf", _) => schema.any_of = self.schemas(key, value),
-            ("oneOf", _) => schema.one_of = self.schemas(key, value),
-            ("not", _) => schema.not = Some(Box::new(self.schema(key, value))),
+            "default" => schema.default = Some(Box::new(value.to_json())),
+            "format" => schema.format = self.text(key, value),
+            "pattern" => schema.pattern = self.text(key, value),
+            "nullable" => schema.nullable = self.flag(key, value),
+            "minimum" => schema.minimum = self.number(key, value),
+            "maximum" => schema.maximum = self.number(key, value),
+            "exclusiveMinimum" => schema.exclusive_minimum = self.flag(key, value),
+            "exclusiveMaximum" => schema.exclusive_maximum = self.flag(key, value),
+            "multipleOf" => schema.multiple_of = self.number(key, value),
+            "minLength" => schema.length.min = self.count(key, value),
+            "maxLength" => schema.length.max = self.count(key, value),
+            "minItems" => schema.item_count.min = self.count(key, value),
+            "maxItems" => schema.item_count.max = self.count(key, value),
+            "minProperties" => schema.property_count.min = self.count(key, value),
+            "maxProperties" => schema.property_count.max = self.count(key, value),
+            "allOf" => schema.all_of = self.schemas(key, value),
+            "anyOf" => schema.any_of = self.schemas(key, value),
+            "oneOf" => schema.one_of = self.schemas(key, value),
+            "not" => schema.not = Some(Box::new(self.schema(key, value))),
+            _ => self.extension(schema, key, value),
+        }
+    }
+
+    fn type_name(&mut self, schema: &mut Schema, value: Node) {
+        let line = value.line;
+        let Some(name) = self.text("type", value) else {
+            return;
+        };
+        schema.kind = Type::ALL.into_iter().find(|kind| kind.name() == name);
+        if schema.kind.is_none() {
+            self.defect(line, format!("`{name}` is not a type"));
+            schema.other.insert("type".to_owned(), name.into());
+        }
+    }
+
+    /// The keywords that Kubernetes adds, those that only document, and those that it does not take.
+    fn extension(&mut self, schema: &mut Schema, key: &str, value: Node) {
+        let line = value.line;
+        match (key, value.text()) {
             (INT_OR_STRING, _) => schema.int_or_string = self.flag(key, value),
             (EMBEDDED, _) => schema.embedded_resource = self.flag(key, value),
             (PRESERVE, _) => {
@@ -142,10 +142,11 @@ impl Reader {
             (LIST_TYPE, Some("set")) => schema.list_type = ListType::Set,
             (LIST_TYPE, Some("map")) => schema.list_type = ListType::Map(Vec::new()),
             (MAP_TYPE, Some("atomic")) => schema.atomic_map = true,
-            ("title", _) => schema.other.extend(
-                self.text(key, value)
-                    .map(|title| (key.to_owned(), title.into())),
-            ),
+            ("title", _) => {
+                if let Some(title) = self.text(key, value) {
+                    schema.other.insert(key.to_owned(), title.into());
+                }
+            }
             (LIST_TYPE, Some("atomic"))
             | (MAP_TYPE, Some("granular"))
             | ("example" | "externalDocs", _) => {
@@ -179,10 +180,9 @@ impl Reader {
                 "rule" => validation.rule = self.name(&key, value),
                 "optionalOldSelf" => validation.optional_old_self = self.flag(&key, value),
                 "message" | "messageExpression" | "reason" | "fieldPath" => {
-                    validation.wording.extend(
-                        self.text(&key, value)
-                            .map(|text| (key.into_owned(), text.into())),
-                    );
+                    if let Some(text) = self.text(&key, value) {
+                        validation.wording.insert(key.into_owned(), text.into());
+                    }
                 }
                 _ => self.unknown(key.into_owned(), &value, &mut validation.wording),
             }

@@ -4,6 +4,14 @@ use std::collections::BTreeMap;
 
 use crate::yaml::Json;
 
+pub const LIST_TYPE: &str = "x-kubernetes-list-type";
+pub const LIST_KEYS: &str = "x-kubernetes-list-map-keys";
+pub const MAP_TYPE: &str = "x-kubernetes-map-type";
+pub const PRESERVE: &str = "x-kubernetes-preserve-unknown-fields";
+pub const EMBEDDED: &str = "x-kubernetes-embedded-resource";
+pub const INT_OR_STRING: &str = "x-kubernetes-int-or-string";
+pub const VALIDATIONS: &str = "x-kubernetes-validations";
+
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Schema {
     pub kind: Option<Type>,
@@ -124,6 +132,13 @@ impl PartialEq for Lines {
 }
 
 impl Lines {
+    /// Keeps the line of `key`, if it is one of `known`.
+    pub(super) fn note(&mut self, known: &[&'static str], key: &str, line: u32) {
+        if let Some(key) = known.iter().find(|known| **known == key) {
+            self.keys.push((key, line));
+        }
+    }
+
     /// The line of a key, or of the node if it lacks that key.
     pub fn of(&self, key: &str) -> u32 {
         self.keys
@@ -158,6 +173,15 @@ impl Schema {
         self.required
             .binary_search_by(|key| key.as_str().cmp(name))
             .is_ok()
+    }
+
+    /// Whether `anyOf` is the pair of types that generators write beside int-or-string.
+    pub fn spells_out_int_or_string(&self) -> bool {
+        let typed = |kind| Schema {
+            kind: Some(kind),
+            ..Schema::default()
+        };
+        self.any_of.len() == 2 && self.any_of == [typed(Type::Integer), typed(Type::String)]
     }
 
     /// The branches of `allOf`, `anyOf`, `oneOf` and `not`.

@@ -1,8 +1,11 @@
-use fastrand::Rng;
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+use proptest::test_runner::RngSeed;
 
+use super::search::Sample;
 use super::*;
 
-/// Patterns, with a text that Go matches and one that it does not. The differential test asks a server too.
+/// Patterns, with a text that Go matches and one that it does not. `tests/model` asks a server too.
 pub const GO: [(&str, &str, &str); 22] = [
     (r"^\d\w$", "1a", "\u{661}a"),
     (r"^\s$", "\t", "\x0b"),
@@ -100,63 +103,61 @@ fn past_its_limits_the_search_says_so() {
     );
 }
 
+const TOKENS: &str = r"\ [ ] [^ ( ) (?: (?i) (?s) (?m) (?-i: (?P< > { } {2} {0} {1,3} {2,} , - | * + ? . ^ $ a B k 0 7 é : _ \d \W \s \b \B \Q \E \x \pL \A \z [:digit:] [: :]";
+
 /// A known pattern with a few random edits.
-pub fn mutant(random: &mut Rng) -> String {
-    let tokens = r"\ [ ] [^ ( ) (?: (?i) (?s) (?m) (?-i: (?P< > { } {2} {0} {1,3} {2,} , - | * + ? . ^ $ a B k 0 7 é : _ \d \W \s \b \B \Q \E \x \pL \A \z [:digit:] [: :]";
-    let tokens: Vec<&str> = tokens.split(' ').collect();
-    let seeds: Vec<&str> = GO
+pub fn mutant() -> impl Strategy<Value = String> {
+    let known: Vec<&str> = GO
         .iter()
         .map(|(source, ..)| *source)
         .chain(REFUSED)
         .collect();
-    let mut parts: Vec<String> = random
-        .choice(seeds)
-        .unwrap()
-        .chars()
-        .map(String::from)
-        .collect();
-    for _ in 0..random.usize(1..5) {
-        let at = random.usize(..=parts.len());
-        match random.u8(..4) {
-            0 if at < parts.len() => _ = parts.remove(at),
-            1 => parts.extend_from_within(at..),
-            _ => parts.insert(at, random.choice(&tokens).unwrap().to_string()),
+    let token = select(Vec::from_iter(TOKENS.split(' ')));
+    let edits = prop::collection::vec((any::<Index>(), 0..4, token), 1..5);
+    (select(known), edits).prop_map(|(source, edits)| {
+        let mut parts: Vec<String> = source.chars().map(String::from).collect();
+        for (at, kind, token) in edits {
+            let at = at.index(parts.len() + 1);
+            match kind {
+                0 if at < parts.len() => {
+                    parts.remove(at);
+                }
+                1 => parts.extend_from_within(at..),
+                _ => parts.insert(at, token.to_owned()),
+            }
         }
-    }
-    parts.concat()
+        parts.concat()
+    })
 }
 
-/// Nothing panics, and the search and the matcher, which use different engines, agree.
-#[test]
-fn fuzzed_patterns_are_handled_alike_by_matcher_and_search() {
-    crate::fuzz::run(1000, 4, |random| {
-        let source = mutant(random);
-        let (pattern, cut) = (get(&source), random.usize(..6));
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 500,
+        max_global_rejects: 100_000_000,
+        rng_seed: RngSeed::Fixed(0),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    /// Nothing panics, and the search and the matcher, which use different engines, agree.
+    #[test]
+    fn any_pattern_is_handled_alike_by_matcher_and_search(source in mutant(), cut in 0..6_usize) {
+        let pattern = get(&source);
         let found = search(&[&source], &[], &[cut]);
         for sample in &found.samples {
-            assert_eq!(
-                pattern.matches(&sample.text),
-                Some(sample.matches[0]),
-                "{source:?} on {:?}",
-                sample.text
-            );
+            let text = &sample.text;
+            prop_assert_eq!(pattern.matches(text), Some(sample.matches[0]), "on {:?}", text);
         }
-        for text in GO
-            .iter()
-            .flat_map(|(_, yes, no)| [*yes, *no, ""])
-            .filter(|_| found.complete)
-        {
+        prop_assume!(found.complete);
+        for text in GO.iter().flat_map(|(_, yes, no)| [*yes, *no, ""]) {
+            let length = text.chars().count();
             let is_like = |sample: &Sample| {
-                let (theirs, ours) = (sample.text.chars().count(), text.chars().count());
+                let sample_length = sample.text.chars().count();
                 Some(sample.matches[0]) == pattern.matches(text)
-                    && (theirs < cut) == (ours < cut)
-                    && theirs <= ours
+                    && (sample_length < cut) == (length < cut)
+                    && sample_length <= length
             };
-            assert!(
-                found.samples.iter().any(is_like),
-                "{source:?}: no sample is like {text:?}"
-            );
+            prop_assert!(found.samples.iter().any(is_like), "no sample is like {:?}", text);
         }
-        found.complete
-    });
+    }
 }

@@ -1,9 +1,8 @@
 //! Reads Go's pattern syntax into the tree of `regex-syntax`, whose own parser gives many patterns another meaning.
 
-use regex_syntax::hir::{
-    Class, ClassUnicode, ClassUnicodeRange, Dot, Hir, HirKind, Look, Repetition,
-};
+use regex_syntax::hir::{Class, ClassUnicode, Dot, Hir, Look, Repetition};
 
+use super::classes::{posix_class, ranges, span, unicode_class};
 use crate::limits::EXPRESSION_BYTES;
 use crate::schema::apiserver::memo::Unreadable;
 
@@ -66,31 +65,17 @@ fn join(pieces: Vec<Piece>, combine: fn(Vec<Hir>) -> Hir) -> Piece {
     }
 }
 
-/// A class from pairs of first and last characters.
-fn ranges(pairs: &[u8]) -> ClassUnicode {
-    ClassUnicode::new(
-        pairs
-            .as_chunks()
-            .0
-            .iter()
-            .map(|&[low, high]| ClassUnicodeRange::new(low.into(), high.into())),
-    )
-}
-
-fn span(low: char, high: char) -> ClassUnicode {
-    ClassUnicode::new([ClassUnicodeRange::new(low, high)])
-}
-
 fn class_piece(class: ClassUnicode) -> Piece {
     Hir::class(Class::Unicode(class)).into()
 }
 
 impl<'a> Parser<'a> {
     fn eat(&mut self, prefix: &str) -> bool {
-        self.rest
-            .strip_prefix(prefix)
-            .map(|rest| self.rest = rest)
-            .is_some()
+        let Some(rest) = self.rest.strip_prefix(prefix) else {
+            return false;
+        };
+        self.rest = rest;
+        true
     }
 
     fn next(&mut self) -> Option<char> {
@@ -120,8 +105,9 @@ impl<'a> Parser<'a> {
 
     fn sequence(&mut self, depth: usize) -> Parsed<Piece> {
         let mut pieces: Vec<Piece> = Vec::new();
-        // The number of pieces when the last repeat was read, and whether nothing at all has come since.
-        let (mut repeated_at, mut just_repeated) = (0, false);
+        // The number of pieces when the last repeat was read.
+        let mut repeated_at = 0;
+        let mut just_repeated = false;
         while !self.rest.is_empty() && !self.rest.starts_with(['|', ')']) {
             let Some((min, max)) = self.repeat()? else {
                 self.atom(depth, &mut pieces)?;
@@ -154,7 +140,8 @@ impl<'a> Parser<'a> {
                 sub: Box::new(piece.tree),
             });
             pieces.push(Piece { tree, repeats });
-            (repeated_at, just_repeated) = (pieces.len(), true);
+            repeated_at = pieces.len();
+            just_repeated = true;
         }
         Ok(join(pieces, Hir::concat))
     }
@@ -270,7 +257,8 @@ impl<'a> Parser<'a> {
 
     /// Returns the character that ends the flags.
     fn read_flags(&mut self) -> Parsed<char> {
-        let (mut on, mut may_end) = (true, true);
+        let mut on = true;
+        let mut may_end = true;
         loop {
             let next = self.next();
             match next {
@@ -393,13 +381,7 @@ impl<'a> Parser<'a> {
             Some('x') => self.hexadecimal()?,
             // One digit alone would be a back-reference.
             Some(first @ '0'..='7') if first == '0' || self.rest.starts_with(is_octal) => {
-                let more =
-                    std::iter::from_fn(|| self.rest.starts_with(is_octal).then(|| self.next())?)
-                        .take(2);
-                std::iter::once(first)
-                    .chain(more)
-                    .filter_map(|c| c.to_digit(8))
-                    .fold(0, |sum, digit| sum * 8 + digit)
+                self.octal(first)
             }
             Some(sign) if sign.is_ascii() && !sign.is_ascii_alphanumeric() => sign.into(),
             Some(other) => return refuse(&format!("unknown escape \\{other}")),
@@ -409,65 +391,31 @@ impl<'a> Parser<'a> {
         char::from_u32(code).ok_or(Unreadable::Unsupported)
     }
 
+    /// Reads up to two more digits.
+    fn octal(&mut self, first: char) -> u32 {
+        let mut code = u32::from(first) - u32::from('0');
+        for _ in 0..2 {
+            let Some(digit) = self.rest.chars().next().and_then(|c| c.to_digit(8)) else {
+                break;
+            };
+            self.next();
+            code = code * 8 + digit;
+        }
+        code
+    }
+
     fn hexadecimal(&mut self) -> Parsed<u32> {
         let digits = if self.eat("{") {
             self.until("}")
         } else {
-            self.rest.get(..2).inspect(|digits| _ = self.eat(digits))
+            let (digits, rest) = self.rest.split_at_checked(2).unzip();
+            self.rest = rest.unwrap_or_default();
+            digits
         };
         let code = digits
             .filter(|digits| !digits.starts_with('+'))
             .and_then(|text| u32::from_str_radix(text, 16).ok());
         code.filter(|code| *code <= char::MAX.into())
             .map_or_else(|| refuse("invalid escape \\x"), Ok)
-    }
-}
-
-fn posix_class(name: &str) -> Option<&'static [u8]> {
-    Some(match name {
-        "alnum" => b"09AZaz",
-        "alpha" => b"AZaz",
-        "ascii" => b"\x00\x7f",
-        "blank" => b"\t\t  ",
-        "cntrl" => b"\x00\x1f\x7f\x7f",
-        "digit" => b"09",
-        "graph" => b"!~",
-        "lower" => b"az",
-        "print" => b" ~",
-        "punct" => b"!/:@[`{~",
-        "space" => b"\t\r  ",
-        "upper" => b"AZ",
-        "word" => b"09AZ__az",
-        "xdigit" => b"09AFaf",
-        _ => return None,
-    })
-}
-
-/// Every Go knows `Any`, short category names and scripts. Go 1.25 added long category names and loose spelling.
-fn unicode_class(name: &str) -> Parsed<ClassUnicode> {
-    let lookup = |property: &str| match regex_syntax::parse(&format!(r"\p{{{property}={name}}}"))
-        .ok()?
-        .into_kind()
-    {
-        HirKind::Class(Class::Unicode(class)) => Some(class),
-        HirKind::Literal(text) => std::str::from_utf8(&text.0)
-            .ok()?
-            .chars()
-            .next()
-            .map(|only| span(only, only)),
-        _ => None,
-    };
-    let is_plain = name.starts_with(|c: char| c.is_ascii_uppercase())
-        && name.chars().skip(1).all(char::is_lowercase);
-    let is_category = is_plain && name.len() <= 2 && name != "C" && name != "Cn";
-    match lookup("gc") {
-        Some(class) if is_category || name == "Any" => Ok(class),
-        Some(_) => Err(Unreadable::Unsupported),
-        None if name.eq_ignore_ascii_case("Cs") => Err(Unreadable::Unsupported),
-        None => match lookup("sc") {
-            Some(class) if is_plain => Ok(class),
-            Some(_) => Err(Unreadable::Unsupported),
-            None => refuse("unknown Unicode class"),
-        },
     }
 }

@@ -1,11 +1,11 @@
 //! What the server demands of a schema's shape: that it is "structural", and that its list types make sense.
 
-use super::fields::Reader;
-use super::{
+use super::defects::Defects;
+use crate::schema::crd::{
     Additional, EMBEDDED, INT_OR_STRING, LIST_KEYS, LIST_TYPE, ListType, MAP_TYPE, PRESERVE,
     VALIDATIONS,
 };
-use super::{Schema, Type, Version};
+use crate::schema::crd::{Schema, Type, Version};
 
 /// The first keyword whose condition holds.
 fn first(keywords: &[(&'static str, bool)]) -> Option<&'static str> {
@@ -16,15 +16,6 @@ fn first(keywords: &[(&'static str, bool)]) -> Option<&'static str> {
 }
 
 impl Schema {
-    /// Whether `anyOf` is the pair of types that generators write beside int-or-string.
-    pub fn spells_out_int_or_string(&self) -> bool {
-        let typed = |kind| Schema {
-            kind: Some(kind),
-            ..Schema::default()
-        };
-        self.any_of.len() == 2 && self.any_of == [typed(Type::Integer), typed(Type::String)]
-    }
-
     fn has_list_type(&self) -> bool {
         self.list_type != ListType::Atomic || self.other.contains_key(LIST_TYPE)
     }
@@ -34,7 +25,7 @@ impl Schema {
     }
 }
 
-impl Reader {
+impl Defects {
     pub fn structure(&mut self, version: &Version) {
         let root = &*version.schema;
         let lines = &root.lines;

@@ -1,13 +1,13 @@
 //! A write of a whole object: metadata, subresources and conversion to the storage version.
 
-use super::coerce::{self, Place};
-use super::{Cause, Edit, EditKind, Fault, Format, Path, PathStep, Write, pattern, validate};
+use super::coerce::{self, Pruning};
+use super::metadata::has_valid_metadata;
+use super::site::Site;
+use super::{Cause, Edit, EditKind, Fault, Write, validate};
 use crate::schema::KubeVersion;
+use crate::schema::apiserver::{Path, PathStep};
 use crate::schema::crd::{Crd, EMBEDDED, LIST_TYPE, Version};
 use crate::yaml::Json;
-
-const KIND: &str = "^[a-zA-Z]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?$";
-const LABEL: &str = "^[a-zA-Z0-9]([-_.a-zA-Z0-9]{0,61}[a-zA-Z0-9])?$";
 
 /// Creates an object in one version of a CRD, or updates `old`. Whether the version is served is not asked.
 pub fn write_object(
@@ -15,9 +15,9 @@ pub fn write_object(
     version: &Version,
     object: &Json,
     old: Option<&Json>,
-    _kube: Option<KubeVersion>,
+    kube: Option<KubeVersion>,
 ) -> Write {
-    let (mut stored, mut edits) = decoded(crd, version, object);
+    let (mut stored, mut edits) = coerce::decoded(&version.schema, object, pruning(crd));
     let keeps_status = old.is_some_and(|old| old.get("status") == object.get("status"));
     let old = old.map(|old| as_read(crd, version, old));
     if version.status && !keeps_status {
@@ -31,7 +31,8 @@ pub fn write_object(
         }
         set_status(&mut stored, old.as_ref().and_then(|old| old.get("status")));
     }
-    let mut faults = validate::faults(&version.schema, &stored, old.as_ref(), true);
+    let site = Site::top(&version.schema, &stored, old.as_ref(), kube);
+    let mut faults = validate::faults(&version.schema, &site, true);
     faults.extend(scale_faults(version, &stored));
     if !has_valid_metadata(&stored) {
         faults.push(refusal(path_of("metadata"), "metadata"));
@@ -44,20 +45,28 @@ pub fn write_object(
     }
 }
 
+/// As [`write_status_on`], for a server of any version.
+pub fn write_status(crd: &Crd, version: &Version, object: &Json, old: &Json) -> Write {
+    write_status_on(crd, version, object, old, None)
+}
+
 /// Writes the `.status` of `object` over that of `old`, as `/status` does. That checks rules and list types in the
 /// whole object, keywords in the status alone, and no embedded resource.
-pub fn write_status(crd: &Crd, version: &Version, object: &Json, old: &Json) -> Write {
+pub fn write_status_on(
+    crd: &Crd,
+    version: &Version,
+    object: &Json,
+    old: &Json,
+    kube: Option<KubeVersion>,
+) -> Write {
     let mut merged = old.clone();
     set_status(&mut merged, object.get("status"));
-    let (mut stored, mut edits) = decoded(crd, version, &merged);
+    let (mut stored, mut edits) = coerce::decoded(&version.schema, &merged, pruning(crd));
     let in_status =
         |path: &Path| matches!(path.0.first(), Some(PathStep::Key(key)) if key == "status");
-    let mut faults = validate::faults(
-        &version.schema,
-        &stored,
-        Some(&as_read(crd, version, old)),
-        true,
-    );
+    let old = as_read(crd, version, old);
+    let site = Site::top(&version.schema, &stored, Some(&old), kube);
+    let mut faults = validate::faults(&version.schema, &site, true);
     faults.extend(scale_faults(version, &stored));
     faults.retain(|fault| match fault.cause {
         Cause::Rule(_) | Cause::RuleError(_) | Cause::Keyword(LIST_TYPE) => true,
@@ -72,31 +81,24 @@ pub fn write_status(crd: &Crd, version: &Version, object: &Json, old: &Json) -> 
     }
 }
 
-fn place(crd: &Crd) -> Place {
+fn pruning(crd: &Crd) -> Pruning {
     if crd.preserve_unknown_fields {
-        Place::UnprunedRoot
+        Pruning::UnprunedRoot
     } else {
-        Place::Root
+        Pruning::Root
     }
-}
-
-fn decoded(crd: &Crd, version: &Version, object: &Json) -> (Json, Vec<Edit>) {
-    let (mut object, mut edits) = (object.clone(), Vec::new());
-    coerce::decode(&version.schema, &mut object, place(crd), &mut edits);
-    (object, edits)
 }
 
 /// A stored object as the server reads it: with the defaults of the storage version, and of no other.
 fn as_read(crd: &Crd, version: &Version, stored: &Json) -> Json {
     let mut object = stored.clone();
-    if let Some(storage) = crd
-        .storage_version()
-        .filter(|_| version.storage || crd.webhook.is_none())
+    if let Some(storage) = crd.storage_version()
+        && (version.storage || crd.webhook.is_none())
     {
-        coerce::decode(&storage.schema, &mut object, place(crd), &mut Vec::new());
+        coerce::decode(&storage.schema, &mut object, pruning(crd), &mut Vec::new());
     }
     if !version.storage {
-        coerce::prune(&version.schema, &mut object, place(crd), &mut Vec::new());
+        coerce::prune(&version.schema, &mut object, pruning(crd), &mut Vec::new());
     }
     object
 }
@@ -117,11 +119,11 @@ fn store(crd: &Crd, version: &Version, object: &mut Json, edits: &mut Vec<Edit>)
         .filter(|storage| storage.name != version.name && crd.webhook.is_none());
     let mut trip = Vec::new();
     if let Some(storage) = other {
-        coerce::decode(&storage.schema, object, place(crd), &mut trip);
-        coerce::prune(&version.schema, object, place(crd), &mut trip);
+        coerce::decode(&storage.schema, object, pruning(crd), &mut trip);
+        coerce::prune(&version.schema, object, pruning(crd), &mut trip);
     } else if version.status {
         // Reading fills in a default status, which the write left out.
-        coerce::decode(&version.schema, object, place(crd), &mut trip);
+        coerce::decode(&version.schema, object, pruning(crd), &mut trip);
     }
     for edit in trip {
         // What one side defaults and the other prunes was never sent, and is never seen.
@@ -158,74 +160,23 @@ fn scale_faults(version: &Version, object: &Json) -> Vec<Fault> {
     let Some(scale) = &version.scale else {
         return Vec::new();
     };
-    let is_count: fn(&Json) -> bool = |value| {
-        value
-            .as_i64()
-            .is_some_and(|count| (0..=i32::MAX.into()).contains(&count))
+    let mut faults = Vec::new();
+    let mut demand = |dotted: &str, is_valid: fn(&Json) -> bool| {
+        let path = path_of(dotted);
+        if path.get(object).is_some_and(|value| !is_valid(value)) {
+            faults.push(refusal(path, "scale"));
+        }
     };
-    let selector = scale
-        .label_selector
-        .as_ref()
-        .map(|path| (path, Json::is_string as fn(&Json) -> bool));
-    let checks = [
-        (&scale.spec_replicas, is_count),
-        (&scale.status_replicas, is_count),
-    ]
-    .into_iter()
-    .chain(selector);
-    checks
-        .map(|(dotted, is_valid)| (path_of(dotted), is_valid))
-        .filter(|(path, is_valid)| path.get(object).is_some_and(|value| !is_valid(value)))
-        .map(|(path, _)| refusal(path, "scale"))
-        .collect()
+    demand(&scale.spec_replicas, is_replica_count);
+    demand(&scale.status_replicas, is_replica_count);
+    if let Some(selector) = &scale.label_selector {
+        demand(selector, Json::is_string);
+    }
+    faults
 }
 
-fn is_subdomain(text: &str) -> bool {
-    Format::LongName.accepts(text) == Some(true)
-}
-
-fn matches(source: &str, text: &str) -> bool {
-    pattern::get(source).matches(text) == Some(true)
-}
-
-fn has_valid_metadata(object: &Json) -> bool {
-    let metadata = &object["metadata"];
-    let is_named = metadata["name"]
-        .as_str()
-        .map_or(metadata["generateName"].is_string(), is_subdomain);
-    is_named && is_metadata(metadata)
-}
-
-/// Whether a value has what `x-kubernetes-embedded-resource` asks for.
-pub fn is_embeddable(value: &Json) -> bool {
-    let name = value["metadata"]["name"].as_str().unwrap_or_default();
-    value["apiVersion"]
-        .as_str()
-        .is_some_and(|text| !text.is_empty() && text.matches('/').count() <= 1)
-        && value["kind"]
-            .as_str()
-            .is_some_and(|kind| matches(KIND, kind))
-        && !(name == "." || name == ".." || name.contains(['/', '%']))
-        && is_metadata(&value["metadata"])
-}
-
-fn is_metadata(metadata: &Json) -> bool {
-    let is_key = |key: &str| match key.split_once('/') {
-        Some((prefix, name)) => is_subdomain(prefix) && matches(LABEL, name),
-        None => matches(LABEL, key),
-    };
-    let each = |field: &str, is_valid: &dyn Fn(&str, &str) -> bool| match &metadata[field] {
-        Json::Object(entries) => entries.iter().all(|(key, value)| {
-            value.is_null() || value.as_str().is_some_and(|text| is_valid(key, text))
-        }),
-        other => other.is_null(),
-    };
-    (metadata.is_object() || metadata.is_null())
-        && ["name", "generateName", "namespace"]
-            .iter()
-            .all(|key| metadata[key].is_string() || metadata[key].is_null())
-        && each("labels", &|key, value| {
-            is_key(key) && (value.is_empty() || matches(LABEL, value))
-        })
-        && each("annotations", &|key, _| is_key(&key.to_lowercase()))
+fn is_replica_count(value: &Json) -> bool {
+    value
+        .as_i64()
+        .is_some_and(|count| (0..=i32::MAX.into()).contains(&count))
 }

@@ -1,7 +1,7 @@
 //! What the server demands of a CRD outside its schemas.
 
-use super::fields::Reader;
-use super::{Crd, Type, Version};
+use super::defects::Defects;
+use crate::schema::crd::{Crd, Type, Version};
 use crate::yaml::Json;
 
 const ANNOTATION_BYTES: usize = 262_144;
@@ -51,14 +51,8 @@ fn is_key(text: &str) -> bool {
         })
 }
 
-impl Reader {
-    pub fn demand(&mut self, holds: bool, line: u32, message: impl FnOnce() -> String) {
-        if !holds {
-            self.defect(line, message());
-        }
-    }
-
-    pub fn validate(&mut self, crd: &Crd) {
+impl Defects {
+    pub fn definition(&mut self, crd: &Crd) {
         self.identity(crd);
         let line = crd.lines.of("versions");
         let stored = crd
@@ -74,7 +68,7 @@ impl Reader {
                 format!("{} is listed twice", first.name)
             });
         }
-        self.demand(self.legacy || !crd.preserve_unknown_fields, crd.lines.of("preserveUnknownFields"), || {
+        self.demand(crd.written.legacy_api || !crd.preserve_unknown_fields, crd.lines.of("preserveUnknownFields"), || {
             "`preserveUnknownFields` cannot be true; use `x-kubernetes-preserve-unknown-fields` in the schema".into()
         });
         if let Some(webhook) = &crd.webhook {
@@ -95,10 +89,6 @@ impl Reader {
         }
         for version in &crd.versions {
             self.version(version);
-            // v1beta1 asked for a structural schema only where it pruned.
-            if !(self.legacy && crd.preserve_unknown_fields) {
-                self.structure(version);
-            }
         }
     }
 
@@ -139,7 +129,7 @@ impl Reader {
         let approval = crd.annotations.get("api-approved.kubernetes.io");
         let approved =
             approval.is_some_and(|text| text.starts_with("unapproved") || text.contains("://"));
-        self.demand(self.legacy || !protected || approved, lines.of("group"), || {
+        self.demand(crd.written.legacy_api || !protected || approved, lines.of("group"), || {
             "this group needs the annotation `api-approved.kubernetes.io`, with a URL or \"unapproved\"".into()
         });
         for (key, value) in &crd.labels {

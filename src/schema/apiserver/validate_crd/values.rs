@@ -1,24 +1,17 @@
 //! Patterns, rules and defaults for which the server surely refuses a CRD.
 
-use super::coerce::{self, Place};
-use super::{Cause, EditKind, cel, pattern, validate};
 use crate::schema::KubeVersion;
-use crate::schema::crd::{Crd, Defect, LIST_TYPE, Schema};
+use crate::schema::apiserver::write::{self, Cause, EditKind};
+use crate::schema::apiserver::{cel, pattern};
+use crate::schema::crd::{Defect, LIST_TYPE, Schema};
 use crate::yaml::Json;
 
-/// Why the server would refuse a CRD that is well formed. Rules are parsed, but not checked for types or cost.
-pub fn defects(crd: &Crd, _kube: Option<KubeVersion>) -> Vec<Defect> {
-    let mut defects = Vec::new();
-    for version in &crd.versions {
-        visit(&version.schema, true, &mut defects);
-    }
-    // Versions can share one schema.
-    defects.sort_by(|a, b| (a.line, &a.message).cmp(&(b.line, &b.message)));
-    defects.dedup_by(|a, b| a.line == b.line && a.message == b.message);
-    defects
-}
-
-fn visit(schema: &Schema, check_defaults: bool, defects: &mut Vec<Defect>) {
+pub fn visit(
+    schema: &Schema,
+    check_defaults: bool,
+    kube: Option<KubeVersion>,
+    defects: &mut Vec<Defect>,
+) {
     if let Some(source) = &schema.pattern
         && let Some(reason) = pattern::get(source).refusal()
     {
@@ -34,8 +27,9 @@ fn visit(schema: &Schema, check_defaults: bool, defects: &mut Vec<Defect>) {
             defects.push(Defect::new(validation.lines.of("rule"), message));
         }
     }
-    if let Some(default) = schema.default.as_deref().filter(|_| check_defaults)
-        && let Some(message) = default_defect(schema, default)
+    if check_defaults
+        && let Some(default) = &schema.default
+        && let Some(message) = default_defect(schema, default, kube)
     {
         defects.push(Defect::new(schema.lines.of("default"), message));
     }
@@ -45,17 +39,16 @@ fn visit(schema: &Schema, check_defaults: bool, defects: &mut Vec<Defect>) {
         .map(|(_, property)| property)
         .chain(schema.items.as_deref())
     {
-        visit(child, check_defaults, defects);
+        visit(child, check_defaults, kube, defects);
     }
     // The server does not look at the defaults below `additionalProperties`.
     for child in schema.branches().chain(schema.values()) {
-        visit(child, false, defects);
+        visit(child, false, kube, defects);
     }
 }
 
-fn default_defect(schema: &Schema, default: &Json) -> Option<String> {
-    let mut edits = Vec::new();
-    coerce::prune(schema, &mut default.clone(), Place::Inner, &mut edits);
+fn default_defect(schema: &Schema, default: &Json, kube: Option<KubeVersion>) -> Option<String> {
+    let write::Write { edits, faults, .. } = write::write_default(schema, default, kube);
     let is_metadata = |path: &str| path.contains(".metadata.");
     let mut unknown = edits
         .iter()
@@ -66,7 +59,6 @@ fn default_defect(schema: &Schema, default: &Json) -> Option<String> {
     }
     // List types are not checked in a default.
     let is_checked = |cause: &Cause| *cause != Cause::Keyword(LIST_TYPE);
-    let faults = validate::faults(schema, default, None, false);
     let fault = faults
         .iter()
         .find(|fault| fault.sure && is_checked(&fault.cause))?;

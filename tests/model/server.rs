@@ -17,9 +17,13 @@ pub struct Server {
 }
 
 pub fn wait_until(what: &str, mut is_done: impl FnMut() -> bool) {
-    let done =
-        (0..1200).any(|_| is_done() || (std::thread::sleep(Duration::from_millis(50)), false).1);
-    assert!(done, "gave up waiting for {what}");
+    for _ in 0..1200 {
+        if is_done() {
+            return;
+        }
+        std::thread::sleep(Duration::from_millis(50));
+    }
+    panic!("gave up waiting for {what}");
 }
 
 impl Server {

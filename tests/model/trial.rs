@@ -1,23 +1,18 @@
-//! Holds the model of a write, the verdicts and their witnesses to a real API server, on generated input.
-//!
-//! `CRDLINT_ROUNDS` repeats it with further seeds, and `CRDLINT_SEED` names the first.
-
-mod generate;
-mod server;
-mod tables;
+//! One round: install generated CRDs, write objects, edit the CRDs, and write again.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use generate::Generator;
 use serde_json::json;
-use server::{Server, wait_until};
 
-use super::tests::{manifest, read, version};
-use super::{Verdict, Write, defects, write_object, write_status};
-use crate::fuzz::setting;
-use crate::report::{Effect, Impact, Witness};
+use crate::generate::Generator;
+use crate::objects::{address, collection, content, group, is_intact, keeps, widget};
+use crate::schema::apiserver::tests::{manifest, read, version};
+use crate::schema::apiserver::{Verdict, Write, defects, write_object, write_status};
 use crate::schema::crd::Crd;
+use crate::server::{Server, wait_until};
+use crate::tables;
+use crate::verdict::{self, Impact, Witness};
 use crate::yaml::Json;
 
 const CRDS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
@@ -45,86 +40,22 @@ struct Trial {
 struct Judge<'a> {
     server: Server,
     generator: Generator,
-    counts: &'a mut BTreeMap<&'static str, usize>,
-    disagreements: &'a mut Vec<String>,
+    tally: &'a mut Tally,
 }
 
-#[test]
-fn the_server_agrees() {
-    let (mut counts, mut disagreements) = (BTreeMap::new(), Vec::new());
-    for seed in (setting("CRDLINT_SEED")..).take(setting("CRDLINT_ROUNDS").max(1) as usize) {
-        let generator = Generator(fastrand::Rng::with_seed(seed));
-        let before = disagreements.len();
-        Judge {
-            server: Server::start(),
-            generator,
-            counts: &mut counts,
-            disagreements: &mut disagreements,
-        }
-        .round();
-        disagreements[before..]
-            .iter()
-            .for_each(|disagreement| println!("seed {seed}: {disagreement}\n"));
-    }
-    println!("{counts:#?}");
-    assert_eq!(disagreements.len(), 0);
-    for needed in [
-        "accepted",
-        "rejected",
-        "updates",
-        "ratcheted",
-        "witnesses",
-        "objects under a compatible edit",
-    ] {
-        assert!(
-            counts.get(needed).is_some_and(|count| *count >= 5),
-            "too few {needed}"
-        );
-    }
+#[derive(Default)]
+pub struct Tally {
+    pub counts: BTreeMap<&'static str, usize>,
+    pub disagreements: Vec<String>,
 }
 
-fn group(crd: &Json) -> &str {
-    crd["spec"]["group"].as_str().unwrap()
-}
-
-fn collection(object: &Json) -> String {
-    format!("/apis/{}/widgets", object["apiVersion"].as_str().unwrap())
-}
-
-fn address(object: &Json) -> String {
-    format!(
-        "{}/{}",
-        collection(object),
-        object["metadata"]["name"].as_str().unwrap()
-    )
-}
-
-fn widget(crd: &Json, index: usize, spec: Json) -> Json {
-    let metadata = json!({"name": format!("w{index}")});
-    json!({"apiVersion": format!("{}/v1", group(crd)), "kind": "Widget", "metadata": metadata, "spec": spec})
-}
-
-/// The parts that the schema governs.
-fn content(object: &Json) -> Json {
-    json!({"spec": object["spec"], "status": object["status"]})
-}
-
-/// Whether `stored` has all that `sent` has.
-fn keeps(stored: &Json, sent: &Json) -> bool {
-    match (stored, sent) {
-        (Json::Object(stored), Json::Object(sent)) => sent
-            .iter()
-            .all(|(key, sent)| stored.get(key).is_some_and(|stored| keeps(stored, sent))),
-        (Json::Array(stored), Json::Array(sent)) => stored
-            .iter()
-            .zip(sent)
-            .all(|(stored, sent)| keeps(stored, sent)),
-        _ => stored == sent,
-    }
-}
-
-fn is_intact(answer: &Result<Json, String>, sent: &Json) -> bool {
-    answer.as_ref().is_ok_and(|stored| keeps(stored, sent))
+pub fn round(seed: u64, tally: &mut Tally) {
+    let mut judge = Judge {
+        server: Server::start(),
+        generator: Generator(fastrand::Rng::with_seed(seed)),
+        tally,
+    };
+    judge.round();
 }
 
 impl Judge<'_> {
@@ -137,9 +68,9 @@ impl Judge<'_> {
             .map(|(index, rows)| self.table(index, rows))
             .collect();
         cases.extend((0..EDITS_PER_ROUND).map(|index| self.edited(index)));
-        cases
-            .iter()
-            .for_each(|case| _ = self.server.send("POST", CRDS, &case.old).unwrap());
+        for case in &cases {
+            self.server.send("POST", CRDS, &case.old).unwrap();
+        }
         // For its first five seconds, the server delays every create of a new kind.
         std::thread::sleep(Duration::from_secs(5));
         let trials: Vec<Trial> = cases.into_iter().map(|case| self.before(case)).collect();
@@ -148,7 +79,7 @@ impl Judge<'_> {
     }
 
     fn count(&mut self, what: &'static str) {
-        *self.counts.entry(what).or_default() += 1;
+        *self.tally.counts.entry(what).or_default() += 1;
     }
 
     /// Whether the server takes a CRD. What crdlint calls a defect, it must refuse.
@@ -159,6 +90,7 @@ impl Judge<'_> {
         match (&answer, found.first()) {
             (Ok(_), None) => self.count("CRDs accepted"),
             (Ok(_), Some(defect)) => self
+                .tally
                 .disagreements
                 .push(format!("no defect: {}\n{manifest}", defect.message)),
             (Err(_), Some(_)) => self.count("CRDs refused by both"),
@@ -178,7 +110,8 @@ impl Judge<'_> {
             let answer = self.install(&crd(schema));
             // Only a pattern may be refused, and then no samples were found for it.
             if let (Err(reason), false) = (&answer, values.is_empty()) {
-                self.disagreements
+                self.tally
+                    .disagreements
                     .push(format!("a refused field: {reason}\n {schema}"));
             }
             answer.is_ok()
@@ -280,7 +213,7 @@ impl Judge<'_> {
                 let versions = row
                     .filter(|_| group(crd).starts_with("table"))
                     .unwrap_or(&crd["spec"]["versions"]);
-                self.disagreements.push(format!(
+                self.tally.disagreements.push(format!(
                     "a write\n schema {versions}\n old    {}\n sent   {}\n model  {} {:?}\n server {}",
                     old.map(content).unwrap_or_default(),
                     content(sent),
@@ -321,13 +254,13 @@ impl Judge<'_> {
     ) {
         let [old, new] = [&case.old, &case.new].map(|crd| &crd["spec"]["versions"]);
         let answer = answer.as_ref().map(|stored| content(stored).to_string());
-        self.disagreements.push(format!(
+        self.tally.disagreements.push(format!(
             "{what}\n old {old}\n new {new}\n object {object}\n server {answer:?}"
         ));
     }
 
     fn before(&mut self, case: Case) -> Trial {
-        let (old, new) = (read(&case.old).0, read(&case.new).0);
+        let old = read(&case.old).0;
         let url = collection(&case.objects[0]);
         wait_until(&url, || self.server.send("GET", &url, &Json::Null).is_ok());
         let mut stored = Vec::new();
@@ -337,7 +270,7 @@ impl Judge<'_> {
                     .map(|answer| (object.clone(), answer)),
             );
         }
-        let changes = crate::schema::diff::compare(Some(&old), Some(&new), "crd.json", None);
+        let changes = verdict::changes(&case.old, &case.new);
         let impact = changes
             .iter()
             .map(|change| change.impact)
@@ -361,32 +294,36 @@ impl Judge<'_> {
             for object in witness.updated.iter_mut().chain([&mut witness.object]) {
                 object["metadata"]["name"] = json!(format!("witness{index}"));
             }
-            let query = if witness.updated.is_some() { "" } else { DRY };
-            let mut answer = self.server.send(
-                "POST",
-                &(collection(&witness.object) + query),
-                &witness.object,
-            );
-            if let (Some(updated), Ok(created)) = (&mut witness.updated, &answer) {
-                updated["metadata"]["resourceVersion"] =
-                    created["metadata"]["resourceVersion"].clone();
-                answer = self.server.send("PUT", &(address(updated) + DRY), updated);
-            }
-            let sent = witness.updated.as_ref().unwrap_or(&witness.object);
-            if !is_intact(&answer, sent) {
-                self.wrong_verdict(
-                    "a witness that the old CRD does not store",
-                    &case,
-                    sent,
-                    &answer,
-                );
-            }
+            self.witness_before(&case, witness);
         }
         Trial {
             case,
             impact,
             witnesses,
             stored,
+        }
+    }
+
+    /// The old CRD has to store a witness as it is.
+    fn witness_before(&mut self, case: &Case, witness: &mut Witness) {
+        let query = if witness.updated.is_some() { "" } else { DRY };
+        let mut answer = self.server.send(
+            "POST",
+            &(collection(&witness.object) + query),
+            &witness.object,
+        );
+        if let (Some(updated), Ok(created)) = (&mut witness.updated, &answer) {
+            updated["metadata"]["resourceVersion"] = created["metadata"]["resourceVersion"].clone();
+            answer = self.server.send("PUT", &(address(updated) + DRY), updated);
+        }
+        let sent = witness.updated.as_ref().unwrap_or(&witness.object);
+        if !is_intact(&answer, sent) {
+            self.wrong_verdict(
+                "a witness that the old CRD does not store",
+                case,
+                sent,
+                &answer,
+            );
         }
     }
 
@@ -427,41 +364,43 @@ impl Judge<'_> {
             self.update(case, &crd, &address(sent));
         }
         for witness in witnesses {
-            self.count("witnesses");
-            let (sent, mut answer) = match &witness.updated {
-                Some(updated) => (
-                    updated,
-                    self.server.send("PUT", &(address(updated) + DRY), updated),
-                ),
-                None => (
+            self.witness_after(case, witness);
+        }
+    }
+
+    /// The new CRD has to do to a witness what crdlint says.
+    fn witness_after(&mut self, case: &Case, witness: &Witness) {
+        self.count("witnesses");
+        let (sent, mut answer) = match &witness.updated {
+            Some(updated) => (
+                updated,
+                self.server.send("PUT", &(address(updated) + DRY), updated),
+            ),
+            None => (
+                &witness.object,
+                self.server.send(
+                    "POST",
+                    &(collection(&witness.object) + DRY),
                     &witness.object,
-                    self.server.send(
-                        "POST",
-                        &(collection(&witness.object) + DRY),
-                        &witness.object,
-                    ),
                 ),
-            };
-            if witness.effect == Effect::Pruned
-                && is_intact(&answer, sent)
-                && witness.updated.is_none()
-            {
-                // It may be lost only in the version that kubectl edits it through.
-                self.server.send("POST", &collection(sent), sent).unwrap();
-                let url = address(sent).replace("/v1beta1/", "/v1/");
-                answer = self.server.send("GET", &url, &Json::Null);
-                answer
-                    .iter_mut()
-                    .for_each(|read| read["apiVersion"] = sent["apiVersion"].clone());
-            }
-            if is_intact(&answer, sent) || answer.is_err() != (witness.effect == Effect::Rejected) {
-                self.wrong_verdict(
-                    &format!("a witness that is not {}", witness.effect),
-                    case,
-                    sent,
-                    &answer,
-                );
-            }
+            ),
+        };
+        if witness.effect == "pruned" && is_intact(&answer, sent) && witness.updated.is_none() {
+            // It may be lost only in the version that kubectl edits it through.
+            self.server.send("POST", &collection(sent), sent).unwrap();
+            let url = address(sent).replace("/v1beta1/", "/v1/");
+            answer = self.server.send("GET", &url, &Json::Null);
+            answer
+                .iter_mut()
+                .for_each(|read| read["apiVersion"] = sent["apiVersion"].clone());
+        }
+        if is_intact(&answer, sent) || answer.is_err() != (witness.effect == "rejected") {
+            self.wrong_verdict(
+                &format!("a witness that is not {}", witness.effect),
+                case,
+                sent,
+                &answer,
+            );
         }
     }
 
@@ -482,9 +421,10 @@ impl Judge<'_> {
         if let Some(status) = root.get("status") {
             new["status"] = self.generator.value(status);
         }
-        let (suffix, model) = match version.status && self.generator.0.bool() {
-            true => ("/status", write_status(crd, version, &new, &old)),
-            false => ("", write_object(crd, version, &new, Some(&old), None)),
+        let (suffix, model) = if version.status && self.generator.0.bool() {
+            ("/status", write_status(crd, version, &new, &old))
+        } else {
+            ("", write_object(crd, version, &new, Some(&old), None))
         };
         let answer = self
             .server

@@ -1,16 +1,18 @@
 //! What the server changes while it decodes an object: unknown fields, nulls and defaults.
 
-use super::path::Trail;
 use super::{Edit, EditKind};
+use crate::schema::apiserver::path::Trail;
 use crate::schema::crd::{Additional, Schema};
 use crate::yaml::Json;
 
+/// What a value is, which decides how it is pruned.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Place {
+pub enum Pruning {
     /// A whole object, whose `apiVersion`, `kind` and `metadata` need no declaration.
     Root,
     /// A whole object of a CRD with `preserveUnknownFields: true`.
     UnprunedRoot,
+    /// A value inside an object.
     Inner,
 }
 
@@ -32,19 +34,28 @@ const METADATA_FIELDS: [&str; 15] = [
     "uid",
 ];
 
-pub fn decode(schema: &Schema, value: &mut Json, place: Place, edits: &mut Vec<Edit>) {
-    prune(schema, value, place, edits);
+/// A decoded copy of a value, and what decoding changed.
+pub fn decoded(schema: &Schema, value: &Json, pruning: Pruning) -> (Json, Vec<Edit>) {
+    let mut value = value.clone();
+    let mut edits = Vec::new();
+    decode(schema, &mut value, pruning, &mut edits);
+    (value, edits)
+}
+
+/// Prunes a value, and fills in its defaults.
+pub fn decode(schema: &Schema, value: &mut Json, pruning: Pruning, edits: &mut Vec<Edit>) {
+    prune(schema, value, pruning, edits);
     fill(schema, value, &Trail::Root, edits);
 }
 
 /// Drops undeclared fields, and nulls that are neither allowed nor defaulted.
-pub fn prune(schema: &Schema, value: &mut Json, place: Place, edits: &mut Vec<Edit>) {
-    if place != Place::UnprunedRoot {
+pub fn prune(schema: &Schema, value: &mut Json, pruning: Pruning, edits: &mut Vec<Edit>) {
+    if pruning != Pruning::UnprunedRoot {
         prune_node(
             Some(schema),
             value,
             false,
-            place == Place::Root,
+            pruning == Pruning::Root,
             &Trail::Root,
             edits,
         );
@@ -72,10 +83,8 @@ fn prune_node(
     let is_map = schema.is_some_and(|schema| schema.additional != Additional::Absent);
     match value {
         Json::Object(fields) => fields.retain(|key, field| {
-            let (trail, declared) = (
-                Trail::Key(trail, key),
-                schema.and_then(|schema| schema.field(key)),
-            );
+            let trail = Trail::Key(trail, key);
+            let declared = schema.and_then(|schema| schema.field(key));
             if field.is_null()
                 && declared.is_some_and(|schema| !schema.nullable && schema.default.is_none())
             {
@@ -126,10 +135,9 @@ fn prune_metadata(metadata: &mut Json, trail: &Trail, edits: &mut Vec<Edit>) {
 }
 
 fn fill(schema: &Schema, value: &mut Json, trail: &Trail, edits: &mut Vec<Edit>) {
-    if let Some(default) = schema
-        .default
-        .as_deref()
-        .filter(|_| value.is_null() && !schema.nullable)
+    if value.is_null()
+        && !schema.nullable
+        && let Some(default) = schema.default.as_deref()
     {
         *value = default.clone();
         edits.push(edit(trail, EditKind::NullReplaced));
@@ -137,10 +145,8 @@ fn fill(schema: &Schema, value: &mut Json, trail: &Trail, edits: &mut Vec<Edit>)
     match value {
         Json::Object(fields) => {
             for (name, property) in &schema.properties {
-                if let Some(default) = property
-                    .default
-                    .as_deref()
-                    .filter(|_| !fields.contains_key(name))
+                if let Some(default) = property.default.as_deref()
+                    && !fields.contains_key(name)
                 {
                     fields.insert(name.clone(), default.clone());
                     edits.push(edit(&Trail::Key(trail, name), EditKind::Defaulted));

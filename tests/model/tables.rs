@@ -1,8 +1,10 @@
 //! Formats, patterns and CEL functions, each on a field of its own in one CRD.
 
+use proptest::strategy::{Strategy, ValueTree};
+use proptest::test_runner::{Config, RngSeed, TestRunner};
 use serde_json::json;
 
-use super::generate::Generator;
+use crate::generate::Generator;
 use crate::schema::apiserver::format::FORMATS;
 use crate::schema::apiserver::pattern;
 use crate::schema::apiserver::pattern::tests::GO;
@@ -39,8 +41,13 @@ pub fn patterns(generator: &mut Generator) -> Vec<Row> {
     let known = GO
         .iter()
         .map(|(source, yes, no)| (source.to_string(), vec![json!(yes), json!(no)]));
+    let mut runner = TestRunner::new(Config {
+        rng_seed: RngSeed::Fixed(generator.0.u64(..)),
+        ..Config::default()
+    });
+    let mutant = pattern::tests::mutant();
     let mutants = (0..60)
-        .map(|_| pattern::tests::mutant(&mut generator.0))
+        .map(|_| mutant.new_tree(&mut runner).unwrap().current())
         .chain(pattern::tests::REFUSED.map(Into::into));
     let sampled = mutants.map(|source| {
         let samples = pattern::search(&[&source], &[], &[2]).samples;

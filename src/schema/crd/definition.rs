@@ -1,0 +1,134 @@
+//! A CRD and its versions, down to their schemas.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::{Lines, Schema};
+use crate::yaml::Json;
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Crd {
+    pub name: String,
+    pub labels: BTreeMap<String, String>,
+    pub annotations: BTreeMap<String, String>,
+    pub group: String,
+    pub names: Names,
+    pub namespaced: bool,
+    /// Sorted by name.
+    pub versions: Vec<Version>,
+    /// `spec.conversion.webhook` in its v1 layout, if the strategy is `Webhook`.
+    pub webhook: Option<Json>,
+    /// Whether nothing is pruned, as is the default in v1beta1.
+    pub preserve_unknown_fields: bool,
+    /// Keys that the model does not know, by their path.
+    pub unknown: BTreeMap<String, Json>,
+    pub written: Written,
+    pub lines: Lines,
+}
+
+/// How a CRD was spelled. Like its lines, this takes no part in comparisons.
+#[derive(Debug, Clone, Default)]
+pub struct Written {
+    /// Whether it is `apiextensions.k8s.io/v1beta1`.
+    pub legacy_api: bool,
+}
+
+impl PartialEq for Written {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Names {
+    pub kind: String,
+    pub list_kind: String,
+    pub plural: String,
+    pub singular: String,
+    pub short_names: Vec<String>,
+    pub categories: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Version {
+    pub name: String,
+    pub served: bool,
+    pub storage: bool,
+    pub deprecated: bool,
+    pub deprecation_warning: Option<String>,
+    /// A version without a schema gets one that accepts and keeps everything.
+    pub schema: Arc<Schema>,
+    pub status: bool,
+    pub scale: Option<Scale>,
+    pub printer_columns: Vec<Json>,
+    pub selectable_fields: Vec<String>,
+    pub lines: Lines,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Scale {
+    pub spec_replicas: String,
+    pub status_replicas: String,
+    pub label_selector: Option<String>,
+}
+
+impl Crd {
+    pub fn version(&self, name: &str) -> Option<&Version> {
+        let found = self
+            .versions
+            .binary_search_by(|version| version.name.as_str().cmp(name));
+        Some(&self.versions[found.ok()?])
+    }
+
+    pub fn storage_version(&self) -> Option<&Version> {
+        self.versions.iter().find(|version| version.storage)
+    }
+
+    /// The served version that kubectl uses: GA, then beta, then alpha, and higher numbers first.
+    pub fn preferred_version(&self) -> Option<&Version> {
+        self.versions
+            .iter()
+            .filter(|version| version.served)
+            .min_by_key(|version| Reverse(Maturity::of(&version.name)))
+    }
+}
+
+impl Version {
+    pub fn is_alpha(&self) -> bool {
+        Maturity::of(&self.name).is_some_and(|maturity| maturity.stability == Stability::Alpha)
+    }
+}
+
+/// What a version name such as `v2beta1` says, ordered as Kubernetes prefers versions.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Maturity {
+    stability: Stability,
+    major: u64,
+    minor: u64,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Stability {
+    Alpha,
+    Beta,
+    Stable,
+}
+
+impl Maturity {
+    fn of(name: &str) -> Option<Self> {
+        let numbers = name.strip_prefix('v')?;
+        let (stability, major, minor) = if let Some((major, minor)) = numbers.split_once("alpha") {
+            (Stability::Alpha, major, minor)
+        } else if let Some((major, minor)) = numbers.split_once("beta") {
+            (Stability::Beta, major, minor)
+        } else {
+            (Stability::Stable, numbers, "0")
+        };
+        Some(Self {
+            stability,
+            major: major.parse().ok()?,
+            minor: minor.parse().ok()?,
+        })
+    }
+}
