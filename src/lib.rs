@@ -11,6 +11,7 @@ mod input;
 mod judge;
 mod limits;
 mod output;
+mod remark;
 mod report;
 mod rules;
 mod schema;

@@ -44,7 +44,15 @@ pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
     let mut remarks = Vec::new();
     let load = |files| {
         if shared.fetch_dependencies {
-            session.load(files, None, &mut remarks)
+            crate::input::repo::dependencies::Loader {
+                branch: None,
+                fetch: shared.fetch_dependencies,
+            }
+            .load(files)
+            .map(|loaded| {
+                remarks.extend(loaded.remarks.into_iter().map(|it| it.text));
+                loaded.chart
+            })
         } else {
             Chart::load(files)
         }

@@ -49,7 +49,15 @@ pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
     let mut remarks = Vec::new();
     let mut load = |source: &str| {
         let files = source::chart_files(&session.opener.open(&Source::parse(source), None)?)?;
-        session.load(files, None, &mut remarks)
+        crate::input::repo::dependencies::Loader {
+            branch: None,
+            fetch: shared.fetch_dependencies,
+        }
+        .load(files)
+        .map(|loaded| {
+            remarks.extend(loaded.remarks.into_iter().map(|it| it.text));
+            loaded.chart
+        })
     };
     let (chart, installed) = (
         load(&args.chart)?,

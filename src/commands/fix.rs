@@ -133,14 +133,14 @@ fn edits_of(session: &Session, mut pair: Pair, release: bool) -> Result<Vec<File
             before: &old.notes,
         };
         edits.extend(note_edit(&pair, &judged, &target)?);
-        let shipped = old.notes.annotation.as_ref().map(|(text, _)| text.as_str());
+        let shipped = old.notes.annotation.as_ref().map(|list| list.text.as_str());
         // An entry from an earlier run must not outlive the change that it tells of.
         let listed = judged_release
             .new
             .notes
             .annotation
             .as_ref()
-            .map(|(text, _)| text.as_str());
+            .map(|list| list.text.as_str());
         let has_own_entry = listed != shipped
             && listed.is_some_and(|text| text.contains(&format!("{ENTRY_PREFIX}: ")));
         if is_release

@@ -304,9 +304,11 @@ impl Audit<'_> {
     ) -> Result<Vec<u8>> {
         let range = dependencies::locked(files, &dependency.name)?
             .unwrap_or_else(|| dependency.version.clone());
-        let sibling = self
-            .session
-            .sibling(files, dependency, &range, Some(&self.branch))?;
+        let sibling = dependencies::Loader {
+            branch: Some(&self.branch),
+            fetch: false,
+        }
+        .sibling(files, dependency, &range)?;
         let Some((folder, _)) = sibling.filter(|_| depth < SIBLING_DEPTH) else {
             let is_fetched =
                 self.session.options.fetch_dependencies && !dependency.repository.is_empty();

@@ -72,8 +72,12 @@ impl Session<'_> {
         judged.apply_policy(&pair);
 
         let name = &pair.metadata.name;
-        let from_readme =
-            || notes_files::chart_reference(&judged.release.as_ref()?.new.notes, name);
+        let from_readme = || {
+            notes_files::chart_reference(
+                &notes_files::read(&Chart::load(pair.files.clone()).ok()?, &pair.config).ok()?,
+                name,
+            )
+        };
         let tag = releases.and_then(|releases| releases.tag_for(&judged.version));
         let is_as_written = pair.base.new_version.is_none()
             && judged
@@ -142,21 +146,25 @@ impl Session<'_> {
 
     /// Everything but the policy.
     fn compare(&self, pair: &Pair, branch: Option<&Branch>) -> Result<Judged> {
-        let (mut remarks, mut old_remarks) = (Vec::new(), Vec::new());
-        let mut new = self.load(pair.files.clone(), branch, &mut remarks)?;
-        let old = pair
-            .base
-            .entry
-            .as_ref()
-            .map(|entry| self.load(source::chart_files(entry)?, branch, &mut old_remarks));
-        let mut old = old.transpose()?;
-        if let Some(old) = &mut old {
-            dependencies::even_out(&mut new, old)?;
-            dependencies::even_out(old, &mut new)?;
-        }
-        // Where a dependency comes from is worth a branch only if that changed.
-        remarks.retain(|remark| !old_remarks.contains(remark));
-
+        let loader = dependencies::Loader {
+            branch,
+            fetch: self.options.fetch_dependencies,
+        };
+        let (old, new) = match &pair.base.entry {
+            Some(entry) => {
+                let (old, new) =
+                    loader.load_pair(source::chart_files(entry)?, pair.files.clone())?;
+                (Some(old), new)
+            }
+            None => (None, loader.load(pair.files.clone())?),
+        };
+        let remarks: Vec<String> = new
+            .remarks
+            .iter()
+            .filter(|it| old.as_ref().is_none_or(|old| !old.remarks.contains(it)))
+            .map(|it| it.text.clone())
+            .collect();
+        let (old, new) = (old.map(|old| old.chart), new.chart);
         let given = |version: &Option<Version>, chart: &Chart| {
             version
                 .as_ref()
@@ -178,12 +186,10 @@ impl Session<'_> {
         };
         report.remarks.extend(remarks);
         let side = |chart: &Chart, text: &str| -> Result<Side> {
-            let notes = notes_files::read(
-                &chart.files,
-                &chart.metadata.raw,
-                &chart.metadata.file,
-                &pair.config,
-            )?;
+            let notes = crate::judge::policy::notes::Notes::parse(
+                &notes_files::read(chart, &pair.config)?,
+                &chart.metadata.name,
+            );
             Ok(Side {
                 version: parse_version(text)?,
                 text: text.into(),

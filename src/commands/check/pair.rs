@@ -64,7 +64,7 @@ impl Session<'_> {
         let Some(branch) = self.branch(folder, &pair.target.reference)? else {
             return Ok(None);
         };
-        let releases = self.releases(&branch, &pair.metadata.name, &pair.path())?;
+        let releases = branch.releases(&pair.metadata.name, &pair.path())?;
         Ok(Some((branch, releases)))
     }
 

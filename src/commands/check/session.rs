@@ -4,14 +4,11 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use clap::ValueEnum;
-
 use super::Options;
 use crate::error::{Error, Result};
 use crate::input::repo::branch::Branch;
 use crate::input::repo::discover;
 use crate::input::repo::project::Project;
-use crate::input::repo::tags::ReleaseTags;
 use crate::input::source::{Entry, Folder, Opener, Source, base_name, disk};
 use crate::judge::chart_diff::Settings;
 use crate::judge::policy::{self, Config, Ignore, Preset};
@@ -26,7 +23,6 @@ pub struct Session<'a> {
     pub settings: Settings,
     preset: Option<Preset>,
     lines: Mutex<HashMap<(PathBuf, String), Arc<Branch>>>,
-    releases: Mutex<HashMap<(PathBuf, String, String), Arc<ReleaseTags>>>,
 }
 
 /// A chart to check.
@@ -83,10 +79,7 @@ impl<'a> Session<'a> {
 
     /// For a command that applies no policy, and so is not stopped by a fault in the configuration.
     pub fn unconfigured(options: &'a Options) -> Result<Self> {
-        let preset = options
-            .policy
-            .as_deref()
-            .map(|name| Preset::from_str(name, false).map_err(Error::Usage));
+        let preset = options.policy.as_deref().map(Preset::named);
         let mut settings = Settings {
             crds_only: options.crds_only,
             ..Settings::default()
@@ -114,7 +107,6 @@ impl<'a> Session<'a> {
             settings,
             preset: preset.transpose()?,
             lines: Mutex::default(),
-            releases: Mutex::default(),
         })
     }
 
@@ -136,31 +128,15 @@ impl<'a> Session<'a> {
             let hints = self.project.hints(self.options.target_branch.as_deref());
             lines.insert(
                 key.clone(),
-                Arc::new(Branch::open(repository, reference, hints)?),
+                Arc::new(Branch::open(
+                    repository,
+                    reference,
+                    hints,
+                    self.project.config.clone(),
+                )?),
             );
         }
         Ok(lines.get(&key).cloned())
-    }
-
-    pub fn releases(&self, branch: &Branch, name: &str, path: &str) -> Result<Arc<ReleaseTags>> {
-        let key = (
-            branch.repository.folder.clone(),
-            name.to_owned(),
-            path.to_owned(),
-        );
-        if let Some(known) = lock(&self.releases).get(&key) {
-            return Ok(known.clone());
-        }
-        let pattern = self.config_of(name).tag_pattern;
-        let releases = Arc::new(ReleaseTags::of(
-            branch.repository.clone(),
-            &branch.tags,
-            name,
-            path,
-            pattern.as_deref(),
-        )?);
-        lock(&self.releases).insert(key, releases.clone());
-        Ok(releases)
     }
 
     /// The charts to check, and a report on each that has been deleted.

@@ -1,12 +1,14 @@
 //! A line of development: a commit, the tags of its repository, and the branch that it is to be merged into.
 
-use std::collections::HashSet;
-use std::sync::{Arc, OnceLock};
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Mutex, OnceLock};
 
-use super::tags::{Tag, Tags};
+use super::config::Config;
+use super::tags::{ReleaseTags, Tag, Tags};
 use crate::error::Result;
 use crate::input::source::git::{ObjectId, Repository};
 use crate::input::tools::process::variable;
+use crate::sync::lock;
 
 /// What git knows of one commit. Each question is put once, however many charts ask it.
 #[derive(Debug)]
@@ -16,6 +18,10 @@ pub struct Branch {
     /// `None` before the first commit.
     pub head: Option<ObjectId>,
     hints: TargetBranch,
+    /// For each chart's `tag-pattern`.
+    config: Config,
+    /// By the name and the path of a chart.
+    releases: Mutex<HashMap<(String, String), Arc<ReleaseTags>>>,
     fork: OnceLock<Result<Option<Fork>>>,
     ancestors: OnceLock<Result<HashSet<String>>>,
 }
@@ -54,16 +60,42 @@ pub fn tag_in_build() -> Option<String> {
 }
 
 impl Branch {
-    pub fn open(repository: Arc<Repository>, reference: &str, hints: TargetBranch) -> Result<Self> {
+    pub fn open(
+        repository: Arc<Repository>,
+        reference: &str,
+        hints: TargetBranch,
+        config: Config,
+    ) -> Result<Self> {
         let (tags, head) = (Tags::read(&repository)?, repository.commit(reference)?);
         Ok(Self {
             repository,
             tags,
             head,
             hints,
+            config,
+            releases: Mutex::default(),
             fork: OnceLock::new(),
             ancestors: OnceLock::new(),
         })
+    }
+
+    /// The release tags of the chart `name`, which is now at `path`.
+    pub fn releases(&self, name: &str, path: &str) -> Result<Arc<ReleaseTags>> {
+        let key = (name.to_owned(), path.to_owned());
+        if let Some(known) = lock(&self.releases).get(&key) {
+            return Ok(known.clone());
+        }
+        let pattern = self.config.for_chart(name).tag_pattern;
+        let repository = self.repository.clone();
+        let releases = Arc::new(ReleaseTags::of(
+            repository,
+            &self.tags,
+            name,
+            path,
+            pattern.as_deref(),
+        )?);
+        lock(&self.releases).insert(key, releases.clone());
+        Ok(releases)
     }
 
     pub fn fork(&self) -> Result<Option<Fork>> {

@@ -4,33 +4,47 @@ use semver::VersionReq;
 
 use super::branch::Branch;
 use super::tags;
-use crate::commands::check::session::Session;
 use crate::error::Result;
 use crate::input::chart::{Chart, Dependency};
 use crate::input::source::remote::Remote;
 use crate::input::source::{ChartFiles, Entry, Folder, Tree};
 use crate::limits;
+use crate::remark::{Remark, RemarkId};
 use crate::version::{self, Version};
 use crate::yaml::{self, Json};
 
-impl Session<'_> {
-    /// Loads a chart with its dependencies, and says in `remarks` where they came from.
-    pub fn load(
-        &self,
-        files: ChartFiles,
-        branch: Option<&Branch>,
-        remarks: &mut Vec<String>,
-    ) -> Result<Chart> {
-        self.load_within(files, branch, remarks, &[])
+/// Loads charts together with their dependencies.
+#[derive(Clone, Copy, Default)]
+pub struct Loader<'a> {
+    /// Where the other charts of the repository, and their releases, are looked for.
+    pub branch: Option<&'a Branch>,
+    /// Whether a dependency that is nowhere at hand is downloaded.
+    pub fetch: bool,
+}
+
+/// A chart with its dependencies.
+pub struct Loaded {
+    pub chart: Chart,
+    /// Where the dependencies came from.
+    pub remarks: Vec<Remark>,
+}
+
+impl Loader<'_> {
+    pub fn load(&self, files: ChartFiles) -> Result<Loaded> {
+        self.load_within(files, &[])
     }
 
-    fn load_within(
-        &self,
-        files: ChartFiles,
-        branch: Option<&Branch>,
-        remarks: &mut Vec<String>,
-        parents: &[&str],
-    ) -> Result<Chart> {
+    /// Loads two versions of a chart, with the same dependencies left out of both.
+    pub fn load_pair(&self, old: ChartFiles, new: ChartFiles) -> Result<(Loaded, Loaded)> {
+        let mut new = self.load(new)?;
+        let mut old = self.load(old)?;
+        even_out(&mut new.chart, &mut old.chart)?;
+        even_out(&mut old.chart, &mut new.chart)?;
+        Ok((old, new))
+    }
+
+    fn load_within(&self, files: ChartFiles, parents: &[&str]) -> Result<Loaded> {
+        let mut remarks = Vec::new();
         let chart = Chart::load(files)?;
         let parents = [parents, &[chart.metadata.name.as_str()]].concat();
         let mut files = chart.files.clone();
@@ -47,9 +61,8 @@ impl Session<'_> {
                 continue;
             }
             let range = locked(&chart.files, name)?.unwrap_or_else(|| dependency.version.clone());
-            if let Some((folder, place)) = self.sibling(&chart.files, dependency, &range, branch)? {
-                let sibling =
-                    self.load_within(folder.chart_files()?, branch, &mut Vec::new(), &parents)?;
+            if let Some((folder, place)) = self.sibling(&chart.files, dependency, &range)? {
+                let sibling = self.load_within(folder.chart_files()?, &parents)?.chart;
                 files.loaded.extend(
                     sibling
                         .files
@@ -57,14 +70,15 @@ impl Session<'_> {
                         .into_iter()
                         .map(|(path, file)| (format!("charts/{name}/{path}"), file)),
                 );
-                remarks.push(format!("the dependency {name} is read from {place}"));
-            } else if let Some(remote) =
-                published(dependency, &range).filter(|_| self.options.fetch_dependencies)
-            {
+                remarks.push(Remark::new(
+                    RemarkId::DependencySource,
+                    format!("the dependency {name} is read from {place}"),
+                ));
+            } else if let Some(remote) = published(dependency, &range).filter(|_| self.fetch) {
                 let archive = remote.pull()?;
-                remarks.push(format!(
-                    "the dependency {name} is downloaded as {}",
-                    archive.name
+                remarks.push(Remark::new(
+                    RemarkId::DependencySource,
+                    format!("the dependency {name} is downloaded as {}", archive.name),
                 ));
                 files.loaded.insert(format!("charts/{name}.tgz"), archive);
             } else {
@@ -72,11 +86,12 @@ impl Session<'_> {
             }
             added.push(name);
         }
-        if added.is_empty() {
-            Ok(chart)
+        let chart = if added.is_empty() {
+            chart
         } else {
-            Chart::load(files)
-        }
+            Chart::load(files)?
+        };
+        Ok(Loaded { chart, remarks })
     }
 
     /// The dependency as a chart of the same repository, and where that is.
@@ -85,7 +100,6 @@ impl Session<'_> {
         files: &ChartFiles,
         dependency: &Dependency,
         range: &str,
-        branch: Option<&Branch>,
     ) -> Result<Option<(Folder, String)>> {
         let Some(folder) = &files.folder else {
             return Ok(None);
@@ -98,7 +112,7 @@ impl Session<'_> {
             return Ok(found.is_chart()?.then(|| (found.clone(), found.name())));
         }
         let (Some(branch), Some(top), Some(path)) = (
-            branch,
+            self.branch,
             folder.repository_root(),
             folder.path_in_repository(),
         ) else {
@@ -111,7 +125,7 @@ impl Session<'_> {
         let Some((beside, current)) = tags::locate(&top, &dependency.name, &beside)? else {
             return Ok(None);
         };
-        let releases = self.releases(branch, &dependency.name, &beside.name())?;
+        let releases = branch.releases(&dependency.name, &beside.name())?;
         // A range stands for what had been released when this version of the chart was packaged.
         let existed = |version: &Version| current.as_ref().is_none_or(|current| version <= current);
         let is_exact = version::parse(range).is_some() && range.matches('.').count() >= 2;
@@ -201,7 +215,7 @@ fn in_range(range: &str) -> impl Fn(&Version) -> bool {
 /// Evens out a dependency that only one side has an archive of, as after `helm dependency build` in a work tree.
 ///
 /// Otherwise its CRDs would all seem added or removed. At the same version both get it, and at another neither.
-pub fn even_out(has: &mut Chart, lacks: &mut Chart) -> Result<()> {
+fn even_out(has: &mut Chart, lacks: &mut Chart) -> Result<()> {
     // A subchart with no repository is the chart's own, and its absence is no accident of packaging.
     let is_fetched = |dependency: &&Dependency| !dependency.repository.is_empty();
     for dependency in has.metadata.dependencies.clone().iter().filter(is_fetched) {

@@ -2,17 +2,48 @@
 
 use std::collections::BTreeMap;
 
+use super::config::Config;
 use crate::error::{Error, Result};
+use crate::input::chart::Chart;
 use crate::input::source::{ChartFiles, Entry, File, Folder, base_name};
-use crate::judge::policy::Config;
-use crate::judge::policy::notes::{self, Document, Notes};
 use crate::limits;
 use crate::yaml::Json;
+
+/// The annotation in which Artifact Hub looks for the changes of a release.
+pub const ANNOTATION: &str = "artifacthub.io/changes";
+
+/// Everything in which one version of a chart may tell users of an upgrade.
+#[derive(Debug, Clone, Default)]
+pub struct NotesFiles {
+    /// The Markdown files.
+    pub files: Vec<NamedText>,
+    /// The value of [`ANNOTATION`], under the name of `Chart.yaml`.
+    pub annotation: Option<NamedText>,
+}
+
+/// A text, and the name of its file in reports.
+#[derive(Debug, Clone)]
+pub struct NamedText {
+    pub name: String,
+    pub text: String,
+}
+
+/// Whether a file of this name is one in which charts keep upgrade notes.
+pub fn is_notes_file(name: &str) -> bool {
+    let name = name.to_lowercase();
+    let stem = [".md", ".md.gotmpl", ".markdown"]
+        .iter()
+        .find_map(|extension| name.strip_suffix(extension));
+    let kinds = [
+        "readme", "change", "upgrad", "migrat", "release", "breaking", "history", "news",
+    ];
+    stem.is_some_and(|stem| kinds.iter().any(|kind| stem.contains(kind)))
+}
 
 /// The chart's own notes files, then those at the top of its repository.
 pub fn files(chart: &ChartFiles, config: &Config) -> Result<Vec<File>> {
     let is_notes =
-        |path: &str| notes::is_notes_file(path) && !path.trim_start_matches("docs/").contains('/');
+        |path: &str| is_notes_file(path) && !path.trim_start_matches("docs/").contains('/');
     let own = chart
         .loaded
         .iter()
@@ -55,40 +86,31 @@ pub fn configured(chart: &ChartFiles, config: &Config) -> Result<Option<File>> {
     }
 }
 
-/// The notes of a chart whose `Chart.yaml` is `metadata`, in the file `metadata_file`.
-pub fn read(
-    chart: &ChartFiles,
-    metadata: &Json,
-    metadata_file: &str,
-    config: &Config,
-) -> Result<Notes> {
-    let name = metadata
-        .get("name")
-        .and_then(Json::as_str)
-        .unwrap_or_default();
-    let parse = |file: File| {
+/// Reads the notes of a chart.
+pub fn read(chart: &Chart, config: &Config) -> Result<NotesFiles> {
+    let mut texts = Vec::new();
+    for file in files(&chart.files, config)? {
         // Headings and commands are ASCII, so a stray byte in an old changelog need not stop the check.
-        let text = file
-            .text()
-            .or_else(|_| Ok::<_, Error>(String::from_utf8_lossy(&file.bytes()?).into_owned()))?;
-        Ok(Document::parse(file.name, text, name))
-    };
-    let changes = metadata
-        .get("annotations")
-        .and_then(|all| all.get(notes::ANNOTATION)?.as_str());
-    Ok(Notes {
-        documents: files(chart, config)?
-            .into_iter()
-            .map(parse)
-            .collect::<Result<_>>()?,
-        annotation: changes.map(|text| (text.into(), metadata_file.into())),
+        let text = file.lossy_text()?;
+        texts.push(NamedText {
+            name: file.name,
+            text,
+        });
+    }
+    let changes = chart.metadata.raw["annotations"][ANNOTATION].as_str();
+    Ok(NotesFiles {
+        files: texts,
+        annotation: changes.map(|text| NamedText {
+            name: chart.metadata.file.clone(),
+            text: text.into(),
+        }),
     })
 }
 
 /// What the notes tell users to give to `helm install`: `REPO/CHART` or `oci://…/CHART`.
-pub fn chart_reference(notes: &Notes, name: &str) -> Option<String> {
+pub fn chart_reference(notes: &NotesFiles, name: &str) -> Option<String> {
     let lines = notes
-        .documents
+        .files
         .iter()
         .flat_map(|document| document.text.lines());
     let commands =

@@ -64,6 +64,11 @@ impl File {
         Ok(yaml::decode(&self.name, &self.bytes()?)?.into_owned())
     }
 
+    /// As [`Self::text`], with U+FFFD in place of a byte that is not text.
+    pub fn lossy_text(&self) -> Result<String> {
+        Ok(encoding_rs::UTF_8.decode(&self.bytes()?).0.into_owned())
+    }
+
     /// Git's name for the content, which tells equal files apart without reading them.
     pub fn blob_id(&self) -> Option<&git::ObjectId> {
         match &self.content {

@@ -143,7 +143,9 @@ fn an_edit_to_chart_yaml_changes_one_value() {
             chart_yaml::set_change("Chart.yaml", &once, None, entry).unwrap(),
             once
         );
-        if let Json::String(list) = &read(&once)["annotations"][notes::ANNOTATION] {
+        if let Json::String(list) =
+            &read(&once)["annotations"][crate::input::repo::notes_files::ANNOTATION]
+        {
             assert_eq!(
                 notes::entries(list).last().map(notes::description),
                 Some(entry),

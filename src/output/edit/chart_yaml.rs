@@ -8,7 +8,8 @@ use regex::Regex;
 use serde_json::json;
 
 use crate::error::{Error, Result};
-use crate::judge::policy::notes::{self, ANNOTATION};
+use crate::input::repo::notes_files::ANNOTATION;
+use crate::judge::policy::notes;
 use crate::judge::policy::{line_end, regex};
 use crate::yaml::{self, Json};
 

@@ -2,11 +2,12 @@
 
 use serde::Deserialize;
 
+use crate::error::{Error, Result};
 use crate::report::Impact;
 use crate::version::Bump;
 
 /// A ready-made policy.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Preset {
     /// A change that Helm does not deliver needs a major version and a note
@@ -53,6 +54,12 @@ impl Cell {
 }
 
 impl Preset {
+    /// The preset that `--policy` names.
+    pub fn named(name: &str) -> Result<Self> {
+        serde_json::from_value(name.into())
+            .map_err(|error| Error::Usage(format!("policy: {error}")))
+    }
+
     pub fn demand(self, cell: Cell) -> Demand {
         let (bump, notes) = match (self, cell) {
             (Self::Strict, _) | (_, Cell::Breaking) => (Bump::Major, true),

@@ -11,18 +11,16 @@ use heading::Subject;
 
 use std::collections::HashSet;
 
+use crate::input::repo::notes_files::{ANNOTATION, NamedText, NotesFiles};
 use crate::version::{self, Version};
 use crate::yaml::Json;
-
-/// The annotation in which Artifact Hub looks for the changes of a release.
-pub const ANNOTATION: &str = "artifacthub.io/changes";
 
 /// Everything in which one version of a chart may tell users of an upgrade.
 #[derive(Debug, Clone, Default)]
 pub struct Notes {
     pub documents: Vec<Document>,
-    /// The value of [`ANNOTATION`], and the file that holds it.
-    pub annotation: Option<(String, String)>,
+    /// The value of [`ANNOTATION`].
+    pub annotation: Option<NamedText>,
 }
 
 /// The step from one release to another.
@@ -49,6 +47,15 @@ impl VersionStep<'_> {
 }
 
 impl Notes {
+    /// Cuts the notes of the chart named `chart` into sections.
+    pub fn parse(read: &NotesFiles, chart: &str) -> Self {
+        let parse = |file: &NamedText| Document::parse(file.name.clone(), file.text.clone(), chart);
+        Self {
+            documents: read.files.iter().map(parse).collect(),
+            annotation: read.annotation.clone(),
+        }
+    }
+
     /// The note for `step`. Text that names no version counts only if `before`, the last release, lacks it.
     pub fn find(&self, before: &Notes, step: VersionStep, crds: &[Crd]) -> Option<Found> {
         let entries = self.entries();
@@ -94,7 +101,9 @@ impl Notes {
             .filter(is_new)
             .filter(|it| coverage::speaks_of_crds(it))
             .collect();
-        if let Some((_, file)) = self.annotation.as_ref().filter(|_| !entries.is_empty()) {
+        if let Some(NamedText { name: file, .. }) =
+            self.annotation.as_ref().filter(|_| !entries.is_empty())
+        {
             parts.push((file, None, entries));
         }
 
@@ -118,7 +127,7 @@ impl Notes {
     }
 
     fn entries(&self) -> Vec<Passage> {
-        let entries = self.annotation.iter().flat_map(|(text, _)| entries(text));
+        let entries = self.annotation.iter().flat_map(|list| entries(&list.text));
         let passage = |entry: Json| {
             let mut passage = Passage::plain(description(&entry));
             let links = entry
@@ -151,16 +160,4 @@ pub fn description(entry: &Json) -> &str {
         .unwrap_or(entry)
         .as_str()
         .unwrap_or_default()
-}
-
-/// Whether a file of this name is one in which charts keep upgrade notes.
-pub fn is_notes_file(name: &str) -> bool {
-    let name = name.to_lowercase();
-    let stem = [".md", ".md.gotmpl", ".markdown"]
-        .iter()
-        .find_map(|extension| name.strip_suffix(extension));
-    let kinds = [
-        "readme", "change", "upgrad", "migrat", "release", "breaking", "history", "news",
-    ];
-    stem.is_some_and(|stem| kinds.iter().any(|kind| stem.contains(kind)))
 }

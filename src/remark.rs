@@ -1,0 +1,54 @@
+//! What a report says of how a chart was checked.
+
+use serde::Serialize;
+
+/// One line on how a chart was checked.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Remark {
+    pub id: RemarkId,
+    pub text: String,
+}
+
+/// What a remark is about. Like a rule's id, it keeps its meaning when the text is reworded.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum RemarkId {
+    /// What the chart was compared with, and why.
+    Baseline,
+    /// When the chart's version is set.
+    ReleaseMode,
+    /// The changes are on the target branch already.
+    AlreadyMerged,
+    /// The configuration waives the bump.
+    Waiver,
+    /// The profile that the outcome is from.
+    Profile,
+    /// Where a dependency was read from.
+    DependencySource,
+    /// Dependencies that were not looked into.
+    DependencyUnread,
+    /// Nothing that the templates read has changed.
+    RenderSkipped,
+    /// The chart rendered only with a placeholder, a stub or another version of Kubernetes.
+    RenderRepaired,
+    /// Templates that were not rendered.
+    TemplateUnread,
+    /// Values that may switch CRDs were not found or not tried.
+    ValuesUntried,
+    /// From `diff`: the server would refuse a new CRD.
+    CrdInvalid,
+    /// From `preflight`: the release has no record of a CRD to look for drift with.
+    DriftUnknown,
+    /// From `preflight`: no live object meets a breaking change.
+    NoObjectHurt,
+}
+
+impl Remark {
+    pub fn new(id: RemarkId, text: impl Into<String>) -> Self {
+        Self {
+            id,
+            text: text.into(),
+        }
+    }
+}
