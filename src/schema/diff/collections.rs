@@ -2,239 +2,219 @@
 
 use serde_json::json;
 
-use super::edit::{edit, missing_from, replaced};
+use super::delta::{Delta, missing_from};
 use super::fields::shape;
-use super::walk::Walk;
-use crate::report::{Change, Impact};
+use super::walk::SchemaDiff;
+use crate::report::Impact;
 use crate::rules::Rule;
 use crate::schema::crd::{
     Additional, EMBEDDED, LIST_KEYS, LIST_TYPE, ListType, MAP_TYPE, PRESERVE, Schema, Type,
 };
-use crate::schema::witness::schema_cursor::{self, IMPLICIT, Place, Step, holds};
-use crate::schema::witness::{Harm, Verdict};
+use crate::schema::witness::schema_cursor::{self, Cursor, Descent, IMPLICIT, holds};
+use crate::schema::witness::{Breakage, Safety};
 use crate::yaml::Json;
 
-impl Walk<'_> {
-    pub fn collections(&mut self, at: &Place) {
-        let (old, new) = (at.old, at.new);
-        if old.list_type != new.list_type || old.other.get(LIST_TYPE) != new.other.get(LIST_TYPE) {
+impl SchemaDiff<'_> {
+    pub fn collections(&mut self, at: &Cursor) {
+        let Cursor { old, new, .. } = *at;
+        if written_list_type(old) != written_list_type(new) {
             self.list_type(at);
         }
-        if old.atomic_map != new.atomic_map || old.other.get(MAP_TYPE) != new.other.get(MAP_TYPE) {
-            let [before, after] = [old, new].map(|it| {
-                if it.atomic_map {
-                    Some(json!("atomic"))
-                } else {
-                    it.other.get(MAP_TYPE).cloned()
-                }
-            });
-            let impact = if old.atomic_map == new.atomic_map {
-                Impact::Compatible
-            } else {
-                Impact::Risky
-            };
-            let change = replaced(
-                Rule::MapTypeChanged,
-                new.lines.of(MAP_TYPE),
-                "map type",
-                before,
-                after,
-            );
-            self.add(at, change.with_impact(impact));
+        if written_map_type(old) != written_map_type(new) {
+            self.map_type(at);
         }
         if old.embedded_resource != new.embedded_resource {
             self.embedded(at);
         }
-        self.undeclared(at);
-        match (&old.items, &new.items) {
+        self.additional_properties(at);
+        if old.preserve_unknown != new.preserve_unknown {
+            self.preserve_unknown(at);
+        }
+        self.items(at);
+    }
+
+    fn items(&mut self, at: &Cursor) {
+        match (&at.old.items, &at.new.items) {
             (None, None) => {}
-            (Some(before), Some(after)) => self.node(&at.child(Step::Item, before, after)),
-            _ if !holds(old, Type::Array) => {}
-            _ => {
-                let [before, after] = [old, new].map(|schema| schema.items.as_deref().map(shape));
-                let change = replaced(
+            (Some(before), Some(after)) => self.node(&at.child(Descent::Item, before, after)),
+            _ if !holds(at.old, Type::Array) => {}
+            (before, after) => {
+                let change = Delta::replaced(
                     Rule::TypeChanged,
-                    new.lines.of("items"),
+                    at.new.lines.of("items"),
                     "items",
-                    before,
-                    after,
+                    before.as_deref().map(shape),
+                    after.as_deref().map(shape),
                 );
-                let parts = Walk::run(
-                    self.search,
-                    &at.child(
-                        Step::Item,
-                        schema_cursor::items(old),
-                        schema_cursor::items(new),
-                    ),
+                let item = at.child(
+                    Descent::Item,
+                    schema_cursor::items(at.old),
+                    schema_cursor::items(at.new),
                 );
-                self.add(
-                    at,
-                    change.with_impact(Impact::Compatible).standing_for(parts),
-                );
+                self.add_with_parts(at, change, SchemaDiff::run(self.search, &item));
             }
         }
     }
 
-    fn list_type(&mut self, at: &Place) {
-        let (old, new) = (at.old, at.new);
-        let [before, after] = [old, new].map(|schema| match &schema.list_type {
-            ListType::Atomic => schema.other.get(LIST_TYPE).cloned(),
-            ListType::Set => Some(json!("set")),
-            ListType::Map(keys) => Some(format!("map by {}", keys.join(", ")).into()),
-        });
-        let (merges_alike, collides) = match (&old.list_type, &new.list_type) {
-            (ListType::Map(was), ListType::Map(now)) => {
-                let kept = missing_from(was, now).is_empty();
-                (kept && was.len() == now.len(), !kept)
-            }
-            (ListType::Atomic, ListType::Atomic) => (true, false),
-            (_, ListType::Atomic) | (ListType::Map(_), ListType::Set) => (false, false),
-            _ => (false, true),
+    fn map_type(&mut self, at: &Cursor) {
+        let change = Delta::replaced(
+            Rule::MapTypeChanged,
+            at.new.lines.of(MAP_TYPE),
+            "map type",
+            written_map_type(at.old),
+            written_map_type(at.new),
+        );
+        let impact = if at.old.atomic_map == at.new.atomic_map {
+            Impact::Compatible
+        } else {
+            Impact::Risky
         };
-        let line = new.lines.of(if matches!(old.list_type, ListType::Map(_)) {
-            LIST_KEYS
+        self.add(at, change.with_impact(impact));
+    }
+
+    fn list_type(&mut self, at: &Cursor) {
+        let Cursor { old, new, .. } = *at;
+        let merges_alike = match (&old.list_type, &new.list_type) {
+            (ListType::Map(was), ListType::Map(now)) => {
+                was.len() == now.len() && missing_from(was, now).is_empty()
+            }
+            (was, now) => was == now,
+        };
+        let makes_duplicates = match (&old.list_type, &new.list_type) {
+            (ListType::Map(was), ListType::Map(now)) => !missing_from(was, now).is_empty(),
+            (_, ListType::Atomic) | (ListType::Map(_), ListType::Set) => false,
+            _ => true,
+        };
+        let keyword = match old.list_type {
+            ListType::Map(_) => LIST_KEYS,
+            ListType::Atomic | ListType::Set => LIST_TYPE,
+        };
+        let safety = if makes_duplicates {
+            self.search.ask(at, Breakage::Keyword(LIST_TYPE))
         } else {
-            LIST_TYPE
-        });
-        let verdict = if collides {
-            self.search.ask(at, Harm::Keyword(LIST_TYPE))
-        } else {
-            Verdict::Safe
+            Safety::Safe
         };
         let least = if merges_alike {
             Impact::Compatible
         } else {
             Impact::Risky
         };
-        self.add(
-            at,
-            replaced(Rule::ListTypeChanged, line, "list type", before, after)
-                .judged(verdict, least),
+        let change = Delta::replaced(
+            Rule::ListTypeChanged,
+            new.lines.of(keyword),
+            "list type",
+            written_list_type(old),
+            written_list_type(new),
         );
+        self.add(at, change.judged(safety, least));
     }
 
-    fn embedded(&mut self, at: &Place) {
-        let (was, line) = (at.old.embedded_resource, at.new.lines.of(EMBEDDED));
+    fn embedded(&mut self, at: &Cursor) {
+        let was = at.old.embedded_resource;
         let message = if was {
             "no longer an embedded resource"
         } else {
             "now an embedded resource"
         };
-        let change = edit(Rule::EmbeddedResourceChanged, line, message).values(was, !was);
-        if at.is_root() || !was {
-            return self.judge(
-                at,
-                change,
-                (!at.is_root()).then_some(Harm::Keyword(EMBEDDED)),
-            );
-        }
-        let parts = IMPLICIT.into_iter().flat_map(|name| {
-            let [old, new] =
-                [at.old, at.new].map(|schema| schema_cursor::field(schema, name, None));
-            self.parts(at, Step::Field(name), old.as_deref(), new.as_deref())
-        });
-        let change = change
-            .with_impact(Impact::Compatible)
-            .standing_for(parts.collect());
-        self.add(at, change);
-    }
-
-    /// All that happens to the values one step down, as parts of a single edit.
-    pub fn parts(
-        &self,
-        parent: &Place,
-        step: Step,
-        old: Option<&Schema>,
-        new: Option<&Schema>,
-    ) -> Vec<Change> {
-        let Some(old) = old.filter(|_| holds(parent.old, Type::Object)) else {
-            return Vec::new();
-        };
-        let at = parent.child(step, old, new.unwrap_or(old));
-        match new {
-            Some(_) => Walk::run(self.search, &at),
-            None => vec![
-                edit(Rule::FieldRemoved, 0, "")
-                    .judged(self.search.ask(&at, Harm::Lost), Impact::Compatible),
-            ],
+        let change = Delta::new(
+            Rule::EmbeddedResourceChanged,
+            at.new.lines.of(EMBEDDED),
+            message,
+        )
+        .values(was, !was);
+        if at.is_root() {
+            self.judge(at, change, None);
+        } else if was {
+            let parts = IMPLICIT
+                .into_iter()
+                .flat_map(|name| self.field_consequences(at, name));
+            self.add_with_parts(at, change, parts.collect());
+        } else {
+            self.judge(at, change, Some(Breakage::Keyword(EMBEDDED)));
         }
     }
 
-    fn undeclared(&mut self, at: &Place) {
-        let (old, new) = (at.old, at.new);
-        let mut explained = false;
-        match (&old.additional, &new.additional) {
+    fn additional_properties(&mut self, at: &Cursor) {
+        match (&at.old.additional, &at.new.additional) {
             (Additional::Schema(before), Additional::Schema(after)) => {
-                explained = true;
-                self.node(&at.child(Step::Value, before, after));
+                self.node(&at.child(Descent::Value, before, after));
             }
             (before, after) if before == after => {}
             (before, after) => {
-                explained = true;
-                let [before, after] = [before, after].map(|additional| match additional {
-                    Additional::Absent => Json::Null,
-                    Additional::Bool(allowed) => Json::from(*allowed),
-                    Additional::Schema(values) => shape(values),
-                });
                 let keyword = "additionalProperties";
-                let change = replaced(
+                let change = Delta::replaced(
                     Rule::AdditionalPropertiesChanged,
-                    new.lines.of(keyword),
+                    at.new.lines.of(keyword),
                     keyword,
-                    before,
-                    after,
+                    written_additional(before),
+                    written_additional(after),
                 );
-                let parts = self.parts(
-                    at,
-                    Step::Value,
-                    schema_cursor::undeclared(old),
-                    schema_cursor::undeclared(new),
-                );
-                self.add(
-                    at,
-                    change.with_impact(Impact::Compatible).standing_for(parts),
-                );
+                self.add_with_parts(at, change, self.undeclared_consequences(at));
             }
         }
+    }
+
+    fn undeclared_consequences(&self, at: &Cursor) -> Vec<Delta> {
+        self.consequences(
+            at,
+            Descent::Value,
+            schema_cursor::undeclared(at.old),
+            schema_cursor::undeclared(at.new),
+        )
+    }
+
+    fn preserve_unknown(&mut self, at: &Cursor) {
+        let Cursor { old, new, .. } = *at;
         let line = new.lines.of(PRESERVE);
-        if new.preserve_unknown && !old.preserve_unknown {
-            self.add(
-                at,
-                edit(Rule::UnknownFieldsKept, line, "unknown fields are now kept")
-                    .values(false, true),
-            );
-        } else if old.preserve_unknown && !new.preserve_unknown {
-            let mut parts = match explained {
-                true => Vec::new(),
-                false => self.parts(
-                    at,
-                    Step::Value,
-                    schema_cursor::undeclared(old),
-                    schema_cursor::undeclared(new),
-                ),
-            };
-            // On a list, the flag keeps the unknown fields of its items.
-            if let (Some(before), Some(after)) = (&old.items, &new.items) {
-                let kept = schema_cursor::undeclared(before)
-                    .is_none()
-                    .then_some(&*schema_cursor::ANYTHING);
-                parts.extend(self.parts(
-                    &at.child(Step::Item, before, after),
-                    Step::Value,
-                    kept,
-                    schema_cursor::undeclared(after),
-                ));
-            }
-            let change = edit(
-                Rule::UnknownFieldsPruned,
-                line,
-                "unknown fields are now pruned",
-            )
-            .values(true, false);
-            self.add(
-                at,
-                change.with_impact(Impact::Compatible).standing_for(parts),
-            );
+        if new.preserve_unknown {
+            let change = Delta::new(Rule::UnknownFieldsKept, line, "unknown fields are now kept");
+            return self.add(at, change.values(false, true));
         }
+        let mut parts = Vec::new();
+        // Otherwise `additionalProperties` governs the undeclared fields, and has been compared.
+        if old.additional == new.additional && old.values().is_none() {
+            parts.extend(self.undeclared_consequences(at));
+        }
+        // On a list, the flag keeps the unknown fields of its items.
+        if let (Some(before), Some(after)) = (&old.items, &new.items)
+            && schema_cursor::undeclared(before).is_none()
+        {
+            parts.extend(self.consequences(
+                &at.child(Descent::Item, before, after),
+                Descent::Value,
+                Some(&schema_cursor::ANYTHING),
+                schema_cursor::undeclared(after),
+            ));
+        }
+        let change = Delta::new(
+            Rule::UnknownFieldsPruned,
+            line,
+            "unknown fields are now pruned",
+        );
+        self.add_with_parts(at, change.values(true, false), parts);
+    }
+}
+
+fn written_list_type(schema: &Schema) -> Option<Json> {
+    match &schema.list_type {
+        ListType::Atomic => schema.other.get(LIST_TYPE).cloned(),
+        ListType::Set => Some(json!("set")),
+        ListType::Map(keys) => Some(format!("map by {}", keys.join(", ")).into()),
+    }
+}
+
+fn written_map_type(schema: &Schema) -> Option<Json> {
+    if schema.atomic_map {
+        Some(json!("atomic"))
+    } else {
+        schema.other.get(MAP_TYPE).cloned()
+    }
+}
+
+fn written_additional(additional: &Additional) -> Json {
+    match additional {
+        Additional::Absent => Json::Null,
+        Additional::Bool(allowed) => Json::from(*allowed),
+        Additional::Schema(values) => shape(values),
     }
 }

@@ -1,15 +1,15 @@
 //! Fields that are lost on the way through another version, where no webhook converts.
 
-use super::edit::edit;
+use super::delta::Delta;
 use super::fields::shape;
-use crate::report::{Change, Impact};
+use crate::report::Impact;
 use crate::rules::Rule;
 use crate::schema::crd::{Crd, Schema, Type, Version};
-use crate::schema::witness::schema_cursor::{self, IMPLICIT, Place, Step};
-use crate::schema::witness::{Harm, Search};
+use crate::schema::witness::schema_cursor::{self, Cursor, Descent, IMPLICIT};
+use crate::schema::witness::{Breakage, WitnessSearch};
 
 /// The other versions that prune an object of `version`: it is stored in one, and kubectl edits it through another.
-fn passages<'a>(crd: &'a Crd, version: &Version) -> Vec<(&'static str, &'a Version)> {
+fn detours<'a>(crd: &'a Crd, version: &Version) -> Vec<(&'static str, &'a Version)> {
     if crd.webhook.is_some() || crd.preserve_unknown_fields {
         return Vec::new();
     }
@@ -30,39 +30,39 @@ fn passages<'a>(crd: &'a Crd, version: &Version) -> Vec<(&'static str, &'a Versi
 pub fn losses(
     (old, before): (&Crd, &Version),
     (new, after): (&Crd, &Version),
-    search: &Search,
-) -> Vec<Change> {
-    let mut earlier: Vec<&Schema> = passages(old, before)
+    search: &WitnessSearch,
+) -> Vec<Delta> {
+    let mut earlier: Vec<&Schema> = detours(old, before)
         .into_iter()
         .map(|(_, other)| &*other.schema)
         .collect();
     let mut changes = Vec::new();
-    for (role, other) in passages(new, after) {
-        let mut passage = Passage {
+    for (role, other) in detours(new, after) {
+        let mut trip = RoundTrip {
             search,
             name: format!("{}, {role}", other.name),
             changes: Vec::new(),
         };
-        passage.node(
-            &Place::root(&before.schema, &after.schema),
+        trip.node(
+            &Cursor::root(&before.schema, &after.schema),
             &other.schema,
             &earlier,
         );
-        changes.extend(passage.changes);
+        changes.extend(trip.changes);
         earlier.push(&other.schema);
     }
     changes
 }
 
-struct Passage<'a> {
-    search: &'a Search<'a>,
+struct RoundTrip<'a> {
+    search: &'a WitnessSearch<'a>,
     name: String,
-    changes: Vec<Change>,
+    changes: Vec<Delta>,
 }
 
-impl Passage<'_> {
+impl RoundTrip<'_> {
     /// `other` prunes this place now. What one of `earlier` prunes was lost already.
-    fn node(&mut self, at: &Place, other: &Schema, earlier: &[&Schema]) {
+    fn node(&mut self, at: &Cursor, other: &Schema, earlier: &[&Schema]) {
         let ends = |schema: &Schema| schema.children().next().is_none();
         if ends(at.old) && ends(other) && other.preserve_unknown || std::ptr::eq(at.old, other) {
             return;
@@ -75,16 +75,16 @@ impl Passage<'_> {
                 .iter()
                 .filter(|(name, _)| !(resource && IMPLICIT.contains(&name.as_str())))
             {
-                self.child(at, Step::Field(name), other, earlier);
+                self.child(at, Descent::Field(name), other, earlier);
             }
-            self.child(at, Step::Value, other, earlier);
+            self.child(at, Descent::Value, other, earlier);
         }
         if at.old.items.is_some() {
-            self.child(at, Step::Item, other, earlier);
+            self.child(at, Descent::Item, other, earlier);
         }
     }
 
-    fn child(&mut self, parent: &Place, step: Step, other: &Schema, earlier: &[&Schema]) {
+    fn child(&mut self, parent: &Cursor, step: Descent, other: &Schema, earlier: &[&Schema]) {
         let (Some(old), Some(new)) = (
             schema_cursor::below(parent.old, step),
             schema_cursor::below(parent.new, step),
@@ -106,11 +106,11 @@ impl Passage<'_> {
                     "field is lost in {}, which lacks it and has no conversion webhook",
                     self.name
                 );
-                let change = edit(Rule::ConversionLosesField, other.lines.start, message)
+                let change = Delta::new(Rule::ConversionLosesField, other.lines.start, message)
                     .values(shape(old), ());
                 let change = change
                     .at(at.path())
-                    .judged(self.search.ask(&at, Harm::Lost), Impact::None);
+                    .judged(self.search.ask(&at, Breakage::Lost), Impact::None);
                 self.changes
                     .extend((change.impact > Impact::None).then_some(change));
             }

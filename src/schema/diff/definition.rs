@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::edit::{edit, missing_from, replaced};
-use crate::report::{Change, Impact};
+use super::delta::{Delta, missing_from};
+use crate::report::Impact;
 use crate::rules::Rule;
 use crate::schema::crd::Crd;
 use crate::yaml::Json;
@@ -19,7 +19,7 @@ pub fn differences<'a, T: PartialEq>(
         .filter(|(_, old, new)| old != new)
 }
 
-pub fn compare(old: &Crd, new: &Crd) -> Vec<Change> {
+pub fn compare(old: &Crd, new: &Crd) -> Vec<Delta> {
     let mut changes = names(old, new);
     changes.extend(conversion(old, new));
     for (what, key, before, after) in [
@@ -35,7 +35,7 @@ pub fn compare(old: &Crd, new: &Crd) -> Vec<Change> {
             differences(before, after).filter(|(name, ..)| !is_delivery(name))
         {
             let what = format!("{what} {name}:");
-            changes.push(replaced(
+            changes.push(Delta::replaced(
                 Rule::MetadataChanged,
                 new.lines.of(key),
                 &what,
@@ -45,7 +45,7 @@ pub fn compare(old: &Crd, new: &Crd) -> Vec<Change> {
         }
     }
     for (key, before, after) in differences(&old.unknown, &new.unknown) {
-        changes.push(replaced(
+        changes.push(Delta::replaced(
             Rule::UnexplainedChange,
             new.lines.start,
             key,
@@ -69,7 +69,7 @@ fn is_delivery(key: &str) -> bool {
         .contains(&key)
 }
 
-fn names(old: &Crd, new: &Crd) -> Vec<Change> {
+fn names(old: &Crd, new: &Crd) -> Vec<Delta> {
     let scope = |crd: &Crd| {
         if crd.namespaced {
             "Namespaced"
@@ -77,103 +77,113 @@ fn names(old: &Crd, new: &Crd) -> Vec<Change> {
             "Cluster"
         }
     };
-    let (before, after) = (&old.names, &new.names);
-    // A name that follows from the kind changes with it, in the same edit.
-    let follows = |old_name: &str, new_name: &str, suffix: &str| {
-        old_name.eq_ignore_ascii_case(&format!("{}{suffix}", before.kind))
-            && new_name.eq_ignore_ascii_case(&format!("{}{suffix}", after.kind))
-            && before.kind != after.kind
-    };
+    let before = &old.names;
+    let after = &new.names;
     let mut changes = Vec::new();
-    for (rule, key, was, now) in [
-        (
-            Rule::UnexplainedChange,
-            "group",
-            old.group.as_str(),
-            new.group.as_str(),
-        ),
-        (
-            Rule::UnexplainedChange,
-            "plural",
-            &before.plural,
-            &after.plural,
-        ),
-        (Rule::ScopeChanged, "scope", scope(old), scope(new)),
-        (Rule::KindChanged, "kind", &before.kind, &after.kind),
-        (
+    let mut compare = |rule, key, was: &str, now: &str| {
+        if was != now {
+            changes.push(Delta::replaced(rule, new.lines.of(key), key, was, now));
+        }
+    };
+    compare(Rule::UnexplainedChange, "group", &old.group, &new.group);
+    compare(
+        Rule::UnexplainedChange,
+        "plural",
+        &before.plural,
+        &after.plural,
+    );
+    compare(Rule::ScopeChanged, "scope", scope(old), scope(new));
+    compare(Rule::KindChanged, "kind", &before.kind, &after.kind);
+    // A name that is derived from the kind changes with it, in the same edit.
+    let follows_kind = |was: &str, now: &str, suffix: &str| {
+        before.kind != after.kind
+            && was.eq_ignore_ascii_case(&format!("{}{suffix}", before.kind))
+            && now.eq_ignore_ascii_case(&format!("{}{suffix}", after.kind))
+    };
+    if !follows_kind(&before.singular, &after.singular, "") {
+        compare(
             Rule::NameChanged,
             "singular",
             &before.singular,
             &after.singular,
-        ),
-        (
+        );
+    }
+    if !follows_kind(&before.list_kind, &after.list_kind, "List") {
+        compare(
             Rule::NameChanged,
             "listKind",
             &before.list_kind,
             &after.list_kind,
-        ),
-    ] {
-        let derived = rule == Rule::NameChanged
-            && follows(was, now, if key == "listKind" { "List" } else { "" });
-        if was != now && !derived {
-            changes.push(replaced(rule, new.lines.of(key), key, was, now));
-        }
+        );
     }
-    for (what, key, was, now) in [
-        (
-            "short name",
-            "shortNames",
-            &before.short_names,
-            &after.short_names,
-        ),
-        (
-            "category",
-            "categories",
-            &before.categories,
-            &after.categories,
-        ),
-    ] {
-        let (line, gone, added) = (
-            new.lines.of(key),
-            missing_from(was, now),
-            missing_from(now, was),
-        );
-        if was != now && gone.is_empty() && added.is_empty() {
-            changes.push(
-                replaced(Rule::NameChanged, line, key, was.clone(), now.clone())
-                    .with_impact(Impact::Compatible),
-            );
-        }
-        changes.extend(
-            gone.into_iter()
-                .map(|name| replaced(Rule::NameRemoved, line, what, name.as_str(), ())),
-        );
-        changes.extend(
-            added
-                .into_iter()
-                .map(|name| replaced(Rule::NameAdded, line, what, (), name.as_str())),
-        );
+    changes.extend(aliases(
+        new,
+        "short name",
+        "shortNames",
+        &before.short_names,
+        &after.short_names,
+    ));
+    changes.extend(aliases(
+        new,
+        "category",
+        "categories",
+        &before.categories,
+        &after.categories,
+    ));
+    changes
+}
+
+/// Compares the short names or the categories.
+fn aliases(new: &Crd, what: &str, key: &str, was: &[String], now: &[String]) -> Vec<Delta> {
+    let line = new.lines.of(key);
+    let mut changes = Vec::new();
+    for name in missing_from(was, now) {
+        changes.push(Delta::replaced(
+            Rule::NameRemoved,
+            line,
+            what,
+            name.as_str(),
+            (),
+        ));
+    }
+    for name in missing_from(now, was) {
+        changes.push(Delta::replaced(
+            Rule::NameAdded,
+            line,
+            what,
+            (),
+            name.as_str(),
+        ));
+    }
+    if changes.is_empty() && was != now {
+        let reordered = Delta::replaced(Rule::NameChanged, line, key, was, now);
+        changes.push(reordered.with_impact(Impact::Compatible));
     }
     changes
 }
 
-fn conversion(old: &Crd, new: &Crd) -> Option<Change> {
+fn conversion(old: &Crd, new: &Crd) -> Option<Delta> {
     // Charts generate the certificate anew at every render, and it is too long to show.
     let without_certificate = |crd: &Crd| {
         let mut webhook = crd.webhook.clone()?;
-        webhook
-            .get_mut("clientConfig")
-            .and_then(Json::as_object_mut)
-            .map(|client| client.shift_remove("caBundle"));
+        if let Some(Json::Object(client)) = webhook.get_mut("clientConfig") {
+            client.shift_remove("caBundle");
+        }
         Some(webhook)
     };
-    let (before, after) = (without_certificate(old), without_certificate(new));
+    if old.webhook == new.webhook {
+        return None;
+    }
+    let before = without_certificate(old);
+    let after = without_certificate(new);
     let message = match (&before, &after) {
-        _ if old.webhook == new.webhook => return None,
         (None, _) => "conversion webhook added",
         (_, None) => "conversion webhook removed",
         _ if before == after => "the caBundle of the conversion webhook changed",
         _ => "conversion webhook changed",
     };
-    Some(edit(Rule::ConversionChanged, new.lines.of("conversion"), message).values(before, after))
+    Some(
+        Delta::new(Rule::ConversionChanged, new.lines.of("conversion"), message)
+            .values(before, after),
+    )
 }

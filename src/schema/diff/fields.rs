@@ -2,14 +2,14 @@
 
 use serde_json::json;
 
-use super::edit::{edit, quoted};
+use super::delta::{Delta, quoted};
 use super::scalars::type_name;
-use super::walk::Walk;
-use crate::report::{Change, Impact};
+use super::walk::SchemaDiff;
+use crate::report::Impact;
 use crate::rules::Rule;
 use crate::schema::crd::{Schema, Type};
-use crate::schema::witness::schema_cursor::{self, IMPLICIT, Place, Step};
-use crate::schema::witness::{Harm, Verdict};
+use crate::schema::witness::schema_cursor::{self, Cursor, Descent, IMPLICIT};
+use crate::schema::witness::{Breakage, Safety};
 use crate::yaml::Json;
 
 /// A rename is only guessed among this many new fields.
@@ -35,9 +35,31 @@ fn same_shape(a: &Schema, b: &Schema) -> bool {
             .all(|(a, b)| same_shape(a, b))
 }
 
-impl Walk<'_> {
-    pub fn fields(&mut self, at: &Place) {
-        let (old, new) = (at.old, at.new);
+/// The new field of the same shape whose description and name are most like those of a removed one.
+fn likely_rename<'a>(
+    name: &str,
+    schema: &Schema,
+    added: &[&'a (String, Schema)],
+) -> Option<&'a str> {
+    let likeness = |(other, twin): &(String, Schema)| {
+        let same_description = if twin.description == schema.description {
+            1.0
+        } else {
+            0.0
+        };
+        same_description + strsim::sorensen_dice(name, other)
+    };
+    added
+        .iter()
+        .take(RENAME_CANDIDATES)
+        .filter(|(_, other)| same_shape(schema, other))
+        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+        .map(|(other, _)| other.as_str())
+}
+
+impl SchemaDiff<'_> {
+    pub fn fields(&mut self, at: &Cursor) {
+        let Cursor { old, new, .. } = *at;
         let added: Vec<_> = new
             .properties
             .iter()
@@ -57,71 +79,51 @@ impl Walk<'_> {
         }
     }
 
-    fn kept(&mut self, at: &Place, name: &str, before: &Schema, after: &Schema) {
+    fn kept(&mut self, at: &Cursor, name: &str, before: &Schema, after: &Schema) {
         let resource = at.is_root() || at.old.embedded_resource && at.new.embedded_resource;
         if !(resource && IMPLICIT.contains(&name)) {
-            return self.node(&at.child(Step::Field(name), before, after));
+            return self.node(&at.child(Descent::Field(name), before, after));
         }
         if before == after {
             return;
         }
-        let (recorded, root) = (
-            self.changes.len(),
-            at.is_root().then_some(&self.search.identity),
-        );
-        if let [Some(old), Some(new)] =
-            [at.old, at.new].map(|schema| schema_cursor::field(schema, name, root))
-        {
-            self.node(&at.child(Step::Field(name), &old, &new));
-        }
-        if self.changes.len() == recorded {
-            let change = edit(
+        // The server adds constraints of its own to these fields, so the two spellings may mean the same.
+        let changes = self.field_consequences(at, name);
+        if changes.is_empty() {
+            let change = Delta::new(
                 Rule::FieldAdded,
                 after.lines.start,
                 "what the server implies is spelled out differently",
             );
-            self.add(&at.child(Step::Field(name), before, after), change);
+            self.add(&at.child(Descent::Field(name), before, after), change);
         }
+        self.changes.extend(changes);
     }
 
-    /// All that happens to a field that only one side declares.
-    fn fate(&self, at: &Place, name: &str) -> Vec<Change> {
+    fn removed(&mut self, at: &Cursor, name: &str, schema: &Schema, added: &[&(String, Schema)]) {
         let root = at.is_root().then_some(&self.search.identity);
-        let [old, new] = [at.old, at.new].map(|schema| schema_cursor::field(schema, name, root));
-        self.parts(at, Step::Field(name), old.as_deref(), new.as_deref())
-    }
-
-    fn removed(&mut self, at: &Place, name: &str, schema: &Schema, added: &[&(String, Schema)]) {
-        let kept =
-            schema_cursor::field(at.new, name, at.is_root().then_some(&self.search.identity))
-                .is_some();
-        let message = if kept {
-            "field no longer declared"
+        let line = at.new.lines.start;
+        let change = if schema_cursor::field(at.new, name, root).is_some() {
+            Delta::new(Rule::FieldRemoved, line, "field no longer declared")
         } else {
-            "field removed"
+            Delta {
+                hint: likely_rename(name, schema, added)
+                    .map(|other| format!("renamed to `{other}`?")),
+                ..Delta::new(Rule::FieldRemoved, line, "field removed")
+            }
         };
-        let mut change =
-            edit(Rule::FieldRemoved, at.new.lines.start, message).values(shape(schema), ());
-        let twins = added
-            .iter()
-            .take(RENAME_CANDIDATES)
-            .filter(|(_, other)| !kept && same_shape(schema, other));
-        let likeness = |(other, twin): &(String, Schema)| {
-            f64::from(u8::from(twin.description == schema.description))
-                + strsim::sorensen_dice(name, other)
-        };
-        let nearest = twins.max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-        change.hint = nearest.map(|(other, _)| format!("renamed to `{other}`?"));
-        let change = change
-            .with_impact(Impact::Compatible)
-            .standing_for(self.fate(at, name));
-        self.add(&at.child(Step::Field(name), schema, schema), change);
+        let field = at.child(Descent::Field(name), schema, schema);
+        self.add_with_parts(
+            &field,
+            change.values(shape(schema), ()),
+            self.field_consequences(at, name),
+        );
     }
 
-    fn added(&mut self, at: &Place, name: &str, schema: &Schema) {
-        let field = at.child(Step::Field(name), &schema_cursor::ANYTHING, schema);
-        let mut change =
-            edit(Rule::FieldAdded, schema.lines.start, "field added").values((), shape(schema));
+    fn added(&mut self, at: &Cursor, name: &str, schema: &Schema) {
+        let field = at.child(Descent::Field(name), &schema_cursor::ANYTHING, schema);
+        let mut change = Delta::new(Rule::FieldAdded, schema.lines.start, "field added")
+            .values((), shape(schema));
         let before = at.old.values().and_then(|values| values.default.as_ref());
         if let Some(default) = schema
             .default
@@ -132,30 +134,31 @@ impl Walk<'_> {
             if schema_cursor::holds(at.old, Type::Object) {
                 change = change
                     .with_impact(Impact::Risky)
-                    .shown_by(self.search.trip(&field));
+                    .shown_by(self.search.default_witness(&field));
             }
         }
         let least = change.impact;
-        let mut change = change.standing_for(self.fate(at, name));
+        let mut change = change.with_worst_of(self.field_consequences(at, name));
         if change.impact > least {
             change.message += ", under a name that could hold other values";
         }
         self.add(&field, change);
     }
 
-    fn required(&mut self, at: &Place) {
-        let (old, new, line) = (at.old, at.new, at.new.lines.of("required"));
+    fn required(&mut self, at: &Cursor) {
+        let Cursor { old, new, .. } = *at;
+        let line = new.lines.of("required");
         for name in new.required.iter().filter(|name| !old.requires(name)) {
             let implicit = at.is_root() && IMPLICIT.contains(&name.as_str());
             let verdict = if implicit {
-                Verdict::Safe
+                Safety::Safe
             } else {
-                self.search.ask(at, Harm::Required(name))
+                self.search.ask(at, Breakage::Required(name))
             };
             let change =
-                edit(Rule::RequiredAdded, line, "field is now required").values(false, true);
+                Delta::new(Rule::RequiredAdded, line, "field is now required").values(false, true);
             self.add(
-                &at.child(Step::Field(name), old, new),
+                &at.child(Descent::Field(name), old, new),
                 change.judged(verdict, Impact::Compatible),
             );
         }
@@ -165,9 +168,9 @@ impl Walk<'_> {
             .iter()
             .filter(|name| !new.requires(name) && !dropped(name))
         {
-            let change = edit(Rule::RequiredRemoved, line, "field is no longer required")
+            let change = Delta::new(Rule::RequiredRemoved, line, "field is no longer required")
                 .values(true, false);
-            self.add(&at.child(Step::Field(name), old, new), change);
+            self.add(&at.child(Descent::Field(name), old, new), change);
         }
     }
 }

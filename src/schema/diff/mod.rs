@@ -3,83 +3,60 @@
 mod collections;
 mod conversion;
 mod definition;
-mod edit;
+mod delta;
 mod fields;
-mod logic;
+mod junctors;
 mod scalars;
 mod subresources;
+mod validations;
 mod versions;
 mod walk;
 mod wording;
 
-use edit::edit;
+use delta::Delta;
 
-use crate::report::{Change, Impact, Mark};
+use crate::report::Change;
 use crate::rules::Rule;
 use crate::schema::KubeVersion;
-use crate::schema::crd::{Crd, Version};
-use crate::schema::witness::schema_cursor::Place;
-use crate::schema::witness::{Budget, Search};
+use crate::schema::crd::Crd;
+use crate::schema::witness::schema_cursor::Cursor;
+use crate::schema::witness::{Budget, WitnessSearch};
 
 /// The changes from `old` to `new`, either of which may be absent, with `file` as their file.
+/// Without `kube`, a verdict holds for every supported version of Kubernetes.
 pub fn compare(
     old: Option<&Crd>,
     new: Option<&Crd>,
     file: &str,
-    _kube: Option<KubeVersion>,
+    kube: Option<KubeVersion>,
 ) -> Vec<Change> {
-    let Some(crd) = new.or(old) else {
-        return Vec::new();
-    };
     let budget = Budget::default();
-    let mut changes = match (old, new) {
+    let (name, deltas) = match (old, new) {
         (Some(old), Some(new)) => {
-            let mut changes = definition::compare(old, new);
-            changes.extend(versions::compare(old, new, &budget));
-            changes
+            let mut deltas = definition::compare(old, new);
+            deltas.extend(versions::compare(old, new, kube, &budget));
+            (&new.name, deltas)
         }
-        (Some(old), None) => vec![removed(old, &budget)],
-        (None, _) => {
-            vec![
-                edit(Rule::CrdAdded, crd.lines.of("name"), "CRD added")
-                    .values((), crd.name.as_str()),
-            ]
-        }
+        (Some(old), None) => (&old.name, vec![removed(old, kube, &budget)]),
+        (None, Some(new)) => (&new.name, vec![added(new)]),
+        (None, None) => return Vec::new(),
     };
-    for change in &mut changes {
-        change.crd.clone_from(&crd.name);
-        change.file = file.to_owned();
-        if change.impact == Impact::Breaking {
-            change.marks = marks(change, old);
-        }
-    }
-    changes
-}
-
-fn removed(old: &Crd, budget: &Budget) -> Change {
-    let witness = old.preferred_version().and_then(|version| {
-        Search::new(old, None, &version.name, budget)
-            .unserved(&Place::root(&version.schema, &version.schema))
-    });
-    Change {
-        witness,
-        ..edit(Rule::CrdRemoved, old.lines.of("name"), "CRD removed").values(old.name.as_str(), ())
-    }
-}
-
-fn marks(change: &Change, old: Option<&Crd>) -> Vec<Mark> {
-    let below = change
-        .path
-        .as_deref()
-        .and_then(|path| path.strip_prefix(".status"));
-    let status = below.is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']));
-    let alpha = change
-        .version
-        .as_deref()
-        .and_then(|name| old?.version(name))
-        .is_some_and(Version::is_alpha);
-    [status.then_some(Mark::Status), alpha.then_some(Mark::Alpha)]
+    deltas
         .into_iter()
-        .flatten()
+        .map(|delta| delta.into_change(name, file, old))
         .collect()
+}
+
+fn added(new: &Crd) -> Delta {
+    Delta::new(Rule::CrdAdded, new.lines.of("name"), "CRD added").values((), new.name.as_str())
+}
+
+fn removed(old: &Crd, kube: Option<KubeVersion>, budget: &Budget) -> Delta {
+    let witness = old.preferred_version().and_then(|version| {
+        WitnessSearch::new(old, None, &version.name, kube, budget)
+            .unserved(&Cursor::root(&version.schema, &version.schema))
+    });
+    Delta::new(Rule::CrdRemoved, old.lines.of("name"), "CRD removed")
+        .values(old.name.as_str(), ())
+        .shown_by(witness)
 }

@@ -1,16 +1,21 @@
 //! Types, nulls, defaults, enums, bounds, patterns and formats.
 
-use super::edit::{edit, missing_from, quoted, replaced};
-use super::walk::Walk;
+use super::delta::{Delta, missing_from, quoted};
+use super::walk::SchemaDiff;
 use crate::report::Impact;
 use crate::rules::Rule;
+use crate::schema::KubeVersion;
 use crate::schema::crd::{Schema, Type};
-use crate::schema::witness::schema_cursor::{Place, holds};
-use crate::schema::witness::{Harm, Verdict};
+use crate::schema::witness::schema_cursor::{Cursor, holds};
+use crate::schema::witness::{Breakage, Safety};
 use crate::yaml::{self, Json};
 
 /// The enum values that a message lists.
 const LISTED: usize = 5;
+/// The first release that checks the range of `int32` and `float`.
+const NUMBER_FORMATS: KubeVersion = KubeVersion::v1(36);
+/// The first release that checks `k8s-short-name` and `k8s-long-name`.
+const NAME_FORMATS: KubeVersion = KubeVersion::v1(35);
 
 pub fn type_name(schema: &Schema) -> &'static str {
     if schema.int_or_string {
@@ -21,119 +26,176 @@ pub fn type_name(schema: &Schema) -> &'static str {
 }
 
 fn listed(values: &[&Json]) -> String {
-    let more = values
-        .len()
-        .checked_sub(LISTED)
-        .filter(|more| *more > 0)
-        .map(|more| format!("{more} more"));
-    values
+    let mut shown: Vec<_> = values
         .iter()
         .take(LISTED)
         .map(|value| quoted(value))
-        .chain(more)
-        .collect::<Vec<_>>()
-        .join(", ")
+        .collect();
+    if values.len() > LISTED {
+        shown.push(format!("{} more", values.len() - LISTED));
+    }
+    shown.join(", ")
 }
 
-impl Walk<'_> {
+/// A limit on a number, a length or a count.
+#[derive(Clone, Copy, PartialEq)]
+struct SchemaBound {
+    keyword: &'static str,
+    limit: Option<f64>,
+    exclusive: bool,
+}
+
+impl SchemaBound {
+    fn all_of(schema: &Schema) -> [Self; 8] {
+        let number = |keyword, limit, exclusive| Self {
+            keyword,
+            limit,
+            exclusive,
+        };
+        let count = |keyword, limit: Option<i64>| number(keyword, limit.map(|it| it as f64), false);
+        [
+            number("minimum", schema.minimum, schema.exclusive_minimum),
+            number("maximum", schema.maximum, schema.exclusive_maximum),
+            count("minLength", schema.length.min),
+            count("maxLength", schema.length.max),
+            count("minItems", schema.item_count.min),
+            count("maxItems", schema.item_count.max),
+            count("minProperties", schema.property_count.min),
+            count("maxProperties", schema.property_count.max),
+        ]
+    }
+
+    /// Greater for a bound that accepts less.
+    fn strictness(self) -> Option<(f64, bool)> {
+        let sign = if self.keyword.starts_with("min") {
+            1.0
+        } else {
+            -1.0
+        };
+        self.limit.map(|limit| (sign * limit, self.exclusive))
+    }
+}
+
+impl SchemaDiff<'_> {
     /// Compares the types, and says whether values of the old one are rejected.
-    pub fn retyped(&mut self, at: &Place) -> bool {
-        let (old, new) = (at.old, at.new);
-        if (old.kind, old.int_or_string) == (new.kind, new.int_or_string) {
+    pub fn retyped(&mut self, at: &Cursor) -> bool {
+        let Cursor { old, new, .. } = *at;
+        if old.kind == new.kind && old.int_or_string == new.int_or_string {
             return false;
         }
+        let line = new.lines.of("type");
+        let change = if old.int_or_string && new.int_or_string {
+            let what = "beside int-or-string, type";
+            Delta::replaced(
+                Rule::TypeChanged,
+                line,
+                what,
+                old.kind.map(Type::name),
+                new.kind.map(Type::name),
+            )
+        } else {
+            Delta::replaced(
+                Rule::TypeChanged,
+                line,
+                "type",
+                type_name(old),
+                type_name(new),
+            )
+        };
         let narrowed = Type::ALL
             .into_iter()
             .any(|kind| holds(old, kind) && !holds(new, kind));
-        let mut change = replaced(
-            Rule::TypeChanged,
-            new.lines.of("type"),
-            "type",
-            type_name(old),
-            type_name(new),
-        );
-        if old.int_or_string && new.int_or_string {
-            let [before, after] = [old, new].map(|schema| schema.kind.map(Type::name));
-            change = replaced(
-                Rule::TypeChanged,
-                new.lines.of("type"),
-                "beside int-or-string, type",
-                before,
-                after,
-            );
-        }
-        self.judge(at, change, narrowed.then_some(Harm::Keyword("type")));
+        self.judge(at, change, narrowed.then_some(Breakage::Keyword("type")));
         self.changes
             .last()
             .is_some_and(|change| change.impact == Impact::Breaking)
     }
 
-    pub fn scalars(&mut self, at: &Place) {
-        let (old, new) = (at.old, at.new);
+    pub fn scalars(&mut self, at: &Cursor) {
+        let Cursor { old, new, .. } = *at;
         if old.nullable != new.nullable {
             self.nullable(at);
         }
         if old.default != new.default {
-            let rule = match (&old.default, &new.default) {
-                (None, _) => Rule::DefaultAdded,
-                (_, None) => Rule::DefaultRemoved,
-                _ => Rule::DefaultChanged,
-            };
-            let [before, after] = [old, new].map(|schema| schema.default.as_deref().cloned());
-            let change = replaced(rule, new.lines.of("default"), "default", before, after);
-            self.add(at, change.shown_by(self.search.trip(at)));
+            self.default(at);
         }
         if old.allowed != new.allowed {
             self.allowed(at);
         }
-        self.bounds(at);
+        for (before, after) in SchemaBound::all_of(old)
+            .into_iter()
+            .zip(SchemaBound::all_of(new))
+        {
+            if before != after {
+                self.bound(at, before, after);
+            }
+        }
         if old.multiple_of != new.multiple_of {
-            let [before, after] = [old, new].map(|schema| schema.multiple_of.map(yaml::number));
-            let change = replaced(
-                Rule::MultipleOfChanged,
-                new.lines.of("multipleOf"),
-                "multipleOf",
-                before,
-                after,
-            );
-            self.judge(
-                at,
-                change,
-                new.multiple_of.map(|_| Harm::Keyword("multipleOf")),
-            );
+            self.multiple_of(at);
         }
         if old.pattern != new.pattern {
-            let rule = match (&old.pattern, &new.pattern) {
-                (None, _) => Rule::PatternAdded,
-                (_, None) => Rule::PatternRemoved,
-                _ => Rule::PatternChanged,
-            };
-            let change = replaced(
-                rule,
-                new.lines.of("pattern"),
-                "pattern",
-                old.pattern.clone(),
-                new.pattern.clone(),
-            );
-            self.judge(
-                at,
-                change,
-                new.pattern.as_ref().map(|_| Harm::Keyword("pattern")),
-            );
+            self.pattern(at);
         }
         if old.format != new.format {
             self.format(at);
         }
     }
 
-    fn nullable(&mut self, at: &Place) {
+    fn default(&mut self, at: &Cursor) {
+        let before = at.old.default.as_deref().cloned();
+        let after = at.new.default.as_deref().cloned();
+        let rule = match (&before, &after) {
+            (None, _) => Rule::DefaultAdded,
+            (_, None) => Rule::DefaultRemoved,
+            _ => Rule::DefaultChanged,
+        };
+        let change = Delta::replaced(rule, at.new.lines.of("default"), "default", before, after);
+        self.add(at, change.shown_by(self.search.default_witness(at)));
+    }
+
+    fn multiple_of(&mut self, at: &Cursor) {
+        let keyword = "multipleOf";
+        let change = Delta::replaced(
+            Rule::MultipleOfChanged,
+            at.new.lines.of(keyword),
+            keyword,
+            at.old.multiple_of.map(yaml::number),
+            at.new.multiple_of.map(yaml::number),
+        );
+        self.judge(
+            at,
+            change,
+            at.new
+                .multiple_of
+                .is_some()
+                .then_some(Breakage::Keyword(keyword)),
+        );
+    }
+
+    fn pattern(&mut self, at: &Cursor) {
+        let before = at.old.pattern.as_deref();
+        let after = at.new.pattern.as_deref();
+        let rule = match (before, after) {
+            (None, _) => Rule::PatternAdded,
+            (_, None) => Rule::PatternRemoved,
+            _ => Rule::PatternChanged,
+        };
+        let change = Delta::replaced(rule, at.new.lines.of("pattern"), "pattern", before, after);
+        self.judge(
+            at,
+            change,
+            after.is_some().then_some(Breakage::Keyword("pattern")),
+        );
+    }
+
+    fn nullable(&mut self, at: &Cursor) {
         let line = at.new.lines.of("nullable");
         if at.old.nullable {
             let change =
-                edit(Rule::NullableRemoved, line, "no longer nullable").values(true, false);
-            self.judge(at, change, Some(Harm::Null));
+                Delta::new(Rule::NullableRemoved, line, "no longer nullable").values(true, false);
+            self.judge(at, change, Some(Breakage::Null));
         } else if at.old.default.is_some() {
-            let change = edit(
+            let change = Delta::new(
                 Rule::NullableAdded,
                 line,
                 "now nullable: the default no longer replaces a null",
@@ -142,126 +204,138 @@ impl Walk<'_> {
         } else {
             self.add(
                 at,
-                edit(Rule::NullableAdded, line, "now nullable").values(false, true),
+                Delta::new(Rule::NullableAdded, line, "now nullable").values(false, true),
             );
         }
     }
 
-    fn allowed(&mut self, at: &Place) {
-        let (before, after) = (&at.old.allowed, &at.new.allowed);
-        let (gone, added) = (missing_from(before, after), missing_from(after, before));
-        let (rule, message) = match (gone.is_empty(), added.is_empty()) {
-            _ if after.is_empty() => (Rule::EnumWidened, "enum removed".to_owned()),
-            _ if before.is_empty() => (
+    fn allowed(&mut self, at: &Cursor) {
+        let before = &at.old.allowed;
+        let after = &at.new.allowed;
+        let gone = missing_from(before, after);
+        let added = missing_from(after, before);
+        let (rule, message) = if after.is_empty() {
+            (Rule::EnumWidened, "enum removed".to_owned())
+        } else if before.is_empty() {
+            (
                 Rule::EnumNarrowed,
                 format!("enum added: {}", listed(&added)),
-            ),
-            (true, _) => (Rule::EnumWidened, format!("enum gained {}", listed(&added))),
-            (false, true) => (Rule::EnumNarrowed, format!("enum lost {}", listed(&gone))),
-            (false, false) => (
+            )
+        } else if gone.is_empty() {
+            (Rule::EnumWidened, format!("enum gained {}", listed(&added)))
+        } else if added.is_empty() {
+            (Rule::EnumNarrowed, format!("enum lost {}", listed(&gone)))
+        } else {
+            (
                 Rule::EnumNarrowed,
                 format!("enum lost {} and gained {}", listed(&gone), listed(&added)),
-            ),
+            )
         };
-        let [before, after] =
-            [before, after].map(|values| (!values.is_empty()).then(|| values.clone()));
-        let change = edit(rule, at.new.lines.of("enum"), message).values(before, after);
+        let shown = |members: &[Json]| (!members.is_empty()).then(|| members.to_vec());
+        let change =
+            Delta::new(rule, at.new.lines.of("enum"), message).values(shown(before), shown(after));
         self.judge(
             at,
             change,
-            (rule == Rule::EnumNarrowed).then_some(Harm::Keyword("enum")),
+            (rule == Rule::EnumNarrowed).then_some(Breakage::Keyword("enum")),
         );
     }
 
-    fn bounds(&mut self, at: &Place) {
-        let limits = |schema: &Schema| {
-            let count = |limit: Option<i64>| (limit.map(|limit| limit as f64), false);
-            [
-                ("minimum", (schema.minimum, schema.exclusive_minimum)),
-                ("maximum", (schema.maximum, schema.exclusive_maximum)),
-                ("minLength", count(schema.length.min)),
-                ("maxLength", count(schema.length.max)),
-                ("minItems", count(schema.item_count.min)),
-                ("maxItems", count(schema.item_count.max)),
-                ("minProperties", count(schema.property_count.min)),
-                ("maxProperties", count(schema.property_count.max)),
-            ]
+    fn bound(&mut self, at: &Cursor, before: SchemaBound, after: SchemaBound) {
+        let keyword = after.keyword;
+        let tighter = after.strictness() > before.strictness();
+        let rule = if tighter {
+            Rule::BoundTightened
+        } else {
+            Rule::BoundLoosened
         };
-        let pairs = limits(at.old).into_iter().zip(limits(at.new));
-        for ((keyword, before), (_, after)) in pairs.filter(|(before, after)| before != after) {
-            let sign = if keyword.starts_with("min") {
-                1.0
-            } else {
-                -1.0
-            };
-            let strictness = |(limit, exclusive): (Option<f64>, bool)| {
-                limit.map(|limit| (sign * limit, exclusive))
-            };
-            let tighter = strictness(after) > strictness(before);
-            // The server overflows on a bound beyond int64, so a looser one may reject more.
-            let overflows = after.0.is_some_and(|limit| limit.abs() >= i64::MAX as f64);
-            let [was, now] = [before, after].map(|(limit, _)| limit.map(yaml::number));
-            let rule = if tighter {
-                Rule::BoundTightened
-            } else {
-                Rule::BoundLoosened
-            };
-            let mut change = replaced(rule, at.new.lines.of(keyword), keyword, was, now);
-            if before.1 != after.1 {
-                let kind = if after.1 { "exclusive" } else { "inclusive" };
-                change = match before.0 == after.0 {
-                    true => edit(
-                        rule,
-                        at.new.lines.of(keyword),
-                        format!("{keyword} {} is now {kind}", change.new),
-                    )
-                    .values(before.1, after.1),
-                    false => edit(
-                        rule,
-                        at.new.lines.of(keyword),
-                        format!("{} ({kind})", change.message),
-                    )
-                    .values(change.old, change.new),
-                };
-            }
-            // Against an integer a bound is truncated, which can undo a loosening.
-            let truncated = after.1 && !before.1 && after.0.is_some();
-            self.judge(
-                at,
-                change,
-                (tighter || overflows || truncated).then_some(Harm::Keyword(keyword)),
-            );
-        }
+        let plain = Delta::replaced(
+            rule,
+            at.new.lines.of(keyword),
+            keyword,
+            before.limit.map(yaml::number),
+            after.limit.map(yaml::number),
+        );
+        let kind = if after.exclusive {
+            "exclusive"
+        } else {
+            "inclusive"
+        };
+        let change = if before.exclusive == after.exclusive {
+            plain
+        } else if before.limit == after.limit {
+            let message = format!("{keyword} {} is now {kind}", plain.new);
+            plain
+                .with_message(message)
+                .values(before.exclusive, after.exclusive)
+        } else {
+            let message = format!("{} ({kind})", plain.message);
+            plain.with_message(message)
+        };
+        // The server overflows on a bound beyond int64, so a looser one may reject more.
+        let overflows = after
+            .limit
+            .is_some_and(|limit| limit.abs() >= i64::MAX as f64);
+        // Against an integer it truncates the bound, so `< 1.5` is tighter than `<= 1`.
+        let truncated = after.exclusive && !before.exclusive && after.limit.is_some();
+        self.judge(
+            at,
+            change,
+            (tighter || overflows || truncated).then_some(Breakage::Keyword(keyword)),
+        );
     }
 
-    fn format(&mut self, at: &Place) {
-        let (old, new) = (at.old, at.new);
-        let mut change = replaced(
+    fn format(&mut self, at: &Cursor) {
+        let Cursor { old, new, .. } = *at;
+        let line = new.lines.of("format");
+        let change = Delta::replaced(
             Rule::FormatChanged,
-            new.lines.of("format"),
+            line,
             "format",
             old.format.clone(),
             new.format.clone(),
         );
-        let [before, after] =
-            [old, new].map(|schema| schema.format.as_ref().map(|name| name.replace('-', "")));
-        let (range, release) = match after.as_deref() {
-            _ if after.is_none() || before == after => return self.judge(at, change, None),
-            Some("int32") if new.kind == Some(Type::Integer) => {
-                (Some((i32::MIN.into(), i32::MAX.into())), "1.36")
-            }
-            Some("float") if new.kind == Some(Type::Number) => {
-                (Some((f32::MIN.into(), f32::MAX.into())), "1.36")
-            }
-            Some("k8sshortname" | "k8slongname") if holds(old, Type::String) => (None, "1.35"),
-            _ => return self.judge(at, change, Some(Harm::Keyword("format"))),
-        };
-        if range.is_some_and(|(min, max)| {
-            matches!(self.search.ask(at, Harm::Outside(min, max)), Verdict::Safe)
-        }) {
+        // The server ignores dashes in the name.
+        let name = |schema: &Schema| schema.format.as_ref().map(|name| name.replace('-', ""));
+        if name(old) == name(new) {
             return self.judge(at, change, None);
         }
-        change.message += &format!(", which Kubernetes enforces from {release}");
-        self.add(at, change.with_impact(Impact::Risky));
+        match name(new).as_deref() {
+            None => self.judge(at, change, None),
+            Some("int32") if new.kind == Some(Type::Integer) => {
+                let range = Breakage::Outside(i32::MIN.into(), i32::MAX.into());
+                self.recent_format(at, change, range, NUMBER_FORMATS);
+            }
+            Some("float") if new.kind == Some(Type::Number) => {
+                let range = Breakage::Outside(f32::MIN.into(), f32::MAX.into());
+                self.recent_format(at, change, range, NUMBER_FORMATS);
+            }
+            Some("k8sshortname" | "k8slongname") if holds(old, Type::String) => {
+                self.recent_format(at, change, Breakage::Keyword("format"), NAME_FORMATS);
+            }
+            Some(_) => self.judge(at, change, Some(Breakage::Keyword("format"))),
+        }
+    }
+
+    /// A format that Kubernetes ignores before the release `since`.
+    fn recent_format(
+        &mut self,
+        at: &Cursor,
+        change: Delta,
+        breakage: Breakage,
+        since: KubeVersion,
+    ) {
+        let safety = self.search.ask(at, breakage);
+        if matches!(safety, Safety::Safe) {
+            return self.judge(at, change, None);
+        }
+        let message = format!("{}, which Kubernetes enforces from {since}", change.message);
+        let change = change.with_message(message);
+        let change = match self.search.kube {
+            None => change.with_impact(Impact::Risky),
+            Some(kube) if kube < since => change.with_impact(Impact::Compatible),
+            Some(_) => change.judged(safety, Impact::Compatible),
+        };
+        self.add(at, change);
     }
 }

@@ -2,27 +2,48 @@
 
 use serde_json::json;
 
-use super::edit::{edit, missing_from, replaced};
-use crate::report::{Change, Impact};
+use super::delta::{Delta, missing_from};
+use crate::report::Impact;
 use crate::rules::Rule;
 use crate::schema::crd::{Scale, Type, Version};
-use crate::schema::witness::schema_cursor::{self, Place, Step};
-use crate::schema::witness::{Harm, Search, Verdict};
+use crate::schema::witness::schema_cursor::{self, Cursor, Descent};
+use crate::schema::witness::{Breakage, Safety, WitnessSearch};
 use crate::yaml::Json;
 
-pub fn compare(old: &Version, new: &Version, search: &Search) -> Vec<Change> {
-    let root = Place::root(&old.schema, &new.schema);
+pub fn compare(old: &Version, new: &Version, search: &WitnessSearch) -> Vec<Delta> {
+    let root = Cursor::root(&old.schema, &new.schema);
     let mut changes: Vec<_> = status(old, new, &root, search).into_iter().collect();
     changes.extend(scale(old, new, &root, search));
     changes.extend(columns(old, new));
-    let (before, after, line) = (
-        &old.selectable_fields,
-        &new.selectable_fields,
-        new.lines.of("selectableFields"),
-    );
-    let (gone, added) = (missing_from(before, after), missing_from(after, before));
-    if before != after && gone.is_empty() && added.is_empty() {
-        changes.push(replaced(
+    changes.extend(selectable_fields(old, new));
+    changes
+}
+
+fn selectable_fields(old: &Version, new: &Version) -> Vec<Delta> {
+    let before = &old.selectable_fields;
+    let after = &new.selectable_fields;
+    let line = new.lines.of("selectableFields");
+    let mut changes = Vec::new();
+    for path in missing_from(before, after) {
+        changes.push(Delta::replaced(
+            Rule::SelectableFieldRemoved,
+            line,
+            "selector",
+            path.as_str(),
+            (),
+        ));
+    }
+    for path in missing_from(after, before) {
+        changes.push(Delta::replaced(
+            Rule::SelectableFieldAdded,
+            line,
+            "selector",
+            (),
+            path.as_str(),
+        ));
+    }
+    if changes.is_empty() && before != after {
+        changes.push(Delta::replaced(
             Rule::SelectableFieldAdded,
             line,
             "selectableFields",
@@ -30,68 +51,55 @@ pub fn compare(old: &Version, new: &Version, search: &Search) -> Vec<Change> {
             after.clone(),
         ));
     }
-    changes.extend(gone.iter().map(|it| {
-        replaced(
-            Rule::SelectableFieldRemoved,
-            line,
-            "selector",
-            it.as_str(),
-            (),
-        )
-    }));
-    changes.extend(added.iter().map(|it| {
-        replaced(
-            Rule::SelectableFieldAdded,
-            line,
-            "selector",
-            (),
-            it.as_str(),
-        )
-    }));
     changes
 }
 
 /// Visits the place at a path such as `.spec.replicas`, if the old schema keeps a value there.
-fn visit<T>(from: &Place, path: &str, then: &dyn Fn(&Place) -> T) -> Option<T> {
+fn visit<T>(from: &Cursor, path: &str, then: &dyn Fn(&Cursor) -> T) -> Option<T> {
     let Some(path) = path.strip_prefix('.') else {
         return Some(then(from));
     };
+    if !schema_cursor::holds(from.old, Type::Object) {
+        return None;
+    }
     let (name, rest) = path.split_at(path.find('.').unwrap_or(path.len()));
-    let old = schema_cursor::field(from.old, name, None)
-        .filter(|_| schema_cursor::holds(from.old, Type::Object))?;
+    let old = schema_cursor::field(from.old, name, None)?;
     let new = schema_cursor::field(from.new, name, None);
     visit(
-        &from.child(Step::Field(name), &old, new.as_ref().unwrap_or(&old)),
+        &from.child(Descent::Field(name), &old, new.as_ref().unwrap_or(&old)),
         rest,
         then,
     )
 }
 
-fn status(old: &Version, new: &Version, root: &Place, search: &Search) -> Option<Change> {
+fn status(old: &Version, new: &Version, root: &Cursor, search: &WitnessSearch) -> Option<Delta> {
     let line = new.lines.of("subresources");
     match (old.status, new.status) {
         (false, true) => {
-            let verdict = visit(root, ".status", &|status| search.ask(status, Harm::Lost));
+            let verdict = visit(root, ".status", &|status| {
+                search.ask(status, Breakage::Lost)
+            });
             let message =
                 "status subresource added: a status that is written with the object is ignored";
-            let change = edit(Rule::StatusSubresourceAdded, line, message).values(false, true);
-            Some(change.judged(verdict.unwrap_or(Verdict::Safe), Impact::Compatible))
+            let change =
+                Delta::new(Rule::StatusSubresourceAdded, line, message).values(false, true);
+            Some(change.judged(verdict.unwrap_or(Safety::Safe), Impact::Compatible))
         }
         (true, false) => {
             let witness = visit(root, ".status", &|status| search.unserved(status)).flatten();
-            let change = edit(
+            let change = Delta::new(
                 Rule::StatusSubresourceRemoved,
                 line,
                 "status subresource removed",
             )
             .values(true, false);
-            Some(Change { witness, ..change })
+            Some(change.shown_by(witness))
         }
         _ => None,
     }
 }
 
-fn scale(old: &Version, new: &Version, root: &Place, search: &Search) -> Option<Change> {
+fn scale(old: &Version, new: &Version, root: &Cursor, search: &WitnessSearch) -> Option<Delta> {
     let (rule, message, least) = match (&old.scale, &new.scale) {
         (before, after) if before == after => return None,
         (None, _) => (
@@ -130,7 +138,7 @@ fn scale(old: &Version, new: &Version, root: &Place, search: &Search) -> Option<
             "labelSelectorPath": scale.label_selector,
         })
     };
-    let change = edit(rule, new.lines.of("scale"), message)
+    let change = Delta::new(rule, new.lines.of("scale"), message)
         .values(old.scale.as_ref().map(shown), new.scale.as_ref().map(shown));
     let counted = |version: &Version| -> Vec<String> {
         version
@@ -139,26 +147,28 @@ fn scale(old: &Version, new: &Version, root: &Place, search: &Search) -> Option<
             .flat_map(|scale| [scale.spec_replicas.clone(), scale.status_replicas.clone()])
             .collect()
     };
-    let replicas = Harm::Outside(0.0, i32::MAX.into());
-    let (before, after) = (counted(old), counted(new));
+    let replicas = Breakage::Outside(0.0, i32::MAX.into());
+    let before = counted(old);
+    let after = counted(new);
     let verdicts = missing_from(&after, &before)
         .into_iter()
         .filter_map(|path| visit(root, path, &|at| search.ask(at, replicas)));
     let parts = verdicts
         .map(|verdict| change.clone().judged(verdict, least))
         .collect();
-    Some(change.with_impact(least).standing_for(parts))
+    Some(change.with_impact(least).with_worst_of(parts))
 }
 
-fn columns(old: &Version, new: &Version) -> Vec<Change> {
-    let (before, after) = (&old.printer_columns, &new.printer_columns);
+fn columns(old: &Version, new: &Version) -> Vec<Delta> {
+    let before = &old.printer_columns;
+    let after = &new.printer_columns;
     if before == after {
         return Vec::new();
     }
     let line = new.lines.of("additionalPrinterColumns");
     let name = |column: &Json| column["name"].as_str().unwrap_or_default().to_owned();
     let change = |rule, column: &Json, what: &str| {
-        edit(
+        Delta::new(
             rule,
             line,
             format!("printer column `{}` {what}", name(column)),
@@ -166,9 +176,9 @@ fn columns(old: &Version, new: &Version) -> Vec<Change> {
     };
     let without_words = |column: &Json| {
         let mut column = column.clone();
-        column
-            .as_object_mut()
-            .map(|keys| keys.shift_remove("description"));
+        if let Some(keys) = column.as_object_mut() {
+            keys.shift_remove("description");
+        }
         column
     };
     let mut changes = Vec::new();
@@ -194,7 +204,7 @@ fn columns(old: &Version, new: &Version) -> Vec<Change> {
     );
     if changes.is_empty() {
         let names = |columns: &[Json]| columns.iter().map(name).collect::<Vec<_>>();
-        changes.push(replaced(
+        changes.push(Delta::replaced(
             Rule::PrinterColumnChanged,
             line,
             "order of columns",

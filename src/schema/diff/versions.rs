@@ -1,82 +1,86 @@
 //! Pairs the API versions, and compares what each offers.
 
-use super::edit::{edit, replaced};
-use super::walk::Walk;
+use super::delta::Delta;
+use super::walk::SchemaDiff;
 use super::{conversion, subresources};
-use crate::report::{Change, Impact};
+use crate::report::Impact;
 use crate::rules::Rule;
+use crate::schema::KubeVersion;
 use crate::schema::crd::{Crd, Schema, Version};
-use crate::schema::witness::schema_cursor::{Place, opened};
-use crate::schema::witness::{Budget, Search};
+use crate::schema::witness::schema_cursor::{Cursor, opened};
+use crate::schema::witness::{Budget, WitnessSearch};
 
-pub fn compare(old: &Crd, new: &Crd, budget: &Budget) -> Vec<Change> {
+pub fn compare(old: &Crd, new: &Crd, kube: Option<KubeVersion>, budget: &Budget) -> Vec<Delta> {
     let mut changes = Vec::new();
-    let mut add = |version: &Version, found: Vec<Change>| {
-        changes.extend(found.into_iter().map(|change| Change {
-            version: Some(version.name.clone()),
-            ..change
-        }));
-    };
     for before in &old.versions {
-        let search = Search::new(old, Some(new), &before.name, budget);
-        let Some(after) = new.version(&before.name) else {
-            add(before, vec![removed(before, new, &search)]);
-            continue;
+        let search = WitnessSearch::new(old, Some(new), &before.name, kube, budget);
+        let found = match new.version(&before.name) {
+            Some(after) => kept((old, before), (new, after), &search),
+            None => vec![removed(before, new, &search)],
         };
-        add(after, offer(before, after, &search));
-        let mut found = subresources::compare(before, after, &search);
-        found.extend(schemas(
-            (old, &before.schema),
-            (new, &after.schema),
-            &search,
-        ));
-        if before.served && after.served {
-            found.extend(conversion::losses((old, before), (new, after), &search));
-        } else {
-            // No request meets both schemas. What the storage version does to the others is judged with them.
-            let most = if after.storage {
-                Impact::Risky
-            } else {
-                Impact::Compatible
-            };
-            for change in found.iter_mut().filter(|change| change.impact > most) {
-                (change.impact, change.witness, change.undecided) = (most, None, false);
-            }
-        }
-        add(after, found);
-    }
-    for after in new
-        .versions
-        .iter()
-        .filter(|version| old.version(&version.name).is_none())
-    {
-        add(
-            after,
-            vec![
-                edit(Rule::VersionAdded, after.lines.start, "version added")
-                    .values((), after.name.as_str()),
-            ],
+        changes.extend(
+            found
+                .into_iter()
+                .map(|change| change.in_version(&before.name)),
         );
     }
-    let stored = |crd: &Crd| crd.storage_version().map(|version| version.name.clone());
-    if stored(old) != stored(new) {
-        let line = new
-            .storage_version()
-            .map_or(new.lines.of("versions"), |version| {
-                version.lines.of("storage")
-            });
-        changes.push(replaced(
-            Rule::StorageVersionChanged,
-            line,
-            "storage version",
-            stored(old),
-            stored(new),
-        ));
+    for after in &new.versions {
+        if old.version(&after.name).is_none() {
+            let change = Delta::new(Rule::VersionAdded, after.lines.start, "version added");
+            changes.push(
+                change
+                    .values((), after.name.as_str())
+                    .in_version(&after.name),
+            );
+        }
+    }
+    changes.extend(storage(old, new));
+    changes
+}
+
+fn storage(old: &Crd, new: &Crd) -> Option<Delta> {
+    let name = |crd: &Crd| crd.storage_version().map(|version| version.name.clone());
+    if name(old) == name(new) {
+        return None;
+    }
+    let line = match new.storage_version() {
+        Some(version) => version.lines.of("storage"),
+        None => new.lines.of("versions"),
+    };
+    Some(Delta::replaced(
+        Rule::StorageVersionChanged,
+        line,
+        "storage version",
+        name(old),
+        name(new),
+    ))
+}
+
+/// The changes in a version that both CRDs have.
+fn kept(
+    (old, before): (&Crd, &Version),
+    (new, after): (&Crd, &Version),
+    search: &WitnessSearch,
+) -> Vec<Delta> {
+    let mut changes = availability(before, after, search);
+    let mut content = subresources::compare(before, after, search);
+    content.extend(schemas((old, &before.schema), (new, &after.schema), search));
+    if before.served && after.served {
+        changes.extend(content);
+        changes.extend(conversion::losses((old, before), (new, after), search));
+    } else {
+        // No request meets both schemas. What the storage version prunes is reported for the served versions.
+        let most = if after.storage {
+            Impact::Risky
+        } else {
+            Impact::Compatible
+        };
+        changes.extend(content.into_iter().map(|change| change.capped(most)));
     }
     changes
 }
 
-fn removed(version: &Version, new: &Crd, search: &Search) -> Change {
+fn removed(version: &Version, new: &Crd, search: &WitnessSearch) -> Delta {
     let (impact, message) = match (version.storage, version.served) {
         (true, _) => (
             Impact::Breaking,
@@ -88,30 +92,26 @@ fn removed(version: &Version, new: &Crd, search: &Search) -> Change {
             "unserved version removed: the server refuses that if it was ever stored",
         ),
     };
-    let witness = version
-        .served
-        .then(|| search.unserved(&Place::root(&version.schema, &version.schema)))
-        .flatten();
-    let change = edit(Rule::VersionRemoved, new.lines.of("versions"), message)
+    let witness = if version.served {
+        search.unserved(&Cursor::root(&version.schema, &version.schema))
+    } else {
+        None
+    };
+    let change = Delta::new(Rule::VersionRemoved, new.lines.of("versions"), message)
         .values(version.name.as_str(), ());
-    Change {
-        impact,
-        witness,
-        ..change
-    }
+    change.with_impact(impact).shown_by(witness)
 }
 
-fn offer(old: &Version, new: &Version, search: &Search) -> Vec<Change> {
+/// Whether a version is served, and whether it is deprecated.
+fn availability(old: &Version, new: &Version, search: &WitnessSearch) -> Vec<Delta> {
     let mut changes = Vec::new();
     let line = new.lines.of("served");
     if old.served && !new.served {
-        let witness = search.unserved(&Place::root(&old.schema, &old.schema));
-        changes.push(Change {
-            witness,
-            ..edit(Rule::VersionUnserved, line, "no longer served").values(true, false)
-        });
+        let witness = search.unserved(&Cursor::root(&old.schema, &old.schema));
+        let change = Delta::new(Rule::VersionUnserved, line, "no longer served");
+        changes.push(change.values(true, false).shown_by(witness));
     } else if new.served && !old.served {
-        changes.push(edit(Rule::VersionServed, line, "now served").values(false, true));
+        changes.push(Delta::new(Rule::VersionServed, line, "now served").values(false, true));
     }
     let line = new.lines.of("deprecated");
     if new.deprecated && !old.deprecated {
@@ -121,20 +121,18 @@ fn offer(old: &Version, new: &Version, search: &Search) -> Vec<Change> {
             Impact::Compatible
         };
         changes.push(
-            edit(Rule::VersionDeprecated, line, "version deprecated")
+            Delta::new(Rule::VersionDeprecated, line, "version deprecated")
                 .values(false, true)
                 .with_impact(impact),
         );
     } else if old.deprecated && !new.deprecated {
         changes.push(
-            edit(Rule::VersionUndeprecated, line, "no longer deprecated").values(true, false),
+            Delta::new(Rule::VersionUndeprecated, line, "no longer deprecated").values(true, false),
         );
     } else if old.deprecation_warning != new.deprecation_warning {
-        let (before, after) = (
-            old.deprecation_warning.clone(),
-            new.deprecation_warning.clone(),
-        );
-        changes.push(replaced(
+        let before = old.deprecation_warning.clone();
+        let after = new.deprecation_warning.clone();
+        changes.push(Delta::replaced(
             Rule::WordingChanged,
             new.lines.of("deprecationWarning"),
             "warning",
@@ -149,9 +147,10 @@ fn offer(old: &Version, new: &Version, search: &Search) -> Vec<Change> {
 fn schemas(
     (old, before): (&Crd, &Schema),
     (new, after): (&Crd, &Schema),
-    search: &Search,
-) -> Vec<Change> {
-    let walk = |before: &Schema, after: &Schema| Walk::run(search, &Place::root(before, after));
+    search: &WitnessSearch,
+) -> Vec<Delta> {
+    let walk =
+        |before: &Schema, after: &Schema| SchemaDiff::run(search, &Cursor::root(before, after));
     let line = new.lines.of("preserveUnknownFields");
     match (old.preserve_unknown_fields, new.preserve_unknown_fields) {
         (false, false) => walk(before, after),
@@ -161,7 +160,7 @@ fn schemas(
             changes.retain(|change| change.rule != Rule::UnknownFieldsKept);
             changes.insert(
                 0,
-                edit(Rule::UnknownFieldsKept, line, "unknown fields are now kept")
+                Delta::new(Rule::UnknownFieldsKept, line, "unknown fields are now kept")
                     .values(false, true),
             );
             changes
@@ -171,10 +170,10 @@ fn schemas(
                 .into_iter()
                 .partition(|change| change.rule == Rule::UnknownFieldsPruned);
             let message = "unknown fields are now pruned, which v1beta1 did not do by default";
-            let change = edit(Rule::UnknownFieldsPruned, line, message).values(true, false);
+            let change = Delta::new(Rule::UnknownFieldsPruned, line, message).values(true, false);
             changes.insert(
                 0,
-                change.with_impact(Impact::Compatible).standing_for(pruned),
+                change.with_impact(Impact::Compatible).with_worst_of(pruned),
             );
             changes
         }

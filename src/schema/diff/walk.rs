@@ -1,17 +1,20 @@
-//! Walks two schemas side by side. Each family of keywords adds its checks to [`Walk`] in a file of its own.
+//! Walks two schemas side by side. Each family of keywords adds its checks to [`SchemaDiff`] in a file of its own.
 
-use crate::report::{Change, Impact};
-use crate::schema::witness::schema_cursor::Place;
-use crate::schema::witness::{Harm, Search};
+use super::delta::Delta;
+use crate::report::Impact;
+use crate::rules::Rule;
+use crate::schema::crd::{Schema, Type};
+use crate::schema::witness::schema_cursor::{self, Cursor, Descent, holds};
+use crate::schema::witness::{Breakage, WitnessSearch};
 
-pub struct Walk<'a> {
-    pub search: &'a Search<'a>,
-    pub changes: Vec<Change>,
+pub struct SchemaDiff<'a> {
+    pub search: &'a WitnessSearch<'a>,
+    pub changes: Vec<Delta>,
 }
 
-impl<'a> Walk<'a> {
+impl<'a> SchemaDiff<'a> {
     /// The changes at and below a place.
-    pub fn run(search: &'a Search<'a>, at: &Place) -> Vec<Change> {
+    pub fn run(search: &'a WitnessSearch<'a>, at: &Cursor) -> Vec<Delta> {
         let mut walk = Self {
             search,
             changes: Vec::new(),
@@ -20,8 +23,8 @@ impl<'a> Walk<'a> {
         walk.changes
     }
 
-    pub fn node(&mut self, at: &Place) {
-        // The schemas of undeclared values are shared, and are their own children.
+    pub fn node(&mut self, at: &Cursor) {
+        // Undeclared values share one schema, which is also that of their children: the walk would never end.
         if std::ptr::eq(at.old, at.new) {
             return;
         }
@@ -31,20 +34,60 @@ impl<'a> Walk<'a> {
         }
         self.wording(at);
         self.scalars(at);
-        self.logic(at);
+        self.junctors(at);
+        self.validations(at);
         self.collections(at);
         self.fields(at);
     }
 
     /// Records an edit whose impact is known.
-    pub fn add(&mut self, at: &Place, change: Change) {
+    pub fn add(&mut self, at: &Cursor, change: Delta) {
         self.changes.push(change.at(at.path()));
     }
 
-    /// Records an edit that is compatible unless it does `harm`.
-    pub fn judge(&mut self, at: &Place, change: Change, harm: Option<Harm>) {
-        let change = match harm {
-            Some(harm) => change.judged(self.search.ask(at, harm), Impact::Compatible),
+    /// Records an edit that is as bad as the worst of its consequences, which are not listed themselves.
+    pub fn add_with_parts(&mut self, at: &Cursor, change: Delta, parts: Vec<Delta>) {
+        self.add(
+            at,
+            change.with_impact(Impact::Compatible).with_worst_of(parts),
+        );
+    }
+
+    /// All that happens to the values one step below an object. `None` is a side that does not keep them.
+    pub fn consequences(
+        &self,
+        parent: &Cursor,
+        step: Descent,
+        old: Option<&Schema>,
+        new: Option<&Schema>,
+    ) -> Vec<Delta> {
+        if !holds(parent.old, Type::Object) {
+            return Vec::new();
+        }
+        match (old, new) {
+            (None, _) => Vec::new(),
+            (Some(old), Some(new)) => SchemaDiff::run(self.search, &parent.child(step, old, new)),
+            (Some(old), None) => {
+                let safety = self
+                    .search
+                    .ask(&parent.child(step, old, old), Breakage::Lost);
+                vec![Delta::new(Rule::FieldRemoved, 0, "").judged(safety, Impact::Compatible)]
+            }
+        }
+    }
+
+    /// All that happens to a field, whether it is declared, implicit or kept as an unknown one.
+    pub fn field_consequences(&self, at: &Cursor, name: &str) -> Vec<Delta> {
+        let root = at.is_root().then_some(&self.search.identity);
+        let old = schema_cursor::field(at.old, name, root);
+        let new = schema_cursor::field(at.new, name, root);
+        self.consequences(at, Descent::Field(name), old.as_deref(), new.as_deref())
+    }
+
+    /// Records an edit that is compatible unless a valid value meets `breakage`.
+    pub fn judge(&mut self, at: &Cursor, change: Delta, breakage: Option<Breakage>) {
+        let change = match breakage {
+            Some(breakage) => change.judged(self.search.ask(at, breakage), Impact::Compatible),
             None => change.with_impact(Impact::Compatible),
         };
         self.add(at, change);

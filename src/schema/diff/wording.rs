@@ -1,22 +1,22 @@
 //! Descriptions, titles and examples, and keywords that crdlint does not know.
 
 use super::definition::differences;
-use super::edit::{edit, replaced};
-use super::walk::Walk;
+use super::delta::Delta;
+use super::walk::SchemaDiff;
 use crate::rules::Rule;
 use crate::schema::crd::{LIST_TYPE, MAP_TYPE};
-use crate::schema::witness::schema_cursor::Place;
+use crate::schema::witness::schema_cursor::Cursor;
 
-impl Walk<'_> {
-    pub fn wording(&mut self, at: &Place) {
-        let (old, new) = (at.old, at.new);
+impl SchemaDiff<'_> {
+    pub fn wording(&mut self, at: &Cursor) {
+        let Cursor { old, new, .. } = *at;
         if old.description != new.description {
             let message = match (&old.description, &new.description) {
                 (None, _) => "description added",
                 (_, None) => "description removed",
                 _ => "description changed",
             };
-            let change = edit(
+            let change = Delta::new(
                 Rule::DescriptionChanged,
                 new.lines.of("description"),
                 message,
@@ -37,7 +37,7 @@ impl Walk<'_> {
             };
             self.add(
                 at,
-                replaced(
+                Delta::replaced(
                     rule,
                     new.lines.of(key),
                     key,

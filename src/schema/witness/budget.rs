@@ -13,8 +13,10 @@ use crate::yaml::Json;
 const PER_QUESTION: usize = 600_000;
 const PER_CRD: usize = 12_000_000;
 
-/// A search of automata that ends, and one that gives up at its own limit.
-const PER_SEARCH: (usize, usize) = (500, 200_000);
+/// A search of automata that ends.
+const FINISHED_SEARCH: usize = 500;
+/// One that gives up at its own limit.
+const ABANDONED_SEARCH: usize = 200_000;
 
 /// Patterns, strings to avoid, and lengths to cut at.
 type Query = (Vec<String>, Vec<String>, Vec<usize>);
@@ -72,9 +74,9 @@ impl Budget {
         self.spend(
             found.compiled
                 + if found.complete {
-                    PER_SEARCH.0
+                    FINISHED_SEARCH
                 } else {
-                    PER_SEARCH.1
+                    ABANDONED_SEARCH
                 },
         );
         self.spend(

@@ -1,22 +1,25 @@
-//! Makes a witness show one edit alone, by mending what other edits of the same release find wrong with it.
+//! Makes a witness show one edit alone, by repairing what other edits of the same release find wrong with it.
 
+use super::breakage::Breakage;
+use super::candidates::{Depth, Subschema};
 use super::partition::{Focus, Presence};
-use super::schema_cursor::{self, Place, Step};
-use super::values::{Depth, Node};
-use super::{Harm, Search, Side};
+use super::schema_cursor::{self, Cursor, Descent};
+use super::search::{WhichCrd, WitnessSearch};
 use crate::schema::apiserver::{self, Cause, Fault};
 use crate::schema::crd::Schema;
 use crate::yaml::Json;
 
-/// Faults mended in one object, and values tried for each.
-const MENDINGS: (usize, usize) = (12, 64);
+/// Faults that are repaired in one object.
+const REPAIRS: usize = 12;
+/// Values that are tried for each.
+const ALTERNATIVES: usize = 64;
 
 /// How many steps of a fault's path lead towards a place.
-fn shared_steps(fault: &Fault, steps: &[Step]) -> usize {
-    let same = |(taken, step): &(&apiserver::PathStep, &Step)| match (taken, step) {
-        (apiserver::PathStep::Key(key), Step::Field(name)) => key == name,
-        (apiserver::PathStep::Key(_), Step::Value)
-        | (apiserver::PathStep::Index(_), Step::Item) => true,
+fn shared_steps(fault: &Fault, steps: &[Descent]) -> usize {
+    let same = |(taken, step): &(&apiserver::PathStep, &Descent)| match (taken, step) {
+        (apiserver::PathStep::Key(key), Descent::Field(name)) => key == name,
+        (apiserver::PathStep::Key(_), Descent::Value)
+        | (apiserver::PathStep::Index(_), Descent::Item) => true,
         _ => false,
     };
     fault.path.0.iter().zip(steps).take_while(same).count()
@@ -28,8 +31,8 @@ fn schema_at<'s>(root: &'s Schema, fault: &Fault) -> Option<&'s Schema> {
         .0
         .iter()
         .try_fold(root, |schema, step| match step {
-            apiserver::PathStep::Key(key) => schema_cursor::below(schema, Step::Field(key)),
-            apiserver::PathStep::Index(_) => schema_cursor::below(schema, Step::Item),
+            apiserver::PathStep::Key(key) => schema_cursor::below(schema, Descent::Field(key)),
+            apiserver::PathStep::Index(_) => schema_cursor::below(schema, Descent::Item),
         })
 }
 
@@ -47,66 +50,55 @@ fn with_part(object: &Json, fault: &Fault, part: Json) -> Option<Json> {
     Some(object)
 }
 
-impl Search<'_> {
-    /// The object with as few other faults as can be, or `None` if they hide the harm at `at`.
-    pub(super) fn isolate(&self, at: &Place, harm: Harm, mut object: Json) -> Option<Json> {
-        let (root, steps) = (
-            at.ancestors().last().map_or(at, |(root, _)| root),
-            at.steps(),
-        );
+impl WitnessSearch<'_> {
+    /// The object with as few other faults as can be, or `None` if they hide the breakage at `at`.
+    pub(super) fn isolate(
+        &self,
+        at: &Cursor,
+        breakage: Breakage,
+        mut object: Json,
+    ) -> Option<Json> {
+        let root = at.ancestors().last().map_or(at, |(root, _)| root);
+        let steps = at.steps();
         let faults = |object: &Json| {
-            self.write(
-                Side::New,
-                Node {
-                    schema: root.new,
-                    root: true,
-                },
-                object,
-                None,
-            )
-            .faults
+            self.write(WhichCrd::New, Subschema::new_at(root), object, None)
+                .faults
         };
-        let (mut left, mut tried) = (faults(&object), Vec::new());
-        for _ in 0..MENDINGS.0 {
-            let foreign = left
+        let mut left = faults(&object);
+        let mut tried = Vec::new();
+        while tried.len() < REPAIRS && !self.budget.is_spent() {
+            let is_elsewhere = |fault: &Fault| shared_steps(fault, &steps) < steps.len();
+            let Some(fault) = left
                 .iter()
-                .find(|fault| shared_steps(fault, &steps) < steps.len() && !tried.contains(*fault));
-            let Some(fault) = foreign.filter(|_| !self.budget.is_spent()).cloned() else {
+                .find(|fault| is_elsewhere(fault) && !tried.contains(*fault))
+                .cloned()
+            else {
                 break;
             };
-            let valid = |object: &Json| {
-                self.keeps(
-                    Node {
-                        schema: root.old,
-                        root: true,
-                    },
-                    object,
-                )
-            };
-            let options = self
+            let parts = self
                 .alternatives(root, &steps, &object, &fault)
-                .unwrap_or_default()
-                .into_iter();
-            let objects = options
+                .unwrap_or_default();
+            let mut repaired: Vec<_> = parts
+                .into_iter()
+                .take(ALTERNATIVES)
                 .filter_map(|part| with_part(&object, &fault, part))
-                .take(MENDINGS.1);
-            let mended = objects
                 .map(|object| (faults(&object), object))
-                .filter(|(found, _)| !found.contains(&fault));
-            let mut mended: Vec<_> = mended.collect();
-            mended.sort_by_key(|(found, _)| found.len());
-            if let Some(best) = mended.into_iter().find(|(_, object)| valid(object)) {
+                .filter(|(found, _)| !found.contains(&fault))
+                .collect();
+            repaired.sort_by_key(|(found, _)| found.len());
+            let is_valid = |object: &Json| self.keeps(Subschema::old_at(root), object);
+            if let Some(best) = repaired.into_iter().find(|(_, object)| is_valid(object)) {
                 (left, object) = best;
             }
             tried.push(fault);
         }
         let hides = |fault: &Fault| match &fault.cause {
-            Cause::Required(name) => steps.last() != Some(&Step::Field(name)),
+            Cause::Required(name) => steps.last() != Some(&Descent::Field(name)),
             _ => shared_steps(fault, &steps) < fault.path.0.len(),
         };
-        let hidden = match harm {
-            Harm::Lost => left.iter().any(hides),
-            Harm::Rule(_) => left.iter().any(Fault::stops_rules),
+        let hidden = match breakage {
+            Breakage::Lost => left.iter().any(hides),
+            Breakage::Rule(_) => left.iter().any(Fault::stops_rules),
             _ => false,
         };
         (!hidden).then_some(object)
@@ -115,12 +107,12 @@ impl Search<'_> {
     /// Other values for the part of an object that is at fault, which keep what it holds along `steps`.
     fn alternatives(
         &self,
-        root: &Place,
-        steps: &[Step],
+        root: &Cursor,
+        steps: &[Descent],
         object: &Json,
         fault: &Fault,
     ) -> Option<Vec<Json>> {
-        let node = Node {
+        let node = Subschema {
             schema: schema_at(root.old, fault)?,
             root: fault.path.0.is_empty(),
         };
@@ -129,15 +121,20 @@ impl Search<'_> {
                 presence: Presence::Present,
                 ..Focus::default()
             }
-            .under(Step::Field(name)),
+            .under(Descent::Field(name)),
             Cause::Rule(rule) | Cause::RuleError(rule) => Focus::of_rule(rule),
             Cause::Keyword(keyword) => Focus::of_keyword(schema_at(root.new, fault)?, keyword),
         };
         let shared = shared_steps(fault, steps);
-        match steps.get(shared).filter(|_| shared == fault.path.0.len()) {
-            Some(Step::Field(name)) => drop(focus.fields.remove(*name)),
-            Some(Step::Item | Step::Value) => return None,
-            None => {}
+        if shared == fault.path.0.len() {
+            // The part at fault holds the offending value, which has to stay.
+            match steps.get(shared) {
+                Some(Descent::Field(name)) => {
+                    focus.fields.remove(*name);
+                }
+                Some(Descent::Item | Descent::Value) => return None,
+                None => {}
+            }
         }
         Some(match fault.path.get(object)? {
             Json::Object(base) => self.variants(node, base, &focus, Depth::Quick).list,

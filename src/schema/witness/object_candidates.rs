@@ -1,165 +1,139 @@
-//! An object for each class, and the repair of one that fails a rule.
+//! An object for each class.
 
 use serde_json::{Map, json};
 
+use super::candidates::{Candidates, Depth, MOST_MEMBERS, Subschema};
 use super::partition::{Focus, Presence};
+use super::scalars;
 use super::schema_cursor::{self, IMPLICIT};
-use super::values::{Depth, Node, Values};
-use super::{Search, Side, scalars};
-use crate::schema::apiserver::{Cause, Fault};
+use super::search::WitnessSearch;
 use crate::schema::crd::{Schema, Type};
 use crate::yaml::Json;
 
-type Object = Map<String, Json>;
+type JsonFields = Map<String, Json>;
 
 const MOST_COMBINATIONS: usize = 2048;
-/// The most fields or items that a value is filled up to.
-pub const MOST_MEMBERS: usize = 20_000;
-/// Faults mended in one object, and combinations tried for each.
-const REPAIRS: (usize, usize) = (8, 128);
 /// Fields that are varied where it is not known which matter.
 const VARIED: usize = 8;
 
-impl Search<'_> {
-    pub(super) fn objects(&self, node: Node, focus: &Focus, depth: Depth) -> Values {
-        let mut base = Object::new();
-        // The fields in focus come first, so that a reader sees them first.
+/// The values that one field in focus may take, where `None` is its absence.
+struct FieldOptions<'a> {
+    name: &'a str,
+    values: Vec<Option<Json>>,
+}
+
+/// An index into the options of each field, for the plainest combinations, and whether those are all.
+fn combinations(fields: &[FieldOptions]) -> (Vec<Vec<usize>>, bool) {
+    let mut complete = true;
+    // A combination weighs more for each field that leaves its first option, and for each later option.
+    let mut weighted: Vec<(usize, Vec<usize>)> = vec![(0, Vec::new())];
+    for field in fields {
+        let mut longer = Vec::new();
+        for (weight, indexes) in weighted {
+            let affordable = (MOST_COMBINATIONS / (weight + 1) + 1).max(16);
+            complete &= field.values.len() <= affordable;
+            for index in 0..field.values.len().min(affordable) {
+                let added = if index == 0 { 0 } else { index + 2 };
+                longer.push((weight + added, [&indexes[..], &[index]].concat()));
+            }
+        }
+        longer.sort_by_key(|(weight, _)| *weight);
+        complete &= longer.len() <= MOST_COMBINATIONS;
+        longer.truncate(MOST_COMBINATIONS);
+        weighted = longer;
+    }
+    (
+        weighted.into_iter().map(|(_, indexes)| indexes).collect(),
+        complete,
+    )
+}
+
+impl WitnessSearch<'_> {
+    pub(super) fn objects(&self, node: Subschema, focus: &Focus, depth: Depth) -> Candidates {
+        let mut base = JsonFields::new();
         for name in &node.schema.required {
-            let filled = node
+            let has_default = node
                 .schema
                 .property(name)
                 .is_some_and(|field| field.default.is_some());
-            if !filled && !focus.fields.contains_key(name) {
-                base.extend(
-                    self.field(node, name)
-                        .map(|field| (name.clone(), self.sample(Node::inner(&field)))),
-                );
+            if !has_default
+                && !focus.fields.contains_key(name)
+                && let Some(field) = self.field(node, name)
+            {
+                base.insert(name.clone(), self.sample(Subschema::inner(&field)));
             }
         }
-        let usual = match node.root {
-            true => {
-                json!({"apiVersion": self.identity.api_version, "kind": self.identity.kind, "metadata": {"name": "example"}})
-            }
-            false if node.schema.embedded_resource => {
-                json!({"apiVersion": "v1", "kind": "Example"})
-            }
-            false => Json::Null,
-        };
-        for (name, value) in usual.as_object().into_iter().flatten() {
+        for (name, usual) in self.implicit_fields(node) {
             let Some(field) = self.field(node, name) else {
                 continue;
             };
-            let fits =
-                node.schema.property(name).is_none() || self.keeps(Node::inner(&field), value);
+            let field = Subschema::inner(&field);
+            let fits = node.schema.property(name).is_none() || self.keeps(field, &usual);
             base.insert(
-                name.clone(),
-                if fits {
-                    value.clone()
-                } else {
-                    self.sample(Node::inner(&field))
-                },
+                name.to_owned(),
+                if fits { usual } else { self.sample(field) },
             );
         }
         self.variants(node, &base, focus, depth)
     }
 
+    /// What a resource has to have without its schema saying so.
+    fn implicit_fields(&self, node: Subschema) -> Vec<(&'static str, Json)> {
+        if node.root {
+            vec![
+                ("apiVersion", json!(self.identity.api_version)),
+                ("kind", json!(self.identity.kind)),
+                ("metadata", json!({"name": "example"})),
+            ]
+        } else if node.schema.embedded_resource {
+            vec![("apiVersion", json!("v1")), ("kind", json!("Example"))]
+        } else {
+            Vec::new()
+        }
+    }
+
     /// `base` with every combination of values for the fields in focus.
     pub(super) fn variants(
         &self,
-        node: Node,
-        base: &Object,
+        node: Subschema,
+        base: &JsonFields,
         focus: &Focus,
         depth: Depth,
-    ) -> Values {
-        let mut complete = !focus.opaque;
-        let mut choices: Vec<(&String, Vec<Option<Json>>)> = Vec::new();
-        for (name, inner) in &focus.fields {
-            let fixed = node.root && IMPLICIT.contains(&name.as_str());
-            let may_lack = inner.presence != Presence::Present && !fixed;
-            let mut options = Vec::from_iter(may_lack.then_some(None));
-            if let Some(field) = self
-                .field(node, name)
-                .filter(|_| inner.presence != Presence::Absent)
-            {
-                if field.default.is_none() && node.schema.requires(name) {
-                    options.clear();
+    ) -> Candidates {
+        let (fields, has_all_values) = self.field_options(node, focus, depth);
+        let (combinations, has_all_combinations) = combinations(&fields);
+        let mut complete = !focus.opaque && has_all_values && has_all_combinations;
+        let mut objects = Vec::new();
+        for indexes in combinations {
+            // The fields in focus come first, so that a reader sees them first.
+            let mut object = JsonFields::new();
+            for (field, index) in fields.iter().zip(indexes) {
+                if let Some(value) = &field.values[index] {
+                    object.insert(field.name.to_owned(), value.clone());
                 }
-                let values = self.values(Node::inner(&field), inner, depth);
-                complete &= values.complete;
-                options.extend(values.list.into_iter().map(Some));
             }
-            choices.push((name, options));
+            for (name, value) in base {
+                if !focus.fields.contains_key(name) {
+                    object.insert(name.clone(), value.clone());
+                }
+            }
+            if !self.budget.spend_on_object(&object) {
+                break;
+            }
+            objects.push(object);
         }
-        // Each combination is its weight and an index for each field. The lightest are kept.
-        let mut combinations = vec![(0, Vec::new())];
-        for (_, options) in &choices {
-            let longer = |(weight, indexes): (usize, Vec<usize>)| {
-                let count = options
-                    .len()
-                    .min(MOST_COMBINATIONS / (weight + 1) + 1)
-                    .max(options.len().min(16));
-                complete &= count == options.len();
-                (0..count).map(move |index| {
-                    (
-                        weight + index + 2 * index.min(1),
-                        [&indexes[..], &[index]].concat(),
-                    )
-                })
-            };
-            combinations = combinations.into_iter().flat_map(longer).collect();
-            combinations.sort_by_key(|(weight, _)| *weight);
-            complete &= combinations.len() <= MOST_COMBINATIONS;
-            combinations.truncate(MOST_COMBINATIONS);
-        }
-        let build = |(_, indexes): (usize, Vec<usize>)| {
-            let chosen = choices
-                .iter()
-                .zip(indexes)
-                .filter_map(|((name, options), index)| {
-                    Some(((*name).clone(), options.get(index)?.clone()?))
-                });
-            let rest = base
-                .iter()
-                .filter(|(name, _)| !focus.fields.contains_key(*name));
-            let object: Object = chosen
-                .chain(rest.map(|(name, value)| (name.clone(), value.clone())))
-                .collect();
-            self.budget.spend_on_object(&object).then_some(object)
-        };
-        let mut objects: Vec<Object> = combinations.into_iter().map_while(build).collect();
         if focus.items.is_some() || focus.values.is_some() {
             let entries = self.entries(node, focus, depth);
             // With several entries, or a test on the keys, there are more classes than these.
             complete &= entries.complete && focus.items.is_none() && focus.fields.is_empty();
-            let needed = focus
-                .values
-                .as_ref()
-                .is_some_and(|values| values.presence == Presence::Present);
-            let with = |object: &Object, entry: &Json| {
-                entry
-                    .as_object()
-                    .into_iter()
-                    .flatten()
-                    .chain(object)
-                    .map(|(k, v)| (k.clone(), v.clone()))
-                    .collect()
-            };
-            let filled = objects
-                .iter()
-                .take(VARIED)
-                .flat_map(|object| entries.list.iter().map(|entry| with(object, entry)));
-            objects = [
-                if needed { Vec::new() } else { objects.clone() },
-                filled.collect(),
-            ]
-            .concat();
+            objects = with_entries(objects, &entries.list, focus);
         }
         if !focus.sizes.is_empty() {
             let fewest = node
                 .schema
                 .property_count
                 .min
-                .and_then(|fewest| usize::try_from(fewest).ok());
+                .and_then(|it| usize::try_from(it).ok());
             let sizes: Vec<usize> = focus.sizes.iter().copied().chain(fewest).collect();
             let largest = sizes.iter().max().map_or(0, |size| size.saturating_add(1));
             let spare = self.spare_fields(node, focus, largest.min(MOST_MEMBERS));
@@ -172,20 +146,49 @@ impl Search<'_> {
                 .take(VARIED)
                 .flat_map(|object| grown(object, &spare, &sizes))
                 .collect();
-        } else if let Some(first) = objects.first().cloned().filter(|_| focus.opaque) {
-            objects.extend(self.varied(node, focus, &first));
+        } else if focus.opaque
+            && let Some(first) = objects.first()
+        {
+            objects.extend(self.varied(node, focus, first));
         }
-        Values {
-            list: objects.into_iter().map(Json::from).collect(),
-            complete: complete && !self.budget.is_spent(),
-            singletons: false,
+        let list = objects.into_iter().map(Json::from).collect();
+        Candidates::of_classes(list, complete && !self.budget.is_spent())
+    }
+
+    /// The options for each field in focus, and whether they cover all its classes.
+    fn field_options<'f>(
+        &self,
+        node: Subschema,
+        focus: &'f Focus,
+        depth: Depth,
+    ) -> (Vec<FieldOptions<'f>>, bool) {
+        let mut complete = true;
+        let mut fields = Vec::new();
+        for (name, inner) in &focus.fields {
+            let is_implicit = node.root && IMPLICIT.contains(&name.as_str());
+            let mut values = Vec::new();
+            if inner.presence != Presence::Present && !is_implicit {
+                values.push(None);
+            }
+            if inner.presence != Presence::Absent
+                && let Some(field) = self.field(node, name)
+            {
+                if field.default.is_none() && node.schema.requires(name) {
+                    values.clear();
+                }
+                let candidates = self.values(Subschema::inner(&field), inner, depth);
+                complete &= candidates.complete;
+                values.extend(candidates.list.into_iter().map(Some));
+            }
+            fields.push(FieldOptions { name, values });
         }
+        (fields, complete)
     }
 
     /// Objects of one undeclared field each.
-    fn entries(&self, node: Node, focus: &Focus, depth: Depth) -> Values {
+    fn entries(&self, node: Subschema, focus: &Focus, depth: Depth) -> Candidates {
         let Some(schema) = schema_cursor::undeclared(node.schema) else {
-            return Values::all(Vec::new());
+            return Candidates::all(Vec::new());
         };
         let text = Schema {
             kind: Some(Type::String),
@@ -201,30 +204,26 @@ impl Search<'_> {
             None => Vec::from_iter(self.free_keys(node).next()),
         };
         let values = match &focus.values {
-            Some(values) => self.values(Node::inner(schema), values, depth),
-            None => Values::all(vec![self.sample(Node::inner(schema))]),
+            Some(values) => self.values(Subschema::inner(schema), values, depth),
+            None => Candidates::all(vec![self.sample(Subschema::inner(schema))]),
         };
         let entries = keys
             .iter()
             .flat_map(|key| values.list.iter().map(move |value| json!({key: value})));
         let complete = values.complete && keys.len() * values.list.len() <= MOST_COMBINATIONS;
-        Values {
-            list: entries.take(MOST_COMBINATIONS).collect(),
-            complete,
-            singletons: false,
-        }
+        Candidates::of_classes(entries.take(MOST_COMBINATIONS).collect(), complete)
     }
 
     /// Names that neither side is likely to declare.
-    fn free_keys(&self, node: Node) -> impl Iterator<Item = String> {
+    fn free_keys(&self, node: Subschema) -> impl Iterator<Item = String> {
         let names = ["undeclared".to_owned()]
             .into_iter()
             .chain((2..).map(|number: usize| format!("undeclared{number}")));
         names.filter(move |name| node.schema.property(name).is_none())
     }
 
-    /// Up to `count` fields outside the focus, with values. Those with a default come last, since they count anyway.
-    fn spare_fields(&self, node: Node, focus: &Focus, count: usize) -> Vec<(String, Json)> {
+    /// Up to `count` fields outside the focus, with values. Those with a default are left out, since they count anyway.
+    fn spare_fields(&self, node: Subschema, focus: &Focus, count: usize) -> Vec<(String, Json)> {
         let free = |name: &String| !focus.fields.contains_key(name) && !node.schema.requires(name);
         let mut declared: Vec<_> = node
             .schema
@@ -237,9 +236,9 @@ impl Search<'_> {
         });
         let declared = declared
             .into_iter()
-            .map(|(name, field)| (name.clone(), self.sample(Node::inner(field))));
-        let value =
-            schema_cursor::undeclared(node.schema).map(|schema| self.sample(Node::inner(schema)));
+            .map(|(name, field)| (name.clone(), self.sample(Subschema::inner(field))));
+        let value = schema_cursor::undeclared(node.schema)
+            .map(|schema| self.sample(Subschema::inner(schema)));
         let undeclared = self
             .free_keys(node)
             .map_while(|key| Some((key, value.clone()?)));
@@ -247,7 +246,7 @@ impl Search<'_> {
     }
 
     /// Objects that differ from `object` in one field, for a constraint that looks at all of it.
-    fn varied(&self, node: Node, focus: &Focus, object: &Object) -> Vec<Object> {
+    fn varied(&self, node: Subschema, focus: &Focus, object: &JsonFields) -> Vec<JsonFields> {
         let present = object
             .keys()
             .filter(|name| !focus.fields.contains_key(*name) && !IMPLICIT.contains(&name.as_str()));
@@ -266,68 +265,29 @@ impl Search<'_> {
             .map(with)
             .collect()
     }
-
-    /// Makes an object valid by changing fields outside `frozen`, one fault at a time.
-    pub(super) fn repair(&self, node: Node, value: &Json, frozen: &Focus) -> Option<Json> {
-        let mut object = value.as_object()?.clone();
-        let faults = |value: &Json| self.write(Side::Old, node, value, None).faults;
-        let mut left = faults(value);
-        for _ in 0..REPAIRS.0 {
-            let fault = left.first()?.clone();
-            let mut focus = focus_of(node.schema, &fault);
-            focus
-                .fields
-                .retain(|name, _| !frozen.fields.contains_key(name));
-            // A field outside the focus must not move the object into another class.
-            if !frozen.sizes.is_empty() || focus.fields.is_empty() && focus.sizes.is_empty() {
-                return None;
-            }
-            let mut best: Option<(Vec<Fault>, Json)> = None;
-            for variant in self
-                .variants(node, &object, &focus, Depth::Quick)
-                .list
-                .into_iter()
-                .take(REPAIRS.1)
-            {
-                let found = faults(&variant);
-                if found.is_empty() {
-                    return self.keeps(node, &variant).then_some(variant);
-                }
-                let mended = found
-                    .iter()
-                    .all(|other| (&other.path, &other.cause) != (&fault.path, &fault.cause));
-                if mended
-                    && best
-                        .as_ref()
-                        .is_none_or(|(fewest, _)| found.len() < fewest.len())
-                {
-                    best = Some((found, variant));
-                }
-            }
-            let (found, Json::Object(variant)) = best? else {
-                return None;
-            };
-            (left, object) = (found, variant);
-        }
-        None
-    }
 }
 
-/// What has to change to mend a fault. One below the object's own level can only come from `allOf`.
-fn focus_of(schema: &Schema, fault: &Fault) -> Focus {
-    match &fault.cause {
-        Cause::Rule(rule) | Cause::RuleError(rule) if fault.path.0.is_empty() => {
-            Focus::of_rule(rule)
+/// The first objects with each of the entries, after the objects as they are if the focus allows an empty map.
+fn with_entries(objects: Vec<JsonFields>, entries: &[Json], focus: &Focus) -> Vec<JsonFields> {
+    let mut filled = Vec::new();
+    for object in objects.iter().take(VARIED) {
+        for entry in entries.iter().filter_map(Json::as_object) {
+            filled.push(entry.clone().into_iter().chain(object.clone()).collect());
         }
-        Cause::Keyword(keyword @ "minProperties") if schema.property_count.min.is_some() => {
-            Focus::of_keyword(schema, keyword)
-        }
-        _ => Focus::of_junctors(schema),
+    }
+    let needs_entry = focus
+        .values
+        .as_ref()
+        .is_some_and(|values| values.presence == Presence::Present);
+    if needs_entry {
+        filled
+    } else {
+        [objects, filled].concat()
     }
 }
 
 /// `object` with more and more of the spare fields: every small number of them, and those near each size.
-fn grown(object: &Object, spare: &[(String, Json)], sizes: &[usize]) -> Vec<Object> {
+fn grown(object: &JsonFields, spare: &[(String, Json)], sizes: &[usize]) -> Vec<JsonFields> {
     let near = |count: &usize| {
         sizes
             .iter()

@@ -5,11 +5,12 @@
 
 use std::collections::BTreeMap;
 
-use super::schema_cursor::Step;
+use super::schema_cursor::Descent;
 use crate::schema::apiserver::{Format, Hop};
 use crate::schema::crd::{Additional, Range, Schema, Type};
 use crate::yaml::{self, Json};
 
+/// What some constraints look at in a value, and so which values they can tell apart.
 #[derive(Debug, Clone, Default)]
 pub struct Focus {
     /// What the value is compared with.
@@ -26,6 +27,7 @@ pub struct Focus {
     pub values: Option<Box<Focus>>,
     /// How many constraints speak of all items or of some.
     pub quantifiers: usize,
+    /// Whether the constraints also tell values apart in ways that are not listed here.
     pub opaque: bool,
     pub presence: Presence,
     /// The only value to consider.
@@ -58,6 +60,13 @@ impl Focus {
         }
     }
 
+    pub fn absent() -> Self {
+        Self {
+            presence: Presence::Absent,
+            ..Self::default()
+        }
+    }
+
     pub fn pinned(value: Json) -> Self {
         Self {
             pinned: Some(value),
@@ -67,19 +76,19 @@ impl Focus {
     }
 
     /// This focus as its parent sees it.
-    pub fn under(mut self, step: Step) -> Self {
+    pub fn under(mut self, step: Descent) -> Self {
         self.presence = self.presence.max(Presence::Present);
         match step {
-            Step::Field(name) => Self {
+            Descent::Field(name) => Self {
                 fields: [(name.to_owned(), self)].into(),
                 ..Self::default()
             },
-            Step::Item => Self {
+            Descent::Item => Self {
                 items: Some(Box::new(self)),
                 quantifiers: 1,
                 ..Self::default()
             },
-            Step::Value => Self {
+            Descent::Value => Self {
                 values: Some(Box::new(self)),
                 ..Self::default()
             },
@@ -126,10 +135,10 @@ impl Focus {
     }
 
     /// Whether the constraints look at what is one step down.
-    pub fn reaches(&self, step: Step) -> bool {
+    pub fn reaches(&self, step: Descent) -> bool {
         let anywhere =
             self.opaque || self.items.is_some() || self.values.is_some() || !self.sizes.is_empty();
-        anywhere || matches!(step, Step::Field(name) if self.fields.contains_key(name))
+        anywhere || matches!(step, Descent::Field(name) if self.fields.contains_key(name))
     }
 
     /// Whether the constraints of both look at one field.
@@ -138,7 +147,7 @@ impl Focus {
             || self
                 .fields
                 .keys()
-                .any(|name| other.reaches(Step::Field(name)))
+                .any(|name| other.reaches(Descent::Field(name)))
     }
 
     pub fn merge(&mut self, other: Self) {
@@ -176,9 +185,9 @@ impl Focus {
             } else {
                 range.max
             };
-            limit
-                .into_iter()
-                .for_each(|limit| focus.compare_size(limit));
+            if let Some(limit) = limit {
+                focus.compare_size(limit);
+            }
         };
         match keyword {
             "minLength" | "maxLength" => sizes(schema.length),
@@ -204,32 +213,24 @@ impl Focus {
                     focus.opaque = format.pattern().is_none();
                 }
             }
-            "allOf" => schema
-                .all_of
-                .iter()
-                .for_each(|branch| focus.merge(Self::of_branch(branch))),
-            "anyOf" => schema
-                .any_of
-                .iter()
-                .for_each(|branch| focus.merge(Self::of_branch(branch))),
-            "oneOf" => schema
-                .one_of
-                .iter()
-                .for_each(|branch| focus.merge(Self::of_branch(branch))),
-            "not" => schema
-                .not
-                .iter()
-                .for_each(|branch| focus.merge(Self::of_branch(branch))),
+            "allOf" => return Self::of_branches(&schema.all_of),
+            "anyOf" => return Self::of_branches(&schema.any_of),
+            "oneOf" => return Self::of_branches(&schema.one_of),
+            "not" => return Self::of_branches(schema.not.as_deref()),
             _ => {}
         }
         focus
     }
 
     pub fn of_junctors(schema: &Schema) -> Self {
+        Self::of_branches(schema.branches())
+    }
+
+    fn of_branches<'a>(branches: impl IntoIterator<Item = &'a Schema>) -> Self {
         let mut focus = Self::default();
-        schema
-            .branches()
-            .for_each(|branch| focus.merge(Self::of_branch(branch)));
+        for branch in branches {
+            focus.merge(Self::of_branch(branch));
+        }
         focus
     }
 
@@ -240,9 +241,9 @@ impl Focus {
             "multipleOf", "pattern", "enum", "format",
         ];
         let mut focus = Self::of_junctors(branch);
-        KEYWORDS
-            .iter()
-            .for_each(|keyword| focus.merge(Self::of_keyword(branch, keyword)));
+        for keyword in KEYWORDS {
+            focus.merge(Self::of_keyword(branch, keyword));
+        }
         for name in &branch.required {
             focus.fields.entry(name.clone()).or_default();
         }

@@ -93,7 +93,8 @@ impl Focus {
 
     fn test(&mut self, expr: &Expr, scope: &[Route]) {
         if self.plain_test(expr, scope).is_none() {
-            let (mut places, mut hints) = (Vec::new(), Self::opaque());
+            let mut places = Vec::new();
+            let mut hints = Self::opaque();
             self.guess(expr, scope, &mut places, &mut hints);
             if places.is_empty() {
                 self.opaque = true;
@@ -109,9 +110,8 @@ impl Focus {
         match (expr, call(expr)) {
             (Expr::Bool(_), _) => {}
             (Expr::Has(parent, name), _) => {
-                _ = self
-                    .at(&route(parent, scope)?)
-                    .at(&[Hop::Field(unescape(name))])
+                self.at(&route(parent, scope)?)
+                    .at(&[Hop::Field(unescape(name))]);
             }
             (Expr::Loop(shape, range, parts), _) => {
                 let list = route(range, scope)?;
@@ -119,10 +119,10 @@ impl Focus {
                 let nested = scope
                     .last()
                     .is_none_or(|item| item.as_ref().is_some_and(|item| list.starts_with(item)));
-                (nested
-                    && shape.variables == 1
-                    && matches!(shape.kind, LoopKind::All | LoopKind::Exists))
-                .then_some(())?;
+                let is_quantifier = matches!(shape.kind, LoopKind::All | LoopKind::Exists);
+                if !nested || shape.variables != 1 || !is_quantifier {
+                    return None;
+                }
                 self.at(&list).quantifiers += 1;
                 self.at(&list).at(&[Hop::Item]);
                 parts
@@ -140,17 +140,19 @@ impl Focus {
                     .map(|value| (a, value))
                     .or_else(|| Some((b, constant(a)?)))?;
                 // Strings have no boundary values for `<`.
-                (value.is_number() || matches!(operator, "_==_" | "_!=_")).then_some(())?;
+                if !value.is_number() && !matches!(operator, "_==_" | "_!=_") {
+                    return None;
+                }
                 self.compare(term, value, scope)?;
             }
-            (_, Some(("@in", [term, Expr::List(members)]))) => {
+            (_, Some(("@in", [term, Expr::List(members)]))) if !members.is_empty() => {
                 members
                     .iter()
                     .try_for_each(|member| self.compare(term, constant(member)?, scope))?;
-                (!members.is_empty()).then_some(())?;
             }
             (_, Some(("@in", [member, list]))) => {
-                let (member, list) = (constant(member)?, self.at(&route(list, scope)?));
+                let member = constant(member)?;
+                let list = self.at(&route(list, scope)?);
                 list.quantifiers += 1;
                 list.at(&[Hop::Item]).constants.push(member);
             }
@@ -165,7 +167,9 @@ impl Focus {
                     .patterns
                     .extend(pattern(function, part));
             }
-            _ => _ = self.at(&route(expr, scope)?),
+            _ => {
+                self.at(&route(expr, scope)?);
+            }
         }
         Some(())
     }
@@ -204,7 +208,7 @@ impl Focus {
         match expr {
             Expr::Has(parent, name) => match loose_route(parent, scope) {
                 Some(place) if route(parent, scope).is_some() => {
-                    _ = self.at(&place).at(&[Hop::Field(unescape(name))])
+                    self.at(&place).at(&[Hop::Field(unescape(name))]);
                 }
                 _ => self.guess(
                     &Expr::Field(parent.clone(), name.clone()),

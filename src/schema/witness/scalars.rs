@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::Budget;
+use super::budget::Budget;
+use super::candidates::Candidates;
 use super::partition::Focus;
-use super::values::Values;
 use crate::schema::apiserver::{self, Format, Verdict};
 use crate::schema::crd::Schema;
 use crate::yaml::{self, Json};
@@ -23,22 +23,16 @@ fn gcd(a: i128, b: i128) -> i128 {
 }
 
 fn boundaries(schema: &Schema, focus: &Focus) -> Vec<f64> {
-    let default = schema.default.as_deref().filter(|_| focus.opaque);
-    let constants = focus
-        .constants
-        .iter()
-        .chain(&schema.allowed)
-        .chain(default)
-        .filter_map(Json::as_f64);
-    let guesses = [2.0, 100.0, -100.0, 1e6]
-        .into_iter()
-        .filter(|_| focus.opaque);
-    constants
-        .chain(schema.minimum)
-        .chain(schema.maximum)
-        .chain([0.0])
-        .chain(guesses)
-        .collect()
+    let constants = focus.constants.iter().chain(&schema.allowed);
+    let mut edges: Vec<f64> = constants.filter_map(Json::as_f64).collect();
+    edges.extend(schema.minimum);
+    edges.extend(schema.maximum);
+    edges.push(0.0);
+    if focus.opaque {
+        edges.extend(schema.default.as_deref().and_then(Json::as_f64));
+        edges.extend([2.0, 100.0, -100.0, 1e6]);
+    }
+    edges
 }
 
 /// The plainest first: 1, then by size.
@@ -54,7 +48,7 @@ fn in_order(numbers: impl IntoIterator<Item = i128>) -> Vec<Json> {
         .collect()
 }
 
-pub fn integers(schema: &Schema, focus: &Focus) -> Values {
+pub fn integers(schema: &Schema, focus: &Focus) -> Candidates {
     let whole = |number: f64| i128::from(number as i64);
     if !schema.allowed.is_empty() {
         // The server converts a value to the type of the member: 65 is "A".
@@ -69,7 +63,7 @@ pub fn integers(schema: &Schema, focus: &Focus) -> Values {
             .allowed
             .iter()
             .filter_map(|member| member.as_f64().map(whole).or_else(|| code(member)));
-        return Values::all(in_order(
+        return Candidates::all(in_order(
             members.chain(
                 schema
                     .allowed
@@ -83,7 +77,7 @@ pub fn integers(schema: &Schema, focus: &Focus) -> Values {
         && focus.opaque
         && high - low <= SPAN
     {
-        return Values::all(in_order(low..=high));
+        return Candidates::all(in_order(low..=high));
     }
     // Which of the steps divide a multiple of the old one repeats with a period.
     let own = schema.multiple_of.map_or(1, whole).max(1);
@@ -99,15 +93,11 @@ pub fn integers(schema: &Schema, focus: &Focus) -> Values {
     let reach = run.min(SPAN);
     let near = |edge: f64| (-reach..=reach).map(move |count| (whole(edge) / own + count) * own);
     let list = in_order(boundaries(schema, focus).into_iter().flat_map(near));
-    Values {
-        list,
-        complete: !focus.opaque && run <= SPAN,
-        singletons: false,
-    }
+    Candidates::of_classes(list, !focus.opaque && run <= SPAN)
 }
 
 /// The numbers that are not whole.
-pub fn fractions(schema: &Schema, focus: &Focus) -> Values {
+pub fn fractions(schema: &Schema, focus: &Focus) -> Candidates {
     let mut edges = boundaries(schema, focus);
     edges.extend(
         edges
@@ -151,20 +141,16 @@ pub fn fractions(schema: &Schema, focus: &Focus) -> Values {
             .is_some_and(|own| ((own / step).round() * step - own).abs() < 1e-12)
     };
     let complete = !focus.opaque && focus.steps.iter().all(divides);
-    Values {
-        list: numbers.into_iter().map(yaml::number).collect(),
-        complete,
-        singletons: false,
-    }
+    Candidates::of_classes(numbers.into_iter().map(yaml::number).collect(), complete)
 }
 
 fn format_of(schema: &Schema) -> Option<Format> {
     schema.format.as_deref().and_then(Format::named)
 }
 
-pub fn strings(schema: &Schema, focus: &Focus, budget: &Budget) -> Values {
+pub fn strings(schema: &Schema, focus: &Focus, budget: &Budget) -> Candidates {
     if !schema.allowed.is_empty() {
-        return Values::all(
+        return Candidates::all(
             schema
                 .allowed
                 .iter()
@@ -239,11 +225,7 @@ pub fn strings(schema: &Schema, focus: &Focus, budget: &Budget) -> Values {
     // To CEL, the size of a `byte` string is that of its content.
     let decoded = schema.format.as_deref() == Some("byte") && !focus.sizes.is_empty();
     let complete = found.complete && !focus.opaque && !decoded;
-    Values {
-        list: texts.into_iter().map(Json::from).collect(),
-        complete,
-        singletons: false,
-    }
+    Candidates::of_classes(texts.into_iter().map(Json::from).collect(), complete)
 }
 
 /// A valid string that is found without an automaton.

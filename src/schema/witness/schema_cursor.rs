@@ -24,8 +24,9 @@ pub static EMPTIED: LazyLock<Schema> = LazyLock::new(|| Schema {
     ..Schema::default()
 });
 
+/// One step down in an object.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Step<'a> {
+pub enum Descent<'a> {
     Field(&'a str),
     /// An item of a list.
     Item,
@@ -33,14 +34,15 @@ pub enum Step<'a> {
     Value,
 }
 
+/// A place in an object, with its schema in each CRD and the way back to the root.
 #[derive(Clone, Copy)]
-pub struct Place<'a> {
+pub struct Cursor<'a> {
     pub old: &'a Schema,
     pub new: &'a Schema,
-    pub parent: Option<(&'a Place<'a>, Step<'a>)>,
+    pub parent: Option<(&'a Cursor<'a>, Descent<'a>)>,
 }
 
-impl<'a> Place<'a> {
+impl<'a> Cursor<'a> {
     pub fn root(old: &'a Schema, new: &'a Schema) -> Self {
         Self {
             old,
@@ -49,7 +51,7 @@ impl<'a> Place<'a> {
         }
     }
 
-    pub fn child(&'a self, step: Step<'a>, old: &'a Schema, new: &'a Schema) -> Self {
+    pub fn child(&'a self, step: Descent<'a>, old: &'a Schema, new: &'a Schema) -> Self {
         Self {
             old,
             new,
@@ -62,12 +64,12 @@ impl<'a> Place<'a> {
     }
 
     /// Each parent with the step down from it, nearest first.
-    pub fn ancestors(&self) -> impl Iterator<Item = (&'a Place<'a>, Step<'a>)> + use<'a> {
+    pub fn ancestors(&self) -> impl Iterator<Item = (&'a Cursor<'a>, Descent<'a>)> + use<'a> {
         std::iter::successors(self.parent, |(place, _)| place.parent)
     }
 
     /// The steps from the root.
-    pub fn steps(&self) -> Vec<Step<'a>> {
+    pub fn steps(&self) -> Vec<Descent<'a>> {
         let mut steps: Vec<_> = self.ancestors().map(|(_, step)| step).collect();
         steps.reverse();
         steps
@@ -75,9 +77,9 @@ impl<'a> Place<'a> {
 
     pub fn path(&self) -> String {
         let parts = self.steps().into_iter().flat_map(|step| match step {
-            Step::Field(name) => [".", name],
-            Step::Item => ["[]", ""],
-            Step::Value => [".*", ""],
+            Descent::Field(name) => [".", name],
+            Descent::Item => ["[]", ""],
+            Descent::Value => [".*", ""],
         });
         parts.collect()
     }
@@ -145,7 +147,10 @@ pub fn field<'a>(
     };
     let mut schema = declared.unwrap_or(&text).clone();
     match (name, root) {
-        ("metadata", None) => (schema.kind, schema.preserve_unknown) = (Some(Type::Object), true),
+        ("metadata", None) => {
+            schema.kind = Some(Type::Object);
+            schema.preserve_unknown = true;
+        }
         ("metadata", Some(_)) => {
             let [prefix, mut name] =
                 ["generateName", "name"].map(|name| schema.property(name).unwrap_or(&text).clone());
@@ -202,10 +207,10 @@ pub fn opened(schema: &Schema) -> Schema {
 }
 
 /// The schema one step down, or `None` if nothing is kept there.
-pub fn below<'a>(schema: &'a Schema, step: Step) -> Option<&'a Schema> {
+pub fn below<'a>(schema: &'a Schema, step: Descent) -> Option<&'a Schema> {
     match step {
-        Step::Field(name) => schema.property(name).or(undeclared(schema)),
-        Step::Item => Some(items(schema)),
-        Step::Value => undeclared(schema),
+        Descent::Field(name) => schema.property(name).or(undeclared(schema)),
+        Descent::Item => Some(items(schema)),
+        Descent::Value => undeclared(schema),
     }
 }

@@ -2,65 +2,17 @@
 
 use std::borrow::Cow;
 
+use super::candidates::{Candidates, Depth, Subschema};
 use super::partition::Focus;
+use super::scalars;
 use super::schema_cursor::{self, holds};
-use super::{Search, Side, scalars};
+use super::search::{WhichCrd, WitnessSearch};
 use crate::schema::apiserver::{self, Cause, Fault, Format, Verdict, cel};
 use crate::schema::crd::{Schema, Type};
 use crate::yaml::Json;
 
 /// The old rules of an object are taken into a focus until it has this many fields.
 const MOST_FIELDS: usize = 10;
-
-/// An old schema, and whether it is that of the whole object.
-#[derive(Clone, Copy)]
-pub struct Node<'a> {
-    pub schema: &'a Schema,
-    pub root: bool,
-}
-
-impl<'a> Node<'a> {
-    pub fn inner(schema: &'a Schema) -> Self {
-        Self {
-            schema,
-            root: false,
-        }
-    }
-}
-
-pub struct Values {
-    /// The plainest first. A value that the old schema rejects is only here if others of its class may be valid.
-    pub list: Vec<Json>,
-    /// Whether every valid value is in the class of one in the list.
-    pub complete: bool,
-    /// Whether each class has one member.
-    pub singletons: bool,
-}
-
-impl Values {
-    pub fn all(list: Vec<Json>) -> Self {
-        Self {
-            list,
-            complete: true,
-            singletons: true,
-        }
-    }
-
-    fn extend(&mut self, other: Self) {
-        self.list.extend(other.list);
-        self.complete &= other.complete;
-        self.singletons &= other.singletons;
-    }
-}
-
-/// How much of the old schema's logic is taken into account.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Depth {
-    /// The rules and junctors of an object or list are only repaired.
-    Quick,
-    /// They split the classes too, so that they can rule some out.
-    Thorough,
-}
 
 /// The old constraints that are true or false for whole classes.
 #[derive(Default)]
@@ -69,117 +21,118 @@ struct Decisive<'a> {
     rules: Vec<&'a str>,
 }
 
-impl Search<'_> {
-    pub(super) fn field<'s>(&self, node: Node<'s>, name: &str) -> Option<Cow<'s, Schema>> {
+impl WitnessSearch<'_> {
+    pub(super) fn field<'s>(&self, node: Subschema<'s>, name: &str) -> Option<Cow<'s, Schema>> {
         schema_cursor::field(node.schema, name, node.root.then_some(&self.identity))
     }
 
     /// A small value that the old schema keeps, or failing that, one that it nearly does.
-    pub(super) fn sample(&self, node: Node) -> Json {
-        let plain = holds(node.schema, Type::String)
-            .then(|| scalars::plain_string(node.schema))
-            .flatten();
-        if let Some(text) =
-            plain.filter(|text| node.schema.validations.is_empty() || self.keeps(node, text))
+    pub(super) fn sample(&self, node: Subschema) -> Json {
+        if holds(node.schema, Type::String)
+            && let Some(text) = scalars::plain_string(node.schema)
+            && (node.schema.validations.is_empty() || self.keeps(node, &text))
         {
             return text;
         }
-        let list = self.values(node, &Focus::default(), Depth::Quick).list;
-        let first = list.first().cloned();
-        let thorough = || self.values(node, &Focus::opaque(), Depth::Thorough).list;
-        let default = node.schema.default.as_deref().cloned();
-        let mut all = list
-            .into_iter()
+        let plain = self.values(node, &Focus::default(), Depth::Quick).list;
+        let default = node.schema.default.as_deref();
+        if let Some(valid) = plain
+            .iter()
             .chain(default)
-            .chain(std::iter::once_with(thorough).flatten());
-        all.find(|value| self.keeps(node, value))
-            .or(first)
-            .unwrap_or_default()
+            .find(|value| self.keeps(node, value))
+        {
+            return valid.clone();
+        }
+        let guessed = self.values(node, &Focus::opaque(), Depth::Thorough).list;
+        let valid = guessed.into_iter().find(|value| self.keeps(node, value));
+        valid.or(plain.into_iter().next()).unwrap_or_default()
     }
 
-    pub(super) fn keeps(&self, node: Node, value: &Json) -> bool {
-        self.write(Side::Old, node, value, None).intact()
-    }
-
-    pub(super) fn values(&self, node: Node, focus: &Focus, depth: Depth) -> Values {
+    /// One value for each class, without those that the old schema is known to forbid. Valid ones come first.
+    pub(super) fn values(&self, node: Subschema, focus: &Focus, depth: Depth) -> Candidates {
         if let Some(value) = &focus.pinned {
-            return Values::all(vec![value.clone()]);
+            return Candidates::all(vec![value.clone()]);
         }
         if self.budget.is_spent() {
-            return Values {
-                list: Vec::new(),
-                complete: false,
-                singletons: false,
-            };
+            return Candidates::of_classes(Vec::new(), false);
         }
         let schema = node.schema;
         let mut focus = focus.clone();
         let decisive = absorb(schema, &mut focus, depth);
-        let mut values = Values::all(Vec::new());
-        let only = focus.container();
-        let holds = |schema, kind| holds(schema, kind) && only.is_none_or(|only| only == kind);
-        if holds(schema, Type::String) {
-            values.extend(scalars::strings(schema, &focus, self.budget));
-        }
-        if holds(schema, Type::Integer) {
-            values.extend(scalars::integers(schema, &focus));
-        }
-        if holds(schema, Type::Number) {
-            values.extend(scalars::fractions(schema, &focus));
-        }
-        if holds(schema, Type::Boolean) {
-            values.list.extend([true, false].map(Json::from));
-        }
-        if !schema.allowed.is_empty() {
-            values.list.extend(
-                schema
-                    .allowed
-                    .iter()
-                    .filter(|it| it.is_array() || it.is_object())
-                    .cloned(),
-            );
-        } else {
-            if holds(schema, Type::Object) {
-                values.extend(self.objects(node, &focus, depth));
-            }
-            if holds(schema, Type::Array) {
-                values.extend(self.lists(schema, &focus, depth));
-            }
-        }
-        values
-            .list
-            .extend((schema.nullable && only.is_none()).then_some(Json::Null));
-        let (mut kept, mut doubtful) = (Vec::new(), Vec::new());
-        for value in std::mem::take(&mut values.list) {
+        let Candidates {
+            list,
+            mut complete,
+            singletons,
+        } = self.of_every_type(node, &focus, depth);
+        let mut valid = Vec::new();
+        let mut doubtful = Vec::new();
+        for value in list {
             if self.budget.is_spent() {
-                values.complete = false;
+                complete = false;
                 break;
             }
-            let write = self.write(Side::Old, node, &value, None);
-            let alone = values.singletons
-                || value == ""
-                || value.is_string() && focus.constants.contains(&value);
-            let rules_out =
-                |fault: &Fault| fault.sure && (alone || decisive.covers(fault, schema, &focus));
-            let fails_all_of = || {
-                schema
-                    .all_of
-                    .iter()
-                    .any(|it| apiserver::check(it, &write.stored) == Verdict::Rejected)
-            };
+            let write = self.write(WhichCrd::Old, node, &value, None);
             if write.intact() {
-                kept.push(value);
-            } else if !(write.faults.iter().any(rules_out) || decisive.junctors && fails_all_of()) {
-                match self.repair(node, &value, &focus) {
-                    Some(repaired) => kept.push(repaired),
-                    None => doubtful.push(value),
-                }
+                valid.push(value);
+                continue;
+            }
+            let is_whole_class =
+                singletons || value == "" || value.is_string() && focus.constants.contains(&value);
+            let rules_out = |fault: &Fault| {
+                fault.sure && (is_whole_class || decisive.covers(fault, schema, &focus))
+            };
+            let rejects = |branch| apiserver::check(branch, &write.stored) == Verdict::Rejected;
+            if write.faults.iter().any(rules_out)
+                || decisive.junctors && schema.all_of.iter().any(rejects)
+            {
+                continue;
+            }
+            match self.repair(node, &value, &focus) {
+                Some(repaired) => valid.push(repaired),
+                None => doubtful.push(value),
             }
         }
-        Values {
-            list: [kept, doubtful].concat(),
-            ..values
+        valid.extend(doubtful);
+        Candidates {
+            list: valid,
+            complete,
+            singletons,
         }
+    }
+
+    /// One value for each class, valid or not.
+    fn of_every_type(&self, node: Subschema, focus: &Focus, depth: Depth) -> Candidates {
+        let schema = node.schema;
+        let container = focus.container();
+        let may_be = |kind| holds(schema, kind) && container.is_none_or(|only| only == kind);
+        let mut values = Candidates::all(Vec::new());
+        if may_be(Type::String) {
+            values.extend(scalars::strings(schema, focus, self.budget));
+        }
+        if may_be(Type::Integer) {
+            values.extend(scalars::integers(schema, focus));
+        }
+        if may_be(Type::Number) {
+            values.extend(scalars::fractions(schema, focus));
+        }
+        if may_be(Type::Boolean) {
+            values.list.extend([true, false].map(Json::from));
+        }
+        let members = schema
+            .allowed
+            .iter()
+            .filter(|it| it.is_array() || it.is_object());
+        values.list.extend(members.cloned());
+        if schema.allowed.is_empty() && may_be(Type::Object) {
+            values.extend(self.objects(node, focus, depth));
+        }
+        if schema.allowed.is_empty() && may_be(Type::Array) {
+            values.extend(self.lists(schema, focus, depth));
+        }
+        if schema.nullable && container.is_none() {
+            values.list.push(Json::Null);
+        }
+        values
     }
 }
 

@@ -1,16 +1,17 @@
-//! The ways in which an edit can hurt a value.
+//! The ways in which an edit can break a value.
 
-use super::build_resource::Example;
+use super::candidates::Subschema;
+use super::example::Example;
 use super::partition::{Focus, Presence};
-use super::schema_cursor::{Place, Step};
-use super::values::Node;
-use super::{Search, Side};
+use super::schema_cursor::{Cursor, Descent};
+use super::search::{WhichCrd, WitnessSearch};
+
 use crate::schema::apiserver::{self, Cause, Fault, Format, Hop, cel};
 use crate::schema::crd::{EMBEDDED, LIST_TYPE, ListType, Schema, Validation};
 use crate::yaml::{self, Json};
 
 #[derive(Debug, Clone, Copy)]
-pub enum Harm<'a> {
+pub enum Breakage<'a> {
     /// The value is pruned, whatever it is.
     Lost,
     /// It is null, which is no longer kept.
@@ -27,13 +28,13 @@ pub enum Harm<'a> {
     InvalidDefault(&'a str),
 }
 
-impl<'a> Harm<'a> {
+impl<'a> Breakage<'a> {
     pub(super) fn is_transition(self) -> bool {
         matches!(self, Self::Rule(validation) if cel::get(&validation.rule).is_transition())
     }
 
-    /// Whether the schemas alone show that no valid value comes to this harm.
-    pub(super) fn is_ruled_out(self, at: &Place) -> bool {
+    /// Whether the schemas alone show that no valid value breaks in this way.
+    pub(super) fn is_ruled_out(self, at: &Cursor) -> bool {
         let format = |schema: &Schema| schema.format.as_deref().and_then(Format::named);
         match self {
             Self::Keyword("format") => {
@@ -43,9 +44,9 @@ impl<'a> Harm<'a> {
             Self::Keyword("anyOf") => at.old.int_or_string && at.new.spells_out_int_or_string(),
             Self::Rule(validation) => {
                 let hop = |step| match step {
-                    Step::Field(name) => Hop::Field(String::from(name)),
-                    Step::Item => Hop::Item,
-                    Step::Value => Hop::Value,
+                    Descent::Field(name) => Hop::Field(String::from(name)),
+                    Descent::Item => Hop::Item,
+                    Descent::Value => Hop::Value,
                 };
                 let mut ancestors: Vec<_> = at
                     .ancestors()
@@ -58,18 +59,13 @@ impl<'a> Harm<'a> {
         }
     }
 
-    pub(super) fn focus(self, at: &Place) -> Focus {
-        let absent = |name: &str| {
-            Focus {
-                presence: Presence::Absent,
-                ..Focus::default()
-            }
-            .under(Step::Field(name))
-        };
+    pub(super) fn focus(self, at: &Cursor) -> Focus {
         let mut focus = Focus::default();
         match self {
             Self::Lost | Self::Null => {}
-            Self::Required(name) | Self::InvalidDefault(name) => focus = absent(name),
+            Self::Required(name) | Self::InvalidDefault(name) => {
+                focus = Focus::absent().under(Descent::Field(name))
+            }
             Self::Outside(low, high) => {
                 focus.constants = vec![yaml::number(low), yaml::number(high)]
             }
@@ -83,10 +79,13 @@ impl<'a> Harm<'a> {
                 focus.opaque = true;
                 match &at.old.list_type {
                     ListType::Map(keys) => {
-                        let fields = keys.iter().map(|key| (key.clone(), Focus::opaque()));
-                        let gone = fields
-                            .filter(|(key, _)| !matches!(&at.new.list_type, ListType::Map(kept) if kept.contains(key)));
-                        focus.at(&[Hop::Item]).fields.extend(gone);
+                        let item = focus.at(&[Hop::Item]);
+                        for key in keys {
+                            if !matches!(&at.new.list_type, ListType::Map(kept) if kept.contains(key))
+                            {
+                                item.fields.insert(key.clone(), Focus::opaque());
+                            }
+                        }
                     }
                     ListType::Set => focus.at(&[Hop::Item]).opaque = true,
                     ListType::Atomic => {}
@@ -108,9 +107,28 @@ impl<'a> Harm<'a> {
         focus
     }
 
-    /// The constraints that an edit left as they were, and that look one step down, where a default can trip them.
-    pub(super) fn standing(parent: &'a Place, step: Step) -> Vec<Self> {
-        let (old, new) = (parent.old, parent.new);
+    /// Whether this is one of the faults of a value, if the model can tell.
+    fn is_among(self, faults: &[Fault]) -> Option<bool> {
+        let is_this = |fault: &&Fault| match (self, &fault.cause, fault.path.0.as_slice()) {
+            (Self::InvalidDefault(name), _, [apiserver::PathStep::Key(key), ..]) => key == name,
+            (Self::Keyword(keyword), Cause::Keyword(failed), []) => keyword == *failed,
+            (Self::Required(name), Cause::Required(lacking), []) => name == lacking,
+            (Self::Rule(validation), Cause::Rule(rule) | Cause::RuleError(rule), []) => {
+                validation.rule == *rule
+            }
+            _ => false,
+        };
+        let found: Vec<_> = faults.iter().filter(is_this).collect();
+        if found.iter().any(|fault| fault.sure) {
+            return Some(true);
+        }
+        let never_ran = matches!(self, Self::Rule(_)) && faults.iter().any(Fault::stops_rules);
+        (found.is_empty() && !never_ran).then_some(false)
+    }
+
+    /// The constraints that an edit left as they were, and that look one step down, so that a default there can make them fail.
+    pub(super) fn unchanged_constraints(parent: &'a Cursor, step: Descent) -> Vec<Self> {
+        let Cursor { old, new, .. } = *parent;
         let keywords = [
             ("allOf", old.all_of == new.all_of),
             ("anyOf", old.any_of == new.any_of),
@@ -140,77 +158,60 @@ impl<'a> Harm<'a> {
             .filter(|rule| old.validations.iter().any(|was| was.rule == rule.rule));
         keywords
             .chain(rules.map(Self::Rule))
-            .filter(|harm| harm.focus(parent).reaches(step))
+            .filter(|breakage| breakage.focus(parent).reaches(step))
             .collect()
     }
 }
 
-impl Search<'_> {
-    /// Whether a value at a place comes to the harm, if the model can tell.
-    pub(super) fn suffers(&self, at: &Place, harm: Harm, example: &Example) -> Option<bool> {
+impl WitnessSearch<'_> {
+    /// Whether a value at a place breaks in this way, if the model can tell.
+    pub(super) fn breaks(
+        &self,
+        at: &Cursor,
+        breakage: Breakage,
+        example: &Example,
+    ) -> Option<bool> {
         let (before, value) = match &example.updated {
             Some(updated) => (Some(&example.value), updated),
             None => (None, &example.value),
         };
-        match harm {
-            Harm::Lost => return Some(true),
-            Harm::Null => return Some(value.is_null()),
-            Harm::Outside(low, high) => {
-                let whole = value.is_i64() || high.fract() != 0.0 || high > i64::MAX as f64;
-                return Some(
-                    !(whole
-                        && value
-                            .as_f64()
-                            .is_some_and(|number| (low..=high).contains(&number))),
-                );
+        let write = || self.write(WhichCrd::New, Subschema::new_at(at), value, before);
+        let format = at.new.format.as_deref().and_then(Format::named);
+        match (breakage, format, value) {
+            (Breakage::Lost, ..) => Some(true),
+            (Breakage::Null, ..) => Some(value.is_null()),
+            (Breakage::Outside(low, high), ..) => Some(!is_within(value, low, high)),
+            // Whether this version of Kubernetes checks the format is for the caller to say.
+            (Breakage::Keyword("format"), Some(format), Json::String(text)) => {
+                format.accepts(text).map(|valid| !valid)
             }
-            _ => {}
-        }
-        let write = self.write(
-            Side::New,
-            Node {
-                schema: at.new,
-                root: at.is_root(),
-            },
-            value,
-            before,
-        );
-        if let Harm::Keyword("allOf") = harm {
-            let verdicts: Vec<_> = at
-                .new
-                .all_of
-                .iter()
-                .map(|branch| apiserver::check(branch, &write.stored))
-                .collect();
-            let rejected = !value.is_null() && verdicts.contains(&apiserver::Verdict::Rejected);
-            return (rejected || !verdicts.contains(&apiserver::Verdict::Unknown))
-                .then_some(rejected);
-        }
-        let is_ours = |fault: &&Fault| match (harm, &fault.cause, fault.path.0.as_slice()) {
-            (Harm::InvalidDefault(name), _, [apiserver::PathStep::Key(key), ..]) => key == name,
-            (Harm::Keyword(keyword), Cause::Keyword(failed), []) => keyword == *failed,
-            (Harm::Required(name), Cause::Required(lacking), []) => name == lacking,
-            (Harm::Rule(validation), Cause::Rule(rule) | Cause::RuleError(rule), []) => {
-                validation.rule == *rule
-            }
-            _ => false,
-        };
-        match write
-            .faults
-            .iter()
-            .filter(is_ours)
-            .map(|fault| fault.sure)
-            .max()
-        {
-            Some(sure) => sure.then_some(true),
-            None if matches!(harm, Harm::Rule(_))
-                && write.faults.iter().any(Fault::stops_rules) =>
-            {
-                None
-            }
-            None => Some(false),
+            (Breakage::Keyword("allOf"), ..) if value.is_null() => Some(false),
+            (Breakage::Keyword("allOf"), ..) => fails_all_of(at.new, &write().stored),
+            _ => breakage.is_among(&write().faults),
         }
     }
+}
+
+/// Bounds that are themselves integers admit only integers.
+fn is_within(value: &Json, low: f64, high: f64) -> bool {
+    let wants_integer = high.fract() == 0.0 && high <= i64::MAX as f64;
+    (value.is_i64() || !wants_integer)
+        && value
+            .as_f64()
+            .is_some_and(|number| (low..=high).contains(&number))
+}
+
+/// The model reports the faults of an `allOf` branch as the node's own, so the branches are checked apart.
+fn fails_all_of(schema: &Schema, value: &Json) -> Option<bool> {
+    let mut fails = Some(false);
+    for branch in &schema.all_of {
+        match apiserver::check(branch, value) {
+            apiserver::Verdict::Rejected => return Some(true),
+            apiserver::Verdict::Unknown => fails = None,
+            apiserver::Verdict::Accepted => {}
+        }
+    }
+    fails
 }
 
 /// Lets the places that are compared with something unknown try the values of a default too.
@@ -219,9 +220,9 @@ pub fn hint(focus: &mut Focus, default: &Json) {
         Json::Array(items) => items.iter().take(4).for_each(|item| hint(focus, item)),
         Json::Object(fields) => fields.values().take(4).for_each(|field| hint(focus, field)),
         _ => focus.each(&|place| {
-            place
-                .constants
-                .extend(place.opaque.then(|| default.clone()))
+            if place.opaque {
+                place.constants.push(default.clone());
+            }
         }),
     }
 }

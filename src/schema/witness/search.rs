@@ -1,0 +1,171 @@
+//! The two CRDs of a search, and what the model of a write makes of a value under each.
+
+use super::budget::Budget;
+use super::candidates::Subschema;
+use super::example::{Example, content, loss};
+use super::schema_cursor::Identity;
+use crate::report::Effect;
+use crate::schema::KubeVersion;
+use crate::schema::apiserver::{self, Edit, EditKind, Path, Verdict, Write};
+use crate::schema::crd::{Crd, Version};
+use crate::yaml::Json;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum WhichCrd {
+    Old,
+    New,
+}
+
+/// Who writes an object.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Client {
+    /// A client of the API version that the object is written in.
+    SameVersion,
+    /// That client, and then kubectl, which edits the object through the preferred version.
+    ThenKubectl,
+}
+
+/// What a CRD does to an object.
+#[derive(PartialEq)]
+pub enum Handled {
+    Kept,
+    Hurt(Effect),
+    /// The model cannot tell.
+    Unknown,
+}
+
+/// The objects of one API version, under two CRDs.
+pub struct WitnessSearch<'a> {
+    old: &'a Crd,
+    new: Option<&'a Crd>,
+    version: &'a str,
+    pub kube: Option<KubeVersion>,
+    pub identity: Identity,
+    pub(super) budget: &'a Budget,
+}
+
+impl<'a> WitnessSearch<'a> {
+    pub fn new(
+        old: &'a Crd,
+        new: Option<&'a Crd>,
+        version: &'a str,
+        kube: Option<KubeVersion>,
+        budget: &'a Budget,
+    ) -> Self {
+        Self {
+            old,
+            new,
+            version,
+            kube,
+            identity: Identity::of(old, version),
+            budget,
+        }
+    }
+
+    fn served(&self, side: WhichCrd) -> Option<(&Crd, &Version)> {
+        let crd = match side {
+            WhichCrd::Old => self.old,
+            WhichCrd::New => self.new?,
+        };
+        Some((crd, crd.version(self.version)?))
+    }
+
+    /// Whether the old schema stores a value intact.
+    pub(super) fn keeps(&self, node: Subschema, value: &Json) -> bool {
+        self.write(WhichCrd::Old, node, value, None).intact()
+    }
+
+    /// Creates a value at a node, or creates `before` and updates it to the value.
+    pub(super) fn write(
+        &self,
+        side: WhichCrd,
+        node: Subschema,
+        value: &Json,
+        before: Option<&Json>,
+    ) -> Write {
+        self.budget.spend_on(value);
+        self.budget
+            .spend(node.schema.properties.len() / 16 + 8 * node.schema.validations.len());
+        let write = match self.served(side) {
+            Some((crd, version)) if node.root => {
+                self.submit(crd, version, before.into_iter().chain([value]))
+            }
+            _ => apiserver::write(node.schema, value, before),
+        };
+        self.budget.spend(write.faults.len());
+        write
+    }
+
+    /// Sends each state of an object in turn, as a client of the old CRD does: the status goes to `/status`.
+    fn submit<'v>(
+        &self,
+        crd: &Crd,
+        version: &Version,
+        states: impl Iterator<Item = &'v Json>,
+    ) -> Write {
+        let uses_status = version.status
+            && self
+                .served(WhichCrd::Old)
+                .is_some_and(|(_, old)| old.status);
+        let mut last = Write {
+            stored: Json::Null,
+            edits: Vec::new(),
+            faults: Vec::new(),
+        };
+        for state in states {
+            let stored = (!last.stored.is_null()).then_some(&last.stored);
+            last = apiserver::write_object(crd, version, state, stored, self.kube);
+            if last.verdict() == Verdict::Accepted && uses_status && state.get("status").is_some() {
+                last = apiserver::write_status(crd, version, state, &last.stored);
+            }
+            // Of the edits of two requests, only what is missing at the end counts.
+            last.edits.clear();
+            if let Some(kind) = loss(&content(state), Some(&last.stored)) {
+                last.edits.push(Edit {
+                    path: Path(Vec::new()),
+                    kind,
+                });
+            }
+            if last.verdict() != Verdict::Accepted {
+                break;
+            }
+        }
+        last
+    }
+
+    /// What one of the CRDs does to a complete object.
+    pub(super) fn handle(&self, side: WhichCrd, example: &Example, client: Client) -> Handled {
+        let Some((crd, version)) = self.served(side) else {
+            return Handled::Unknown;
+        };
+        let mut write = self.submit(
+            crd,
+            version,
+            [&example.value].into_iter().chain(&example.updated),
+        );
+        if client == Client::ThenKubectl
+            && write.intact()
+            && crd.webhook.is_none()
+            && let Some(preferred) = crd.preferred_version()
+            && preferred.name != version.name
+        {
+            write = apiserver::write_object(
+                crd,
+                preferred,
+                &write.stored,
+                Some(&write.stored),
+                self.kube,
+            );
+        }
+        let sent = content(example.updated.as_ref().unwrap_or(&example.value));
+        match write.verdict() {
+            Verdict::Unknown => Handled::Unknown,
+            Verdict::Rejected => Handled::Hurt(Effect::Rejected),
+            Verdict::Accepted => match loss(&sent, Some(&write.stored)) {
+                None => Handled::Kept,
+                Some(EditKind::Pruned) => Handled::Hurt(Effect::Pruned),
+                Some(_) => Handled::Hurt(Effect::Other),
+            },
+        }
+    }
+}
