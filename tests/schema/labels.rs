@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::fs;
 
-use crate::common::{assert_current, project};
-use crate::{CASES, diff};
+use crate::CASES;
+use crate::common::{Sandbox, assert_current, project};
 
 #[test]
 fn every_impact_is_the_labelled_one() {
@@ -19,21 +19,23 @@ fn every_impact_is_the_labelled_one() {
 }
 
 #[test]
-fn a_change_is_at_the_labelled_field_or_beside_it() {
+fn a_change_is_at_the_labelled_field() {
+    let mut wrong = Vec::new();
     for case in CASES.iter() {
         let Some(wanted) = case.expect["path"].as_str() else {
             continue;
         };
-        let mut paths = case
+
+        let paths: Vec<_> = case
             .changes()
             .iter()
-            .filter_map(|change| change["path"].as_str());
-        assert!(
-            paths.any(|path| path.starts_with(wanted) || wanted.starts_with(path)),
-            "{}",
-            case.name
-        );
+            .filter_map(|change| change["path"].as_str())
+            .collect();
+        if !paths.contains(&wanted) {
+            wrong.push(format!("{}: {paths:?} for {wanted}", case.name));
+        }
     }
+    assert_eq!(wrong, Vec::<String>::new());
 }
 
 #[test]
@@ -55,15 +57,28 @@ fn a_case_that_an_object_can_show_has_a_witness() {
     }
 }
 
+/// Equal files would share one parsed CRD and never be compared, so the copy is laid out differently.
 #[test]
-fn a_crd_compared_with_itself_has_no_changes() {
+fn a_crd_compared_with_a_reformatted_copy_has_no_changes() {
+    let sandbox = Sandbox::new();
     for case in CASES.iter() {
-        assert_eq!(
-            diff(&case.name, "new", "new")["changes"],
-            serde_json::json!([]),
-            "{}",
-            case.name
-        );
+        let text = fs::read_to_string(case.folder.join("new.yaml")).unwrap();
+        let indented: String = text
+            .lines()
+            .map(|line| match line {
+                "---" => "---\n".to_owned(),
+                _ => format!("  {line}\n"),
+            })
+            .collect();
+        assert_ne!(text, indented);
+        sandbox.write("original.yaml", text);
+        sandbox.write("copy.yaml", indented);
+        let report = sandbox
+            .crdlint(&["diff", "original.yaml", "copy.yaml", "--format", "json"])
+            .exits(0)
+            .chart();
+        assert_eq!(report["crds"][0]["status"], "unchanged", "{}", case.name);
+        assert_eq!(report["changes"], serde_json::json!([]), "{}", case.name);
     }
 }
 

@@ -8,6 +8,8 @@ mod fields;
 mod junctors;
 mod scalars;
 mod subresources;
+#[cfg(test)]
+mod tests;
 mod validations;
 mod versions;
 mod walk;

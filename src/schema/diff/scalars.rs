@@ -4,7 +4,7 @@ use super::delta::{Delta, missing_from, quoted};
 use super::walk::SchemaDiff;
 use crate::report::Impact;
 use crate::rules::Rule;
-use crate::schema::KubeVersion;
+use crate::schema::apiserver::Feature;
 use crate::schema::crd::{Schema, Type};
 use crate::schema::witness::schema_cursor::{Cursor, holds};
 use crate::schema::witness::{Breakage, Safety};
@@ -12,10 +12,6 @@ use crate::yaml::{self, Json};
 
 /// The enum values that a message lists.
 const LISTED: usize = 5;
-/// The first release that checks the range of `int32` and `float`.
-const NUMBER_FORMATS: KubeVersion = KubeVersion::v1(36);
-/// The first release that checks `k8s-short-name` and `k8s-long-name`.
-const NAME_FORMATS: KubeVersion = KubeVersion::v1(35);
 
 pub fn type_name(schema: &Schema) -> &'static str {
     if schema.int_or_string {
@@ -304,37 +300,40 @@ impl SchemaDiff<'_> {
             None => self.judge(at, change, None),
             Some("int32") if new.kind == Some(Type::Integer) => {
                 let range = Breakage::Outside(i32::MIN.into(), i32::MAX.into());
-                self.recent_format(at, change, range, NUMBER_FORMATS);
+                self.recent_format(at, change, range, Feature::NumberFormats);
             }
             Some("float") if new.kind == Some(Type::Number) => {
                 let range = Breakage::Outside(f32::MIN.into(), f32::MAX.into());
-                self.recent_format(at, change, range, NUMBER_FORMATS);
+                self.recent_format(at, change, range, Feature::NumberFormats);
             }
             Some("k8sshortname" | "k8slongname") if holds(old, Type::String) => {
-                self.recent_format(at, change, Breakage::Keyword("format"), NAME_FORMATS);
+                self.recent_format(
+                    at,
+                    change,
+                    Breakage::Keyword("format"),
+                    Feature::NameFormats,
+                );
             }
             Some(_) => self.judge(at, change, Some(Breakage::Keyword("format"))),
         }
     }
 
-    /// A format that Kubernetes ignores before the release `since`.
-    fn recent_format(
-        &mut self,
-        at: &Cursor,
-        change: Delta,
-        breakage: Breakage,
-        since: KubeVersion,
-    ) {
+    /// A format that Kubernetes ignores in releases that lack `feature`.
+    fn recent_format(&mut self, at: &Cursor, change: Delta, breakage: Breakage, feature: Feature) {
         let safety = self.search.ask(at, breakage);
         if matches!(safety, Safety::Safe) {
             return self.judge(at, change, None);
         }
-        let message = format!("{}, which Kubernetes enforces from {since}", change.message);
+        let message = format!(
+            "{}, which Kubernetes enforces from {}",
+            change.message,
+            feature.since()
+        );
         let change = change.with_message(message);
-        let change = match self.search.kube {
+        let change = match feature.works_on(self.search.kube) {
             None => change.with_impact(Impact::Risky),
-            Some(kube) if kube < since => change.with_impact(Impact::Compatible),
-            Some(_) => change.judged(safety, Impact::Compatible),
+            Some(false) => change.with_impact(Impact::Compatible),
+            Some(true) => change.judged(safety, Impact::Compatible),
         };
         self.add(at, change);
     }

@@ -6,6 +6,7 @@ use super::partition::{Focus, Presence};
 use super::schema_cursor::{Cursor, Descent};
 use super::search::{WhichCrd, WitnessSearch};
 
+use crate::schema::KubeVersion;
 use crate::schema::apiserver::{self, Cause, Fault, Format, Hop, cel};
 use crate::schema::crd::{EMBEDDED, LIST_TYPE, ListType, Schema, Validation};
 use crate::yaml::{self, Json};
@@ -186,7 +187,7 @@ impl WitnessSearch<'_> {
                 format.accepts(text).map(|valid| !valid)
             }
             (Breakage::Keyword("allOf"), ..) if value.is_null() => Some(false),
-            (Breakage::Keyword("allOf"), ..) => fails_all_of(at.new, &write().stored),
+            (Breakage::Keyword("allOf"), ..) => fails_all_of(at.new, &write().stored, self.kube),
             _ => breakage.is_among(&write().faults),
         }
     }
@@ -202,10 +203,10 @@ fn is_within(value: &Json, low: f64, high: f64) -> bool {
 }
 
 /// The model reports the faults of an `allOf` branch as the node's own, so the branches are checked apart.
-fn fails_all_of(schema: &Schema, value: &Json) -> Option<bool> {
+fn fails_all_of(schema: &Schema, value: &Json, kube: Option<KubeVersion>) -> Option<bool> {
     let mut fails = Some(false);
     for branch in &schema.all_of {
-        match apiserver::check(branch, value) {
+        match apiserver::check_on(branch, value, kube) {
             apiserver::Verdict::Rejected => return Some(true),
             apiserver::Verdict::Unknown => fails = None,
             apiserver::Verdict::Accepted => {}

@@ -1,8 +1,9 @@
 //! Evaluates a tree. The server has type-checked the rule, so what makes no sense here is unknown, not an error.
 
 use super::library;
+use super::stop::{Stop, all, any};
 use super::tree::{Expr, Loop, LoopKind};
-use super::value::{Evaluated, Stop, Value, all, any};
+use super::value::{CelValue, Evaluated};
 
 /// Well under the server's cost limit of a million for one rule, which is not modelled.
 const MOST_STEPS: usize = 200_000;
@@ -10,7 +11,7 @@ const MOST_STEPS: usize = 200_000;
 struct Evaluator<'a> {
     this: Evaluated<'a>,
     old: Evaluated<'a>,
-    variables: Vec<Value<'a>>,
+    variables: Vec<CelValue<'a>>,
     steps: usize,
 }
 
@@ -30,11 +31,11 @@ pub fn run<'a>(tree: &'a Expr, this: Evaluated<'a>, old: Evaluated<'a>) -> Evalu
 }
 
 /// A selection from an optional gives an optional, as does one that is written with `?`.
-fn select<'a>(from: Value<'a>, key: &Value<'a>, optional: bool) -> Evaluated<'a> {
+fn select<'a>(from: CelValue<'a>, key: &CelValue<'a>, optional: bool) -> Evaluated<'a> {
     match from {
-        Value::Optional(None) => Ok(from),
-        Value::Optional(Some(inner)) => inner.lookup(key).map(Value::optional),
-        _ if optional => from.lookup(key).map(Value::optional),
+        CelValue::Optional(None) => Ok(from),
+        CelValue::Optional(Some(inner)) => inner.lookup(key).map(CelValue::optional),
+        _ if optional => from.lookup(key).map(CelValue::optional),
         _ => from.lookup(key)?.ok_or(Stop::Error),
     }
 }
@@ -48,8 +49,8 @@ impl<'a> Evaluator<'a> {
         };
         // Charging for size keeps a rule from doubling a string or a list until memory runs out.
         self.steps += match &value {
-            Ok(Value::Text(text)) => 1 + text.len() / 10,
-            Ok(Value::List(items, _)) => 1 + items.len(),
+            Ok(CelValue::Text(text)) => 1 + text.len() / 10,
+            Ok(CelValue::List(items, _)) => 1 + items.len(),
             _ => 1,
         };
         value
@@ -57,13 +58,13 @@ impl<'a> Evaluator<'a> {
 
     fn value_of(&mut self, expr: &'a Expr) -> Evaluated<'a> {
         Ok(match expr {
-            Expr::Null => Value::Null,
-            Expr::Bool(flag) => Value::Bool(*flag),
-            Expr::Int(number) => Value::Int(*number),
-            Expr::Double(bits) => Value::Double(f64::from_bits(*bits)),
-            Expr::Text(text) => Value::text(text),
-            Expr::List(items) => Value::list(self.each(items)?),
-            Expr::Map(parts) => Value::Map(
+            Expr::Null => CelValue::Null,
+            Expr::Bool(flag) => CelValue::Bool(*flag),
+            Expr::Int(number) => CelValue::Int(*number),
+            Expr::Double(bits) => CelValue::Double(f64::from_bits(*bits)),
+            Expr::Text(text) => CelValue::text(text),
+            Expr::List(items) => CelValue::list(self.each(items)?),
+            Expr::Map(parts) => CelValue::Map(
                 self.each(parts)?
                     .as_chunks()
                     .0
@@ -74,7 +75,7 @@ impl<'a> Evaluator<'a> {
             Expr::Name(name) => match name.as_str() {
                 "self" => self.this.clone()?,
                 "oldSelf" => self.old.clone()?,
-                "bool" | "double" | "int" | "list" | "string" => Value::Type(name),
+                "bool" | "double" | "int" | "list" | "string" => CelValue::Type(name),
                 _ => return Err(Stop::Unknown),
             },
             Expr::Variable(index) => self
@@ -84,12 +85,15 @@ impl<'a> Evaluator<'a> {
                 .nth(*index)
                 .cloned()
                 .ok_or(Stop::Unknown)?,
-            Expr::Field(operand, name) => select(self.eval(operand)?, &Value::text(name), false)?,
-            Expr::Has(operand, name) => match select(self.eval(operand)?, &Value::text(name), true)
-            {
-                Ok(found) => Value::Bool(!matches!(found, Value::Optional(None))),
-                Err(_) => return Err(Stop::Unknown),
-            },
+            Expr::Field(operand, name) => {
+                select(self.eval(operand)?, &CelValue::text(name), false)?
+            }
+            Expr::Has(operand, name) => {
+                match select(self.eval(operand)?, &CelValue::text(name), true) {
+                    Ok(found) => CelValue::Bool(!matches!(found, CelValue::Optional(None))),
+                    Err(_) => return Err(Stop::Unknown),
+                }
+            }
             Expr::Call(name, arguments) => self.call(name, arguments)?,
             Expr::Loop(shape, range, parts) => {
                 let range = self.eval(range)?;
@@ -98,7 +102,7 @@ impl<'a> Evaluator<'a> {
         })
     }
 
-    fn each(&mut self, parts: &'a [Expr]) -> Result<Vec<Value<'a>>, Stop> {
+    fn each(&mut self, parts: &'a [Expr]) -> Result<Vec<CelValue<'a>>, Stop> {
         parts.iter().map(|part| self.eval(part)).collect()
     }
 
@@ -108,8 +112,8 @@ impl<'a> Evaluator<'a> {
 
     fn call(&mut self, name: &str, arguments: &'a [Expr]) -> Evaluated<'a> {
         match (name, arguments) {
-            ("_&&_", _) => all(arguments.iter().map(|part| self.test(part))).map(Value::Bool),
-            ("_||_", _) => any(arguments.iter().map(|part| self.test(part))).map(Value::Bool),
+            ("_&&_", _) => all(arguments.iter().map(|part| self.test(part))).map(CelValue::Bool),
+            ("_||_", _) => any(arguments.iter().map(|part| self.test(part))).map(CelValue::Bool),
             ("_?_:_", [condition, then, otherwise]) => {
                 let chosen = if self.test(condition)? {
                     then
@@ -122,16 +126,16 @@ impl<'a> Evaluator<'a> {
                 select(self.eval(from)?, &self.eval(key)?, name != "_[_]")
             }
             ("or" | "orValue", [first, second]) => match self.eval(first)? {
-                Value::Optional(None) => self.eval(second),
-                Value::Optional(Some(value)) if name == "orValue" => Ok((*value).clone()),
-                present @ Value::Optional(_) => Ok(present),
+                CelValue::Optional(None) => self.eval(second),
+                CelValue::Optional(Some(value)) if name == "orValue" => Ok((*value).clone()),
+                present @ CelValue::Optional(_) => Ok(present),
                 _ => Err(Stop::Unknown),
             },
             _ => library::call(name, &self.each(arguments)?),
         }
     }
 
-    fn with(&mut self, variables: &[Value<'a>], body: &'a Expr) -> Evaluated<'a> {
+    fn with(&mut self, variables: &[CelValue<'a>], body: &'a Expr) -> Evaluated<'a> {
         let depth = self.variables.len();
         self.variables.extend_from_slice(variables);
         let result = self.eval(body);
@@ -139,12 +143,12 @@ impl<'a> Evaluator<'a> {
         result
     }
 
-    fn run_loop(&mut self, shape: Loop, range: Value<'a>, parts: &'a [Expr]) -> Evaluated<'a> {
+    fn run_loop(&mut self, shape: Loop, range: CelValue<'a>, parts: &'a [Expr]) -> Evaluated<'a> {
         let (body, filter) = parts.split_last().ok_or(Stop::Unknown)?;
-        if let Value::Optional(inner) = &range {
+        if let CelValue::Optional(inner) = &range {
             return match (inner, shape.kind) {
                 (None, _) => Ok(range),
-                (Some(value), LoopKind::OptMap) => Ok(Value::optional(Some(
+                (Some(value), LoopKind::OptMap) => Ok(CelValue::optional(Some(
                     self.with(&[(**value).clone()], body)?,
                 ))),
                 (Some(value), _) => self.with(&[(**value).clone()], body),
@@ -153,22 +157,23 @@ impl<'a> Evaluator<'a> {
         let rounds = rounds(&range, shape.variables)?;
         let mut tests = rounds.iter().map(|round| self.with(round, body)?.truth());
         match shape.kind {
-            LoopKind::All => all(tests).map(Value::Bool),
-            LoopKind::Exists => any(tests).map(Value::Bool),
+            LoopKind::All => all(tests).map(CelValue::Bool),
+            LoopKind::Exists => any(tests).map(CelValue::Bool),
             LoopKind::ExistsOne => tests
                 .try_fold(0, |count, holds| Ok(count + usize::from(holds?)))
-                .map(|count| Value::Bool(count == 1)),
+                .map(|count| CelValue::Bool(count == 1)),
             LoopKind::Collect => {
                 let mut items = Vec::new();
                 for round in &rounds {
-                    if filter
-                        .first()
-                        .map_or(Ok(true), |filter| self.with(round, filter)?.truth())?
-                    {
+                    let is_wanted = match filter.first() {
+                        Some(filter) => self.with(round, filter)?.truth()?,
+                        None => true,
+                    };
+                    if is_wanted {
                         items.push(self.with(round, body)?);
                     }
                 }
-                Ok(Value::list(items))
+                Ok(CelValue::list(items))
             }
             LoopKind::OptMap | LoopKind::OptFlatMap => Err(Stop::Unknown),
         }
@@ -176,17 +181,19 @@ impl<'a> Evaluator<'a> {
 }
 
 /// The variables of each round: an item or a key, or with two variables, an index or a key and its value.
-fn rounds<'a>(range: &Value<'a>, variables: usize) -> Result<Vec<Vec<Value<'a>>>, Stop> {
-    let keys: Vec<Value> = match range {
-        Value::List(items, _) if variables == 1 => {
+fn rounds<'a>(range: &CelValue<'a>, variables: usize) -> Result<Vec<Vec<CelValue<'a>>>, Stop> {
+    let keys: Vec<CelValue> = match range {
+        CelValue::List(items, _) if variables == 1 => {
             return Ok(items.iter().map(|item| vec![item.clone()]).collect());
         }
-        Value::List(items, _) => (0..).take(items.len()).map(Value::Int).collect(),
-        Value::Map(entries) => entries.iter().map(|(key, _)| key.clone()).collect(),
-        Value::Object(object) if object.is_map() => object.fields.keys().map(Value::text).collect(),
+        CelValue::List(items, _) => (0..).take(items.len()).map(CelValue::Int).collect(),
+        CelValue::Map(entries) => entries.iter().map(|(key, _)| key.clone()).collect(),
+        CelValue::Object(object) if object.is_map() => {
+            object.fields.keys().map(CelValue::text).collect()
+        }
         _ => return Err(Stop::Unknown),
     };
-    let round = |key: Value<'a>| match variables {
+    let round = |key: CelValue<'a>| match variables {
         1 => Ok(vec![key]),
         _ => range
             .lookup(&key)

@@ -4,6 +4,7 @@ use super::*;
 use crate::schema::apiserver::tests::schema;
 use crate::schema::apiserver::{Hop, Verdict, write};
 use crate::schema::crd::Validation;
+use crate::yaml::Json;
 
 fn object(rules: &[&str], extra: Json) -> Json {
     let item =

@@ -65,8 +65,13 @@ pub fn parse(source: &str) -> Result<Expr, Unreadable> {
                 .errors
                 .iter()
                 .any(|error| is_limit(&error.msg.to_lowercase()));
-            let reason = failure.errors.first().filter(|_| !is_limited);
-            let reason = reason.and_then(|error| error.msg.split(" expecting {").next());
+            if is_limited {
+                return Err(Unreadable::Unsupported);
+            }
+            let reason = failure
+                .errors
+                .first()
+                .and_then(|error| error.msg.split(" expecting {").next());
             Err(reason.map_or(Unreadable::Unsupported, |reason| {
                 Unreadable::Refused(reason.to_owned())
             }))
@@ -126,7 +131,8 @@ fn convert_all<'a>(
 
 /// Handles the macros that the parser leaves as calls, and functions in a namespace.
 fn convert_call(call: &ast::CallExpr, scope: &[&str]) -> Option<Expr> {
-    let (name, target) = (call.func_name.as_str(), call.target.as_deref());
+    let name = call.func_name.as_str();
+    let target = call.target.as_deref();
     let (kind, variables) = match (name, call.args.len()) {
         ("all", 3) => (LoopKind::All, 2),
         ("exists", 3) => (LoopKind::Exists, 2),
@@ -233,7 +239,8 @@ impl Expr {
 
 /// The name of the property that a rule reaches by `name`.
 pub fn unescape(name: &str) -> String {
-    let (mut plain, mut rest) = (String::new(), name);
+    let mut plain = String::new();
+    let mut rest = name;
     while let Some((before, (word, after))) = rest
         .split_once("__")
         .and_then(|(a, b)| Some((a, b.split_once("__")?)))

@@ -8,25 +8,17 @@ use std::sync::LazyLock;
 
 use serde_json::Map;
 
-use super::library;
+use super::stop::{Stop, all, any};
+use super::time;
 use super::tree::unescape;
 use crate::schema::apiserver::number;
 use crate::schema::crd::{ListType, Schema, Type};
 use crate::yaml::Json;
 
-/// Why an expression has no value.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Stop {
-    /// The server's evaluation ends in an error too.
-    Error,
-    /// The server's result is not known.
-    Unknown,
-}
-
-pub type Evaluated<'a> = Result<Value<'a>, Stop>;
+pub type Evaluated<'a> = Result<CelValue<'a>, Stop>;
 
 #[derive(Debug, Clone)]
-pub enum Value<'a> {
+pub enum CelValue<'a> {
     Null,
     Bool(bool),
     Int(i64),
@@ -40,11 +32,11 @@ pub enum Value<'a> {
     Quantity(i128),
     Ip(IpAddr),
     Type(&'a str),
-    Optional(Option<Rc<Value<'a>>>),
-    List(Rc<[Value<'a>]>, Order),
+    Optional(Option<Rc<CelValue<'a>>>),
+    List(Rc<[CelValue<'a>]>, Order),
     /// A map written in the rule.
-    Map(Rc<[(Value<'a>, Value<'a>)]>),
-    Object(Object<'a>),
+    Map(Rc<[(CelValue<'a>, CelValue<'a>)]>),
+    Object(CelObject<'a>),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -56,7 +48,7 @@ pub enum Order {
 
 /// An object or a map of the resource, read as the rule asks for its fields.
 #[derive(Debug, Clone, Copy)]
-pub struct Object<'a> {
+pub struct CelObject<'a> {
     pub fields: &'a Map<String, Json>,
     schema: &'a Schema,
     is_resource: bool,
@@ -85,7 +77,7 @@ static RESOURCE: LazyLock<Schema> = LazyLock::new(|| {
     object(vec![text("apiVersion"), text("kind"), metadata])
 });
 
-impl<'a> Object<'a> {
+impl<'a> CelObject<'a> {
     pub fn is_map(&self) -> bool {
         self.schema.values().is_some()
     }
@@ -109,7 +101,7 @@ impl<'a> Object<'a> {
             .get(&*key)
             .filter(|value| self.is_map() || !value.is_null())?;
         Some(self.schema_of(&key).map_or(Err(Stop::Unknown), |schema| {
-            Value::read(value, schema, false)
+            CelValue::read(value, schema, false)
         }))
     }
 
@@ -128,7 +120,7 @@ impl<'a> Object<'a> {
                 (Some(twin), Some((own, its))) => {
                     // The server drops an error that it meets inside a comparison, or not, by where it is.
                     let read =
-                        |json, schema| Value::read(json, schema, false).or(Err(Stop::Unknown));
+                        |json, schema| CelValue::read(json, schema, false).or(Err(Stop::Unknown));
                     read(value, own)?.equals(&read(twin, its)?)
                 }
             }
@@ -136,25 +128,7 @@ impl<'a> Object<'a> {
     }
 }
 
-/// CEL's `&&`: one false part decides, whatever the others are.
-pub fn all(parts: impl Iterator<Item = Result<bool, Stop>>) -> Result<bool, Stop> {
-    let mut worst = None;
-    for part in parts {
-        match part {
-            Ok(true) => {}
-            Ok(false) => return Ok(false),
-            Err(stop) => worst = worst.max(Some(stop)),
-        }
-    }
-    worst.map_or(Ok(true), Err)
-}
-
-/// CEL's `||`.
-pub fn any(parts: impl Iterator<Item = Result<bool, Stop>>) -> Result<bool, Stop> {
-    all(parts.map(|part| part.map(|holds| !holds))).map(|none| !none)
-}
-
-impl<'a> Value<'a> {
+impl<'a> CelValue<'a> {
     pub fn optional(value: Option<Self>) -> Self {
         Self::Optional(value.map(Rc::new))
     }
@@ -182,9 +156,9 @@ impl<'a> Value<'a> {
             }
             (Json::Number(value), Some(Type::Number)) => Self::Double(number::float(value)),
             (Json::String(text), Some(Type::String)) => match schema.format.as_deref() {
-                Some("duration") => Self::Duration(library::duration(text).or(Err(Stop::Unknown))?),
-                Some("date") => Self::Timestamp(library::timestamp(&format!("{text}T00:00:00Z"))?),
-                Some("date-time") => Self::Timestamp(library::timestamp(text)?),
+                Some("duration") => Self::Duration(time::duration(text).or(Err(Stop::Unknown))?),
+                Some("date") => Self::Timestamp(time::timestamp(&format!("{text}T00:00:00Z"))?),
+                Some("date-time") => Self::Timestamp(time::timestamp(text)?),
                 Some("byte") => return Err(Stop::Unknown),
                 _ => Self::text(text),
             },
@@ -201,7 +175,7 @@ impl<'a> Value<'a> {
                 };
                 Self::List(items.collect::<Result<_, _>>()?, order)
             }
-            (Json::Object(fields), Some(Type::Object)) => Self::Object(Object {
+            (Json::Object(fields), Some(Type::Object)) => Self::Object(CelObject {
                 fields,
                 schema,
                 is_resource: root || schema.embedded_resource,

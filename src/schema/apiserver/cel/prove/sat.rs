@@ -83,10 +83,12 @@ impl Solver {
     }
 
     pub fn at_most_one(&mut self, parts: &[Literal]) -> Literal {
-        let (mut seen, mut twice) = (FALSE, FALSE);
+        let mut seen = FALSE;
+        let mut twice = FALSE;
         for &part in parts {
             let again = self.and(&[seen, part]);
-            (seen, twice) = (self.or(&[seen, part]), self.or(&[twice, again]));
+            seen = self.or(&[seen, part]);
+            twice = self.or(&[twice, again]);
         }
         !twice
     }
@@ -109,7 +111,8 @@ impl Solver {
                 Pass::Stuck(open) => break open?,
             }
         };
-        let (guess, mut guessed) = (1_u128.checked_shl(depth)?, assignment.clone());
+        let guess = 1_u128.checked_shl(depth)?;
+        let mut guessed = assignment.clone();
         guessed[open.variable] = Some((open.positive, guess));
         let blamed = self.refute(guessed, depth + 1, work)?;
         if blamed & guess == 0 {
@@ -121,14 +124,20 @@ impl Solver {
     }
 
     fn propagate(&self, assignment: &mut Assignment) -> Pass {
-        let (mut progress, mut first_open) = (false, None);
+        let mut progress = false;
+        let mut first_open = None;
         'clauses: for clause in &self.clauses {
-            let (mut open, mut count, mut guesses) = (None, 0, 0);
+            let mut open = None;
+            let mut count = 0;
+            let mut guesses = 0;
             for literal in clause {
                 match assignment[literal.variable] {
                     Some((value, _)) if value == literal.positive => continue 'clauses,
                     Some((_, because)) => guesses |= because,
-                    None => (open, count) = (Some(*literal), count + 1),
+                    None => {
+                        open = Some(*literal);
+                        count += 1;
+                    }
                 }
             }
             match open {

@@ -1,11 +1,9 @@
 //! The smallest tests in a proof, such as `self.size <= 10`, and how they bear on each other.
 
-use std::collections::BTreeMap;
-
 use super::normal::is_text;
-use super::prove::{Prover, Truth};
+use super::prover::{Prover, Truth};
 use super::sat::{FALSE, Literal, TRUE};
-use super::tree::Expr;
+use crate::schema::apiserver::cel::tree::Expr;
 use crate::schema::apiserver::pattern;
 use crate::schema::crd::{Range, Schema, Type};
 
@@ -13,19 +11,6 @@ use crate::schema::crd::{Range, Schema, Type};
 const LARGEST: f64 = 9e15;
 /// Tests on one term that are related to each other.
 const MOST_TESTS: usize = 100;
-
-/// A number, and whether it is itself within the limit.
-type Limit = (f64, bool);
-
-/// What is asked about each term, a path or its size.
-#[derive(Default)]
-pub(super) struct Values {
-    /// That the term is below a limit.
-    limits: BTreeMap<Expr, Vec<(Limit, Literal)>>,
-    texts: BTreeMap<Expr, Vec<(String, Literal)>>,
-    /// Any other test that always has a value once its paths are present.
-    tests: BTreeMap<Expr, Literal>,
-}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Sort {
@@ -112,7 +97,7 @@ impl Prover<'_> {
 
     fn test(&mut self, expr: &Expr) -> Literal {
         *self
-            .values
+            .atoms
             .tests
             .entry(expr.clone())
             .or_insert_with(|| self.solver.variable())
@@ -174,7 +159,7 @@ impl Prover<'_> {
             (Sort::Integer, true) => (limit.floor(), true),
             (Sort::Integer, false) => (limit.ceil() - 1.0, true),
         };
-        let known = self.values.limits.entry(term.clone()).or_default();
+        let known = self.atoms.limits.entry(term.clone()).or_default();
         if let Some((_, literal)) = known.iter().find(|(other, _)| *other == limit) {
             return Some(*literal);
         }
@@ -201,18 +186,14 @@ impl Prover<'_> {
             [range.min.or(Some(0)), range.max].map(|bound| bound.map(|bound| (bound as f64, false)))
         } else {
             let schema = self.schema(term)?;
-            let members = schema
-                .allowed
-                .iter()
-                .map(|member| self.equal(term, &Expr::Int(member.as_i64()?)));
-            let members = members
-                .collect::<Option<Vec<_>>>()
-                .filter(|members| !members.is_empty());
-            facts.extend(
-                members
-                    .filter(|_| schema.kind == Some(Type::Integer))
-                    .map(|any| self.solver.or(&any)),
-            );
+            if schema.kind == Some(Type::Integer) && !schema.allowed.is_empty() {
+                let members: Option<Vec<_>> = schema
+                    .allowed
+                    .iter()
+                    .map(|member| self.equal(term, &Expr::Int(member.as_i64()?)))
+                    .collect();
+                facts.extend(members.map(|members| self.solver.or(&members)));
+            }
             [
                 schema.minimum.zip(Some(schema.exclusive_minimum)),
                 schema.maximum.zip(Some(schema.exclusive_maximum)),
@@ -230,9 +211,9 @@ impl Prover<'_> {
                 .and_then(|(high, exclusive)| self.below(term, high, !exclusive)),
         );
         let present = self.readable(term);
-        facts
-            .into_iter()
-            .for_each(|fact| self.solver.require(&[!present, fact]));
+        for fact in facts {
+            self.solver.require(&[!present, fact]);
+        }
         Some(())
     }
 
@@ -246,7 +227,7 @@ impl Prover<'_> {
         {
             return FALSE;
         }
-        let known = self.values.texts.entry(term.clone()).or_default();
+        let known = self.atoms.texts.entry(term.clone()).or_default();
         if let Some((_, literal)) = known.iter().find(|(other, _)| other == text) {
             return *literal;
         }

@@ -1,94 +1,23 @@
-//! Proves that a rule holds for every object that the old schema accepts.
-//!
-//! The new rule, the old rules around it and what the old keywords say become one propositional formula, in which
-//! an expression is true, false or neither (an error). The proof is that "old accepts, new rule is not true" has no
-//! solution. Leaving a fact out only loses proofs, so every limit here is safe.
+//! Translates expressions into a propositional formula.
 
 use std::collections::{BTreeMap, VecDeque};
 
-use super::atoms::Values;
-use super::normal::{self, Restater, bind, lift_choice, never_has, rebase, simplify};
+use super::normal::{self, before, bind, lift_choice, never_has};
 use super::sat::{FALSE, Literal, Solver, TRUE};
-use super::tree::{Expr, Loop, LoopKind};
-use super::value::{Stop, Value};
-use super::{eval, get};
-use crate::schema::apiserver::Hop;
-use crate::schema::crd::{Schema, Type, Validation};
+use crate::schema::apiserver::cel::eval;
+use crate::schema::apiserver::cel::stop::Stop;
+use crate::schema::apiserver::cel::tree::{Expr, Loop, LoopKind};
+use crate::schema::apiserver::cel::value::CelValue;
+use crate::schema::crd::Schema;
 
 /// The total size of the expressions that are translated.
-const MOST_NODES: usize = 60_000;
+pub const MOST_NODES: usize = 60_000;
 const MOST_ITEMS: usize = 8;
 const DEEPEST: usize = 200;
 
-/// Whether `rule`, at a node with these two schemas, is proved to pass on every value that the old CRD accepts.
-/// `ancestors` are the old schemas above the node, from the top, each with the hop to the next.
-pub fn implied(
-    rule: &Validation,
-    old: &Schema,
-    new: &Schema,
-    ancestors: &[(&Schema, Hop)],
-) -> bool {
-    let parsed = get(&rule.rule);
-    let Some(goal) = parsed
-        .tree()
-        .and_then(|tree| Restater::restate(&simplify(tree), old, new))
-    else {
-        return false;
-    };
-    let mut prover = Prover::new(ancestors.first().map_or(old, |(top, _)| top));
-    let here = ancestors
-        .iter()
-        .fold(Expr::Name("self".into()), |parent, (_, hop)| match hop {
-            Hop::Field(name) => Expr::Field(Box::new(parent), name.clone()),
-            Hop::Item => Expr::call("@item", [parent, Expr::Int(0)]),
-            Hop::Value => Expr::call("@value", [parent]),
-        });
-    if !ancestors
-        .iter()
-        .zip(ancestors.iter().skip(1).map(|(next, _)| *next).chain([old]))
-        .all(leads_to)
-    {
-        return false;
-    }
-    let runs = prover.runs(&here, parsed.is_transition() && !rule.optional_old_self);
-    let passes = prover.truth(&at(&goal, &here, rule)).yes;
-    prover.solver.require(&[runs]);
-    prover.solver.require(&[!passes]);
-    prover.add_premises();
-    prover.solver.is_contradictory()
-}
-
-/// A caller may pass a made-up schema for a node that the old CRD does not declare.
-fn leads_to(((parent, hop), next): (&(&Schema, Hop), &Schema)) -> bool {
-    let child = match hop {
-        Hop::Field(name) => parent.field(name),
-        Hop::Item => parent.items.as_deref(),
-        Hop::Value => parent.values(),
-    };
-    child.is_some_and(|child| std::ptr::eq(child, next) || child == next)
-}
-
-fn before(path: &Expr) -> Expr {
-    let old = Expr::Name("oldSelf".into());
-    rebase(path, &old, &old)
-}
-
-/// A rule with its paths written from the top.
-fn at(tree: &Expr, path: &Expr, rule: &Validation) -> Expr {
-    rebase(
-        tree,
-        path,
-        &if rule.optional_old_self {
-            Expr::call("@optional", [path.clone()])
-        } else {
-            before(path)
-        },
-    )
-}
-
 /// An expression is true, or false, or with neither an error.
 #[derive(Clone, Copy)]
-pub(super) struct Truth {
+pub struct Truth {
     pub yes: Literal,
     pub no: Literal,
 }
@@ -102,37 +31,57 @@ impl Truth {
     }
 }
 
-pub(super) struct Prover<'a> {
+/// A number, and whether it is itself within the limit.
+type Limit = (f64, bool);
+
+/// What is asked about each term, a path or its size.
+#[derive(Default)]
+pub struct Atoms {
+    /// That the term is below a limit.
+    pub limits: BTreeMap<Expr, Vec<(Limit, Literal)>>,
+    pub texts: BTreeMap<Expr, Vec<(String, Literal)>>,
+    /// Any other test that always has a value once its paths are present.
+    pub tests: BTreeMap<Expr, Literal>,
+}
+
+/// An `all` macro that the proof has met.
+#[derive(Clone)]
+pub struct AllMacro {
+    pub range: Expr,
+    pub body: Expr,
+    pub truth: Truth,
+}
+
+pub struct Prover<'a> {
     pub solver: Solver,
-    pub values: Values,
+    pub atoms: Atoms,
     top: &'a Schema,
     truths: BTreeMap<Expr, Truth>,
     presence: BTreeMap<Expr, Literal>,
     /// Paths whose old rules are not yet premises.
-    unvisited: VecDeque<Expr>,
-    /// Each `all` with its range and body, and each item that stands for a range.
-    loops: Vec<(Expr, Expr, Truth)>,
-    items: Vec<(Expr, Expr)>,
+    pub unvisited: VecDeque<Expr>,
+
+    pub loops: Vec<AllMacro>,
+    /// Each range, with an item that stands for any of its own.
+    pub items: Vec<(Expr, Expr)>,
     /// Loops and items, by index, that are not yet applied to each other.
-    unapplied: VecDeque<(usize, usize)>,
-    nodes: usize,
+    pub unapplied: VecDeque<(usize, usize)>,
+    pub nodes: usize,
     depth: usize,
 }
 
 impl<'a> Prover<'a> {
-    fn new(top: &'a Schema) -> Self {
-        let (solver, values, truths, presence) = Default::default();
-        let (unvisited, loops, items, unapplied) = Default::default();
+    pub fn new(top: &'a Schema) -> Self {
         Self {
-            solver,
-            values,
+            solver: Solver::default(),
+            atoms: Atoms::default(),
             top,
-            truths,
-            presence,
-            unvisited,
-            loops,
-            items,
-            unapplied,
+            truths: BTreeMap::new(),
+            presence: BTreeMap::new(),
+            unvisited: VecDeque::new(),
+            loops: Vec::new(),
+            items: Vec::new(),
+            unapplied: VecDeque::new(),
             nodes: 0,
             depth: 0,
         }
@@ -195,7 +144,7 @@ impl<'a> Prover<'a> {
     }
 
     /// That a rule at this path is evaluated.
-    fn runs(&mut self, path: &Expr, needs_old: bool) -> Literal {
+    pub fn runs(&mut self, path: &Expr, needs_old: bool) -> Literal {
         let parts = [
             self.present(path),
             if needs_old {
@@ -215,96 +164,6 @@ impl<'a> Prover<'a> {
         }
     }
 
-    fn add_premises(&mut self) {
-        while self.nodes < MOST_NODES {
-            if let Some(path) = self.unvisited.pop_front() {
-                self.add_old_rules(&path);
-            } else if let Some((index, item)) = self.unapplied.pop_front() {
-                let ((range, body, whole), (list, item)) =
-                    (self.loops[index].clone(), self.items[item].clone());
-                if range == list {
-                    let (present, one) = (self.present(&item), self.truth(&bind(&body, &item, 0)));
-                    self.solver.require(&[!whole.yes, !present, one.yes]);
-                    self.solver.require(&[!one.no, !present, whole.no]);
-                }
-            } else {
-                break;
-            }
-        }
-    }
-
-    fn add_old_rules(&mut self, path: &Expr) {
-        let Some(schema) = self.schema(path).filter(|_| !path.names("oldSelf")) else {
-            return;
-        };
-        for rule in &schema.validations {
-            let parsed = get(&rule.rule);
-            let Some(tree) = parsed.tree() else { continue };
-            let runs = self.runs(path, parsed.is_transition() && !rule.optional_old_self);
-            let passes = self.truth(&at(&simplify(tree), path, rule)).yes;
-            self.solver.require(&[!runs, passes]);
-        }
-        if schema.kind == Some(Type::Object) && schema.branches().next().is_some() {
-            let (present, holds) = (self.present(path), self.junctors(schema, path, schema));
-            self.solver.require(&[!present, holds]);
-        }
-    }
-
-    /// That an object meets the junctors of `branch`. Only `required` is understood in them.
-    fn junctors(&mut self, branch: &Schema, path: &Expr, object: &Schema) -> Literal {
-        let mut each = |branches: &[Schema]| -> Vec<Literal> {
-            branches
-                .iter()
-                .map(|branch| self.meets(branch, path, object))
-                .collect()
-        };
-        let (mut parts, any_of, one_of) = (
-            each(&branch.all_of),
-            each(&branch.any_of),
-            each(&branch.one_of),
-        );
-        parts.extend(
-            branch
-                .not
-                .as_deref()
-                .map(|not| !self.meets(not, path, object)),
-        );
-        parts.extend(
-            [&any_of, &one_of]
-                .into_iter()
-                .filter(|some| !some.is_empty())
-                .map(|some| self.solver.or(some)),
-        );
-        parts.push(self.solver.at_most_one(&one_of));
-        self.solver.and(&parts)
-    }
-
-    fn meets(&mut self, branch: &Schema, path: &Expr, object: &Schema) -> Literal {
-        let mut parts = vec![self.junctors(branch, path, object)];
-        for name in &branch.required {
-            let is_plain = object.property(name).is_some_and(|field| !field.nullable);
-            let field = Expr::Field(Box::new(path.clone()), name.clone());
-            parts.push(if is_plain {
-                self.present(&field)
-            } else {
-                self.solver.variable()
-            });
-        }
-        let (required, all_of, any_of, one_of, not) = Default::default();
-        if (Schema {
-            required,
-            all_of,
-            any_of,
-            one_of,
-            not,
-            ..branch.clone()
-        }) != Schema::default()
-        {
-            parts.push(self.solver.variable());
-        }
-        self.solver.and(&parts)
-    }
-
     /// An expression that has a value where `defined` holds.
     pub fn when(&mut self, defined: Literal, value: Literal) -> Truth {
         Truth {
@@ -315,7 +174,8 @@ impl<'a> Prover<'a> {
 
     /// An expression of which nothing is known but that it needs `readable`.
     pub fn unknown(&mut self, readable: Literal) -> Truth {
-        let (succeeds, value) = (self.solver.variable(), self.solver.variable());
+        let succeeds = self.solver.variable();
+        let value = self.solver.variable();
         let defined = self.solver.and(&[readable, succeeds]);
         self.when(defined, value)
     }
@@ -340,7 +200,8 @@ impl<'a> Prover<'a> {
     fn translate(&mut self, expr: &Expr) -> Truth {
         if !expr.names("self")
             && !expr.names("oldSelf")
-            && let Ok(Value::Bool(flag)) = eval::run(expr, Err(Stop::Unknown), Err(Stop::Unknown))
+            && let Ok(CelValue::Bool(flag)) =
+                eval::run(expr, Err(Stop::Unknown), Err(Stop::Unknown))
         {
             return self.when(TRUE, if flag { TRUE } else { FALSE });
         }
@@ -352,7 +213,8 @@ impl<'a> Prover<'a> {
                 .truth(&Expr::call("_==_", [a.clone(), b.clone()]))
                 .negated(),
             (_, Some(("_==_", [a, b]))) if is_test(a) || is_test(b) => {
-                let (a, b) = (self.truth(a), self.truth(b));
+                let a = self.truth(a);
+                let b = self.truth(b);
                 self.choose(a, b, b.negated())
             }
             (
@@ -408,10 +270,15 @@ impl<'a> Prover<'a> {
         let whole = self.unknown(readable);
         self.unapplied
             .extend((0..self.items.len()).map(|item| (self.loops.len(), item)));
-        self.loops.push((range.clone(), body.clone(), whole));
+        self.loops.push(AllMacro {
+            range: range.clone(),
+            body: body.clone(),
+            truth: whole,
+        });
         if self.items.len() < MOST_ITEMS && self.schema(range).is_some() {
             let item = Expr::call("@item", [range.clone(), Expr::Int(self.loops.len() as i64)]);
-            let (present, one) = (self.present(&item), self.truth(&bind(body, &item, 0)));
+            let present = self.present(&item);
+            let one = self.truth(&bind(body, &item, 0));
             self.solver.require(&[!readable, whole.yes, present]);
             self.solver.require(&[!readable, whole.yes, !one.yes]);
             self.solver.require(&[!whole.no, one.no]);

@@ -1,0 +1,73 @@
+//! Functions on strings, and those that parse one.
+
+use super::network::{address, is_cidr};
+use super::operators::LONGEST_RESULT;
+use crate::schema::apiserver::cel::stop::Stop;
+use crate::schema::apiserver::cel::time::{duration, timestamp};
+use crate::schema::apiserver::cel::value::CelValue::{
+    Bool, Duration, Int, Ip, Quantity, Text, Timestamp,
+};
+use crate::schema::apiserver::cel::value::{CelValue, Evaluated};
+use crate::schema::apiserver::quantity::{self, NoQuantity};
+use crate::schema::apiserver::{Format, pattern};
+
+pub fn on_text<'a>(name: &str, text: &str, rest: &[CelValue<'a>]) -> Evaluated<'a> {
+    let owned = |text: &str| CelValue::text(text.to_owned());
+    let position = |byte: Option<usize>| {
+        Int(byte
+            .and_then(|byte| text.get(..byte))
+            .map_or(-1, |before| before.chars().count() as i64))
+    };
+    let slice = |start: i64, end: i64| {
+        let is_inside = 0 <= start && start <= end && end <= text.chars().count() as i64;
+        let letters = || {
+            text.chars()
+                .take(end as usize)
+                .skip(start as usize)
+                .collect::<String>()
+        };
+        is_inside
+            .then(|| CelValue::text(letters()))
+            .ok_or(Stop::Error)
+    };
+    Ok(match (name, rest) {
+        ("contains", [Text(part)]) => Bool(text.contains(&**part)),
+        ("startsWith", [Text(part)]) => Bool(text.starts_with(&**part)),
+        ("endsWith", [Text(part)]) => Bool(text.ends_with(&**part)),
+        ("matches", [Text(source)]) => {
+            Bool(pattern::get(source).matches(text).ok_or(Stop::Unknown)?)
+        }
+        ("lowerAscii", []) => CelValue::text(text.to_ascii_lowercase()),
+        ("upperAscii", []) => CelValue::text(text.to_ascii_uppercase()),
+        ("trim", []) => owned(text.trim()),
+        ("indexOf", [Text(part)]) if !text.is_empty() => position(text.find(&**part)),
+        ("lastIndexOf", [Text(part)]) if !text.is_empty() => position(text.rfind(&**part)),
+        ("substring", [Int(start)]) => slice(*start, text.chars().count() as i64)?,
+        ("substring", [Int(start), Int(end)]) => slice(*start, *end)?,
+        ("split", [Text(by)]) if !by.is_empty() => CelValue::list(text.split(&**by).map(owned)),
+        ("split", [Text(by), Int(most @ 1..)]) if !by.is_empty() => {
+            CelValue::list(text.splitn(*most as usize, &**by).map(owned))
+        }
+        ("replace", [Text(from), Text(to)])
+            if text.len().saturating_mul(to.len()) < LONGEST_RESULT =>
+        {
+            CelValue::text(text.replace(&**from, to))
+        }
+        ("duration", []) => Duration(duration(text)?),
+        ("timestamp", []) => Timestamp(timestamp(text)?),
+        ("quantity", []) => match quantity::parse(text) {
+            Ok(amount) => Quantity(amount),
+            Err(NoQuantity::Invalid) => return Err(Stop::Error),
+            Err(NoQuantity::TooLarge) => return Err(Stop::Unknown),
+        },
+        ("isQuantity", []) => Bool(quantity::parse(text) != Err(NoQuantity::Invalid)),
+        ("ip", []) => Ip(address(text).ok_or(Stop::Error)?),
+        ("isIP", []) => Bool(address(text).is_some()),
+        ("isCIDR", []) => Bool(is_cidr(text)),
+        // A fragment is parsed apart, by rules of its own.
+        ("isURL", []) if !text.contains('#') => {
+            Bool(Format::Uri.accepts(text).ok_or(Stop::Unknown)?)
+        }
+        _ => return Err(Stop::Unknown),
+    })
+}
