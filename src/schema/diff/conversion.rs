@@ -8,74 +8,104 @@ use crate::schema::crd::{Crd, Schema, Type, Version};
 use crate::schema::witness::schema_cursor::{self, Cursor, Descent, IMPLICIT};
 use crate::schema::witness::{Breakage, WitnessSearch};
 
-/// The other versions that prune an object of `version`: it is stored in one, and kubectl edits it through another.
-fn detours<'a>(crd: &'a Crd, version: &Version) -> Vec<(&'static str, &'a Version)> {
-    if crd.webhook.is_some() || crd.preserve_unknown_fields {
-        return Vec::new();
-    }
-    let stored = crd
-        .storage_version()
-        .map(|other| ("the storage version", other));
-    let edited = crd
-        .preferred_version()
-        .filter(|other| !other.storage)
-        .map(|other| ("the version kubectl uses", other));
-    stored
-        .into_iter()
-        .chain(edited)
-        .filter(|(_, other)| other.name != version.name)
-        .collect()
+/// `other`, if the server prunes an object of `version` by its schema on the way through it.
+fn pruning<'a>(crd: &Crd, version: &Version, other: Option<&'a Version>) -> Option<&'a Version> {
+    let prunes = crd.webhook.is_none() && !crd.preserve_unknown_fields;
+    other.filter(|other| prunes && other.name != version.name)
 }
 
+/// What the objects of a version that both CRDs serve newly lose in the storage version or the preferred one.
 pub fn losses(
     (old, before): (&Crd, &Version),
     (new, after): (&Crd, &Version),
     search: &WitnessSearch,
 ) -> Vec<Delta> {
-    let mut earlier: Vec<&Schema> = detours(old, before)
-        .into_iter()
-        .map(|(_, other)| &*other.schema)
-        .collect();
-    let mut changes = Vec::new();
-    for (role, other) in detours(new, after) {
-        let mut trip = RoundTrip {
-            search,
-            name: format!("{}, {role}", other.name),
-            changes: Vec::new(),
-        };
-        trip.node(
-            &Cursor::root(&before.schema, &after.schema),
-            &other.schema,
-            &earlier,
+    let root = Cursor::root(&before.schema, &after.schema);
+    let lost_in = |other: &Version, role: &str, earlier: &[&Schema]| {
+        let message = format!(
+            "field is lost in {}, {role}, which lacks it and has no conversion webhook",
+            other.name
         );
-        changes.extend(trip.changes);
-        earlier.push(&other.schema);
+        LostFields::find(search, &root, &other.schema, earlier, message)
+    };
+    let mut changes = Vec::new();
+    let mut earlier: Vec<&Schema> = Vec::new();
+    earlier.extend(pruning(old, before, old.storage_version()).map(|it| &*it.schema));
+    if let Some(storage) = pruning(new, after, new.storage_version()) {
+        changes.extend(lost_in(storage, "the storage version", &earlier));
+        earlier.push(&storage.schema);
+    }
+    // What only an edit with kubectl erased before is a new loss in the storage version, but not here.
+    earlier.extend(pruning(old, before, old.preferred_version()).map(|it| &*it.schema));
+    if let Some(preferred) = pruning(new, after, new.preferred_version()) {
+        changes.extend(lost_in(preferred, "the version kubectl uses", &earlier));
     }
     changes
 }
 
-struct RoundTrip<'a> {
+/// What stored objects lose when their version is retired, and they move to the new storage version unconverted.
+/// `search` has no new CRD: that has no URL for such an object, so nothing can be a witness.
+pub fn migration_losses(
+    old: &Crd,
+    stored: &Version,
+    new: &Crd,
+    search: &WitnessSearch,
+) -> Vec<Delta> {
+    let Some(successor) = pruning(new, stored, new.storage_version()) else {
+        return Vec::new();
+    };
+    // The server refuses to drop a version until its objects are migrated, and until then the old webhook converts.
+    let old_webhook_converts = old.webhook.is_some()
+        && old.version(&successor.name).is_some()
+        && new.version(&stored.name).is_none();
+    if old_webhook_converts {
+        return Vec::new();
+    }
+    let message = format!(
+        "field is erased when stored objects move to {}, which lacks it and has no conversion webhook",
+        successor.name
+    );
+    let root = Cursor::root(&stored.schema, &stored.schema);
+    LostFields::find(search, &root, &successor.schema, &[], message)
+}
+
+/// A walk over the fields of one version, beside the schema of another that prunes them.
+struct LostFields<'a> {
     search: &'a WitnessSearch<'a>,
-    name: String,
+    message: String,
     changes: Vec<Delta>,
 }
 
-impl RoundTrip<'_> {
-    /// `other` prunes this place now. What one of `earlier` prunes was lost already.
+impl<'a> LostFields<'a> {
+    /// The fields that `other` prunes, and none of `earlier` did.
+    fn find(
+        search: &'a WitnessSearch<'a>,
+        root: &Cursor,
+        other: &Schema,
+        earlier: &[&Schema],
+        message: String,
+    ) -> Vec<Delta> {
+        let mut walk = Self {
+            search,
+            message,
+            changes: Vec::new(),
+        };
+        walk.node(root, other, earlier);
+        walk.changes
+    }
+
     fn node(&mut self, at: &Cursor, other: &Schema, earlier: &[&Schema]) {
-        let ends = |schema: &Schema| schema.children().next().is_none();
-        if ends(at.old) && ends(other) && other.preserve_unknown || std::ptr::eq(at.old, other) {
+        let is_leaf = |schema: &Schema| schema.children().next().is_none();
+        let keeps_all = is_leaf(at.old) && is_leaf(other) && other.preserve_unknown;
+        if keeps_all || std::ptr::eq(at.old, other) {
             return;
         }
         if schema_cursor::holds(at.old, Type::Object) {
-            let resource = at.is_root() || other.embedded_resource;
-            for (name, _) in at
-                .old
-                .properties
-                .iter()
-                .filter(|(name, _)| !(resource && IMPLICIT.contains(&name.as_str())))
-            {
-                self.child(at, Descent::Field(name), other, earlier);
+            let is_resource = at.is_root() || other.embedded_resource;
+            for (name, _) in &at.old.properties {
+                if !(is_resource && IMPLICIT.contains(&name.as_str())) {
+                    self.child(at, Descent::Field(name), other, earlier);
+                }
             }
             self.child(at, Descent::Value, other, earlier);
         }
@@ -85,35 +115,27 @@ impl RoundTrip<'_> {
     }
 
     fn child(&mut self, parent: &Cursor, step: Descent, other: &Schema, earlier: &[&Schema]) {
-        let (Some(old), Some(new)) = (
-            schema_cursor::below(parent.old, step),
-            schema_cursor::below(parent.new, step),
-        ) else {
-            return;
-        };
-        let Some(earlier) = earlier
-            .iter()
-            .map(|schema| schema_cursor::below(schema, step))
-            .collect::<Option<Vec<_>>>()
+        let below = |schema| schema_cursor::below(schema, step);
+        let earlier: Option<Vec<_>> = earlier.iter().copied().map(below).collect();
+        // A field that its own version no longer keeps is reported there.
+        let (Some(old), Some(new), Some(earlier)) = (below(parent.old), below(parent.new), earlier)
         else {
             return;
         };
         let at = parent.child(step, old, new);
-        match schema_cursor::below(other, step) {
-            Some(other) => self.node(&at, other, &earlier),
-            None => {
-                let message = format!(
-                    "field is lost in {}, which lacks it and has no conversion webhook",
-                    self.name
-                );
-                let change = Delta::new(Rule::ConversionLosesField, other.lines.start, message)
-                    .values(shape(old), ());
-                let change = change
-                    .at(at.path())
-                    .judged(self.search.ask(&at, Breakage::Lost), Impact::None);
-                self.changes
-                    .extend((change.impact > Impact::None).then_some(change));
-            }
+        if let Some(other) = below(other) {
+            return self.node(&at, other, &earlier);
+        }
+        let change = Delta::new(
+            Rule::ConversionLosesField,
+            other.lines.start,
+            self.message.clone(),
+        )
+        .values(shape(old), ())
+        .at(at.path())
+        .judged(self.search.ask(&at, Breakage::Lost), Impact::None);
+        if change.impact > Impact::None {
+            self.changes.push(change);
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Pairs the API versions, and compares what each offers.
 
+use std::collections::HashSet;
+
 use super::delta::Delta;
 use super::walk::SchemaDiff;
 use super::{conversion, subresources};
@@ -24,6 +26,7 @@ pub fn compare(old: &Crd, new: &Crd, kube: Option<KubeVersion>, budget: &Budget)
                 .map(|change| change.in_version(&before.name)),
         );
     }
+    changes.extend(migration(old, new, &changes, kube, budget));
     for after in &new.versions {
         if old.version(&after.name).is_none() {
             let change = Delta::new(Rule::VersionAdded, after.lines.start, "version added");
@@ -36,6 +39,37 @@ pub fn compare(old: &Crd, new: &Crd, kube: Option<KubeVersion>, budget: &Budget)
     }
     changes.extend(storage(old, new));
     changes
+}
+
+/// The fields that stored objects lose because their version is no longer served, unless `known` names them already.
+fn migration(
+    old: &Crd,
+    new: &Crd,
+    known: &[Delta],
+    kube: Option<KubeVersion>,
+    budget: &Budget,
+) -> Vec<Delta> {
+    let Some(stored) = old.storage_version() else {
+        return Vec::new();
+    };
+    if stored.served && new.version(&stored.name).is_some_and(|it| it.served) {
+        return Vec::new();
+    }
+    let is_loss = |change: &&Delta| {
+        change.impact == Impact::Breaking
+            && matches!(change.rule, Rule::FieldRemoved | Rule::ConversionLosesField)
+    };
+    let named: HashSet<_> = known
+        .iter()
+        .filter(is_loss)
+        .map(|change| &change.path)
+        .collect();
+    let search = WitnessSearch::new(old, None, &stored.name, kube, budget);
+    conversion::migration_losses(old, stored, new, &search)
+        .into_iter()
+        .filter(|change| !named.contains(&change.path))
+        .map(|change| change.in_version(&stored.name))
+        .collect()
 }
 
 fn storage(old: &Crd, new: &Crd) -> Option<Delta> {

@@ -13,7 +13,7 @@ use crate::yaml::Json;
 /// What came of putting an offending value into a complete object.
 pub enum Attempt {
     Shown(Witness),
-    /// The object was valid, but another edit rejects it before this one can be seen.
+    /// The object was valid, but another edit rejects it, or takes its URL away, before this one can be seen.
     Hidden,
     /// The new CRD keeps it.
     Harmless,
@@ -93,6 +93,14 @@ impl WitnessSearch<'_> {
         mut whole: Example,
         summary: String,
     ) -> Attempt {
+        if !self.has_new_crd() {
+            let is_valid = self.handle(WhichCrd::Old, &whole, Client::SameVersion) == Handled::Kept;
+            return if is_valid {
+                Attempt::Hidden
+            } else {
+                Attempt::NotBuilt
+            };
+        }
         if whole.updated.is_none() {
             let Some(isolated) = self.isolate(at, breakage, whole.value) else {
                 return Attempt::Hidden;

@@ -62,6 +62,10 @@ impl<'a> WitnessSearch<'a> {
         }
     }
 
+    pub(super) fn has_new_crd(&self) -> bool {
+        self.new.is_some()
+    }
+
     fn served(&self, side: WhichCrd) -> Option<(&Crd, &Version)> {
         let crd = match side {
             WhichCrd::Old => self.old,
