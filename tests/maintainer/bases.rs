@@ -189,11 +189,11 @@ fn with_no_tags_or_stale_ones_the_merge_base_is_used() {
         repository.set_version("1.4.2");
         repository.commit("Upstream work");
         push(&repository);
+        repository.git(&["checkout", "-b", "feature"]);
         repository
             .crdlint(&[])
             .exits(0)
-            .says("merge base with origin/main");
-        repository.git(&["checkout", "-b", "feature"]);
+            .says("no commit of its own");
         repository.set_fields(&["size", "colour", "shape"]);
         repository.commit("Add shape");
         let chart = repository.check(&[], 1);
@@ -233,7 +233,7 @@ fn work_committed_to_a_branch_with_no_remote_is_still_checked() {
 }
 
 #[test]
-fn a_shallow_clone_without_the_base_names_the_cure() {
+fn a_shallow_clone_without_the_base_says_how_to_fetch_it() {
     let repository = released("1.4.2");
     repository.set_fields(&["colour"]);
     repository.commit("Drop size");
@@ -379,4 +379,260 @@ fn a_chart_in_a_renamed_folder_is_not_also_deleted() {
     repository.git(&["switch", "--quiet", "--create", "move"]);
     repository.git(&["mv", CHART, "charts/renamed"]);
     assert_eq!(findings(&repository.check(&[], 0)), NONE);
+}
+
+#[test]
+fn the_family_of_tags_that_is_in_use_wins() {
+    // Each history is a list of tags, with the version in Chart.yaml there. The last is the baseline.
+    for history in [
+        "widgets-1.0.0=1.0.0 widgets-1.0.1=1.0.1 helm-v2.0.0=2.0.0 helm-v2.1.0=2.1.0",
+        "v0.27.0=0.1.0 v0.27.1=0.2.0 gadgets-0.3.0=0.3.0 gadgets-0.4.0=0.4.0",
+        "0.1.0=0.1.0 release-0.2.0=0.2.0",
+        "v2.8.0=2.7.0 chart-2.8.0=2.8.0 v2.9.0=2.8.0 chart-2.9.0=2.9.0",
+        "acme/prod/0.1.0=0.0.0 acme/prod/0.2.0=0.0.0",
+        "helm-v0.1.0=0.1.0 v1.0.0=0.0.0 v1.1.0=0.0.0",
+    ] {
+        let repository = Sandbox::repository();
+        repository.add_chart(CHART, "0.0.0");
+        let releases: Vec<_> = history
+            .split(' ')
+            .map(|it| it.split_once('=').unwrap())
+            .collect();
+        for (tag, version) in &releases {
+            repository.set_version(version);
+            repository.tag(tag);
+        }
+        let last = releases.last().unwrap().0;
+        assert_eq!(
+            repository.check(&[], 0)["against"],
+            format!("git:{last}"),
+            "{history}"
+        );
+    }
+}
+
+#[test]
+fn weak_evidence_is_said_with_the_pattern_that_settles_it() {
+    let repository = Sandbox::repository();
+    repository.add_chart(CHART, "1.4.2");
+    repository.tag("v0.0.221");
+    repository
+        .crdlint(&[])
+        .exits(0)
+        .says("tag-pattern: \"v{version}\"");
+    repository.write(".crdlint.yaml", "tag-pattern: v{version}\n");
+    assert!(
+        !repository
+            .crdlint(&[])
+            .exits(0)
+            .stdout
+            .contains("tag-pattern")
+    );
+}
+
+#[test]
+fn a_version_that_stays_while_the_chart_changes_is_a_placeholder() {
+    let repository = Sandbox::repository();
+    repository.add_chart(CHART, "0.1.0");
+    repository.tag("0.20.0");
+    repository.set_version("0.1.1");
+    for tag in ["0.21.0", "1.0.0", "1.2.0"] {
+        repository.write("charts/widgets/values.yaml", format!("tag: {tag}\n"));
+        repository.tag(tag);
+    }
+    repository.set_fields(&["size", "colour"]);
+    assert_eq!(repository.check(&[], 0)["old_version"], "1.2.0");
+}
+
+#[test]
+fn releases_on_release_branches_count_for_the_main_branch_only() {
+    let repository = released("1.0.0");
+    for minor in 1..=2 {
+        repository.commit("Work");
+        repository.git(&["switch", "--create", &format!("release-1.{minor}")]);
+        repository.release(&format!("1.{minor}.0"));
+        repository.git(&["switch", "main"]);
+    }
+    assert_eq!(repository.check(&[], 0)["against"], "git:widgets-1.2.0");
+    repository.git(&["switch", "release-1.1"]);
+    repository.set_version("1.1.1");
+    assert_eq!(repository.check(&[], 0)["against"], "git:widgets-1.1.0");
+}
+
+#[test]
+fn a_version_that_was_raised_ahead_of_its_release_keeps_the_last_tag() {
+    let repository = released("3.5.0");
+    repository.set_version("3.6.0");
+    repository.commit("Open 3.6");
+    push(&repository);
+    repository.git(&["switch", "--create", "feature"]);
+    assert_eq!(repository.check(&[], 0)["against"], "git:widgets-3.5.0");
+}
+
+#[test]
+fn a_push_to_the_default_branch_is_not_compared_with_itself() {
+    for first_tag in ["widgets-1.0.0", "start"] {
+        let repository = Sandbox::repository();
+        repository.add_chart(CHART, "1.0.0");
+        repository.tag(first_tag);
+        let before = repository.git(&["rev-parse", "HEAD"]);
+        repository.set_fields(&["colour"]);
+        repository.set_version("1.0.1");
+        repository.commit("Drop size");
+        push(&repository);
+        repository.crdlint(&[]).exits(1).says("field-removed");
+
+        repository.commit("A second commit of the same push");
+        push(&repository);
+        repository.write("../event.json", format!("{{\"before\": \"{before}\"}}"));
+        for event in ["../event.json", "../absent.json"] {
+            let mut crdlint = repository.command("crdlint");
+            crdlint
+                .env("GITHUB_EVENT_NAME", "push")
+                .env("GITHUB_EVENT_PATH", event);
+            crdlint.run().exits(1).says("field-removed");
+        }
+    }
+}
+
+#[test]
+fn the_target_branch_may_have_any_name_or_else_has_to_be_named() {
+    let repository = Sandbox::repository();
+    repository.add_chart(CHART, "1.0.0");
+    repository.commit("Start");
+    repository.git(&["branch", "--move", "stable"]);
+    repository.git(&["switch", "--detach"]);
+    repository.set_fields(&["colour"]);
+    repository.set_version("1.0.1");
+    repository.commit("Drop size");
+    repository.commit("More");
+    repository
+        .crdlint(&[])
+        .exits(1)
+        .says("merge base with stable");
+
+    repository.git(&["branch", "other", "HEAD~"]);
+    repository.crdlint(&[]).exits(2).says("--target-branch");
+    let mut in_queue = repository.command("crdlint");
+    in_queue.env(
+        "GITHUB_REF",
+        "refs/heads/gh-readonly-queue/stable/pr-7-0123abc",
+    );
+    in_queue.run().exits(1).says("merge base with stable");
+}
+
+#[test]
+fn pull_request_target_needs_the_pull_request_checked_out() {
+    let repository = released("1.4.2");
+    push(&repository);
+    let mut crdlint = repository.command("crdlint");
+    crdlint
+        .env("GITHUB_EVENT_NAME", "pull_request_target")
+        .env("GITHUB_BASE_REF", "main");
+    crdlint.run().exits(2).says("pull_request.head.sha");
+    repository.commit("The pull request");
+    crdlint.run().exits(0);
+}
+
+#[test]
+fn a_partial_clone_says_how_to_complete_it() {
+    let repository = released("1.4.2");
+    repository.set_fields(&["colour"]);
+    repository.set_version("1.4.3");
+    repository.commit("Drop size");
+    repository.git(&["config", "uploadpack.allowFilter", "true"]);
+    let origin = format!("file://{}", repository.path(".").display());
+    for (filter, clone) in [
+        ("--filter=blob:none", "../blobless"),
+        ("--filter=tree:0", "../treeless"),
+    ] {
+        repository.git(&["clone", filter, &origin, clone]);
+        let mut crdlint = repository.command("crdlint");
+        crdlint.current_dir(repository.path(clone));
+        crdlint
+            .run()
+            .exits(2)
+            .says("git fetch --refetch --no-filter --tags");
+        repository.git(&["-C", clone, "fetch", "--refetch", "--no-filter", "--tags"]);
+        crdlint.run().exits(1).says("field-removed");
+    }
+}
+
+#[test]
+fn a_file_in_git_lfs_is_read_from_its_store_or_named() {
+    let repository = Sandbox::repository();
+    repository.add_chart(CHART, "1.4.2");
+    let hash = "ab".repeat(32);
+    repository.write(
+        CRD,
+        format!("version https://git-lfs.github.com/spec/v1\noid sha256:{hash}\nsize 9\n"),
+    );
+    repository.release("1.4.2");
+    repository.set_version("1.4.3");
+    repository.crdlint(&[]).exits(2).says("git lfs");
+    repository.set_fields(&["colour"]);
+    repository.crdlint(&[]).exits(2).says("git lfs fetch");
+    repository.write(
+        &format!(".git/lfs/objects/ab/ab/{hash}"),
+        crd("widgets", &["size"]),
+    );
+    repository.crdlint(&[]).exits(1).says("field-removed");
+}
+
+#[test]
+fn a_chart_is_followed_to_a_new_folder_and_a_new_name() {
+    for (folder, name) in [
+        ("deploy/helm/operator", "widgets"),
+        (CHART, "gizmos"),
+        ("charts/gizmos", "gizmos"),
+    ] {
+        let repository = released("1.4.2");
+        std::fs::remove_dir_all(repository.path(CHART)).unwrap();
+        repository.write(
+            &format!("{folder}/Chart.yaml"),
+            format!("apiVersion: v2\nname: {name}\nversion: 1.4.3\n"),
+        );
+        repository.write(
+            &format!("{folder}/crds/all.yaml"),
+            crd("widgets", &["colour"]),
+        );
+        let chart = repository.check(&[folder], 1);
+        assert_eq!(chart["against"], "git:widgets-1.4.2");
+        assert!(rules(&chart["changes"]).contains(&"field-removed"));
+    }
+}
+
+#[test]
+fn chart_testing_s_file_may_end_in_yml() {
+    let repository = released("1.4.2");
+    repository.add_chart("charts/gadgets", "1.0.0");
+    repository.write("ct.yml", "excluded-charts: [gadgets]\n");
+    assert_eq!(names(&repository), ["widgets"]);
+}
+
+#[test]
+fn a_lock_that_no_longer_fits_gives_way_to_chart_yaml() {
+    let repository = released("1.0.0");
+    let stack = |version: &str, range: &str| {
+        let dependency =
+            format!("{{name: widgets, version: '{range}', repository: 'https://charts.invalid'}}");
+        let text = format!(
+            "apiVersion: v2\nname: stack\nversion: {version}\ndependencies: [{dependency}]\n"
+        );
+        repository.write("charts/stack/Chart.yaml", text);
+    };
+    stack("3.0.0", "1.x.x-0");
+    repository.write(
+        "charts/stack/Chart.lock",
+        "dependencies: [{name: widgets, version: 1.0.0}]\n",
+    );
+    repository.tag("stack-3.0.0");
+    repository.set_fields(&["colour"]);
+    repository.release("2.0.0");
+    stack("3.0.1", "~>2.0");
+    repository
+        .crdlint(&["check", "charts/stack"])
+        .exits(1)
+        .says("field-removed")
+        .says("no longer fits");
 }

@@ -61,6 +61,10 @@ fn a_mistake_is_an_error_that_the_schema_sees_too() {
         ("ignore: [{reason: everything}]", "needs a rule"),
         ("tag-pattern: 'v{version}-chart'", "must end in"),
         ("lower: {alpha: none}", "risky"),
+        (
+            "cells: {braking: {notes: true}}",
+            "did you mean `breaking`?",
+        ),
         ("config-version: 2\nfuture: true", "newer crdlint"),
     ] {
         repository.write(FILE, text);

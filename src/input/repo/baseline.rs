@@ -1,11 +1,20 @@
-//! What a chart is compared with: its last release, or failing that the merge base.
+//! What a chart is compared with: its last release, or failing that the start of the changes under review.
 
-use super::branch::{Branch, Fork, tag_in_build};
-use super::tags::{self, Numbering, ReleaseTags, Tag, TaggedChart};
-use crate::error::Result;
-use crate::input::source::git::ObjectId;
-use crate::input::source::{Entry, Folder};
+use super::branch::{Branch, Standing};
+use super::config::ReleaseMode;
+use super::release_mode::PastChanges;
+use super::review_start::ReviewStart;
+use super::tag_evidence::{is_next_after, is_zero};
+use super::tag_families::YEAR_SECONDS;
+use super::tags::{Numbering, ReleaseTags, Tag, TaggedChart};
+use crate::error::{Error, Result};
+use crate::input::source::Entry;
+use crate::input::tools::git::ObjectId;
 use crate::version::Version;
+
+/// How many series of releases are searched for one whose branch left this one.
+const RELEASE_BRANCHES: usize = 5;
+const UNTAGGED: &str = "no earlier release of the chart is tagged";
 
 /// The old side of a comparison.
 #[derive(Debug, Clone, Default)]
@@ -22,11 +31,11 @@ pub struct Baseline {
     pub new_version: Option<Version>,
     /// Whether the new version is a placeholder, which only packaging replaces.
     pub is_placeholder: bool,
-    /// The version, if the base is a release.
+    /// The version, if the baseline is a release.
     pub release: Option<Version>,
 }
 
-/// The search for one chart's base.
+/// The search for one chart's baseline.
 pub struct BaselineSearch<'a> {
     pub branch: &'a Branch,
     pub releases: &'a ReleaseTags,
@@ -40,202 +49,333 @@ pub struct BaselineSearch<'a> {
 
 impl BaselineSearch<'_> {
     pub fn find(&self) -> Result<Baseline> {
-        let built =
-            tag_in_build().and_then(|name| self.releases.tags.iter().find(|tag| tag.name == name));
-        if let Some(tag) = built.filter(|tag| Some(&tag.commit) == self.branch.head.as_ref()) {
+        self.require_the_pull_request()?;
+        let baseline = self.search()?;
+        let reason = match (&baseline.reason, &self.releases.doubt) {
+            (Some(reason), Some(doubt)) => Some(format!("{reason}; {doubt}")),
+            (reason, _) => reason.clone(),
+        };
+        Ok(Baseline { reason, ..baseline })
+    }
+
+    fn search(&self) -> Result<Baseline> {
+        let is_being_built =
+            |tag: &&Tag| Some(&tag.name) == self.branch.ci.tag.as_ref() && self.is_at_head(tag);
+        if let Some(tag) = self.releases.tags.iter().find(is_being_built) {
             return self.before(&tag.version);
         }
-        match (self.numbering(), self.given_version) {
-            (Numbering::Independent, _) | (Numbering::Placeholder, None) => self.by_ancestry(),
-            (Numbering::Placeholder, Some(version)) => self.before(version),
+        match (self.numbering()?, self.given_version) {
             (Numbering::Agrees, given) => self.by_version(given.unwrap_or(self.version)),
+            (Numbering::Placeholder, Some(version)) => self.before(version),
+            (Numbering::Placeholder, None) => self.for_placeholder(),
+            (Numbering::Independent, _) => self.by_unrelated_tags(),
         }
     }
 
-    /// The base of the release that is tagged `version`.
+    /// The baseline of the release that is tagged `version`.
     pub fn before(&self, version: &Version) -> Result<Baseline> {
-        let base = match self
-            .releases
-            .highest(|tag| tag.version < *version && self.is_stable(tag))?
-        {
-            Some(release) => self.at_release(release, "the release before this one"),
-            None if self.branch.repository.shallow => return Err(self.no_base()),
+        let numbering = self.numbering()?;
+        let baseline = match self.stable_release_below(version)? {
+            Some(release) => self.at_release(release, "the release before this one")?,
+            None if self.branch.repository.shallow => return Err(self.no_baseline()),
             None => Baseline {
                 reason: Some("this is the chart's first release".into()),
                 ..Baseline::default()
             },
         };
-        let new_version = (self.numbering() != Numbering::Independent).then(|| version.clone());
         Ok(Baseline {
-            new_version,
-            is_placeholder: self.numbering() == Numbering::Placeholder,
-            ..base
+            new_version: (numbering != Numbering::Independent).then(|| version.clone()),
+            is_placeholder: numbering == Numbering::Placeholder,
+            ..baseline
         })
     }
 
-    /// Some charts have their version on release branches only, and 0.0.0 elsewhere.
-    pub fn numbering(&self) -> Numbering {
-        let is_zero = (self.version.major, self.version.minor, self.version.patch) == (0, 0, 0);
-        if is_zero {
-            Numbering::Placeholder
-        } else {
-            self.releases.numbering
+    /// What the version in `Chart.yaml` is worth on this branch, which may be more or less than at the tags.
+    pub fn numbering(&self) -> Result<Numbering> {
+        let tags = self.releases;
+        let highest = tags.tags.last().map(|tag| &tag.version);
+        Ok(match tags.numbering {
+            Numbering::Independent if !is_zero(self.version) => Numbering::Independent,
+            _ if is_zero(self.version) => Numbering::Placeholder,
+            // Someone has set the next version by hand.
+            Numbering::Placeholder if Some(self.version) > highest => {
+                let released = tags.highest(|_| true)?.and_then(|release| release.declared);
+                if released.as_ref() == Some(self.version) {
+                    Numbering::Placeholder
+                } else {
+                    Numbering::Agrees
+                }
+            }
+            // Only the release branches get their version, and this branch keeps an old one.
+            Numbering::Agrees if self.release_branched_off(Some(self.version))?.is_some() => {
+                Numbering::Placeholder
+            }
+            numbering => numbering,
+        })
+    }
+
+    /// The last release that this branch has, or that was made on a release branch of it.
+    pub fn last_release(&self) -> Result<Option<TaggedChart>> {
+        let mut merged = Vec::new();
+        for tag in &self.releases.tags {
+            if (tag.is_stable() || self.is_at_head(tag)) && self.branch.contains(tag)? {
+                merged.push(&tag.name);
+            }
+        }
+        let ancestor = self.releases.highest(|tag| merged.contains(&&tag.name))?;
+        if ancestor
+            .as_ref()
+            .is_some_and(|release| self.is_at_head(&release.tag) && release.tag.is_stable())
+        {
+            return Ok(ancestor);
+        }
+        let above = ancestor.as_ref().map(|release| &release.tag.version);
+        Ok(self.release_branched_off(above)?.or(ancestor))
+    }
+
+    fn is_at_head(&self, tag: &Tag) -> bool {
+        Some(&tag.commit) == self.branch.head.as_ref()
+    }
+
+    fn require_the_pull_request(&self) -> Result<()> {
+        if self.branch.ci.may_lack_pull_request
+            && self
+                .branch
+                .fork()?
+                .is_none_or(|fork| fork.standing != Standing::Ahead)
+        {
+            return Err(Error::Usage(
+                "on pull_request_target the checkout is the target branch, without the changes of the pull request; \
+                 run on pull_request, or check out `github.event.pull_request.head.sha` with `fetch-depth: 0`"
+                    .into(),
+            ));
+        }
+        Ok(())
+    }
+
+    fn stable_release_below(&self, version: &Version) -> Result<Option<TaggedChart>> {
+        let is_below = |tag: &Tag| tag.is_stable() && tag.version < *version;
+        if let Some(release) = self.releases.highest(is_below)? {
+            return Ok(Some(release));
+        }
+        match self
+            .releases
+            .earlier(&self.branch.tags)?
+            .into_iter()
+            .rfind(is_below)
+        {
+            Some(tag) => self.releases.at(&tag),
+            None => Ok(None),
         }
     }
 
-    fn is_stable(&self, tag: &Tag) -> bool {
-        tag.version.pre.is_empty()
-    }
-
+    /// The baseline where tags and `Chart.yaml` have the same numbers.
     fn by_version(&self, version: &Version) -> Result<Baseline> {
-        let fork = self.branch.fork()?;
-        if let Some(fork) = &fork {
-            let on_target = self.at_fork(fork)?.and_then(|(_, version)| version);
-            let is_untagged = |target: &Version| {
-                self.releases
-                    .tags
-                    .last()
-                    .is_some_and(|tag| tag.version < *target)
-            };
-            match on_target {
-                Some(target) if target > *version => {
-                    return self.at_merge_base("the version was higher there");
-                }
-                Some(target)
-                    if !fork.is_own_branch && target.pre.is_empty() && is_untagged(&target) =>
-                {
-                    return self
-                        .at_merge_base(&format!("its version, {target}, is ahead of every tag"));
-                }
-                _ => {}
+        let start = self.start()?;
+        if let Some(ReviewStart {
+            commit: Some(commit),
+            is_proposal,
+            ..
+        }) = &start
+            && let Some(there) = self.releases.locator.version_at(commit)?
+        {
+            if there > *version {
+                return self.at_start(start, "the version was higher there");
+            }
+            if self.was_released_untagged(&there, version, commit, *is_proposal)? {
+                return self.at_start(start, &format!("its version, {there}, has no usable tag"));
             }
         }
-        match self.releases.highest(|tag| {
-            tag.version == *version || (tag.version < *version && self.is_stable(tag))
-        })? {
-            Some(own) if own.tag.version == *version => {
-                Ok(self.at_release(own, "the release of this version"))
-            }
-            Some(last) => Ok(self.at_release(last, "the last release")),
-            None => self.at_merge_base("no earlier release of the chart is tagged"),
+        if let Some(own) = self.releases.highest(|tag| tag.version == *version)? {
+            return self.at_release(own, "the release of this version");
+        }
+        match self.stable_release_below(version)? {
+            Some(last) => self.at_release(last, "the last release"),
+            None => self.at_start(start, UNTAGGED),
         }
     }
 
-    fn by_ancestry(&self) -> Result<Baseline> {
-        let contains = self.branch.contains()?;
-        let is_here = |tag: &Tag| Some(&tag.commit) == self.branch.head.as_ref();
-        let ancestor = self
-            .releases
-            .highest(|tag| contains(tag) && (self.is_stable(tag) || is_here(tag)))?;
-        let newest = self
-            .releases
-            .highest(|tag| self.is_stable(tag))?
-            .filter(|newest| !contains(&newest.tag));
-        let base = match (newest, ancestor) {
-            (Some(newest), ancestor) if self.branched_off(&newest.tag, ancestor.as_ref())? => {
-                self.at_release(newest, "the last release, from a branch of this one")
-            }
-            (_, Some(ancestor)) => self.at_release(ancestor, "the nearest tag"),
-            (_, None) => self.at_merge_base("no earlier release of the chart is tagged")?,
-        };
-        let is_placeholder = self.numbering() == Numbering::Placeholder;
-        Ok(Baseline {
-            new_version: base.old_version.clone().filter(|_| is_placeholder),
-            is_placeholder,
-            ..base
-        })
-    }
-
-    /// Whether `tag` is on a release branch that left this branch after `ancestor`.
-    fn branched_off(&self, tag: &Tag, ancestor: Option<&TaggedChart>) -> Result<bool> {
-        let Some(point) = self.branch.merge_base(&tag.commit) else {
+    /// Whether the version `there`, which the chart has at `start`, was released although no tag shows it.
+    fn was_released_untagged(
+        &self,
+        there: &Version,
+        version: &Version,
+        start: &ObjectId,
+        is_proposal: bool,
+    ) -> Result<bool> {
+        let Some(last) = self.releases.highest(|tag| tag.version <= *there)? else {
             return Ok(false);
         };
-        let is_later = |older: &TaggedChart| {
-            older.tag.commit != point && self.branch.is_ancestor(&older.tag.commit, &point)
-        };
-        let on_target = self
-            .branch
-            .fork()?
-            .is_some_and(|fork| self.branch.is_ancestor(&tag.commit, &fork.branch));
-        Ok(
-            !on_target
-                && Some(&point) != self.branch.head.as_ref()
-                && ancestor.is_none_or(is_later),
-        )
+        if !there.pre.is_empty() || last.tag.version == *there {
+            return Ok(false);
+        }
+        let is_newest = self
+            .releases
+            .tags
+            .last()
+            .is_some_and(|tag| tag.version <= *there);
+        let has_misplaced_tag = self.releases.tags.iter().any(|tag| tag.version == *there);
+        if !is_newest && !has_misplaced_tag {
+            return Ok(false);
+        }
+        if !is_proposal {
+            // Commits on this branch are all checked against the last tag, unless tagging has stopped.
+            let is_pushed = self.branch.fork()?.is_some_and(|fork| !fork.is_own_branch);
+            return Ok(is_pushed && !is_next_after(&last.tag.version, there));
+        }
+        if has_misplaced_tag || there != version || !is_next_after(&last.tag.version, there) {
+            return Ok(true);
+        }
+        // The version may have been raised ahead of its release. That does not happen where each merge is one.
+        let changes = PastChanges::read(&self.releases.locator, start)?;
+        Ok(changes.bumped >= 3 && changes.mode() == ReleaseMode::EveryMerge)
     }
 
-    fn at_release(&self, release: TaggedChart, why: &str) -> Baseline {
-        let TaggedChart { tag, folder, .. } = release;
-        let in_tag = self.numbering() != Numbering::Independent;
-        let placeholder = if self.numbering() == Numbering::Placeholder {
-            "; Chart.yaml holds a placeholder"
-        } else {
-            ""
+    fn for_placeholder(&self) -> Result<Baseline> {
+        let baseline = match self.last_release()? {
+            Some(release) => self.at_nearest(release)?,
+            None => self.at_start(self.start()?, UNTAGGED)?,
         };
-        Baseline {
-            entry: Some(Entry::Folder(folder)),
-            label: Some(format!("git:{}", tag.name)),
-            reason: Some(format!(
-                "compared with the tag {}, {why}{placeholder}",
-                tag.name
-            )),
-            commit: Some(tag.commit),
-            old_version: in_tag.then(|| tag.version.clone()),
-            release: Some(tag.version),
-            ..Baseline::default()
+        Ok(Baseline {
+            new_version: baseline.old_version.clone(),
+            is_placeholder: true,
+            ..baseline
+        })
+    }
+
+    /// The baseline where the tags only mark the commits at which the chart was published.
+    fn by_unrelated_tags(&self) -> Result<Baseline> {
+        let start = self.start()?;
+        let Some(release) = self.last_release()? else {
+            return self.at_start(start, UNTAGGED);
+        };
+        if let Some(ReviewStart {
+            commit: Some(commit),
+            ..
+        }) = &start
+            && self.releases.locator.version_at(commit)? > release.declared
+            && self
+                .branch
+                .repository
+                .commit_time(commit)?
+                .saturating_sub(release.tag.time)
+                > YEAR_SECONDS
+        {
+            let why = format!(
+                "the version has moved on since {}, which is over a year older",
+                release.tag.name
+            );
+            return self.at_start(start, &why);
+        }
+        self.at_nearest(release)
+    }
+
+    /// The highest stable release of a series above `floor` that is on a release branch which left this branch.
+    fn release_branched_off(&self, floor: Option<&Version>) -> Result<Option<TaggedChart>> {
+        let is_above =
+            |tag: &&Tag| floor.is_none_or(|floor| tag.series() > (floor.major, floor.minor));
+        let mut tags: Vec<&Tag> = self
+            .releases
+            .tags
+            .iter()
+            .rev()
+            .filter(|tag| tag.is_stable())
+            .collect();
+        tags.dedup_by_key(|tag| tag.series());
+        for tag in tags.into_iter().filter(is_above).take(RELEASE_BRANCHES) {
+            if self.has_branched_off(tag)?
+                && let Some(release) = self.releases.at(tag)?
+            {
+                return Ok(Some(release));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Whether `tag` is on a branch that left the default branch before the commit under review did.
+    fn has_branched_off(&self, tag: &Tag) -> Result<bool> {
+        let Some(point) = self.branch.merge_base(&tag.commit)? else {
+            return Ok(false);
+        };
+        if point == tag.commit {
+            return Ok(false);
+        }
+        let repository = &self.branch.repository;
+        let Some(fork) = self.branch.default_fork()? else {
+            return Ok(Some(&point) != self.branch.head.as_ref());
+        };
+        if repository.is_ancestor(&tag.commit, &fork.tip)? {
+            return Ok(false);
+        }
+        // The branch of a later release shares with this one all that this one has of the default branch.
+        let left_at = repository.merge_base(&tag.commit, &fork.tip)?;
+        match left_at {
+            Some(left_at) => repository.is_ancestor(&left_at, &fork.commit),
+            None => Ok(false),
         }
     }
 
-    fn at_fork(&self, fork: &Fork) -> Result<Option<(Folder, Option<Version>)>> {
-        tags::locate(
-            &Folder::at_ref(&self.branch.repository, &fork.commit)?,
-            self.name,
-            self.path,
-        )
+    fn at_nearest(&self, release: TaggedChart) -> Result<Baseline> {
+        if self.branch.contains(&release.tag)? {
+            self.at_release(release, "the nearest tag")
+        } else {
+            self.at_release(release, "the last release, from a branch of this one")
+        }
     }
 
-    fn at_merge_base(&self, why: &str) -> Result<Baseline> {
-        let is_shallow = self.branch.repository.shallow;
-        let fork = match self.branch.fork()? {
-            // A commit compared with itself passes, and a shallow clone may only lack the tags.
-            Some(fork) if !is_shallow || Some(&fork.commit) != self.branch.head.as_ref() => fork,
-            None if self.branch.head.is_none() => {
-                return Ok(Baseline {
-                    reason: Some("the repository has no commit yet".into()),
-                    ..Baseline::default()
-                });
-            }
-            _ => return Err(self.no_base()),
-        };
-        let short: String = fork.commit.chars().take(12).collect();
-        let place = if fork.branch == "HEAD" {
-            "the last commit".into()
-        } else {
-            format!("the merge base with {}", fork.branch)
-        };
-        let entry = self
-            .at_fork(&fork)?
-            .map(|(folder, _)| Entry::Folder(folder));
-        let reason = match entry {
-            Some(_) => format!("compared with {place}: {why}"),
-            None => format!("the chart is new: {place} does not have it"),
-        };
-        let label = Some(format!("git:{short}"));
+    fn at_release(&self, release: TaggedChart, why: &str) -> Result<Baseline> {
+        let TaggedChart { tag, folder, .. } = release;
+        let numbering = self.numbering()?;
+        let mut reason = format!("compared with the tag {}, {why}", tag.name);
+        if numbering == Numbering::Placeholder {
+            reason += "; Chart.yaml holds a placeholder";
+        }
         Ok(Baseline {
-            entry,
-            label,
+            entry: Some(Entry::Folder(folder)),
+            label: Some(format!("git:{}", tag.name)),
             reason: Some(reason),
-            commit: Some(fork.commit),
+            commit: Some(tag.commit),
+            old_version: (numbering != Numbering::Independent).then(|| tag.version.clone()),
+            release: Some(tag.version),
             ..Baseline::default()
         })
     }
 
-    fn no_base(&self) -> crate::error::Error {
-        let what = format!(
-            "found no release tag of {} and no merge base (--against names a base)",
-            self.name
-        );
-        self.branch.repository.missing(&what)
+    fn start(&self) -> Result<Option<ReviewStart>> {
+        ReviewStart::find(self.branch, &self.releases.locator)
+    }
+
+    fn at_start(&self, start: Option<ReviewStart>, why: &str) -> Result<Baseline> {
+        let ReviewStart { commit, place, .. } = start.ok_or_else(|| self.no_baseline())?;
+        let Some(commit) = commit else {
+            let reason = Some("the chart is new: no earlier commit exists".into());
+            return Ok(Baseline {
+                reason,
+                ..Baseline::default()
+            });
+        };
+        // A shallow clone may only lack the tags.
+        if self.branch.repository.shallow && Some(&commit) == self.branch.head.as_ref() {
+            return Err(self.no_baseline());
+        }
+        let chart = self.releases.locator.at(&commit)?;
+        let reason = match chart {
+            Some(_) => format!("compared with {place}: {why}"),
+            None => format!("the chart is new: it is not at {place}"),
+        };
+        Ok(Baseline {
+            entry: chart.map(|chart| Entry::Folder(chart.folder)),
+            label: Some(format!("git:{commit:.12}")),
+            reason: Some(reason),
+            commit: Some(commit),
+            ..Baseline::default()
+        })
+    }
+
+    fn no_baseline(&self) -> Error {
+        self.branch.repository.missing(&format!(
+            "found no release tag of {} ({}) and no merge base; --target-branch names the branch, and --against a baseline",
+            self.name, self.path
+        ))
     }
 }

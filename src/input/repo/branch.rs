@@ -1,14 +1,20 @@
-//! A line of development: a commit, the tags of its repository, and the branch that it is to be merged into.
+//! The commit under review, and the branch that it is to be merged into.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::{Arc, Mutex, OnceLock};
 
+use super::ci::CiBuild;
 use super::config::Config;
-use super::tags::{ReleaseTags, Tag, Tags};
+use super::locate::ChartLocator;
+use super::tag_families::{Tag, Tags};
+use super::tags::ReleaseTags;
 use crate::error::Result;
-use crate::input::source::git::{ObjectId, Repository};
-use crate::input::tools::process::variable;
+use crate::input::source::{Folder, disk};
+use crate::input::tools::git::{ObjectId, Repository};
 use crate::sync::lock;
+
+/// Tried in this order when nothing says which branch is the default.
+const USUAL_DEFAULTS: [&str; 6] = ["main", "master", "trunk", "develop", "devel", "dev"];
 
 /// What git knows of one commit. Each question is put once, however many charts ask it.
 #[derive(Debug)]
@@ -17,46 +23,49 @@ pub struct Branch {
     pub tags: Tags,
     /// `None` before the first commit.
     pub head: Option<ObjectId>,
+    pub ci: CiBuild,
     hints: TargetBranch,
     /// For each chart's `tag-pattern`.
     config: Config,
+    is_checked_out: bool,
     /// By the name and the path of a chart.
     releases: Mutex<HashMap<(String, String), Arc<ReleaseTags>>>,
     fork: OnceLock<Result<Option<Fork>>>,
-    ancestors: OnceLock<Result<HashSet<String>>>,
+    default_fork: OnceLock<Result<Option<Fork>>>,
+    merged_tags: OnceLock<Result<HashSet<String>>>,
 }
 
-/// What the user and `ct.yaml` say of the target branch.
+/// What the user, `ct.yaml` and CI say of the target branch.
 #[derive(Debug, Clone, Default)]
 pub struct TargetBranch {
     /// From the command line or the configuration. It has to exist.
     pub required: Option<String>,
     pub branch: Option<String>,
     pub remote: Option<String>,
+    pub ci: CiBuild,
 }
 
-/// Where the line left the target branch.
+/// Where the commit under review left the target branch.
 #[derive(Debug, Clone)]
 pub struct Fork {
+    /// The merge base.
     pub commit: ObjectId,
     pub branch: String,
+    pub tip: ObjectId,
     /// Whether the target is just the local branch that is checked out, whose commits are the ones to check.
     pub is_own_branch: bool,
+    pub standing: Standing,
 }
 
-/// The tag that CI is building.
-pub fn tag_in_build() -> Option<String> {
-    let on_github =
-        variable("GITHUB_REF").and_then(|name| Some(name.strip_prefix("refs/tags/")?.to_owned()));
-    let by_type = || {
-        variable("GITHUB_REF_NAME")
-            .filter(|_| variable("GITHUB_REF_TYPE").is_some_and(|it| it == "tag"))
-    };
-    on_github.or_else(by_type).or_else(|| {
-        ["CI_COMMIT_TAG", "CIRCLE_TAG", "BUILDKITE_TAG"]
-            .into_iter()
-            .find_map(variable)
-    })
+/// How the commit under review stands to the target branch.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Standing {
+    /// It has commits that the target lacks.
+    Ahead,
+    /// It is on a local topic branch that has no commit of its own yet.
+    NewBranch,
+    /// It is on the target branch, as after a push. The merge base is the commit itself.
+    OnTarget,
 }
 
 impl Branch {
@@ -66,17 +75,30 @@ impl Branch {
         hints: TargetBranch,
         config: Config,
     ) -> Result<Self> {
-        let (tags, head) = (Tags::read(&repository)?, repository.commit(reference)?);
         Ok(Self {
+            tags: Tags::read(&repository)?,
+            head: repository.commit(reference)?,
             repository,
-            tags,
-            head,
+            ci: hints.ci.clone(),
             hints,
             config,
+            is_checked_out: reference == "HEAD",
             releases: Mutex::default(),
             fork: OnceLock::new(),
-            ancestors: OnceLock::new(),
+            default_fork: OnceLock::new(),
+            merged_tags: OnceLock::new(),
         })
+    }
+
+    /// The top of the repository as it is under review: the work tree, if that is what `HEAD` stands for.
+    pub fn top(&self) -> Result<Folder> {
+        if self.is_checked_out
+            && !self.repository.bare
+            && let Some(folder) = disk::open(&self.repository.folder, false)?.folder()
+        {
+            return Ok(Folder::Disk(folder.top()));
+        }
+        Folder::at_ref(&self.repository, self.head.as_deref().unwrap_or("HEAD"))
     }
 
     /// The release tags of the chart `name`, which is now at `path`.
@@ -86,137 +108,210 @@ impl Branch {
             return Ok(known.clone());
         }
         let pattern = self.config.for_chart(name).tag_pattern;
-        let repository = self.repository.clone();
-        let releases = Arc::new(ReleaseTags::of(
-            repository,
-            &self.tags,
-            name,
-            path,
-            pattern.as_deref(),
-        )?);
+        let locator = ChartLocator::new(self.repository.clone(), self.top()?, name, path);
+        let releases = Arc::new(ReleaseTags::find(locator, &self.tags, pattern.as_deref())?);
         lock(&self.releases).insert(key, releases.clone());
         Ok(releases)
     }
 
+    /// `None` if the target branch is unknown, or shares no commit with this one.
     pub fn fork(&self) -> Result<Option<Fork>> {
         self.fork.get_or_init(|| self.find_fork()).clone()
     }
 
+    /// As [`Self::fork`], from the default branch even where a pull request is for another.
+    pub fn default_fork(&self) -> Result<Option<Fork>> {
+        self.default_fork
+            .get_or_init(|| self.find_default_fork())
+            .clone()
+    }
+
     fn find_fork(&self) -> Result<Option<Fork>> {
+        let Some(name) = self
+            .hints
+            .required
+            .as_ref()
+            .or(self.ci.target_branch.as_ref())
+        else {
+            return self.default_fork();
+        };
+        if let Some(fork) = self.fork_from(&[name.as_str()])? {
+            return Ok(Some(fork));
+        }
+        if let Some(revision) = &self.ci.target_commit
+            && let Some(tip) = self.repository.commit(revision)?
+        {
+            // In a shallow clone, the commits between the two may be missing.
+            let commit = self.merge_base(&tip)?.unwrap_or(tip.clone());
+            return self.fork_at(commit, name.clone(), tip).map(Some);
+        }
+        if self.hints.required.is_some() && self.head.is_some() {
+            let what = format!("git has no merge base with the target branch {name}");
+            return Err(self.repository.missing(&what));
+        }
+        Ok(None)
+    }
+
+    fn find_default_fork(&self) -> Result<Option<Fork>> {
+        let stated = [&self.hints.branch, &self.ci.default_branch];
+        let mut names: Vec<&str> = stated.into_iter().flatten().map(String::as_str).collect();
+        names.push("HEAD");
+        names.extend(USUAL_DEFAULTS);
+        match self.fork_from(&names)? {
+            Some(fork) => Ok(Some(fork)),
+            None => self.fork_from_only_branch(),
+        }
+    }
+
+    /// With one other branch, that is the target. With none, the branch under review is the default one.
+    fn fork_from_only_branch(&self) -> Result<Option<Fork>> {
         let Some(head) = &self.head else {
             return Ok(None);
         };
-        let from_ci = || {
-            ["GITHUB_BASE_REF", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME"]
-                .into_iter()
-                .find_map(variable)
-        };
-        let named = self.hints.required.clone().or_else(from_ci);
-        let usual = self
-            .hints
-            .branch
-            .iter()
-            .cloned()
-            .chain(["HEAD", "main", "master"].map(String::from));
-        let branches: Vec<String> = named
-            .clone()
-            .map_or_else(|| usual.collect(), |branch| vec![branch]);
+        let own = self.checked_out_branch()?;
+        let references = self.repository.branches()?;
+        let (mut others, mut at_head) = (BTreeSet::new(), BTreeSet::new());
+        for reference in &references {
+            let name = branch_name(reference);
+            let is_ours = match &own {
+                Some(own) => own == name,
+                None => self.repository.commit(reference)?.as_ref() == Some(head),
+            };
+            if is_ours {
+                at_head.insert(name);
+            } else {
+                others.insert(name);
+            }
+        }
+        match Vec::from_iter(others)[..] {
+            [] if self.repository.shallow => Ok(None),
+            [] if at_head.is_empty() => self
+                .fork_at(head.clone(), "HEAD".into(), head.clone())
+                .map(Some),
+            [] => self.fork_from(&Vec::from_iter(at_head)),
+            [only] => self.fork_from(&[only]),
+            _ => Ok(None),
+        }
+    }
+
+    /// The fork from the first of these branches that exists, on a remote or else locally.
+    fn fork_from(&self, names: &[&str]) -> Result<Option<Fork>> {
         let remotes = self
             .hints
             .remote
             .iter()
             .map(String::as_str)
             .chain(["upstream", "origin"]);
-        let remote = remotes.flat_map(|remote| {
-            branches
+        let mut candidates = Vec::new();
+        for remote in remotes {
+            candidates.extend(names.iter().map(|name| format!("{remote}/{name}")));
+        }
+        candidates.extend(
+            names
                 .iter()
-                .map(move |branch| format!("{remote}/{branch}"))
-        });
-        for branch in remote.chain(branches.iter().filter(|branch| *branch != "HEAD").cloned()) {
-            let Some(tip) = self.repository.commit(&branch)? else {
-                continue;
-            };
-            let Some(commit) = self.merge_base(&tip) else {
-                break;
-            };
-            let is_own_branch = self
-                .repository
-                .git(&["symbolic-ref", "--short", "HEAD"])
-                .is_ok_and(|it| it == branch);
-            return Ok(Some(Fork {
-                commit,
-                branch,
-                is_own_branch,
-            }));
+                .filter(|name| **name != "HEAD")
+                .map(ToString::to_string),
+        );
+        for branch in candidates {
+            if let Some(tip) = self.repository.commit(&branch)? {
+                let Some(commit) = self.merge_base(&tip)? else {
+                    return Ok(None);
+                };
+                return self.fork_at(commit, branch, tip).map(Some);
+            }
         }
-        let Some(branch) = named else {
-            let last = Fork {
-                commit: head.clone(),
-                branch: "HEAD".into(),
-                is_own_branch: true,
-            };
-            return Ok(Some(last).filter(|_| !self.repository.shallow));
-        };
-        // CI may have fetched the base without its branch. GitHub checks out a merge whose first parent it is.
-        let is_test_merge = variable("GITHUB_REF").is_some_and(|name| name.ends_with("/merge"))
-            && self.repository.commit(&format!("{head}^2"))?.is_some();
-        let base = variable("CI_MERGE_REQUEST_DIFF_BASE_SHA")
-            .or(is_test_merge.then(|| format!("{head}^1")));
-        match base
-            .map(|base| self.repository.commit(&base))
-            .transpose()?
-            .flatten()
+        Ok(None)
+    }
+
+    fn fork_at(&self, commit: ObjectId, mut branch: String, tip: ObjectId) -> Result<Fork> {
+        if branch.ends_with("/HEAD")
+            && let Some(meant) = self
+                .repository
+                .symbolic_ref(&format!("refs/remotes/{branch}"))?
         {
-            Some(commit) => Ok(Some(Fork {
+            branch = meant.trim_start_matches("refs/remotes/").into();
+        }
+        if Some(&commit) != self.head.as_ref() {
+            return Ok(Fork {
                 commit,
                 branch,
+                tip,
                 is_own_branch: false,
-            })),
-            None if self.hints.required.is_none() => Ok(None),
-            None => Err(self.repository.missing(&format!(
-                "git has no merge base with the target branch {branch}"
-            ))),
+                standing: Standing::Ahead,
+            });
+        }
+        let own = self.checked_out_branch()?;
+        let is_topic = own
+            .as_ref()
+            .is_some_and(|own| *own != branch && !branch.ends_with(&format!("/{own}")));
+        let standing = if is_topic && !self.ci.is_ci {
+            Standing::NewBranch
+        } else {
+            Standing::OnTarget
+        };
+        let is_own_branch = branch == "HEAD" || own.as_ref() == Some(&branch);
+        Ok(Fork {
+            commit,
+            branch,
+            tip,
+            is_own_branch,
+            standing,
+        })
+    }
+
+    fn checked_out_branch(&self) -> Result<Option<String>> {
+        if !self.is_checked_out {
+            return Ok(None);
+        }
+        let reference = self.repository.symbolic_ref("HEAD")?;
+        Ok(reference.map(|reference| branch_name(&reference).into()))
+    }
+
+    pub fn merge_base(&self, other: &ObjectId) -> Result<Option<ObjectId>> {
+        match &self.head {
+            Some(head) => self.repository.merge_base(head, other),
+            None => Ok(None),
         }
     }
 
-    pub fn merge_base(&self, other: &str) -> Option<ObjectId> {
-        self.repository
-            .git(&["merge-base", self.head.as_deref()?, other])
-            .ok()
-            .map(Into::into)
+    /// The first parent of the commit under review.
+    pub fn parent(&self) -> Result<Option<ObjectId>> {
+        match &self.head {
+            Some(head) => self.repository.commit(&format!("{head}^1")),
+            None => Ok(None),
+        }
     }
 
-    pub fn is_ancestor(&self, older: &str, newer: &str) -> bool {
-        self.repository
-            .git(&["merge-base", "--is-ancestor", older, newer])
-            .is_ok()
-    }
-
-    /// A test for whether a tag is in the line's history.
-    pub fn contains(&self) -> Result<impl Fn(&Tag) -> bool> {
-        let list = || {
-            let Some(head) = &self.head else {
-                return Ok(HashSet::new());
-            };
-            let arguments = [
-                "for-each-ref",
-                "--format=%(refname:strip=2)",
-                "--merged",
-                head,
-                "refs/tags",
-            ];
-            Ok(self
-                .repository
-                .git(&arguments)?
-                .lines()
-                .map(String::from)
-                .collect())
+    /// Where CI says that the branch stood before this push, if the clone has that commit.
+    pub fn before_push(&self) -> Result<Option<ObjectId>> {
+        let Some(revision) = &self.ci.before_push else {
+            return Ok(None);
         };
-        let names = self
-            .ancestors
-            .get_or_init(list)
-            .as_ref()
-            .map_err(Clone::clone)?;
-        Ok(|tag: &Tag| names.contains(&tag.name))
+        let commit = self.repository.commit(revision)?;
+        Ok(commit.filter(|commit| Some(commit) != self.head.as_ref()))
+    }
+
+    /// Whether a tag is in the history of the commit under review.
+    pub fn contains(&self, tag: &Tag) -> Result<bool> {
+        let names = self.merged_tags.get_or_init(|| match &self.head {
+            Some(head) => Ok(self
+                .repository
+                .tags_merged_into(head)?
+                .into_iter()
+                .collect()),
+            None => Ok(HashSet::new()),
+        });
+        match names {
+            Ok(names) => Ok(names.contains(&tag.name)),
+            Err(error) => Err(error.clone()),
+        }
+    }
+}
+
+/// `main` for both `refs/heads/main` and `refs/remotes/origin/main`.
+fn branch_name(reference: &str) -> &str {
+    match reference.strip_prefix("refs/remotes/") {
+        Some(rest) => rest.split_once('/').map_or(rest, |(_, name)| name),
+        None => reference.trim_start_matches("refs/heads/"),
     }
 }

@@ -2,10 +2,17 @@
 
 pub mod baseline;
 pub mod branch;
+pub mod ci;
 pub mod config;
+pub mod crd_names;
 pub mod dependencies;
 pub mod discover;
+pub mod locate;
 pub mod notes_files;
 pub mod project;
+pub mod range;
 pub mod release_mode;
+pub mod review_start;
+mod tag_evidence;
+mod tag_families;
 pub mod tags;

@@ -138,44 +138,39 @@ pub fn chart_reference(notes: &NotesFiles, name: &str) -> Option<String> {
 }
 
 /// The address under which the repository's files are served at `tag`, with no `/` at its end.
-///
-/// `Chart.yaml` names the app's repository as often as the chart's, so an address counts only if it shows which.
 pub fn raw_url(metadata: &Json, path: &str, tag: &str, config: &Config) -> Option<String> {
-    let sources = metadata
-        .get("sources")
-        .and_then(Json::as_array)
-        .into_iter()
-        .flatten();
-    let addresses = sources
-        .chain(metadata.get("home"))
-        .filter_map(Json::as_str)
-        .map(|it| it.trim_end_matches('/'));
-    let (by_path, by_name): (Vec<&str>, Vec<&str>) =
-        addresses.partition(|address| address.contains("/tree/"));
-    let by_path = by_path
-        .into_iter()
-        .filter(|address| address.ends_with(&format!("/{path}")));
-    let by_path =
-        by_path.filter_map(|address| Some(address.split_once("/tree/")?.0.trim_end_matches("/-")));
-    let holds_charts = |address: &&str| {
-        base_name(address)
+    if let Some(repository) = &config.repository {
+        return raw_url_of(repository, tag);
+    }
+    let sources = metadata["sources"].as_array().into_iter().flatten();
+    let addresses = sources.chain([&metadata["home"]]).filter_map(Json::as_str);
+    // `Chart.yaml` names the app's repository as often as the chart's, so an address counts only if it shows which.
+    let (mut by_path, mut by_name) = (Vec::new(), Vec::new());
+    for address in addresses.map(|address| address.trim_end_matches('/')) {
+        if let Some((repository, _)) = address.split_once("/tree/") {
+            if address.ends_with(&format!("/{path}")) {
+                by_path.push(repository.trim_end_matches("/-"));
+            }
+        } else if base_name(address)
             .split('-')
             .any(|word| ["helm", "chart", "charts"].contains(&word))
-    };
-    let mut addresses = by_path.chain(by_name.into_iter().filter(holds_charts));
-    let raw = |address: &str| {
-        let address = address.trim_end_matches('/').trim_end_matches(".git");
-        match address.strip_prefix("https://github.com/") {
-            Some(repository) if repository.matches('/').count() == 1 => Some(format!(
-                "https://raw.githubusercontent.com/{repository}/{tag}"
-            )),
-            _ => address
-                .starts_with("https://gitlab.")
-                .then(|| format!("{address}/-/raw/{tag}")),
+        {
+            by_name.push(address);
         }
-    };
-    config
-        .repository
-        .as_deref()
-        .map_or_else(|| addresses.find_map(raw), raw)
+    }
+    by_path
+        .into_iter()
+        .chain(by_name)
+        .find_map(|repository| raw_url_of(repository, tag))
+}
+
+fn raw_url_of(repository: &str, tag: &str) -> Option<String> {
+    let address = repository.trim_end_matches('/').trim_end_matches(".git");
+    match address.strip_prefix("https://github.com/") {
+        Some(name) if name.matches('/').count() == 1 => {
+            Some(format!("https://raw.githubusercontent.com/{name}/{tag}"))
+        }
+        _ if address.starts_with("https://gitlab.") => Some(format!("{address}/-/raw/{tag}")),
+        _ => None,
+    }
 }

@@ -1,35 +1,28 @@
 //! The settings that a repository keeps for crdlint and for chart-testing, and the charts that they select.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::branch::TargetBranch;
+use super::ci::CiBuild;
+use super::config::Config;
+use super::discover;
 use crate::error::{Error, Result};
-use crate::input::source::{File, Folder, base_name, disk, join};
-use crate::judge::policy::Config;
+use crate::input::source::{File, Folder, base_name, below, disk, join, parent};
 use crate::yaml::{self, Json};
 
-const CONFIG_FILES: [&str; 2] = [".crdlint.yaml", ".crdlint.yml"];
-const CT_FILES: [&str; 6] = [
-    "ct.yaml",
-    ".ct/ct.yaml",
-    ".github/ct.yaml",
-    ".github/linters/ct.yaml",
-    ".github/configs/ct-lint.yaml",
-    ".ct.yaml",
-];
-/// Folders whose charts are not released.
-const ASIDE: [&str; 10] = [
-    "test",
-    "tests",
-    "testdata",
-    "fixtures",
-    "e2e",
-    "example",
-    "examples",
-    "vendor",
-    "node_modules",
-    "third_party",
+const CONFIG_FILE: &str = ".crdlint";
+/// Where chart-testing looks for its configuration, and where repositories usually keep it. Each may end in `.yml` too.
+const CT_FILES: [&str; 9] = [
+    "ct",
+    ".ct/ct",
+    ".github/ct",
+    ".github/linters/ct",
+    ".github/configs/ct-lint",
+    ".ct",
+    ".github/ct-lint",
+    ".github/config/ct",
+    ".github/configs/ct",
 ];
 
 /// What the repository says of itself.
@@ -41,6 +34,8 @@ pub struct Project {
     /// What the paths of values files in the configuration are relative to.
     config_folder: Option<Folder>,
     ct: Json,
+    ci: CiBuild,
+    working_directory: PathBuf,
 }
 
 impl Project {
@@ -48,33 +43,29 @@ impl Project {
     ///
     /// A pull request can change these files, so they and what they name are held to the rule on links.
     pub fn read(start: &Path, given: Option<&Path>, follow_outside_links: bool) -> Result<Self> {
-        let open =
-            |path: &Path| Ok::<_, Error>(disk::open(path, follow_outside_links)?.folder().cloned());
-        let parent = |folder: &Folder| {
-            let is_top = folder
-                .path_in_repository()
-                .is_none_or(|path| path.is_empty());
-            if is_top {
-                None
-            } else {
-                folder.find("..").ok()??.folder().cloned()
-            }
+        let open = |path: &Path| -> Result<Option<Folder>> {
+            let entry = disk::open(path, follow_outside_links)?;
+            Ok(entry.folder().cloned().map(Folder::Disk))
         };
-        let folders: Vec<Folder> = std::iter::successors(open(start)?, parent).collect();
+        let folders: Vec<Folder> =
+            std::iter::successors(open(start)?, parent_in_repository).collect();
         let config = match given {
             Some(path) => {
-                let folder = path
-                    .parent()
-                    .filter(|folder| *folder != Path::new(""))
-                    .unwrap_or(Path::new("."));
-                Some(disk::given_file(path)?).zip(open(folder)?)
+                let file = disk::given_file(path)?;
+                let folder = Path::new(".").join(path.parent().unwrap_or(Path::new("")));
+                open(&folder)?.map(|folder| (file, folder))
             }
-            None => first_file(&folders, &CONFIG_FILES)?,
+            None => first_file(&folders, &[CONFIG_FILE])?,
         };
-        let mut project = Self::default();
+        let mut project = Self {
+            ci: CiBuild::read(),
+            working_directory: Path::new(".").canonicalize().unwrap_or_default(),
+            ..Self::default()
+        };
         if let Some((file, folder)) = config {
             project.config = Config::parse(&file.name, &file.text()?)?;
-            (project.config_file, project.config_folder) = (file.name, Some(folder));
+            project.config_file = file.name;
+            project.config_folder = Some(folder);
         }
         if let Some((file, _)) = first_file(folders.last(), &CT_FILES)? {
             project.ct = yaml::first_document(&file.name, &file.text()?)?.to_json();
@@ -100,8 +91,7 @@ impl Project {
 
     /// Whether the configuration is in the working directory.
     pub fn is_here(&self) -> bool {
-        let here = Path::new(".").canonicalize().unwrap_or_default();
-        matches!(&self.config_folder, Some(Folder::Disk(folder)) if folder.path == here)
+        matches!(&self.config_folder, Some(Folder::Disk(folder)) if folder.path == self.working_directory)
     }
 
     pub fn hints(&self, given: Option<&str>) -> TargetBranch {
@@ -113,6 +103,7 @@ impl Project {
             required,
             branch: text("target-branch"),
             remote: text("remote"),
+            ci: self.ci.clone(),
         }
     }
 
@@ -131,71 +122,84 @@ impl Project {
 
     /// Of `all` the folders that hold a `Chart.yaml`, those to check when run in the folder `here`.
     pub fn select(&self, all: &BTreeSet<String>, here: &str) -> Vec<String> {
-        let (ct_charts, ct_folders) = (self.ct_list("charts"), self.ct_list("chart-dirs"));
-        let ct_excluded = self.ct_list("excluded-charts");
-        let is_wanted = |path: &&String| {
-            let Some(below) = below(path, here) else {
-                return false;
-            };
-            let parents: Vec<&str> = below
-                .match_indices('/')
-                .filter_map(|(at, _)| below.get(..at))
-                .collect();
-            let is_aside = |parent: &&str| {
-                ASIDE.contains(&base_name(parent)) || base_name(parent).starts_with('.')
-            };
-            let is_vendored = all.contains(here)
-                || parents
-                    .iter()
-                    .any(|parent| all.contains(&join(here, parent)));
-            let parent = path.rsplit_once('/').map_or(".", |(parent, _)| parent);
-            match () {
-                () if below.is_empty() => true,
-                () if self.config.exclude.iter().any(|glob| glob.matches(path)) => false,
-                () if !self.config.charts.is_empty() => {
-                    self.config.charts.iter().any(|glob| glob.matches(path))
-                }
-                () if ct_excluded.contains(&base_name(path)) => false,
-                () if !ct_charts.is_empty() => ct_charts.contains(&path.as_str()),
-                () if !ct_folders.is_empty() => {
-                    ct_folders.contains(&parent) || ct_folders.contains(&path.as_str())
-                }
-                () => !is_vendored && !parents.iter().any(is_aside),
-            }
-        };
-        let chosen: Vec<String> = all.iter().filter(is_wanted).cloned().collect();
-        // From a chart's `crds/` or `templates/`, it is that chart.
-        let around = || {
-            all.iter()
-                .rev()
-                .find(|path| below(here, path).is_some())
-                .cloned()
-        };
+        let mut chosen: Vec<String> = all
+            .iter()
+            .filter(|path| self.is_selected(path, all, here))
+            .cloned()
+            .collect();
         if chosen.is_empty() {
-            around().into_iter().collect()
-        } else {
-            chosen
+            // From a chart's `crds/` or `templates/`, it is that chart.
+            chosen.extend(
+                all.iter()
+                    .rfind(|path| below(here, path).is_some())
+                    .cloned(),
+            );
         }
+        chosen
+    }
+
+    fn is_selected(&self, path: &str, all: &BTreeSet<String>, here: &str) -> bool {
+        let Some(relative) = below(path, here) else {
+            return false;
+        };
+        if relative.is_empty() {
+            return true;
+        }
+        if self.config.exclude.iter().any(|glob| glob.matches(path)) {
+            return false;
+        }
+        if !self.config.charts.is_empty() {
+            return self.config.charts.iter().any(|glob| glob.matches(path));
+        }
+        if let Some(is_selected) = self.selected_by_ct(path) {
+            return is_selected;
+        }
+        let mut parents = relative.match_indices('/').map(|(at, _)| &relative[..at]);
+        let hides = |parent: &str| {
+            discover::is_set_aside(base_name(parent)) || all.contains(&join(here, parent))
+        };
+        !all.contains(here) && !parents.any(hides)
+    }
+
+    /// `None` if `ct.yaml` does not say.
+    fn selected_by_ct(&self, path: &str) -> Option<bool> {
+        if self.ct_list("excluded-charts").contains(&base_name(path)) {
+            return Some(false);
+        }
+        let charts = self.ct_list("charts");
+        if !charts.is_empty() {
+            return Some(charts.contains(&path));
+        }
+        let folders = self.ct_list("chart-dirs");
+        if folders.is_empty() {
+            return None;
+        }
+        let is_at_top = parent(path).is_empty() && folders.contains(&".");
+        Some(is_at_top || folders.contains(&parent(path)) || folders.contains(&path))
     }
 }
 
+fn parent_in_repository(folder: &Folder) -> Option<Folder> {
+    if folder.path_in_repository()?.is_empty() {
+        return None;
+    }
+    folder.subfolder("..").ok()?
+}
+
+/// The first file that has one of `stems` and ends in `.yaml` or `.yml`, with the folder that it was found from.
 fn first_file<'a>(
     folders: impl IntoIterator<Item = &'a Folder>,
-    names: &[&str],
+    stems: &[&str],
 ) -> Result<Option<(File, Folder)>> {
     for folder in folders {
-        for name in names {
-            if let Some(file) = folder.file(name)? {
+        for name in stems
+            .iter()
+            .flat_map(|stem| [format!("{stem}.yaml"), format!("{stem}.yml")])
+        {
+            if let Some(file) = folder.file(&name)? {
                 return Ok(Some((file, folder.clone())));
             }
         }
     }
     Ok(None)
-}
-
-fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
-    match path.strip_prefix(folder)? {
-        rest if folder.is_empty() || rest.is_empty() => Some(rest),
-        rest => rest.strip_prefix('/'),
-    }
 }

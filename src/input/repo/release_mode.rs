@@ -2,58 +2,67 @@
 
 use super::branch::Branch;
 use super::config::ReleaseMode;
-use super::tags;
+use super::locate::ChartLocator;
 use crate::error::Result;
-use crate::input::source::{Folder, join};
+use crate::input::source::join;
+use crate::input::tools::git::ObjectId;
 
 /// How many commits are looked at.
 const SAMPLE: usize = 10;
 
-/// The way of releasing, and the evidence for it. `since` is the newest commit to look at.
+/// The last commits that changed what a chart installs.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct PastChanges {
+    pub seen: usize,
+    /// How many of them also set the version.
+    pub bumped: usize,
+}
+
+impl PastChanges {
+    /// `since` is the newest commit to look at.
+    pub fn read(locator: &ChartLocator, since: &ObjectId) -> Result<Self> {
+        // A commit to the README needs no release anywhere, and one to `Chart.yaml` alone may be the release itself.
+        let content = ["templates", "crds", "charts", "files", "values.yaml"]
+            .map(|part| join(&locator.path, part));
+        let mut changes = Self::default();
+        for entry in locator.repository.log(since, &content, SAMPLE)? {
+            if let Some(parent) = &entry.parent
+                && let Some(before) = locator.at(parent)?
+                && let Some(after) = locator.at(&entry.commit)?
+            {
+                changes.seen += 1;
+                changes.bumped += usize::from(before.header.version != after.header.version);
+            }
+        }
+        Ok(changes)
+    }
+
+    pub fn mode(self) -> ReleaseMode {
+        // The lenient mode needs the evidence of more than one commit.
+        if self.seen - self.bumped > self.bumped.max(1) {
+            ReleaseMode::Later
+        } else {
+            ReleaseMode::EveryMerge
+        }
+    }
+
+    pub fn evidence(self) -> String {
+        match self {
+            Self { seen: 0, .. } => "assumed, since the chart has no history".into(),
+            Self { seen, bumped } => {
+                format!("{bumped} of the last {seen} changes to the chart set its version")
+            }
+        }
+    }
+}
+
+/// The release mode, and the evidence for it. `since` is the newest commit to look at.
 pub fn infer(
     branch: &Branch,
     since: &str,
     name: &str,
     path: &str,
 ) -> Result<(ReleaseMode, String)> {
-    // A commit to the README needs no release anywhere, and one to `Chart.yaml` alone may be the release itself.
-    let content =
-        ["templates", "crds", "charts", "files", "values.yaml"].map(|part| join(path, part));
-    let count = format!("--max-count={SAMPLE}");
-    let mut arguments = vec![
-        "log",
-        "--first-parent",
-        "--no-show-signature",
-        "--format=%H %P",
-        &count,
-        since,
-        "--",
-    ];
-    arguments.extend(content.iter().map(String::as_str));
-    let version_at = |commit: &str| -> Result<_> {
-        let top = Folder::at_ref(&branch.repository, commit)?;
-        Ok(tags::locate(&top, name, path)?.map(|(_, version)| version))
-    };
-    let (mut bumped, mut seen) = (0, 0);
-    for entry in branch.repository.git(&arguments)?.lines() {
-        let mut commits = entry.split_whitespace();
-        let (Some(commit), Some(parent)) = (commits.next(), commits.next()) else {
-            continue;
-        };
-        if let (Some(after), Some(before)) = (version_at(commit)?, version_at(parent)?) {
-            seen += 1;
-            bumped += usize::from(after != before);
-        }
-    }
-    // The lenient way needs more than one commit's word.
-    let way = if seen - bumped > bumped.max(1) {
-        ReleaseMode::Later
-    } else {
-        ReleaseMode::EveryMerge
-    };
-    let evidence = match seen {
-        0 => "assumed, since the chart has no history".into(),
-        _ => format!("{bumped} of the last {seen} changes to the chart set its version"),
-    };
-    Ok((way, evidence))
+    let changes = PastChanges::read(&branch.releases(name, path)?.locator, &since.into())?;
+    Ok((changes.mode(), changes.evidence()))
 }

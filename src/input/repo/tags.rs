@@ -1,246 +1,138 @@
 //! A chart's releases, found from the tags of its repository.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
-
+use super::locate::{ChartLocator, FoundChart};
+use super::tag_evidence::{self, Candidate, TagChoice, is_zero};
+pub use super::tag_evidence::{Numbering, TaggedChart};
+pub use super::tag_families::Tag;
+use super::tag_families::{PrefixFit, Tags};
 use crate::error::Result;
-use crate::input::source::git::{ObjectId, Repository};
-use crate::input::source::{Entry, Folder, base_name};
-use crate::version::{self, Version};
-use crate::yaml;
+use crate::input::source::Folder;
+use crate::version::Version;
 
-/// A tag that ends in a version.
-#[derive(Debug, Clone)]
-pub struct Tag {
-    pub name: String,
-    pub version: Version,
-    pub commit: ObjectId,
-}
-
-/// The tags of a repository, by what stands before the version: `widgets-`, `v` or nothing.
-#[derive(Debug, Default)]
-pub struct Tags(BTreeMap<String, Vec<Tag>>);
-
-impl Tags {
-    pub fn read(repository: &Repository) -> Result<Self> {
-        let listed = repository.git(&[
-            "for-each-ref",
-            "--format=%(refname:strip=2) %(objectname) %(*objectname)",
-            "refs/tags",
-        ])?;
-        let mut tags = Self::default();
-        for line in listed.lines() {
-            let mut words = line.split_whitespace();
-            let (Some(name), Some(commit)) = (words.next(), words.last()) else {
-                continue;
-            };
-            // A name such as `app-2-1.0.0` can be split in more than one place.
-            let starts = name.char_indices().filter(|&(at, c)| {
-                c.is_ascii_digit()
-                    && !name[..at]
-                        .ends_with(|before: char| before.is_ascii_digit() || before == '.')
-            });
-            for (at, _) in starts.filter(|&(at, _)| {
-                name[at..]
-                    .split('-')
-                    .next()
-                    .is_some_and(|core| core.contains('.'))
-            }) {
-                if let Some(version) = version::parse(&name[at..]) {
-                    tags.0.entry(name[..at].into()).or_default().push(Tag {
-                        name: name.into(),
-                        version,
-                        commit: commit.into(),
-                    });
-                }
-            }
-        }
-        Ok(tags)
-    }
-
-    fn with_prefixes(&self, stems: &[String]) -> Vec<Tag> {
-        let prefixes = stems
-            .iter()
-            .flat_map(|stem| [stem.clone(), format!("{stem}v")]);
-        let mut tags: Vec<Tag> = prefixes
-            .filter_map(|prefix| self.0.get(&prefix))
-            .flatten()
-            .cloned()
-            .collect();
-        tags.sort_by(|a, b| (&a.version, &a.name).cmp(&(&b.version, &b.name)));
-        tags.dedup_by(|a, b| a.version == b.version);
-        tags
-    }
-}
-
-/// A chart as it was at a tag.
-#[derive(Debug, Clone)]
-pub struct TaggedChart {
-    pub tag: Tag,
-    pub folder: Folder,
-    /// The version in `Chart.yaml` there, which is not always the one that was released.
-    pub declared: Option<Version>,
-}
-
-/// How the numbers of a chart's tags relate to the version in its `Chart.yaml`.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Numbering {
-    /// They are the same.
-    Agrees,
-    /// The tag has the version. `Chart.yaml` stays as it is, or lags behind.
-    Placeholder,
-    /// `Chart.yaml` has the version. The tags count something else, and only mark what was published.
-    Independent,
-}
-
-/// The tags that may be releases of one chart, lowest version first.
+/// The tags that may be releases of one chart.
 #[derive(Debug)]
 pub struct ReleaseTags {
-    pub repository: Arc<Repository>,
+    pub locator: ChartLocator,
+    /// Lowest version first.
     pub tags: Vec<Tag>,
     pub numbering: Numbering,
-    name: String,
-    path: String,
+    /// Why these may be the wrong tags, and the setting that would settle it.
+    pub doubt: Option<String>,
 }
 
-/// How many of the newest tags are looked at to learn a scheme.
-const SAMPLE: usize = 5;
-/// By how many releases `Chart.yaml` may lag behind the tags.
-const LAG: usize = 12;
-
 impl ReleaseTags {
-    /// Picks the most specific tag scheme that is in use. `pattern` holds `{version}` at its end, and maybe `{name}`.
-    pub fn of(
-        repository: Arc<Repository>,
-        all: &Tags,
-        name: &str,
-        path: &str,
-        pattern: Option<&str>,
-    ) -> Result<Self> {
-        let separated = |stems: &[&str]| -> Vec<String> {
-            stems
-                .iter()
-                .flat_map(|stem| ["-", "_", "/", "@"].map(|separator| format!("{stem}{separator}")))
-                .collect()
-        };
-        let last_word = name.rsplit('-').next().unwrap_or(name);
-        let named = [
-            format!("helm-{name}"),
-            format!("{name}-chart"),
-            format!("{name}-helm-chart"),
-        ];
-        // Each scheme comes with whether its tags can be taken for this chart's when their numbers differ.
-        let schemes = match pattern {
-            Some(pattern) => vec![(
-                vec![pattern.replace("{name}", name).replace("{version}", "")],
-                true,
-            )],
-            None => vec![
-                (separated(&named.each_ref().map(String::as_str)), true),
-                (separated(&[name, path]), true),
-                (separated(&["helm", "chart", "helm-chart", "charts"]), true),
-                (separated(&[last_word, base_name(path)]), false),
-                (vec![String::new()], true),
-            ],
-        };
-        let (name, path) = (name.into(), path.into());
-        let mut releases = Self {
-            repository,
-            tags: Vec::new(),
-            numbering: Numbering::Agrees,
-            name,
-            path,
-        };
-        let mut fallback = None;
-        for (stems, is_own) in schemes {
-            releases.tags = all.with_prefixes(&stems);
-            let mut recent = Vec::new();
-            for tag in releases.tags.iter().rev().take(SAMPLE) {
-                recent.extend(releases.at(tag)?);
-                if recent.last().is_some_and(TaggedChart::agrees) {
-                    return Ok(releases);
+    /// `pattern` holds `{version}` at its end, and maybe `{name}`. Without one, the evidence decides.
+    pub fn find(locator: ChartLocator, all: &Tags, pattern: Option<&str>) -> Result<Self> {
+        let choice = match pattern {
+            Some(pattern) => {
+                let prefix = pattern
+                    .replace("{name}", &locator.name)
+                    .replace("{version}", "");
+                let chosen = match all.with_prefix(&prefix) {
+                    Some(family) => Candidate::read(&locator, &family)?,
+                    None => None,
+                };
+                TagChoice {
+                    chosen,
+                    doubt: None,
                 }
             }
-            if is_own
-                && fallback.is_none()
-                && recent
-                    .first()
-                    .is_some_and(|newest| !newest.is_of_a_neighbour())
+            None => tag_evidence::choose(&locator, &all.families)?,
+        };
+        let chosen = choice.chosen.as_ref();
+        Ok(Self {
+            locator,
+            tags: chosen.map_or(Vec::new(), |chosen| chosen.family.tags().into()),
+            numbering: chosen.map_or(Numbering::Agrees, |chosen| chosen.numbering),
+
+            doubt: choice.doubt,
+        })
+    }
+
+    /// The releases from before the chart's tags took their present form, lowest version first.
+    pub fn earlier(&self, all: &Tags) -> Result<Vec<Tag>> {
+        let mut earlier: Vec<Tag> = Vec::new();
+        let Some(first) = self.numbered().first() else {
+            return Ok(earlier);
+        };
+        let mut candidates = Vec::new();
+        for family in &all.families {
+            let before = family.before(first);
+            if let Some(before) = before
+                && let Some(candidate) = Candidate::read(&self.locator, &before)?
             {
-                fallback = Some((releases.tags.clone(), releases.tell_numbering(&recent)?));
+                // Only tags that stopped when these began can stand for versions that `Chart.yaml` does not confirm.
+                let has_stopped =
+                    before.tags().len() == family.tags().len() && candidate.fit >= PrefixFit::Bare;
+                let is_as_now = candidate.numbering == Numbering::Placeholder
+                    && self.numbering == Numbering::Placeholder;
+                if candidate.numbering == Numbering::Agrees || (has_stopped && is_as_now) {
+                    candidates.push(candidate);
+                }
             }
         }
-        let (tags, numbering) = fallback.unwrap_or((Vec::new(), Numbering::Agrees));
-        Ok(Self {
-            tags,
-            numbering,
-            ..releases
-        })
+        candidates.sort_by_key(|candidate| {
+            std::cmp::Reverse((candidate.family.highest().version.clone(), candidate.fit))
+        });
+        for candidate in candidates {
+            let limit = earlier.first().unwrap_or(first).version.clone();
+            let lower = candidate
+                .family
+                .tags()
+                .iter()
+                .filter(|tag| tag.version < limit);
+            earlier.splice(0..0, lower.cloned());
+        }
+        Ok(earlier)
     }
 
-    /// Tells a placeholder from a version that is counted on its own, given releases whose numbers are not their tags'.
-    fn tell_numbering(&self, recent: &[TaggedChart]) -> Result<Numbering> {
-        let spread = self
+    /// The chart at a tag, if it is there.
+    pub fn at(&self, tag: &Tag) -> Result<Option<TaggedChart>> {
+        TaggedChart::read(&self.locator, tag)
+    }
+
+    /// Whether a tag is on the wrong commit: `Chart.yaml` has another version there, and the tag's at most tags around it.
+    pub fn is_misplaced(&self, release: &TaggedChart) -> Result<bool> {
+        if self.numbering != Numbering::Agrees
+            || release.agrees()
+            || release.declared.as_ref().is_none_or(is_zero)
+        {
+            return Ok(false);
+        }
+        let at = self
+            .tags
+            .partition_point(|tag| tag.version < release.tag.version);
+        let around = self
             .tags
             .iter()
-            .step_by(self.tags.len() / SAMPLE + 1)
-            .map(|tag| self.at(tag));
-        let spread: Vec<TaggedChart> = spread
-            .filter_map(Result::transpose)
-            .collect::<Result<_>>()?;
-        let stands_in = |release: &TaggedChart| {
-            let is_constant = recent
-                .iter()
-                .chain(&spread)
-                .all(|other| other.declared == release.declared || other.agrees());
-            let mut earlier = self
-                .tags
-                .iter()
-                .rev()
-                .skip_while(|tag| tag.version >= release.tag.version)
-                .take(LAG);
-            release.declared.as_ref().is_none_or(|declared| {
-                *declared < release.tag.version
-                    && (is_constant || earlier.any(|tag| tag.version == *declared))
-            })
-        };
-        Ok(if recent.iter().all(stands_in) {
-            Numbering::Placeholder
-        } else {
-            Numbering::Independent
-        })
+            .skip(at.saturating_sub(2))
+            .take(at.min(2) + 3);
+        let mut balance = 0;
+        for tag in around.filter(|tag| tag.name != release.tag.name) {
+            if let Some(other) = self.at(tag)? {
+                balance += if other.agrees() { 1 } else { -1 };
+            }
+        }
+        Ok(balance > 0)
     }
 
-    /// The chart at a tag, if a chart of this name is there.
-    pub fn at(&self, tag: &Tag) -> Result<Option<TaggedChart>> {
-        let found = locate(
-            &Folder::at_ref(&self.repository, &tag.commit)?,
-            &self.name,
-            &self.path,
-        )?;
-        Ok(found.map(|(folder, declared)| TaggedChart {
-            tag: tag.clone(),
-            folder,
-            declared,
-        }))
-    }
-
-    /// The highest release among the tags that are `wanted`.
+    /// The highest release among the tags that are `wanted`. A tag on the wrong commit is none.
     pub fn highest(&self, wanted: impl Fn(&Tag) -> bool) -> Result<Option<TaggedChart>> {
-        self.tags
-            .iter()
-            .rev()
-            .filter(|tag| wanted(tag))
-            .find_map(|tag| self.at(tag).transpose())
-            .transpose()
+        for tag in self.tags.iter().rev().filter(|tag| wanted(tag)) {
+            if let Some(release) = self.at(tag)?
+                && !self.is_misplaced(&release)?
+            {
+                return Ok(Some(release));
+            }
+        }
+        Ok(None)
     }
 
     /// The tags whose numbers are versions of the chart.
     pub fn numbered(&self) -> &[Tag] {
-        if self.numbering == Numbering::Independent {
-            &[]
-        } else {
-            &self.tags
+        match self.numbering {
+            Numbering::Agrees | Numbering::Placeholder => &self.tags,
+            Numbering::Independent => &[],
         }
     }
 
@@ -252,19 +144,14 @@ impl ReleaseTags {
         }
         let last = tags
             .iter()
-            .rev()
-            .find(|tag| tag.version.pre.is_empty() && !tag.name.contains('+'))?;
-        Some(format!(
-            "{}{version}",
-            last.name
-                .trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')
-        ))
+            .rfind(|tag| tag.is_stable() && !tag.name.contains('+'))?;
+        Some(format!("{}{version}", last.prefix()))
     }
 }
 
-/// The chart `name` in a repository, with its version. It is at `path` now, but charts get moved.
+/// The chart `name` with its version, at `path` or in one of the usual folders.
 pub fn locate(top: &Folder, name: &str, path: &str) -> Result<Option<(Folder, Option<Version>)>> {
-    let elsewhere = [
+    let usual = [
         "",
         "charts/",
         "chart/",
@@ -272,50 +159,17 @@ pub fn locate(top: &Folder, name: &str, path: &str) -> Result<Option<(Folder, Op
         "stable/",
         "deploy/charts/",
     ]
-    .map(|at| format!("{at}{name}"));
+    .map(|folder| format!("{folder}{name}"));
     for place in [path]
         .into_iter()
-        .chain(elsewhere.iter().map(String::as_str))
+        .chain(usual.iter().map(String::as_str))
         .chain([""])
     {
-        let Ok(Some(Entry::Folder(folder))) = top.find(place) else {
-            continue;
-        };
-        let Some(file) = folder.file("Chart.yaml")? else {
-            continue;
-        };
-        let text = file.text().unwrap_or_default();
-        // One in the same place that cannot be parsed is taken to be this chart, so that reading it reports the fault.
-        let metadata = yaml::first_document(&file.name, &text).unwrap_or_default();
-        if metadata
-            .text_at(&["name"])
-            .map_or(place == path, |declared| declared == name)
+        if let Some(chart) = FoundChart::at_path(top, place)?
+            && (chart.is_named(name) || (place == path && chart.header.name.is_none()))
         {
-            return Ok(Some((
-                folder,
-                metadata
-                    .get("version")
-                    .and_then(|node| version::parse(&node.to_text())),
-            )));
+            return Ok(Some((chart.folder, chart.header.version)));
         }
     }
     Ok(None)
-}
-
-impl TaggedChart {
-    /// Whether the tag has the version of a chart beside this one.
-    fn is_of_a_neighbour(&self) -> bool {
-        let Ok(Some(Entry::Folder(parent))) = self.folder.find("..") else {
-            return false;
-        };
-        let has_its_version = |name: &String| matches!(locate(&parent, name, name), Ok(Some((_, Some(version)))) if version == self.tag.version);
-        parent
-            .names()
-            .is_ok_and(|names| names.iter().any(has_its_version))
-    }
-
-    /// Whether the tag and `Chart.yaml` name the same version.
-    pub fn agrees(&self) -> bool {
-        self.declared.as_ref() == Some(&self.tag.version)
-    }
 }

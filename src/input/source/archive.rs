@@ -4,7 +4,8 @@ use std::io::Read;
 
 use flate2::read::MultiGzDecoder;
 
-use super::{File, Tree, disk};
+use super::file::{File, Tree};
+use super::read;
 use crate::error::{Error, Result};
 use crate::limits;
 
@@ -92,7 +93,7 @@ fn entries(tar: &mut tar::Archive<impl Read>, archive: &str, count: &mut usize) 
             && !inside.is_empty()
         {
             let (name, size) = (format!("{archive}/{}", inside.join("/")), entry.size());
-            let bytes = disk::read_limited(entry, size, &name)?;
+            let bytes = read::read_limited(entry, size, &name)?;
             tree.insert(inside.join("/"), File::in_memory(name, bytes));
         }
     }

@@ -8,18 +8,18 @@ use crate::limits;
 
 #[derive(Default)]
 pub struct Helmignore {
-    patterns: Vec<Pattern>,
+    patterns: Vec<IgnorePattern>,
 }
 
-struct Pattern {
-    glob: Glob,
+struct IgnorePattern {
+    glob: IgnoreGlob,
     negated: bool,
     folders_only: bool,
     whole_path: bool,
 }
 
 /// Most lines are a name or `*.extension`, and compiling those would cost more than the walk.
-enum Glob {
+enum IgnoreGlob {
     Exact(String),
     Suffix(String),
     Other(GlobMatcher),
@@ -46,7 +46,7 @@ impl Helmignore {
             ));
         }
         let patterns = lines.map(|(line, number)| {
-            Pattern::parse(line).map_err(|cause| Error::at(&file.name, number, cause))
+            IgnorePattern::parse(line).map_err(|cause| Error::at(&file.name, number, cause))
         });
         Ok(Self {
             patterns: patterns.collect::<Result<_>>()?,
@@ -66,7 +66,7 @@ impl Helmignore {
     }
 }
 
-impl Pattern {
+impl IgnorePattern {
     fn parse(line: &str) -> std::result::Result<Self, String> {
         if line.contains("**") {
             return Err("Helm refuses ** in .helmignore".into());
@@ -76,9 +76,9 @@ impl Pattern {
         let text = name.strip_prefix('/').unwrap_or(name);
         let is_literal = |text: &str| !text.contains(['*', '?', '[', '\\']);
         let glob = match text.strip_prefix('*') {
-            None if is_literal(text) => Glob::Exact(text.into()),
+            None if is_literal(text) => IgnoreGlob::Exact(text.into()),
             Some(suffix) if is_literal(suffix) && !name.contains('/') => {
-                Glob::Suffix(suffix.into())
+                IgnoreGlob::Suffix(suffix.into())
             }
             _ => {
                 // Go's globs have no alternatives.
@@ -87,7 +87,7 @@ impl Pattern {
                     .literal_separator(true)
                     .backslash_escape(true)
                     .build();
-                Glob::Other(glob.map_err(|error| error.to_string())?.compile_matcher())
+                IgnoreGlob::Other(glob.map_err(|error| error.to_string())?.compile_matcher())
             }
         };
         Ok(Self {
@@ -106,9 +106,9 @@ impl Pattern {
         };
         (is_folder || !self.folders_only)
             && match &self.glob {
-                Glob::Exact(name) => subject == name,
-                Glob::Suffix(suffix) => subject.ends_with(suffix),
-                Glob::Other(glob) => glob.is_match(subject),
+                IgnoreGlob::Exact(name) => subject == name,
+                IgnoreGlob::Suffix(suffix) => subject.ends_with(suffix),
+                IgnoreGlob::Other(glob) => glob.is_match(subject),
             }
     }
 }

@@ -1,4 +1,5 @@
 //! The user's own git, Helm and kubectl.
 
+pub mod git;
 pub mod process;
 pub mod scratch;

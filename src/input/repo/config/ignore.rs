@@ -6,14 +6,18 @@ use crate::escape::yaml_scalar;
 use crate::report::{Change, Finding};
 use crate::rules::Rule;
 
-/// One entry under `ignore`. Every key that is given has to match.
+/// One entry under `ignore`. Every key that is given has to match. In `crd`, `version` and `path`, `*` stands for any text.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(test, schemars(extend("minProperties" = 2)))]
 #[serde(deny_unknown_fields)]
 pub struct Ignore {
+    #[cfg_attr(test, schemars(schema_with = "super::schema::rule", default))]
     rule: Option<Rule>,
     crd: Option<String>,
     version: Option<String>,
     path: Option<String>,
+    #[cfg_attr(test, schemars(regex(pattern = r"\S")))]
     pub reason: String,
 }
 
@@ -53,16 +57,11 @@ impl Ignore {
 
     /// The entry that would match `change` and little else.
     pub fn of(change: &Change) -> Self {
-        let (crd, version, path) = (
-            Some(change.crd.clone()),
-            change.version.clone(),
-            change.path.clone(),
-        );
         Self {
             rule: Some(change.rule),
-            crd,
-            version,
-            path,
+            crd: Some(change.crd.clone()),
+            version: change.version.clone(),
+            path: change.path.clone(),
             reason: String::new(),
         }
     }

@@ -1,7 +1,9 @@
-//! `.crdlint.yaml`. `schemas/config.schema.json` describes the same format for editors.
+//! `.crdlint.yaml`. `schemas/config.schema.json`, for editors, is generated from these types and their comments.
 
 pub mod ignore;
 pub mod presets;
+#[cfg(test)]
+mod schema;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -13,45 +15,82 @@ use crate::error::{Error, Result};
 use crate::report::{Impact, Level, Mark};
 use crate::rules::Rule;
 use crate::version::{self, Bump, Version};
+use crate::words;
 use ignore::Ignore;
 use presets::{Cell, Demand, Preset};
 
 /// The newest format that this program reads.
 const FORMAT: u64 = 1;
+/// The keys that an entry of `overrides` cannot have.
+const TOP_LEVEL_KEYS: [&str; 5] = [
+    "config-version",
+    "charts",
+    "exclude",
+    "target-branch",
+    "overrides",
+];
 
 /// The whole file, or one chart's entry under `overrides`.
 #[derive(Debug, Clone, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Config {
+    /// The version of this format.
+    #[cfg_attr(test, schemars(extend("const" = FORMAT)))]
     config_version: Option<u64>,
+    /// Globs for the folders of the charts to check, from the top of the repository.
+    #[cfg_attr(test, schemars(with = "Vec<String>"))]
     pub charts: Vec<Glob>,
+    /// Globs for the folders of charts to leave out.
+    #[cfg_attr(test, schemars(with = "Vec<String>"))]
     pub exclude: Vec<Glob>,
+    /// The branch whose merge base is used where no tag is.
     pub target_branch: Option<String>,
+    /// Settings for single charts, by the name in Chart.yaml.
     pub overrides: BTreeMap<String, Config>,
 
+    /// What a CRD change asks of a release.
     pub policy: Option<Preset>,
+    /// Single rows of the policy.
+    #[cfg_attr(test, schemars(schema_with = "schema::cells"))]
     cells: BTreeMap<Cell, CellOverride>,
     /// The impact that a breaking change with this mark counts as.
+    #[cfg_attr(test, schemars(schema_with = "schema::lower"))]
     pub lower: BTreeMap<Mark, Impact>,
+    /// The level of each kind of finding.
+    #[cfg_attr(test, schemars(schema_with = "schema::rule_levels"))]
     pub rules: BTreeMap<Rule, RuleLevel>,
+    /// Changes and findings to leave out of the verdict.
     pub ignore: Vec<Ignore>,
+    /// Chart versions that need no bump. They still need their note.
     waivers: Vec<Waiver>,
+    /// Whether each pull request sets the version, or a later step.
     pub releasing: Option<ReleaseMode>,
+    /// The form of release tags, such as `{name}-{version}`.
+    #[cfg_attr(test, schemars(regex(pattern = r"\{version\}$")))]
     pub tag_pattern: Option<String>,
+    /// The file that holds the upgrade notes, relative to the chart.
     pub notes_file: Option<String>,
+    /// What users give to `helm install`. `{name}` stands for the chart's name.
     pub chart_reference: Option<String>,
+    /// The git repository, for commands that fetch raw files.
+    #[cfg_attr(test, schemars(regex(pattern = "^https://")))]
     pub repository: Option<String>,
+    /// Named sets of values under which the chart is checked, beside its defaults.
     pub profiles: BTreeMap<String, Profile>,
 }
 
 #[derive(Debug, Clone, Copy, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 struct CellOverride {
+    #[cfg_attr(test, schemars(schema_with = "schema::bump", default))]
     bump: Option<Bump>,
     notes: Option<bool>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum RuleLevel {
     Off,
@@ -62,14 +101,17 @@ pub enum RuleLevel {
 
 /// Lifts the bump, but not the note, for one version.
 #[derive(Debug, Clone, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 struct Waiver {
     version: String,
+    #[cfg_attr(test, schemars(regex(pattern = r"\S")))]
     reason: String,
 }
 
 /// When the version in `Chart.yaml` changes.
 #[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum ReleaseMode {
     /// Each pull request sets it.
@@ -80,9 +122,12 @@ pub enum ReleaseMode {
 
 /// Values under which the chart is checked, beside its defaults.
 #[derive(Debug, Clone, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Profile {
+    /// Values files, relative to the configuration.
     pub values: Vec<String>,
+    /// Values, each as `key=value`.
     pub set: Vec<String>,
 }
 
@@ -156,22 +201,7 @@ impl Config {
     }
 
     fn validate(&self) -> std::result::Result<(), String> {
-        if let Some(rule) = self
-            .rules
-            .keys()
-            .find(|rule| rule.description().level.is_none())
-        {
-            return Err(format!(
-                "rules: {rule} is a kind of change and has no level; list it under `ignore`"
-            ));
-        }
-        if self
-            .lower
-            .values()
-            .any(|impact| !matches!(impact, Impact::Compatible | Impact::Risky))
-        {
-            return Err("lower: a breaking change can count as `risky` or as `compatible`".into());
-        }
+        self.validate_policy()?;
         if self
             .tag_pattern
             .as_ref()
@@ -186,29 +216,9 @@ impl Config {
         {
             return Err("repository: must be the https:// address of the git repository".into());
         }
-        if let Some(waiver) = self
-            .waivers
-            .iter()
-            .find(|waiver| version::parse(&waiver.version).is_none())
-        {
-            return Err(format!("waivers: `{}` is not a version", waiver.version));
-        }
-        let reasons = self.ignore.iter().map(|ignore| &ignore.reason);
-        if reasons
-            .chain(self.waivers.iter().map(|waiver| &waiver.reason))
-            .any(|reason| reason.trim().is_empty())
-        {
-            return Err("every ignore and waiver needs a reason".into());
-        }
-        if self.ignore.iter().any(Ignore::matches_everything) {
-            return Err("ignore: an entry needs a rule, crd, version or path".into());
-        }
         for (name, chart) in &self.overrides {
-            let has_lists = !(chart.charts.is_empty()
-                && chart.exclude.is_empty()
-                && chart.overrides.is_empty());
-            if has_lists || chart.target_branch.is_some() || chart.config_version.is_some() {
-                let keys = "config-version, charts, exclude, target-branch and overrides";
+            if chart.has_top_level_keys() {
+                let keys = words::some_of(TOP_LEVEL_KEYS, TOP_LEVEL_KEYS.len());
                 return Err(format!(
                     "overrides.{name}: {keys} belong at the top of the file"
                 ));
@@ -218,6 +228,45 @@ impl Config {
                 .map_err(|cause| format!("overrides.{name}.{cause}"))?;
         }
         Ok(())
+    }
+
+    fn validate_policy(&self) -> std::result::Result<(), String> {
+        for rule in self.rules.keys() {
+            if rule.description().level.is_none() {
+                return Err(format!(
+                    "rules: {rule} is a kind of change and has no level; list it under `ignore`"
+                ));
+            }
+        }
+        for impact in self.lower.values() {
+            if !matches!(impact, Impact::Compatible | Impact::Risky) {
+                return Err(
+                    "lower: a breaking change can count as `risky` or as `compatible`".into(),
+                );
+            }
+        }
+        for waiver in &self.waivers {
+            if version::parse(&waiver.version).is_none() {
+                return Err(format!("waivers: `{}` is not a version", waiver.version));
+            }
+        }
+        let of_ignores = self.ignore.iter().map(|ignore| &ignore.reason);
+        let mut reasons = of_ignores.chain(self.waivers.iter().map(|waiver| &waiver.reason));
+        if reasons.any(|reason| reason.trim().is_empty()) {
+            return Err("every ignore and waiver needs a reason".into());
+        }
+        if self.ignore.iter().any(Ignore::matches_everything) {
+            return Err("ignore: an entry needs a rule, crd, version or path".into());
+        }
+        Ok(())
+    }
+
+    fn has_top_level_keys(&self) -> bool {
+        self.config_version.is_some()
+            || !self.charts.is_empty()
+            || !self.exclude.is_empty()
+            || self.target_branch.is_some()
+            || !self.overrides.is_empty()
     }
 
     /// The settings of one chart. Its own lists and mappings add to the general ones.
@@ -280,12 +329,12 @@ fn with_suggestion(message: &str) -> String {
         .map_or(message, |(message, _)| message);
     let split = message
         .split_once("`, expected ")
-        .filter(|(complaint, _)| complaint.contains("unknown "));
-    let Some((complaint, known)) = split else {
+        .filter(|(problem, _)| problem.contains("unknown "));
+    let Some((problem, known)) = split else {
         return message.into();
     };
-    let given = complaint.rsplit('`').next().unwrap_or_default();
-    let complaint = complaint
+    let given = problem.rsplit('`').next().unwrap_or_default();
+    let problem = problem
         .replace("unknown field", "unknown key")
         .replace("unknown variant", "unknown name");
     let names = known
@@ -295,11 +344,11 @@ fn with_suggestion(message: &str) -> String {
         .map(|name| (strsim::jaro_winkler(&given.to_lowercase(), name), name));
     match names.max_by(|a, b| a.0.total_cmp(&b.0)) {
         Some((likeness, name)) if likeness > 0.75 => {
-            format!("{complaint}`; did you mean `{name}`?")
+            format!("{problem}`; did you mean `{name}`?")
         }
         _ if known.contains(Rule::CrdInvalid.id()) => {
-            format!("{complaint}`; `crdlint explain` lists the rules")
+            format!("{problem}`; `crdlint explain` lists the rules")
         }
-        _ => format!("{complaint}`; expected {known}"),
+        _ => format!("{problem}`; expected {known}"),
     }
 }

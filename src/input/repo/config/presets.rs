@@ -8,6 +8,7 @@ use crate::version::Bump;
 
 /// A ready-made policy.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Preset {
     /// A change that Helm does not deliver needs a major version and a note
@@ -21,6 +22,7 @@ pub enum Preset {
 
 /// A row of the policy.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Cell {
     Cosmetic,

@@ -4,9 +4,9 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 use std::sync::Mutex;
 
-use super::disk;
-use super::git::ObjectId;
+use super::tree::ObjectId;
 use crate::error::{Error, Result};
+use crate::input::source::read;
 use crate::input::tools::process;
 use crate::sync::lock;
 
@@ -33,7 +33,7 @@ impl CatFile {
     ) -> Result<Option<(ObjectId, Vec<u8>)>> {
         let start = || Batch::start(git().args(["cat-file", "--batch"]));
         ask(&self.contents, start, request, name, |id, size, replies| {
-            let bytes = disk::read_limited(replies.take(size), size, name)?;
+            let bytes = read::read_limited(replies.take(size), size, name)?;
             replies
                 .read_exact(&mut [0])
                 .map_err(|error| broken(name, &error))?;
@@ -52,13 +52,13 @@ impl CatFile {
     }
 }
 
-/// Sends a request, and if git has the object, hands its id, its size and the rest of the reply to `read`.
+/// Sends a request, and if git has the object, hands its id, its size and the rest of the reply to `read_reply`.
 fn ask<T>(
     slot: &Mutex<Option<Batch>>,
     start: impl Fn() -> Result<Batch>,
     request: &str,
     name: &str,
-    read: impl FnOnce(&str, u64, &mut BufReader<ChildStdout>) -> Result<T>,
+    read_reply: impl FnOnce(&str, u64, &mut BufReader<ChildStdout>) -> Result<T>,
 ) -> Result<Option<T>> {
     if request.contains(char::is_control) {
         return Ok(None);
@@ -82,14 +82,17 @@ fn ask<T>(
         .and_then(|size| size.parse::<u64>().ok());
     let id = header.split(' ').next().unwrap_or_default();
     let answer = size
-        .map(|size| read(id, size, &mut batch.replies))
+        .map(|size| read_reply(id, size, &mut batch.replies))
         .transpose()?;
-    *slot = Some(batch).filter(|_| !header.is_empty());
+    // In a partial clone, some versions of git exit when they are asked for an object that they lack.
+    if !header.is_empty() {
+        *slot = Some(batch);
+    }
     Ok(answer)
 }
 
 fn broken(name: &str, error: &std::io::Error) -> Error {
-    Error::tool("git cat-file", format!("{name}: {}", disk::plain(error)))
+    Error::tool("git cat-file", format!("{name}: {}", read::plain(error)))
 }
 
 impl Batch {
