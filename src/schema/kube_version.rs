@@ -17,6 +17,14 @@ impl KubeVersion {
         Self { major: 1, minor }
     }
 
+    /// The minor release before this one.
+    pub fn previous(self) -> Self {
+        Self {
+            minor: self.minor.saturating_sub(1),
+            ..self
+        }
+    }
+
     /// Reads a version as a user or a server writes it: `1.30`, `v1.30.2-eks-1552ad0`.
     pub fn parse(text: &str) -> Option<Self> {
         let version = version::parse(text)?;

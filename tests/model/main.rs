@@ -23,6 +23,7 @@ use library::{error, limits, schema, version, yaml};
 
 mod generate;
 mod objects;
+#[path = "../common/server.rs"]
 mod server;
 mod tables;
 mod trial;

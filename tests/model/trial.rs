@@ -422,7 +422,7 @@ impl Judge<'_> {
             new["status"] = self.generator.value(status);
         }
         let (suffix, model) = if version.status && self.generator.0.bool() {
-            ("/status", write_status(crd, version, &new, &old))
+            ("/status", write_status(crd, version, &new, &old, None))
         } else {
             ("", write_object(crd, version, &new, Some(&old), None))
         };

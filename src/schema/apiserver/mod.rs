@@ -2,9 +2,11 @@
 //! `docs/model.md` says how far it can be trusted.
 
 pub mod cel;
+mod compile;
 mod feature;
 pub mod format;
 mod memo;
+mod names;
 mod number;
 mod path;
 pub mod pattern;
@@ -14,12 +16,12 @@ pub mod tests;
 mod validate_crd;
 mod write;
 
-pub use feature::Feature;
+#[allow(unused_imports)]
+pub use feature::{Feature, as_stored};
 pub use format::Format;
 pub use path::{Hop, Path, PathStep};
-pub use validate_crd::defects;
 #[allow(unused_imports)]
+pub use validate_crd::{Assessment, Caution, CautionKind, Requirement, Shortfall, assess, defects};
 pub use write::{
-    Cause, Edit, EditKind, Fault, Verdict, Write, check, check_on, write, write_object, write_on,
-    write_status, write_status_on,
+    Cause, Edit, EditKind, Fault, Verdict, Write, check, write, write_object, write_status,
 };

@@ -52,6 +52,7 @@ fn edits_and_faults_name_their_place() {
         &list,
         &json!([{"id": 6, "x": 1}, {"id": null, "mode": null}]),
         None,
+        None,
     );
     let edits: Vec<_> = written
         .edits
@@ -89,9 +90,12 @@ fn ratcheting_forgives_a_junctor_only_as_a_whole() {
         "allOf": [{"properties": {"a": {"maximum": 1}}}],
     }));
     let old = json!({"a": 2, "b": 1});
-    assert_eq!(write(&spec, &old, Some(&old)).verdict(), Verdict::Accepted);
     assert_eq!(
-        write(&spec, &json!({"a": 2, "b": 2}), Some(&old)).verdict(),
+        write(&spec, &old, Some(&old), None).verdict(),
+        Verdict::Accepted
+    );
+    assert_eq!(
+        write(&spec, &json!({"a": 2, "b": 2}), Some(&old), None).verdict(),
         Verdict::Rejected
     );
 }
@@ -124,7 +128,7 @@ fn a_write_to_the_status_does_not_check_embedded_resources() {
         json!({"metadata": {"name": "a"}}),
     );
     let status = json!({"status": {"apiVersion": "v1", "kind": "not a kind"}});
-    assert!(write_status(&crd, &crd.versions[0], &status, &old).intact());
+    assert!(write_status(&crd, &crd.versions[0], &status, &old, None).intact());
 }
 
 #[test]
@@ -140,7 +144,7 @@ fn what_depends_on_the_kubernetes_version_is_doubtful() {
         ),
     ] {
         assert_eq!(
-            write(&schema(spec), &value, None).verdict(),
+            write(&schema(spec), &value, None, None).verdict(),
             Verdict::Unknown
         );
     }
@@ -160,7 +164,7 @@ fn a_given_kubernetes_version_decides() {
         (&short, long.clone(), Some(&long), 29, Verdict::Rejected),
         (&short, long.clone(), Some(&long), 30, Verdict::Accepted),
     ] {
-        let written = write_on(schema, &value, old, Some(KubeVersion::v1(minor)));
+        let written = write(schema, &value, old, Some(KubeVersion::v1(minor)));
         assert_eq!(written.verdict(), expected, "{value} on 1.{minor}");
     }
 }

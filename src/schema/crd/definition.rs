@@ -27,11 +27,12 @@ pub struct Crd {
     pub lines: Lines,
 }
 
-/// How a CRD was spelled. Like its lines, this takes no part in comparisons.
+/// What only the validation of a CRD asks about. Like its lines, this takes no part in comparisons.
 #[derive(Debug, Clone, Default)]
 pub struct Written {
     /// Whether it is `apiextensions.k8s.io/v1beta1`.
     pub legacy_api: bool,
+    pub finalizers: Vec<String>,
 }
 
 impl PartialEq for Written {

@@ -3,6 +3,7 @@
 mod definition;
 mod fields;
 mod read;
+mod read_conversion;
 mod read_schema;
 mod read_version;
 mod schema;

@@ -3,23 +3,21 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use serde_json::json;
-
 use super::fields::Reader;
 use super::{Crd, Defect, Schema, Type, Version};
-use crate::yaml::{Json, Node};
+use crate::yaml::Node;
 
 /// Metadata that the server or a client sets, and that says nothing of the API.
 #[rustfmt::skip]
 const BOOKKEEPING: &[&str] = &[
-    "creationTimestamp", "deletionGracePeriodSeconds", "deletionTimestamp", "finalizers", "generateName", "generation",
+    "creationTimestamp", "deletionGracePeriodSeconds", "deletionTimestamp", "generateName", "generation",
     "managedFields", "namespace", "ownerReferences", "resourceVersion", "selfLink", "uid",
 ];
 
 /// The keys whose lines are kept.
 #[rustfmt::skip]
 const KEYS: &[&str] = &[
-    "name", "labels", "annotations", "group", "names", "scope", "versions", "conversion", "preserveUnknownFields",
+    "name", "labels", "annotations", "finalizers", "group", "names", "scope", "versions", "conversion", "preserveUnknownFields",
     "kind", "listKind", "plural", "singular", "shortNames", "categories",
 ];
 
@@ -77,6 +75,17 @@ impl Reader {
                 "name" => crd.name = self.name(&key, value),
                 "labels" => crd.labels = self.texts(&key, value),
                 "annotations" => crd.annotations = self.texts(&key, value),
+                "finalizers" => crd.written.finalizers = self.names(&key, value),
+                "creationTimestamp"
+                    if !value
+                        .text()
+                        .is_some_and(|text| text.starts_with(char::is_numeric)) =>
+                {
+                    self.defect(
+                        value.line,
+                        "`creationTimestamp` must be a time, or null without quotes",
+                    );
+                }
                 key if BOOKKEEPING.contains(&key) => {}
                 _ => self.unknown(format!("metadata.{key}"), &value, &mut crd.unknown),
             }
@@ -166,55 +175,5 @@ impl Reader {
         if names.list_kind.is_empty() {
             names.list_kind = format!("{}List", names.kind);
         }
-    }
-
-    fn conversion(&mut self, crd: &mut Crd, node: Node) {
-        let line = node.line;
-        let mut strategy = None;
-        let mut webhook = serde_json::Map::new();
-        for (key, value) in self.entries("conversion", node) {
-            match key.as_ref() {
-                "strategy" => strategy = self.text(&key, value),
-                "webhook" if !self.legacy => {
-                    for (key, value) in self.entries(&key, value) {
-                        webhook.insert(key.into_owned(), value.to_json());
-                    }
-                }
-                "webhookClientConfig" if self.legacy => {
-                    webhook.insert("clientConfig".into(), value.to_json());
-                }
-                "conversionReviewVersions" if self.legacy => {
-                    webhook.insert(key.into_owned(), value.to_json());
-                }
-                _ => self.unknown(format!("spec.conversion.{key}"), &value, &mut crd.unknown),
-            }
-        }
-        match strategy.as_deref() {
-            Some("Webhook") => {
-                if self.legacy {
-                    webhook
-                        .entry("conversionReviewVersions")
-                        .or_insert(json!(["v1beta1"]));
-                }
-                if let Some(Json::Object(client)) = webhook.get_mut("clientConfig") {
-                    normalise_client(client);
-                }
-                crd.webhook = Some(webhook.into());
-            }
-            Some("None") | None if webhook.is_empty() || self.legacy => {}
-            Some("None") | None => {
-                self.defect(line, "a conversion webhook needs `strategy: Webhook`")
-            }
-            Some(_) => self.defect(line, "the conversion strategy must be None or Webhook"),
-        }
-    }
-}
-
-/// Drops what is empty from a webhook's `clientConfig`, and fills in the default port.
-fn normalise_client(client: &mut serde_json::Map<String, Json>) {
-    client.retain(|_, value| !value.is_null() && value != "");
-    if let Some(Json::Object(service)) = client.get_mut("service") {
-        service.retain(|_, value| !value.is_null());
-        service.entry("port").or_insert(json!(443));
     }
 }

@@ -1,5 +1,7 @@
 //! Reads an `openAPIV3Schema`.
 
+use std::collections::BTreeMap;
+
 use super::fields::Reader;
 use super::{
     Additional, EMBEDDED, INT_OR_STRING, LIST_KEYS, LIST_TYPE, ListType, MAP_TYPE, PRESERVE,
@@ -15,6 +17,9 @@ const KEYWORDS: &[&str] = &[
     "minProperties", "maxProperties", "additionalProperties", "nullable", "allOf", "anyOf", "oneOf", "not", "title",
     "example", "externalDocs", LIST_TYPE, LIST_KEYS, MAP_TYPE, PRESERVE, EMBEDDED, INT_OR_STRING, VALIDATIONS,
 ];
+
+#[rustfmt::skip]
+const RULE_KEYS: &[&str] = &["message", "messageExpression", "reason", "fieldPath", "optionalOldSelf"];
 
 /// Keywords of JSON Schema that the API knows and forbids.
 const FORBIDDEN: &[&str] = &[
@@ -147,9 +152,11 @@ impl Reader {
                     schema.other.insert(key.to_owned(), title.into());
                 }
             }
-            (LIST_TYPE, Some("atomic"))
-            | (MAP_TYPE, Some("granular"))
-            | ("example" | "externalDocs", _) => {
+            ("externalDocs", _) => {
+                schema.other.insert(key.to_owned(), value.to_json());
+                self.external_docs(value);
+            }
+            (LIST_TYPE, Some("atomic")) | (MAP_TYPE, Some("granular")) | ("example", _) => {
                 schema.other.insert(key.to_owned(), value.to_json());
             }
             (LIST_TYPE | MAP_TYPE, _) => {
@@ -157,11 +164,25 @@ impl Reader {
                 schema.other.insert(key.to_owned(), value.to_json());
             }
             ("uniqueItems", _) if matches!(value.value, Value::Bool(false)) => {}
+            ("id" | "$schema", Some("")) => {}
+            ("definitions" | "patternProperties", _) if matches!(&value.value, Value::Map(entries) if entries.is_empty()) =>
+                {}
             _ if FORBIDDEN.contains(&key) => {
                 self.defect(line, format!("`{key}` is not allowed in a CRD"));
                 schema.other.insert(key.to_owned(), value.to_json());
             }
             _ => self.unknown(key.to_owned(), &value, &mut schema.other),
+        }
+    }
+
+    fn external_docs(&mut self, node: Node) {
+        for (key, value) in self.entries("externalDocs", node) {
+            match key.as_ref() {
+                "description" | "url" => {
+                    self.text(&key, value);
+                }
+                _ => self.unknown(format!("externalDocs.{key}"), &value, &mut BTreeMap::new()),
+            }
         }
     }
 
@@ -176,6 +197,7 @@ impl Reader {
         let mut validation = Validation::default();
         validation.lines.start = node.get("rule").map_or(node.line, |rule| rule.line);
         for (key, value) in self.entries(VALIDATIONS, node) {
+            validation.lines.note(RULE_KEYS, &key, value.line);
             match key.as_ref() {
                 "rule" => validation.rule = self.name(&key, value),
                 "optionalOldSelf" => validation.optional_old_self = self.flag(&key, value),

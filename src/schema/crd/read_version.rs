@@ -96,6 +96,9 @@ impl Reader {
     fn selectable_fields(&mut self, node: Node, unknown: &mut UnknownKeys) -> Vec<String> {
         let mut paths = Vec::new();
         for field in self.list("selectableFields", node) {
+            if field.get("jsonPath").is_none_or(Node::is_null) {
+                self.defect(field.line, "a selectable field needs a `jsonPath`");
+            }
             for (key, value) in self.entries("selectableFields", field) {
                 match key.as_ref() {
                     "jsonPath" => paths.push(self.name(&key, value)),

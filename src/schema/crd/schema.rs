@@ -139,6 +139,11 @@ impl Lines {
         }
     }
 
+    /// Whether the node has a key, with any value but null.
+    pub fn has(&self, key: &str) -> bool {
+        self.keys.iter().any(|(name, _)| *name == key)
+    }
+
     /// The line of a key, or of the node if it lacks that key.
     pub fn of(&self, key: &str) -> u32 {
         self.keys
@@ -182,6 +187,24 @@ impl Schema {
             ..Schema::default()
         };
         self.any_of.len() == 2 && self.any_of == [typed(Type::Integer), typed(Type::String)]
+    }
+
+    /// The keyword that limits the size of a value, and its number.
+    pub fn upper_bound(&self) -> (&'static str, Option<u64>) {
+        let (keyword, range) = match self.kind {
+            Some(Type::Array) => ("maxItems", self.item_count),
+            Some(Type::Object) => ("maxProperties", self.property_count),
+            _ => ("maxLength", self.length),
+        };
+        (keyword, range.max.map(|max| max.max(0).unsigned_abs()))
+    }
+
+    /// This node or the first of its descendants that passes a test.
+    pub fn find(&self, test: &impl Fn(&Schema) -> bool) -> Option<&Schema> {
+        if test(self) {
+            return Some(self);
+        }
+        self.children().find_map(|child| child.find(test))
     }
 
     /// The branches of `allOf`, `anyOf`, `oneOf` and `not`.

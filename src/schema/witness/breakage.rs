@@ -206,7 +206,7 @@ fn is_within(value: &Json, low: f64, high: f64) -> bool {
 fn fails_all_of(schema: &Schema, value: &Json, kube: Option<KubeVersion>) -> Option<bool> {
     let mut fails = Some(false);
     for branch in &schema.all_of {
-        match apiserver::check_on(branch, value, kube) {
+        match apiserver::check(branch, value, kube) {
             apiserver::Verdict::Rejected => return Some(true),
             apiserver::Verdict::Unknown => fails = None,
             apiserver::Verdict::Accepted => {}

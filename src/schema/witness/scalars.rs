@@ -241,7 +241,7 @@ pub fn plain_string(schema: &Schema) -> Option<Json> {
         .cloned();
     members
         .chain(samples)
-        .find(|text| apiserver::check_on(schema, text, None) == Verdict::Accepted)
+        .find(|text| apiserver::check(schema, text, None) == Verdict::Accepted)
 }
 
 /// Up to `count` different strings that the keywords of `schema` accept.
@@ -249,7 +249,7 @@ pub fn distinct_strings(schema: &Schema, count: usize, budget: &Budget) -> Vec<S
     /// Each further string from the automata costs a search of its own.
     const SEARCHES: usize = 40;
     let valid = |text: &String| {
-        apiserver::check_on(schema, &Json::from(text.as_str()), None) == Verdict::Accepted
+        apiserver::check(schema, &Json::from(text.as_str()), None) == Verdict::Accepted
     };
     let seeds = strings(schema, &Focus::default(), budget)
         .list

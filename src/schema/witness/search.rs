@@ -94,7 +94,7 @@ impl<'a> WitnessSearch<'a> {
             Some((crd, version)) if node.root => {
                 self.submit(crd, version, before.into_iter().chain([value]))
             }
-            _ => apiserver::write_on(node.schema, value, before, self.kube),
+            _ => apiserver::write(node.schema, value, before, self.kube),
         };
         self.budget.spend(write.faults.len());
         write
@@ -120,7 +120,7 @@ impl<'a> WitnessSearch<'a> {
             let stored = (!last.stored.is_null()).then_some(&last.stored);
             last = apiserver::write_object(crd, version, state, stored, self.kube);
             if last.verdict() == Verdict::Accepted && uses_status && state.get("status").is_some() {
-                last = apiserver::write_status_on(crd, version, state, &last.stored, self.kube);
+                last = apiserver::write_status(crd, version, state, &last.stored, self.kube);
             }
             // Of the edits of two requests, only what is missing at the end counts.
             last.edits.clear();

@@ -82,7 +82,7 @@ impl WitnessSearch<'_> {
                 fault.sure && (is_whole_class || decisive.covers(fault, schema, &focus))
             };
             let rejects =
-                |branch| apiserver::check_on(branch, &write.stored, self.kube) == Verdict::Rejected;
+                |branch| apiserver::check(branch, &write.stored, self.kube) == Verdict::Rejected;
             if write.faults.iter().any(rules_out)
                 || decisive.junctors && schema.all_of.iter().any(rejects)
             {

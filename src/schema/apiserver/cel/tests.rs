@@ -229,7 +229,7 @@ fn no_proof_has_a_counterexample() {
         if implied(&rule(&new_rule), &old, &new, &[]) {
             proofs += 1;
             let accepts =
-                |schema, object| write(schema, object, None).verdict() == Verdict::Accepted;
+                |schema, object| write(schema, object, None, None).verdict() == Verdict::Accepted;
             let counterexample = objects
                 .iter()
                 .find(|object| accepts(&old, object) && !accepts(&new, object));
@@ -254,6 +254,7 @@ fn oversized_rules_are_neither_refused_nor_trusted() {
         let written = write(
             &schema(object(&[&text], json!({}))),
             &json!({"n": 1, "word": "a"}),
+            None,
             None,
         );
         assert_eq!(written.verdict(), Verdict::Unknown);

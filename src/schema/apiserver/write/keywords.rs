@@ -26,7 +26,7 @@ pub fn keywords(schema: &Schema, site: &Site, faults: &mut Vec<Fault>) {
         site,
         faults,
     };
-    checks.record("type", has_type(schema, format, site.value));
+    checks.record("type", has_type(schema, format, site));
     checks.demand(
         "enum",
         schema.allowed.is_empty() || is_member(site.value, &schema.allowed),
@@ -177,18 +177,18 @@ fn has_forbidden_field(schema: &Schema, fields: &Map<String, Json>) -> bool {
         && fields.keys().any(|key| schema.property(key).is_none())
 }
 
-fn has_type(schema: &Schema, format: Option<Format>, value: &Json) -> Option<bool> {
+fn has_type(schema: &Schema, format: Option<Format>, site: &Site) -> Option<bool> {
+    // The check of a default does not know the extension.
+    let int_or_string = schema.int_or_string && !site.in_default;
     let is = |kind| schema.kind == Some(kind);
-    let untyped = schema.kind.is_none() && !schema.int_or_string;
-    Some(match value {
+    let untyped = schema.kind.is_none() && !int_or_string;
+    Some(match site.value {
         Json::Null => untyped || schema.nullable,
         Json::String(_) | Json::Array(_) if untyped => true,
         // A format brings a type check of its own, even where the schema names no type.
         _ if untyped => format.is_none(),
-        Json::String(_) => is(Type::String) || schema.int_or_string,
-        Json::Number(value) if is(Type::Integer) || schema.int_or_string => {
-            number::is_integer(value)
-        }
+        Json::String(_) => is(Type::String) || int_or_string,
+        Json::Number(value) if is(Type::Integer) || int_or_string => number::is_integer(value),
         Json::Number(_) => is(Type::Number),
         Json::Bool(_) => is(Type::Boolean),
         Json::Object(_) => is(Type::Object),

@@ -9,7 +9,8 @@ mod site;
 mod validate;
 
 use coerce::Pruning;
-pub use resource::{write_object, write_status, write_status_on};
+pub use metadata::is_embeddable;
+pub use resource::{write_object, write_status};
 pub use result::{Cause, Edit, EditKind, Fault, Verdict, Write};
 use site::Site;
 
@@ -17,13 +18,8 @@ use crate::schema::KubeVersion;
 use crate::schema::crd::Schema;
 use crate::yaml::Json;
 
-/// As [`write_on`], for a server of any version.
-pub fn write(schema: &Schema, value: &Json, old: Option<&Json>) -> Write {
-    write_on(schema, value, old, None)
-}
-
 /// Writes a value to one node of a schema: a create, or an update of `old`.
-pub fn write_on(
+pub fn write(
     schema: &Schema,
     value: &Json,
     old: Option<&Json>,
@@ -40,12 +36,33 @@ pub fn write_on(
     }
 }
 
-/// Tries a `default` as the server does when it takes the CRD: the defaults below it are not filled in first.
-pub fn write_default(schema: &Schema, default: &Json, kube: Option<KubeVersion>) -> Write {
+/// Tries a `default` as the server does when it takes the CRD: as a new value, and as an update of itself. The
+/// defaults below it are not filled in first, and nothing is ratcheted.
+pub fn write_default(
+    schema: &Schema,
+    default: &Json,
+    is_root: bool,
+    kube: Option<KubeVersion>,
+) -> Write {
     let mut stored = default.clone();
     let mut edits = Vec::new();
-    coerce::prune(schema, &mut stored, Pruning::Inner, &mut edits);
-    let faults = validate::faults(schema, &Site::top(schema, default, None, kube), false);
+    let pruning = if is_root {
+        Pruning::Root
+    } else {
+        Pruning::Inner
+    };
+    coerce::prune(schema, &mut stored, pruning, &mut edits);
+    let mut faults = Vec::new();
+    for old in [None, Some(default)] {
+        let site = Site {
+            in_default: true,
+            ..Site::top(schema, default, old, kube)
+        };
+        faults.extend(validate::faults(schema, &site, is_root));
+    }
+    for fault in &mut faults {
+        fault.ratcheted = false;
+    }
     Write {
         stored,
         edits,
@@ -53,12 +70,7 @@ pub fn write_default(schema: &Schema, default: &Json, kube: Option<KubeVersion>)
     }
 }
 
-/// As [`check_on`], for a server of any version.
-pub fn check(schema: &Schema, value: &Json) -> Verdict {
-    check_on(schema, value, None)
-}
-
 /// Holds a value to the keywords alone, as a branch of `oneOf` does: no pruning, defaults, list types or CEL.
-pub fn check_on(schema: &Schema, value: &Json, kube: Option<KubeVersion>) -> Verdict {
+pub fn check(schema: &Schema, value: &Json, kube: Option<KubeVersion>) -> Verdict {
     keywords::verdict(schema, &Site::top(schema, value, None, kube))
 }

@@ -45,14 +45,9 @@ pub fn write_object(
     }
 }
 
-/// As [`write_status_on`], for a server of any version.
-pub fn write_status(crd: &Crd, version: &Version, object: &Json, old: &Json) -> Write {
-    write_status_on(crd, version, object, old, None)
-}
-
 /// Writes the `.status` of `object` over that of `old`, as `/status` does. That checks rules and list types in the
 /// whole object, keywords in the status alone, and no embedded resource.
-pub fn write_status_on(
+pub fn write_status(
     crd: &Crd,
     version: &Version,
     object: &Json,

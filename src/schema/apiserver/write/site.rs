@@ -18,6 +18,8 @@ pub struct Site<'a> {
     pub unchanged: bool,
     pub trail: Trail<'a>,
     pub kube: Option<KubeVersion>,
+    /// Whether it is in a `default` that is tried when the CRD is written.
+    pub in_default: bool,
 }
 
 impl<'a> Site<'a> {
@@ -33,6 +35,7 @@ impl<'a> Site<'a> {
             unchanged: ratchets(schema, value, old, kube),
             trail: Trail::Root,
             kube,
+            in_default: false,
         }
     }
 
@@ -44,7 +47,7 @@ impl<'a> Site<'a> {
                 old,
                 unchanged: self.unchanged || ratchets(schema, value, old, self.kube),
                 trail,
-                kube: self.kube,
+                ..*self
             };
             visit(schema, &site);
         };
@@ -120,8 +123,7 @@ pub fn key_of<'a>(keys: &[String], item: &'a Json) -> Vec<Option<&'a Json>> {
 }
 
 fn ratchets(schema: &Schema, value: &Json, old: Option<&Json>, kube: Option<KubeVersion>) -> bool {
-    Feature::Ratcheting.works_on(kube) != Some(false)
-        && old.is_some_and(|old| same(schema, value, old))
+    !Feature::Ratcheting.is_missing_on(kube) && old.is_some_and(|old| same(schema, value, old))
 }
 
 /// Ratcheting's equality. It ignores the order of a map list, and never holds for an object with an undeclared field.

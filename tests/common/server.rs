@@ -5,9 +5,8 @@ use std::os::unix::net::UnixStream;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
+use serde_json::Value as Json;
 use tempfile::TempDir;
-
-use crate::yaml::Json;
 
 const LAUNCHER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/apiserver");
 
@@ -28,12 +27,18 @@ pub fn wait_until(what: &str, mut is_done: impl FnMut() -> bool) {
 
 impl Server {
     pub fn start() -> Self {
+        Self::start_from(&std::env::var("PATH").unwrap())
+    }
+
+    /// Starts the first `kube-apiserver` in these folders.
+    pub fn start_from(path: &str) -> Self {
         let mut server = Self {
             folder: TempDir::new().unwrap(),
             proxy: None,
         };
         let folder = server.folder.path();
         let started = Command::new(LAUNCHER)
+            .env("PATH", path)
             .arg("up")
             .arg(folder)
             .status()
