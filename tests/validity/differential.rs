@@ -9,12 +9,20 @@ use crate::generate::Generator;
 use crate::server::Server;
 use crate::{NEWEST, assert_agreement, findings_of, message_of, refusal};
 
-/// Of the CRDs, one in this many also gives a rule whose cost limit is searched for.
+/// For this many CRDs, the cost limit of one further rule is searched for.
 const BISECTED_ONE_IN: u64 = 10;
 const TOO_MANY_ITEMS: u64 = 3 << 20;
 
 fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |value| value.parse().unwrap())
+}
+
+pub fn crd_count() -> u64 {
+    setting("CRDLINT_CRDS", 300)
+}
+
+pub fn seeded() -> Generator {
+    Generator(fastrand::Rng::with_seed(setting("CRDLINT_SEED", 0)))
 }
 
 /// A CRD in which a rule runs for each of this many items.
@@ -41,11 +49,15 @@ fn bisect(server: &Server, item: &Value) -> Option<u64> {
     Some(taken)
 }
 
-fn assert_same_limits(server: &Server, generator: &mut Generator, count: usize) {
+#[test]
+fn cost_limits_are_those_that_bisection_finds_on_the_server() {
+    let server = Server::start();
+    let mut generator = seeded();
+    let count = (crd_count() / BISECTED_ONE_IN) as usize;
     let mut limits = Vec::new();
     while limits.len() < count {
         let item = generator.ruled(&[Some(2), Some(7), Some(19), Some(64)], u32::MAX);
-        if let Some(limit) = bisect(server, &item) {
+        if let Some(limit) = bisect(&server, &item) {
             limits.push((item, limit));
         }
     }
@@ -79,20 +91,14 @@ fn assert_same_limits(server: &Server, generator: &mut Generator, count: usize) 
 }
 
 #[test]
-fn the_server_agrees_on_generated_crds_and_on_cost_limits() {
-    let count = setting("CRDLINT_CRDS", 300);
-    let mut generator = Generator(fastrand::Rng::with_seed(setting("CRDLINT_SEED", 0)));
-    let server = Server::start();
-
+fn a_generated_crd_is_reported_exactly_if_the_server_refuses_it() {
+    let count = crd_count();
+    let mut generator = seeded();
     let crds: Vec<_> = (0..count).map(|_| generator.crd()).collect();
-    let refused = assert_agreement(&server, &crds) as u64;
+    let refused = assert_agreement(&Server::start(), &crds) as u64;
     println!("{count} CRDs, of which the server refused {refused}");
     assert!(
         (count / 4..count * 3 / 4).contains(&refused),
         "the CRDs should fall on both sides"
     );
-
-    let bisected = count / BISECTED_ONE_IN;
-    assert_same_limits(&server, &mut generator, bisected as usize);
-    println!("{bisected} cost limits found by bisection");
 }
