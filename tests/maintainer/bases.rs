@@ -390,6 +390,7 @@ fn the_family_of_tags_that_is_in_use_wins() {
         "0.1.0=0.1.0 release-0.2.0=0.2.0",
         "v2.8.0=2.7.0 chart-2.8.0=2.8.0 v2.9.0=2.8.0 chart-2.9.0=2.9.0",
         "acme/prod/0.1.0=0.0.0 acme/prod/0.2.0=0.0.0",
+        "26.7.1-edge=0.0.0 26.8.2-edge=0.0.0",
         "helm-v0.1.0=0.1.0 v1.0.0=0.0.0 v1.1.0=0.0.0",
     ] {
         let repository = Sandbox::repository();
@@ -402,6 +403,7 @@ fn the_family_of_tags_that_is_in_use_wins() {
             repository.set_version(version);
             repository.tag(tag);
         }
+        repository.commit("Work");
         let last = releases.last().unwrap().0;
         assert_eq!(
             repository.check(&[], 0)["against"],

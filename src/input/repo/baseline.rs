@@ -1,5 +1,7 @@
 //! What a chart is compared with: its last release, or failing that the start of the changes under review.
 
+use std::collections::HashSet;
+
 use super::branch::{Branch, Standing};
 use super::config::ReleaseMode;
 use super::release_mode::PastChanges;
@@ -93,6 +95,7 @@ impl BaselineSearch<'_> {
     /// What the version in `Chart.yaml` is worth on this branch, which may be more or less than at the tags.
     pub fn numbering(&self) -> Result<Numbering> {
         let tags = self.releases;
+        let series = (self.version.major, self.version.minor);
         let highest = tags.tags.last().map(|tag| &tag.version);
         Ok(match tags.numbering {
             Numbering::Independent if !is_zero(self.version) => Numbering::Independent,
@@ -107,7 +110,11 @@ impl BaselineSearch<'_> {
                 }
             }
             // Only the release branches get their version, and this branch keeps an old one.
-            Numbering::Agrees if self.release_branched_off(Some(self.version))?.is_some() => {
+            Numbering::Agrees
+                if self
+                    .release_branched_off(|tag| tag.series() > series)?
+                    .is_some() =>
+            {
                 Numbering::Placeholder
             }
             numbering => numbering,
@@ -116,21 +123,38 @@ impl BaselineSearch<'_> {
 
     /// The last release that this branch has, or that was made on a release branch of it.
     pub fn last_release(&self) -> Result<Option<TaggedChart>> {
-        let mut merged = Vec::new();
+        let mut merged = HashSet::new();
         for tag in &self.releases.tags {
-            if (tag.is_stable() || self.is_at_head(tag)) && self.branch.contains(tag)? {
-                merged.push(&tag.name);
+            if self.branch.contains(tag)? {
+                merged.insert(&tag.name);
             }
         }
-        let ancestor = self.releases.highest(|tag| merged.contains(&&tag.name))?;
+        let nearest = self.releases.highest(|tag| merged.contains(&tag.name))?;
+        let ancestor = self.releases.highest(|tag| {
+            merged.contains(&tag.name) && (tag.is_stable() || self.is_at_head(tag))
+        })?;
         if ancestor
             .as_ref()
             .is_some_and(|release| self.is_at_head(&release.tag) && release.tag.is_stable())
         {
             return Ok(ancestor);
         }
-        let above = ancestor.as_ref().map(|release| &release.tag.version);
-        Ok(self.release_branched_off(above)?.or(ancestor))
+        let is_later = |tag: &Tag| {
+            ancestor
+                .as_ref()
+                .is_none_or(|release| release.tag.version < tag.version)
+        };
+        // Some projects only ever make pre-releases, such as 26.8.2-edge.
+        Ok(
+            match (self.release_branched_off(is_later)?.or(ancestor), nearest) {
+                (Some(stable), Some(nearest))
+                    if nearest.tag.time.saturating_sub(stable.tag.time) > YEAR_SECONDS =>
+                {
+                    Some(nearest)
+                }
+                (stable, nearest) => stable.or(nearest),
+            },
+        )
     }
 
     fn is_at_head(&self, tag: &Tag) -> bool {
@@ -270,10 +294,8 @@ impl BaselineSearch<'_> {
         self.at_nearest(release)
     }
 
-    /// The highest stable release of a series above `floor` that is on a release branch which left this branch.
-    fn release_branched_off(&self, floor: Option<&Version>) -> Result<Option<TaggedChart>> {
-        let is_above =
-            |tag: &&Tag| floor.is_none_or(|floor| tag.series() > (floor.major, floor.minor));
+    /// The highest stable release that is `wanted`, and is on a release branch which left this branch.
+    fn release_branched_off(&self, wanted: impl Fn(&Tag) -> bool) -> Result<Option<TaggedChart>> {
         let mut tags: Vec<&Tag> = self
             .releases
             .tags
@@ -282,7 +304,11 @@ impl BaselineSearch<'_> {
             .filter(|tag| tag.is_stable())
             .collect();
         tags.dedup_by_key(|tag| tag.series());
-        for tag in tags.into_iter().filter(is_above).take(RELEASE_BRANCHES) {
+        for tag in tags
+            .into_iter()
+            .filter(|tag| wanted(tag))
+            .take(RELEASE_BRANCHES)
+        {
             if self.has_branched_off(tag)?
                 && let Some(release) = self.releases.at(tag)?
             {
@@ -301,6 +327,12 @@ impl BaselineSearch<'_> {
             return Ok(false);
         }
         let repository = &self.branch.repository;
+        // One that the target branch got after this branch left it is still to come.
+        if let Some(fork) = self.branch.fork()?
+            && repository.is_ancestor(&tag.commit, &fork.tip)?
+        {
+            return Ok(false);
+        }
         let Some(fork) = self.branch.default_fork()? else {
             return Ok(Some(&point) != self.branch.head.as_ref());
         };

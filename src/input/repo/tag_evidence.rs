@@ -210,9 +210,17 @@ impl Candidate {
     }
 
     /// Why a reader may doubt that these are the chart's releases.
-    fn weakness(&self) -> Option<&'static str> {
+    fn weakness(&self, rivals: &[&Candidate]) -> Option<&'static str> {
+        let is_as_likely = |rival: &&Candidate| {
+            rival.numbering == self.numbering
+                && rival.fit == self.fit
+                && rival.family.highest().version != self.family.highest().version
+        };
         match self.numbering {
             Numbering::Agrees => None,
+            Numbering::Placeholder if rivals.iter().any(is_as_likely) => {
+                Some("tags of another form fit as well")
+            }
             Numbering::Independent => Some("their numbers are not the chart's"),
             Numbering::Placeholder if self.fit < PrefixFit::Bare => {
                 Some("neither their name nor Chart.yaml confirms it")
@@ -279,6 +287,8 @@ fn lags(release: &TaggedChart, family: &TagFamily) -> bool {
     }
     let released = &release.tag.version;
     let is_close = match released.major - declared.major {
+        // Tags such as v0.0.240 may count builds, and then every small version is one of them.
+        0 if released.major == 0 && released.minor == 0 => released.patch - declared.patch <= 2,
         0 => released.minor - declared.minor <= 2,
         1 => released.minor <= 1,
         _ => false,
@@ -324,7 +334,8 @@ fn is_constant(locator: &ChartLocator, family: &TagFamily, sample: &[TaggedChart
     }
     // With less to go by, only a number that nobody chose counts, such as the 0.1.0 of `helm create`.
     let is_unchosen = declared.as_ref().is_some_and(|declared| {
-        *declared <= Version::new(0, 1, 0) && *declared < sample[0].tag.version
+        [Version::new(0, 0, 1), Version::new(0, 1, 0)].contains(&version::stable(declared))
+            && *declared < sample[0].tag.version
     });
     let is_still_there = locator
         .now()?
@@ -385,9 +396,9 @@ pub fn choose(locator: &ChartLocator, families: &[TagFamily]) -> Result<TagChoic
             Reverse(candidate.newest().tag.time),
         )
     };
-    match current.into_iter().min_by_key(rank) {
+    match current.iter().copied().min_by_key(rank) {
         Some(chosen) => Ok(TagChoice {
-            doubt: chosen.weakness().map(|why| {
+            doubt: chosen.weakness(&current).map(|why| {
                 let pattern = chosen.family.pattern();
                 format!("the tags {pattern} are taken for the chart's releases, though {why}; `tag-pattern: \"{pattern}\"` in .crdlint.yaml settles it")
             }),

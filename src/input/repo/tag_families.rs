@@ -10,7 +10,9 @@ pub const YEAR_SECONDS: i64 = 365 * 24 * 60 * 60;
 /// Words that a tag has for any chart.
 const CHART_WORDS: [&str; 3] = ["helm", "chart", "charts"];
 /// Words that say nothing of what was tagged.
-const FILLERS: [&str; 5] = ["v", "release", "releases", "rel", "version"];
+const FILLERS: [&str; 7] = [
+    "v", "release", "releases", "rel", "version", "stable", "edge",
+];
 
 /// A tag that ends in a version.
 #[derive(Debug, Clone)]
