@@ -115,6 +115,9 @@ const RULES: &str = "
     has(self.maybe) || self.maybe > 0
     self.a__dash__b > 0 || has(self.__namespace__) || has(self.a_b)
     self.namespace > 0
+    self.d >= duration('24h') || self.d.getMinutes() == 89
+    has(self.data) && has(self.at)
+    size(self.data) == 3 || self.s.charAt(self.i) == 'a'
     self.o == oldSelf.o && self.set == oldSelf.set
     !oldSelf.hasValue() || oldSelf.value().i <= self.i
     oldSelf.?i.orValue(1) == self.i
@@ -162,16 +165,24 @@ pub fn rules(generator: &mut Generator) -> Vec<Row> {
         ("t", text(words)),
         ("ip", text(addresses)),
         ("q", text(amounts)),
+        ("data", formatted("byte", json!(["YWJj", "YR==", "++//"]))),
         ("f", (json!({"type": "number"}), json!([0.5, 1, 1.5, 3.5]))),
         (
             "d",
-            formatted("duration", json!(["1s", "1.5s", "1h29m", "2h", "1d"])),
+            formatted(
+                "duration",
+                json!(["1s", "1.5s", "1h29m", "2h", "1d", "3 Weeks", "x1s"]),
+            ),
         ),
         (
             "at",
             formatted(
                 "date-time",
-                json!(["2024-02-29T23:59:59Z", "2024-03-01T00:30:00.5+01:00"]),
+                json!([
+                    "2024-02-29T23:59:59Z",
+                    "2024-03-01T00:30:00.5+01:00",
+                    "2024-03-01t00:30:00z"
+                ]),
             ),
         ),
         (
@@ -235,5 +246,61 @@ pub fn rules(generator: &mut Generator) -> Vec<Row> {
             objects,
         )
     };
-    RULES.trim().lines().map(row).collect()
+    RULES.trim().lines().map(row).chain(libraries()).collect()
+}
+
+/// Texts, and rules that each of them is held to.
+#[rustfmt::skip]
+const LIBRARIES: [(&[&str], &[&str]); 5] = [
+    (
+        &["1.2.3.4", "0.0.0.0", "127.0.0.1", "169.254.0.1", "224.0.0.5", "255.255.255.255", "::1", "fe80::1", "ff02::1",
+          "2001:DB8::1", "1:0:0:2:0:0:0:3", "::ffff:1.2.3.4", "fe80::1%a", "10.1.0.0/16", "10.0.0.1/8", "::/0", "1.2.3.4/08"],
+        &["ip(self).isGlobalUnicast()",
+          "ip(self).isLinkLocalMulticast() || ip(self).isLinkLocalUnicast() || ip(self).isLoopback() || ip(self).isUnspecified()",
+          "isIP(self) ? ip.isCanonical(self) : cidr(self) == cidr(self).masked()",
+          "isCIDR(self) ? cidr('10.0.0.0/12').containsCIDR(self) : cidr('::/1').containsIP(self)",
+          "cidr(self).prefixLength() > 8 || cidr(self).ip().family() == 6"],
+    ),
+    (
+        &["https://a.b:80/c?d=e&d=f#g", "HTTP://u:p@a", "http://[::1]:1/", "http://a:b", "http://a b", "http://a/%zz", "http://a#b",
+          "http://a/#%z", "//a/b", "///a", "mailto:a", "a", "*", "", ":a", "a+1:/b", "http://u^@a", "http://a:"],
+        &["isURL(self)",
+          "url(self).getScheme() in ['https', 'http', ''] && url(self).getHost() != ''",
+          "url(self).getHostname() in ['a', '::1'] && url(self).getPort() in ['', '1']",
+          "url(self).getEscapedPath() in ['/b', '///a', '*'] || url(self).getQuery()['d'] == ['e', 'f']"],
+    ),
+    (
+        &["1", "1.0", "1000m", "1k", "1.5k", "1Ki", "1.5Ki", "1Ei", "9Ei", "1E", "10E", "1e3", "1e-12", "+", "Pi", "1K", "-2", "1e"],
+        &["isQuantity(self)",
+          "quantity(self).isInteger()",
+          "quantity(self).asInteger() > 1000",
+          "quantity(self).sub(1).add(quantity('1n')).isGreaterThan(quantity('1n')) || sign(quantity(self)) < 0",
+          "quantity(self) == quantity('9223372036854775807') || quantity(self) == quantity('1n')"],
+    ),
+    (
+        &["1.2.3", "1.2.3+a", "1.2.3-rc.1", "1.2.3-01", "v1.2.3", "1.2", "01.02.03", "1.2-a", "1.2.00-a", "1.10.0", "", "v"],
+        &["isSemver(self)",
+          "isSemver(self, true)",
+          "semver(self, true) == semver('1.2.3') || semver(self).minor() > 2",
+          "semver(self).isLessThan(semver('1.2.3'))"],
+    ),
+    (
+        &["a", "A", "1a", "a-", "a_-", "-", "a.b", "a.b/C_d", "a/b/c", "/a", "", "YQ==", "2024-02-30", "2024-02-29"],
+        &["format.dns1123Label().validate(self).hasValue() == format.dns1035Label().validate(self).hasValue()",
+          "format.dns1123SubdomainPrefix().validate(self).hasValue()",
+          "!format.qualifiedName().validate(self).hasValue()",
+          "!format.named('labelValue').value().validate(self).hasValue()",
+          "[format.byte(), format.date(), format.uri()].all(f, f.validate(self).hasValue())"],
+    ),
+];
+
+fn libraries() -> Vec<Row> {
+    let mut rows = Vec::new();
+    for (texts, rules) in LIBRARIES {
+        for rule in rules {
+            let schema = json!({"type": "string", "maxLength": 40, "x-kubernetes-validations": [{"rule": rule}]});
+            rows.push((schema, texts.iter().map(|text| json!(text)).collect()));
+        }
+    }
+    rows
 }

@@ -124,9 +124,13 @@ impl Site<'_> {
             .unwrap()
             .ends_with("with kubectl")
         {
-            self.cluster
-                .kubectl(&["label", &format!("{plural}.{group}"), name, "edited=once"])
-                .exits(0);
+            let labelled =
+                self.cluster
+                    .kubectl(&["label", &format!("{plural}.{group}"), name, "edited=once"]);
+            if labelled.stderr.contains(" is invalid") {
+                return Err("rejected");
+            }
+            labelled.exits(0);
             stored = self
                 .cluster
                 .kubectl(&["get", "--raw", &format!("{url}/{name}")])

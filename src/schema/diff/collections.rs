@@ -27,7 +27,7 @@ impl SchemaDiff<'_> {
             self.embedded(at);
         }
         self.additional_properties(at);
-        if old.preserve_unknown != new.preserve_unknown {
+        if old.preserve_unknown != new.preserve_unknown && !follows_its_list(at) {
             self.preserve_unknown(at);
         }
         self.items(at);
@@ -164,35 +164,44 @@ impl SchemaDiff<'_> {
     }
 
     fn preserve_unknown(&mut self, at: &Cursor) {
-        let Cursor { old, new, .. } = *at;
-        let line = new.lines.of(PRESERVE);
-        if new.preserve_unknown {
+        let line = at.new.lines.of(PRESERVE);
+        if at.new.preserve_unknown {
             let change = Delta::new(Rule::UnknownFieldsKept, line, "unknown fields are now kept");
             return self.add(at, change.values(false, true));
-        }
-        let mut parts = Vec::new();
-        // Otherwise `additionalProperties` governs the undeclared fields, and has been compared.
-        if old.additional == new.additional && old.values().is_none() {
-            parts.extend(self.undeclared_consequences(at));
-        }
-        // On a list, the flag keeps the unknown fields of its items.
-        if let (Some(before), Some(after)) = (&old.items, &new.items)
-            && schema_cursor::undeclared(before).is_none()
-        {
-            parts.extend(self.consequences(
-                &at.child(Descent::Item, before, after),
-                Descent::Value,
-                Some(&schema_cursor::ANYTHING),
-                schema_cursor::undeclared(after),
-            ));
         }
         let change = Delta::new(
             Rule::UnknownFieldsPruned,
             line,
             "unknown fields are now pruned",
         );
-        self.add_with_parts(at, change.values(true, false), parts);
+        self.add_with_parts(
+            at,
+            change.values(true, false),
+            self.pruning_consequences(at),
+        );
     }
+
+    fn pruning_consequences(&self, at: &Cursor) -> Vec<Delta> {
+        let Cursor { old, new, .. } = *at;
+        let mut parts = Vec::new();
+        // Otherwise `additionalProperties` governs the undeclared fields, and has been compared.
+        if old.additional == new.additional && old.values().is_none() {
+            parts.extend(self.undeclared_consequences(at));
+        }
+        // The items of a list lose the flag with it.
+        if let (Some(before), Some(after)) = (&old.items, &new.items)
+            && !after.preserve_unknown
+        {
+            parts.extend(self.pruning_consequences(&at.child(Descent::Item, before, after)));
+        }
+        parts
+    }
+}
+
+/// Whether items gain or lose `x-kubernetes-preserve-unknown-fields` together with their list, in one edit.
+fn follows_its_list(at: &Cursor) -> bool {
+    matches!(at.parent, Some((list, Descent::Item))
+        if list.old.preserve_unknown == at.old.preserve_unknown && list.new.preserve_unknown == at.new.preserve_unknown)
 }
 
 fn written_list_type(schema: &Schema) -> Option<Json> {

@@ -1,8 +1,9 @@
-//! Fields that are lost on the way through another version, where no webhook converts.
+//! What happens to an object on the way through another version, where no webhook converts.
 
 use super::delta::Delta;
 use super::fields::shape;
-use crate::report::Impact;
+use super::walk::SchemaDiff;
+use crate::report::{Effect, Impact};
 use crate::rules::Rule;
 use crate::schema::crd::{Crd, Schema, Type, Version};
 use crate::schema::witness::schema_cursor::{self, Cursor, Descent, IMPLICIT};
@@ -41,6 +42,50 @@ pub fn losses(
         changes.extend(lost_in(preferred, "the version kubectl uses", &earlier));
     }
     changes
+}
+
+/// The constraints of a newly preferred version that refuse an object of `version` when kubectl changes no more than
+/// a label, unless `known` has them already. Ratcheting forgives most, but not a rule that ends in an error.
+pub fn refused_edits(
+    (old, version): (&Crd, &Version),
+    new: &Crd,
+    search: WitnessSearch,
+    known: &[Delta],
+) -> Vec<Delta> {
+    let Some(preferred) = new.preferred_version() else {
+        return Vec::new();
+    };
+    let was_preferred = old
+        .preferred_version()
+        .is_some_and(|it| it.name == preferred.name);
+    if new.webhook.is_some()
+        || preferred.name == version.name
+        || (was_preferred && old.webhook.is_none())
+    {
+        return Vec::new();
+    }
+    let search = search.through(preferred);
+    let mut changes = SchemaDiff::run(&search, &Cursor::root(&version.schema, &preferred.schema));
+    changes.retain(|change| {
+        let is_refused = change
+            .witness
+            .as_ref()
+            .is_some_and(|witness| witness.effect == Effect::Rejected);
+        let is_open = change.undecided
+            && matches!(change.rule, Rule::ValidationAdded | Rule::ValidationChanged);
+        let is_known = known
+            .iter()
+            .any(|other| other.rule == change.rule && other.path == change.path);
+        (is_refused || is_open) && !is_known
+    });
+    let explained = |change: Delta| {
+        let message = format!(
+            "{} in {}, the version kubectl now uses",
+            change.message, preferred.name
+        );
+        change.with_message(message)
+    };
+    changes.into_iter().map(explained).collect()
 }
 
 /// What stored objects lose when their version is retired, and they move to the new storage version unconverted.

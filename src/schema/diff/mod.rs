@@ -15,13 +15,15 @@ mod versions;
 mod walk;
 mod wording;
 
+use std::borrow::Cow;
+
 use delta::Delta;
 
-use crate::report::Change;
+use crate::report::{Change, Impact};
 use crate::rules::Rule;
 use crate::schema::KubeVersion;
 use crate::schema::crd::Crd;
-use crate::schema::witness::schema_cursor::Cursor;
+use crate::schema::witness::schema_cursor::{Cursor, with_inherited_preserving};
 use crate::schema::witness::{Budget, WitnessSearch};
 
 /// The changes from `old` to `new`, either of which may be absent, with `file` as their file.
@@ -36,7 +38,16 @@ pub fn compare(
     let (name, deltas) = match (old, new) {
         (Some(old), Some(new)) => {
             let mut deltas = definition::compare(old, new);
-            deltas.extend(versions::compare(old, new, kube, &budget));
+            let mut in_versions =
+                versions::compare(&spelled_out(old), &spelled_out(new), kube, &budget);
+            if in_versions.is_empty() && old.versions != new.versions {
+                // The edit only spells out what was inherited.
+                in_versions = versions::compare(old, new, kube, &budget)
+                    .into_iter()
+                    .map(|it| it.capped(Impact::Compatible))
+                    .collect();
+            }
+            deltas.extend(in_versions);
             (&new.name, deltas)
         }
         (Some(old), None) => (&old.name, vec![removed(old, kube, &budget)]),
@@ -47,6 +58,17 @@ pub fn compare(
         .into_iter()
         .map(|delta| delta.into_change(name, file, old))
         .collect()
+}
+
+/// The CRD with what a list hands down to its items written on those too.
+fn spelled_out(crd: &Crd) -> Cow<'_, Crd> {
+    let mut crd = Cow::Borrowed(crd);
+    for index in 0..crd.versions.len() {
+        if let Some(schema) = with_inherited_preserving(&crd.versions[index].schema) {
+            crd.to_mut().versions[index].schema = schema.into();
+        }
+    }
+    crd
 }
 
 fn added(new: &Crd) -> Delta {

@@ -4,7 +4,7 @@ use super::delta::{Delta, missing_from, quoted};
 use super::walk::SchemaDiff;
 use crate::report::Impact;
 use crate::rules::Rule;
-use crate::schema::apiserver::Feature;
+use crate::schema::apiserver::{Feature, Format};
 use crate::schema::crd::{Schema, Type};
 use crate::schema::witness::schema_cursor::{Cursor, holds};
 use crate::schema::witness::{Breakage, Safety};
@@ -31,6 +31,18 @@ fn listed(values: &[&Json]) -> String {
         shown.push(format!("{} more", values.len() - LISTED));
     }
     shown.join(", ")
+}
+
+/// The server's type check lets any list pass for a string that has a format which it validates.
+fn refuses_lists_now(old: &Schema, new: &Schema) -> bool {
+    let format = |schema: &Schema| schema.format.as_deref().and_then(Format::named);
+    // An enum has no list among its members, and a rule cannot read one as a string.
+    let took_lists =
+        old.kind == Some(Type::String) && old.allowed.is_empty() && old.validations.is_empty();
+    took_lists
+        && new.kind == old.kind
+        && format(old).is_some_and(|format| !format.is_recent())
+        && format(new).is_none()
 }
 
 /// A limit on a number, a length or a count.
@@ -101,7 +113,10 @@ impl SchemaDiff<'_> {
         let narrowed = Type::ALL
             .into_iter()
             .any(|kind| holds(old, kind) && !holds(new, kind));
-        self.judge(at, change, narrowed.then_some(Breakage::Keyword("type")));
+        // Without a type, a format brings a type check of its own.
+        let has_format = new.format.as_deref().and_then(Format::named).is_some();
+        let may_reject = narrowed || has_format && old.kind != Some(Type::String);
+        self.judge(at, change, may_reject.then_some(Breakage::Keyword("type")));
         self.changes
             .last()
             .is_some_and(|change| change.impact == Impact::Breaking)
@@ -297,6 +312,17 @@ impl SchemaDiff<'_> {
             return self.judge(at, change, None);
         }
         match name(new).as_deref() {
+            _ if refuses_lists_now(old, new) => {
+                let change = self.with_unchanged_rules(at, change.with_impact(Impact::Compatible));
+                if change.impact > Impact::Compatible {
+                    return self.changes.push(change.at(at.path()));
+                }
+                let message = format!(
+                    "{}: the server let a list pass for such a string, and no longer does",
+                    change.message
+                );
+                self.add(at, change.with_message(message).with_impact(Impact::Risky));
+            }
             None => self.judge(at, change, None),
             Some("int32") if new.kind == Some(Type::Integer) => {
                 let range = Breakage::Outside(i32::MIN.into(), i32::MAX.into());

@@ -1,5 +1,7 @@
 //! What a version offers beside its schema: `/status`, `/scale`, printer columns and field selectors.
 
+use std::mem::discriminant;
+
 use serde_json::json;
 
 use super::delta::{Delta, missing_from};
@@ -99,6 +101,25 @@ fn status(old: &Version, new: &Version, root: &Cursor, search: &WitnessSearch) -
     }
 }
 
+/// What the scale subresource demands of every write, by path.
+fn scale_checks(version: &Version) -> Vec<(&str, Breakage<'static>)> {
+    let Some(scale) = &version.scale else {
+        return Vec::new();
+    };
+    let count = Breakage::Outside(0.0, i32::MAX.into());
+    let mut checks = vec![
+        (scale.spec_replicas.as_str(), count),
+        (&scale.status_replicas, count),
+    ];
+    checks.extend(
+        scale
+            .label_selector
+            .as_deref()
+            .map(|path| (path, Breakage::NotText)),
+    );
+    checks
+}
+
 fn scale(old: &Version, new: &Version, root: &Cursor, search: &WitnessSearch) -> Option<Delta> {
     let (rule, message, least) = match (&old.scale, &new.scale) {
         (before, after) if before == after => return None,
@@ -140,22 +161,16 @@ fn scale(old: &Version, new: &Version, root: &Cursor, search: &WitnessSearch) ->
     };
     let change = Delta::new(rule, new.lines.of("scale"), message)
         .values(old.scale.as_ref().map(shown), new.scale.as_ref().map(shown));
-    let counted = |version: &Version| -> Vec<String> {
-        version
-            .scale
+    let before = scale_checks(old);
+    let mut parts = Vec::new();
+    for (path, breakage) in scale_checks(new) {
+        let was_checked = before
             .iter()
-            .flat_map(|scale| [scale.spec_replicas.clone(), scale.status_replicas.clone()])
-            .collect()
-    };
-    let replicas = Breakage::Outside(0.0, i32::MAX.into());
-    let before = counted(old);
-    let after = counted(new);
-    let verdicts = missing_from(&after, &before)
-        .into_iter()
-        .filter_map(|path| visit(root, path, &|at| search.ask(at, replicas)));
-    let parts = verdicts
-        .map(|verdict| change.clone().judged(verdict, least))
-        .collect();
+            .any(|(known, check)| *known == path && discriminant(check) == discriminant(&breakage));
+        if !was_checked && let Some(safety) = visit(root, path, &|at| search.ask(at, breakage)) {
+            parts.push(change.clone().judged(safety, least));
+        }
+    }
     Some(change.with_impact(least).with_worst_of(parts))
 }
 

@@ -17,7 +17,18 @@ pub fn compare(old: &Crd, new: &Crd, kube: Option<KubeVersion>, budget: &Budget)
     for before in &old.versions {
         let search = WitnessSearch::new(old, Some(new), &before.name, kube, budget);
         let found = match new.version(&before.name) {
-            Some(after) => kept((old, before), (new, after), &search),
+            Some(after) => {
+                let mut found = kept((old, before), (new, after), &search);
+                if before.served && after.served {
+                    found.extend(conversion::refused_edits(
+                        (old, before),
+                        new,
+                        search,
+                        &found,
+                    ));
+                }
+                found
+            }
             None => vec![removed(before, new, &search)],
         };
         changes.extend(

@@ -3,6 +3,7 @@
 use super::delta::Delta;
 use crate::report::Impact;
 use crate::rules::Rule;
+use crate::schema::apiserver::cel;
 use crate::schema::crd::{Schema, Type};
 use crate::schema::witness::schema_cursor::{self, Cursor, Descent, holds};
 use crate::schema::witness::{Breakage, WitnessSearch};
@@ -42,7 +43,38 @@ impl<'a> SchemaDiff<'a> {
 
     /// Records an edit whose impact is known.
     pub fn add(&mut self, at: &Cursor, change: Delta) {
+        let retypes = matches!(
+            change.rule,
+            Rule::TypeChanged
+                | Rule::FormatChanged
+                | Rule::ListTypeChanged
+                | Rule::AdditionalPropertiesChanged
+        );
+        let change = if retypes
+            && change.impact < Impact::Breaking
+            && !cel::is_typed_alike(at.old, at.new)
+        {
+            self.with_unchanged_rules(at, change)
+        } else {
+            change
+        };
         self.changes.push(change.at(at.path()));
+    }
+
+    /// An edit that is harmless by itself can change the meaning of a rule that stays: `a / b` no longer rounds down.
+    pub fn with_unchanged_rules(&self, at: &Cursor, change: Delta) -> Delta {
+        let answers = self.search.ask_rules_that_read(at).into_iter();
+        let parts = answers
+            .map(|safety| change.clone().judged(safety, change.impact))
+            .collect();
+        let judged = change.clone().with_worst_of(parts);
+        if judged.impact == change.impact {
+            return change;
+        }
+        judged.with_message(format!(
+            "{}, which changes what a validation rule reads",
+            change.message
+        ))
     }
 
     /// Records an edit that is as bad as the worst of its consequences, which are not listed themselves.

@@ -7,7 +7,8 @@ use super::schema_cursor::{Cursor, Descent};
 use super::search::{WhichCrd, WitnessSearch};
 
 use crate::schema::KubeVersion;
-use crate::schema::apiserver::{self, Cause, Fault, Format, Hop, cel};
+use crate::schema::apiserver::cel::Claim;
+use crate::schema::apiserver::{self, Cause, EditKind, Fault, Format, Hop, Write, cel};
 use crate::schema::crd::{EMBEDDED, LIST_TYPE, ListType, Schema, Validation};
 use crate::yaml::{self, Json};
 
@@ -25,6 +26,8 @@ pub enum Breakage<'a> {
     Rule(&'a Validation),
     /// It is not a number within these bounds.
     Outside(f64, f64),
+    /// It is not a string.
+    NotText,
     /// It lacks a field, whose default is not valid once the defaults inside it are filled in.
     InvalidDefault(&'a str),
 }
@@ -35,7 +38,8 @@ impl<'a> Breakage<'a> {
     }
 
     /// Whether the schemas alone show that no valid value breaks in this way.
-    pub(super) fn is_ruled_out(self, at: &Cursor) -> bool {
+    /// `claim` is what has to hold of a rule.
+    pub(super) fn is_ruled_out(self, at: &Cursor, claim: Claim) -> bool {
         let format = |schema: &Schema| schema.format.as_deref().and_then(Format::named);
         match self {
             Self::Keyword("format") => {
@@ -54,7 +58,7 @@ impl<'a> Breakage<'a> {
                     .map(|(parent, step)| (parent.old, hop(step)))
                     .collect();
                 ancestors.reverse();
-                cel::implied(validation, at.old, at.new, &ancestors)
+                cel::proves(claim, validation, at.old, at.new, &ancestors)
             }
             _ => false,
         }
@@ -63,7 +67,7 @@ impl<'a> Breakage<'a> {
     pub(super) fn focus(self, at: &Cursor) -> Focus {
         let mut focus = Focus::default();
         match self {
-            Self::Lost | Self::Null => {}
+            Self::Lost | Self::Null | Self::NotText => {}
             Self::Required(name) | Self::InvalidDefault(name) => {
                 focus = Focus::absent().under(Descent::Field(name))
             }
@@ -74,6 +78,9 @@ impl<'a> Breakage<'a> {
                 focus
                     .fields
                     .extend(["apiVersion", "kind"].map(|name| (name.to_owned(), Focus::opaque())));
+                if at.old.property("metadata").is_some() {
+                    focus.fields.insert("metadata".to_owned(), Focus::opaque());
+                }
             }
             Self::Keyword(LIST_TYPE) => {
                 // Two items that differ as the old type asks, and in nothing else.
@@ -180,6 +187,7 @@ impl WitnessSearch<'_> {
         let format = at.new.format.as_deref().and_then(Format::named);
         match (breakage, format, value) {
             (Breakage::Lost, ..) => Some(true),
+            (Breakage::NotText, ..) => Some(!value.is_string()),
             (Breakage::Null, ..) => Some(value.is_null()),
             (Breakage::Outside(low, high), ..) => Some(!is_within(value, low, high)),
             // Whether this version of Kubernetes checks the format is for the caller to say.
@@ -188,9 +196,32 @@ impl WitnessSearch<'_> {
             }
             (Breakage::Keyword("allOf"), ..) if value.is_null() => Some(false),
             (Breakage::Keyword("allOf"), ..) => fails_all_of(at.new, &write().stored, self.kube),
+            // The metadata of a resource loses the fields that `ObjectMeta` lacks.
+            (Breakage::Keyword(EMBEDDED), ..) if loses_metadata(&write()) => Some(true),
+            _ if self.is_ratcheted_at(at) => {
+                let mut faults = self
+                    .write(WhichCrd::New, Subschema::new_at(at), value, Some(value))
+                    .faults;
+                faults.retain(|fault| !fault.ratcheted);
+                breakage.is_among(&faults)
+            }
+            // Nothing is ratcheted, but a transition rule still sees the object as it was.
+            _ if self.is_for_kubectl() && breakage.is_transition() => breakage.is_among(
+                &self
+                    .write(WhichCrd::New, Subschema::new_at(at), value, Some(value))
+                    .faults,
+            ),
             _ => breakage.is_among(&write().faults),
         }
     }
+}
+
+fn loses_metadata(write: &Write) -> bool {
+    let metadata = apiserver::PathStep::Key("metadata".to_owned());
+    write
+        .edits
+        .iter()
+        .any(|edit| edit.kind == EditKind::Pruned && edit.path.0.first() == Some(&metadata))
 }
 
 /// Bounds that are themselves integers admit only integers.

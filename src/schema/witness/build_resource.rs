@@ -10,6 +10,9 @@ use crate::report::{Effect, Witness};
 use crate::schema::crd::Schema;
 use crate::yaml::Json;
 
+/// In bytes. With its managed fields, a larger object may not fit the 1.5 MiB that etcd takes.
+const LARGEST_OBJECT: usize = 1 << 20;
+
 /// What came of putting an offending value into a complete object.
 pub enum Attempt {
     Shown(Witness),
@@ -101,7 +104,10 @@ impl WitnessSearch<'_> {
                 Attempt::NotBuilt
             };
         }
-        if whole.updated.is_none() {
+        if whole.value.to_string().len() > LARGEST_OBJECT {
+            return Attempt::NotBuilt;
+        }
+        if whole.updated.is_none() && !self.is_for_kubectl() {
             let Some(isolated) = self.isolate(at, breakage, whole.value) else {
                 return Attempt::Hidden;
             };
@@ -114,6 +120,9 @@ impl WitnessSearch<'_> {
             let effect = match self.handle(WhichCrd::New, &whole, client) {
                 Handled::Kept => continue,
                 Handled::Unknown => return Attempt::NotBuilt,
+                Handled::Hurt(_) if self.is_for_kubectl() && client == Client::SameVersion => {
+                    return Attempt::Hidden;
+                }
                 Handled::Hurt(effect) => effect,
             };
             return Attempt::Shown(Witness {

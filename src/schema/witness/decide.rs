@@ -8,7 +8,8 @@ use super::partition::{Focus, Presence};
 use super::schema_cursor::{Cursor, Descent};
 use super::search::{WhichCrd, WitnessSearch};
 use crate::report::Witness;
-use crate::schema::crd::LIST_TYPE;
+use crate::schema::apiserver::cel::{self, Claim};
+use crate::schema::crd::{LIST_TYPE, Schema, Type};
 use crate::yaml::Json;
 
 /// Offending values that are tried in a complete object.
@@ -81,11 +82,75 @@ struct Exploration {
 
 impl WitnessSearch<'_> {
     pub fn ask(&self, at: &Cursor, breakage: Breakage) -> Safety {
+        let safety = self.ask_with(at, breakage, || breakage.focus(at));
+        match (safety, breakage) {
+            (Safety::Safe, Breakage::Rule(new))
+                if cel::may_exceed_call_limit(&new.rule, at.old) =>
+            {
+                Safety::Undecided
+            }
+            (safety, _) => safety,
+        }
+    }
+
+    fn ask_with(&self, at: &Cursor, breakage: Breakage, focus: impl Fn() -> Focus) -> Safety {
         self.budget.next_question();
-        if breakage.is_ruled_out(at) {
+        // Ratcheting forgives a rule that is false, but not one that ends in an error.
+        let is_forgiving = self.is_ratcheted_at(at) && !breakage.is_transition();
+        let claim = if is_forgiving {
+            Claim::HasValue
+        } else {
+            Claim::Passes
+        };
+        // A field that the preferred version lacks is found by the comparison of what each version keeps.
+        let is_elsewhere = self.is_for_kubectl() && matches!(breakage, Breakage::Lost);
+        if is_elsewhere || breakage.is_ruled_out(at, claim) {
             return Safety::Safe;
         }
-        self.decide(Question::new(at, breakage, breakage.focus(at)))
+        self.decide(Question::new(at, breakage, focus()))
+    }
+
+    /// What becomes of each unchanged rule that reads the value at `at`, which it now sees as another type.
+    pub fn ask_rules_that_read(&self, at: &Cursor) -> Vec<Safety> {
+        let is_text_or_number = |schema: &Schema| {
+            cel::is_text(schema) || matches!(schema.kind, Some(Type::Integer | Type::Number))
+        };
+        let keeps_classes = is_text_or_number(at.old) && is_text_or_number(at.new);
+        let path = at.steps();
+        let mut found = Vec::new();
+        let holders = std::iter::once(at).chain(at.ancestors().map(|(ancestor, _)| ancestor));
+        for (height, holder) in holders.enumerate() {
+            let steps = &path[path.len() - height..];
+            for rule in &holder.new.validations {
+                let breakage = Breakage::Rule(rule);
+                if !holder
+                    .old
+                    .validations
+                    .iter()
+                    .any(|old| old.rule == rule.rule)
+                    || !Focus::of_rule(&rule.rule).reads(steps)
+                {
+                    continue;
+                }
+                found.push(self.ask_with(holder, breakage, || {
+                    let mut focus = breakage.focus(holder);
+                    if !keeps_classes || !focus.is_exact() {
+                        let value = Focus {
+                            read_by_rule: true,
+                            ..Focus::opaque()
+                        };
+                        focus.merge(
+                            steps
+                                .iter()
+                                .rev()
+                                .fold(value, |focus, step| focus.under(*step)),
+                        );
+                    }
+                    focus
+                }));
+            }
+        }
+        found
     }
 
     /// Looks for an object that lacks the field at `at`, and that its new default, or the lack of one, makes invalid.
@@ -178,7 +243,10 @@ impl WitnessSearch<'_> {
             open: !candidates.complete,
         };
         let mut writes: Vec<_> = candidates.list.iter().map(|value| (value, None)).collect();
-        if question.breakage.is_transition() && !candidates.list.is_empty() {
+        if question.breakage.is_transition()
+            && !self.is_for_kubectl()
+            && !candidates.list.is_empty()
+        {
             writes.extend(updates(&candidates.list));
             let in_collection = question
                 .steps

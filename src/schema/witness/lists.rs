@@ -4,14 +4,18 @@ use std::collections::BTreeSet;
 
 use super::candidates::{Candidates, Depth, MOST_MEMBERS, Subschema};
 use super::partition::{Focus, Presence};
-use super::scalars;
 use super::schema_cursor::{self, Descent, holds};
 use super::search::WitnessSearch;
+use super::strings;
 use crate::schema::crd::{ListType, Schema, Type};
 use crate::yaml::Json;
 
 /// Items that are tried in pairs.
 const PAIRED: usize = 40;
+/// Sets of items that are tried, of each size.
+const SUBSETS: usize = 800;
+/// Where the classes are not known, a longer list begins with one item only.
+const SHORT: usize = 8;
 
 /// Whether the constraints can tell a list of two items from the lists of each alone.
 fn needs_pairs(focus: &Focus) -> bool {
@@ -25,18 +29,39 @@ fn map_keys(list: &Schema) -> &[String] {
     }
 }
 
-/// What a list begins with: each item alone, and if the focus needs it, each pair.
-fn beginnings<'v>(items: &'v [Json], focus: &Focus) -> Vec<Vec<&'v Json>> {
+/// What a list begins with, and whether that is all that the focus can tell apart. Each quantifier can ask for an
+/// item of its own, and sees neither order nor repeats.
+fn beginnings<'v>(items: &'v [Json], focus: &Focus) -> (Vec<Vec<&'v Json>>, bool) {
     let mut beginnings: Vec<_> = items.iter().map(|item| vec![item]).collect();
-    if needs_pairs(focus) {
-        let paired = &items[..items.len().min(PAIRED)];
-        for (index, first) in paired.iter().enumerate() {
-            // Quantifiers see neither order nor repeats.
-            let from = if focus.opaque { 0 } else { index + 1 };
-            beginnings.extend(paired[from..].iter().map(|second| vec![first, second]));
+    if !needs_pairs(focus) {
+        return (beginnings, true);
+    }
+    let paired = &items[..items.len().min(PAIRED)];
+    if focus.opaque {
+        for first in paired {
+            beginnings.extend(paired.iter().map(|second| vec![first, second]));
         }
     }
-    beginnings
+    let mut subsets: Vec<Vec<usize>> = (0..paired.len()).map(|index| vec![index]).collect();
+    for size in 2..=focus.quantifiers.min(paired.len()) {
+        let mut larger = Vec::new();
+        for subset in &subsets {
+            let next = subset.last().map_or(0, |last| last + 1);
+            larger.extend((next..paired.len()).map(|index| [&subset[..], &[index]].concat()));
+        }
+        if larger.len() > SUBSETS {
+            return (beginnings, false);
+        }
+        if size > 2 || !focus.opaque {
+            beginnings.extend(
+                larger
+                    .iter()
+                    .map(|subset| subset.iter().map(|index| &paired[*index]).collect()),
+            );
+        }
+        subsets = larger;
+    }
+    (beginnings, items.len() <= PAIRED)
 }
 
 /// `beginning`, filled up to `size` with spare items that are no duplicates, if there are enough.
@@ -73,24 +98,27 @@ impl WitnessSearch<'_> {
             }
             None => Candidates::of_classes(vec![self.sample(item)], true),
         };
-        let complete = !focus.opaque
-            && focus.quantifiers <= 2
-            && too_large.is_empty()
-            && items.complete
-            && (!needs_pairs(focus) || items.list.len() <= PAIRED);
+        let (beginnings, has_all_beginnings) = beginnings(&items.list, focus);
+        let complete =
+            !focus.opaque && too_large.is_empty() && items.complete && has_all_beginnings;
         let is_unique = schema.list_type != ListType::Atomic;
         let spare = if largest > 1 && (is_unique || !schema.validations.is_empty()) {
             self.distinct(item.schema, keys, largest + 1)
         } else {
             Vec::new()
         };
-        let beginnings = beginnings(&items.list, focus);
+
         let mut lists = Vec::new();
         if sizes.contains(&0) {
             lists.push(Json::Array(Vec::new()));
         }
         for size in sizes {
-            for beginning in beginnings.iter().filter(|it| it.len() <= size) {
+            let longest = if focus.opaque && size > SHORT {
+                1
+            } else {
+                size
+            };
+            for beginning in beginnings.iter().filter(|it| it.len() <= longest) {
                 // Repeats keep the list in its class, but may be invalid where other items would do.
                 let mut found = Vec::from_iter(filled(beginning, &spare, keys, size));
                 if found.is_empty() || !is_unique || focus.items.is_some() {
@@ -128,13 +156,17 @@ impl WitnessSearch<'_> {
             most = most.min(different);
         }
         if needs_pairs(focus) {
-            sizes.extend([1, 2]);
+            sizes.extend(1..=focus.quantifiers.clamp(2, PAIRED));
         }
         if let Some(items) = &focus.items {
             sizes.insert(1);
             if items.presence == Presence::Present {
                 fewest = fewest.max(1);
             }
+        }
+        // A limit that no one list can reach may be on the sum of several.
+        if focus.opaque && focus.sizes.iter().any(|size| *size > most) {
+            sizes.insert(most);
         }
         sizes.retain(|size| (fewest..=most).contains(size));
         sizes
@@ -162,7 +194,7 @@ impl WitnessSearch<'_> {
         let first = self.sample(node);
         let candidates: Vec<Json> = match &first {
             Json::String(_) => {
-                let texts = scalars::distinct_strings(schema, count, self.budget);
+                let texts = strings::distinct(schema, count, self.budget);
                 texts.into_iter().map(Json::from).collect()
             }
             Json::Number(number) if schema.allowed.is_empty() => {

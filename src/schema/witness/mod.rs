@@ -10,15 +10,17 @@ mod build_resource;
 mod candidates;
 mod decide;
 mod example;
+mod guesses;
 mod isolate;
 mod lists;
+mod numbers;
 mod object_candidates;
 mod partition;
 mod repair;
 mod rule;
-mod scalars;
 pub mod schema_cursor;
 mod search;
+mod strings;
 mod values;
 
 pub use breakage::Breakage;

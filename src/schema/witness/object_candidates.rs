@@ -4,9 +4,9 @@ use serde_json::{Map, json};
 
 use super::candidates::{Candidates, Depth, MOST_MEMBERS, Subschema};
 use super::partition::{Focus, Presence};
-use super::scalars;
 use super::schema_cursor::{self, IMPLICIT};
 use super::search::WitnessSearch;
+use super::strings;
 use crate::schema::crd::{Schema, Type};
 use crate::yaml::Json;
 
@@ -195,7 +195,7 @@ impl WitnessSearch<'_> {
             ..Schema::default()
         };
         let keys = match &focus.items {
-            Some(keys) => scalars::strings(&text, keys, self.budget)
+            Some(keys) => strings::of_each_class(&text, keys, self.budget)
                 .list
                 .iter()
                 .filter_map(Json::as_str)
@@ -247,12 +247,23 @@ impl WitnessSearch<'_> {
 
     /// Objects that differ from `object` in one field, for a constraint that looks at all of it.
     fn varied(&self, node: Subschema, focus: &Focus, object: &JsonFields) -> Vec<JsonFields> {
+        let defaulted = node
+            .schema
+            .properties
+            .iter()
+            .filter(|(_, field)| field.default.is_some());
         let present = object
             .keys()
+            .chain(defaulted.map(|(name, _)| name))
             .filter(|name| !focus.fields.contains_key(*name) && !IMPLICIT.contains(&name.as_str()));
         let others = present.take(VARIED).filter_map(|name| {
             let field = self.field(node, name)?;
-            Some((name.clone(), self.distinct(&field, &[], 2).pop()?))
+            let current = object.get(name).or(field.default.as_deref());
+            let other = self
+                .distinct(&field, &[], 2)
+                .into_iter()
+                .rfind(|value| Some(value) != current)?;
+            Some((name.clone(), other))
         });
         let with = |(name, value)| {
             let mut object = object.clone();

@@ -20,6 +20,10 @@ pub struct Focus {
     /// What its length or count is compared with.
     pub sizes: Vec<usize>,
     pub patterns: Vec<String>,
+    /// Strings to try beside those of the classes.
+    pub guesses: Vec<String>,
+    /// Whether a CEL rule reads the value, which it cannot do with every valid one.
+    pub read_by_rule: bool,
     pub fields: BTreeMap<String, Focus>,
     /// For the items of a list, or the keys of a map.
     pub items: Option<Box<Focus>>,
@@ -134,6 +138,36 @@ impl Focus {
         !self.opaque && self.children().all(Self::is_exact)
     }
 
+    /// As [`Self::is_exact`], where it is no matter what a rule does with a field whose every value is tried.
+    pub fn is_exact_for(&self, schema: &Schema) -> bool {
+        let is_enumerated = match schema.kind {
+            Some(Type::String | Type::Integer) => !schema.allowed.is_empty(),
+            kind => kind == Some(Type::Boolean),
+        };
+        let field_is_exact = |(name, inner): (&String, &Self)| match schema.property(name) {
+            Some(field) => inner.is_exact_for(field),
+            None => inner.is_exact(),
+        };
+        let mut members = self.items.iter().chain(&self.values);
+        is_enumerated
+            || !self.opaque
+                && self.fields.iter().all(field_is_exact)
+                && members.all(|inner| inner.is_exact())
+    }
+
+    /// Whether the constraints look at the value that some steps lead to.
+    pub fn reads(&self, steps: &[Descent]) -> bool {
+        let Some((step, rest)) = steps.split_first() else {
+            return true;
+        };
+        let named = match step {
+            Descent::Field(name) => self.fields.get(*name),
+            Descent::Item => self.items.as_deref(),
+            Descent::Value => return self.reaches(*step) || !self.fields.is_empty(),
+        };
+        self.opaque || named.is_some_and(|inner| inner.reads(rest))
+    }
+
     /// Whether the constraints look at what is one step down.
     pub fn reaches(&self, step: Descent) -> bool {
         let anywhere =
@@ -155,6 +189,8 @@ impl Focus {
         join(&mut self.steps, other.steps);
         join(&mut self.sizes, other.sizes);
         join(&mut self.patterns, other.patterns);
+        join(&mut self.guesses, other.guesses);
+        self.read_by_rule |= other.read_by_rule;
         for (name, field) in other.fields {
             self.fields.entry(name).or_default().merge(field);
         }

@@ -1,5 +1,6 @@
 //! The distinctions that a CEL rule draws.
 
+use super::guesses;
 use super::partition::Focus;
 use crate::schema::apiserver::Hop;
 use crate::schema::apiserver::cel::{self, Expr, LoopKind, unescape};
@@ -81,6 +82,15 @@ fn pattern(function: &str, text: &str) -> Option<String> {
     }
 }
 
+/// The patterns that a format such as `format.dns1123Label()` amounts to.
+fn format_patterns(format: &Expr) -> Option<Vec<String>> {
+    match call(format)? {
+        ("value", [optional]) => format_patterns(optional),
+        ("format.named", [Expr::Text(name)]) => cel::named_format_patterns(name),
+        (function, _) => cel::named_format_patterns(function.strip_prefix("format.")?),
+    }
+}
+
 impl Focus {
     pub fn of_rule(rule: &str) -> Self {
         let mut focus = Self::default();
@@ -88,6 +98,7 @@ impl Focus {
             Some(tree) => focus.test(tree, &[]),
             None => focus.opaque = true,
         }
+        focus.each(&|place| place.read_by_rule = true);
         focus
     }
 
@@ -167,6 +178,13 @@ impl Focus {
                     .patterns
                     .extend(pattern(function, part));
             }
+            (_, Some(("hasValue", [validation]))) => {
+                let ("validate", [format, text]) = call(validation)? else {
+                    return None;
+                };
+                let patterns = format_patterns(format)?;
+                self.at(&route(text, scope)?).patterns.extend(patterns);
+            }
             _ => {
                 self.at(&route(expr, scope)?);
             }
@@ -234,6 +252,10 @@ impl Focus {
                 }
             }
             Expr::Call(function, parts) => {
+                hints.guesses.extend(guesses::for_call(function, parts));
+                hints
+                    .patterns
+                    .extend(format_patterns(expr).unwrap_or_default());
                 if let [_, Expr::Text(text), ..] = parts.as_slice() {
                     hints.patterns.extend(pattern(function, text));
                 }

@@ -6,6 +6,8 @@ use std::sync::LazyLock;
 use crate::schema::crd::{Additional, Crd, Range, Schema, Type};
 
 const NAME_PATTERN: &str = r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$";
+/// A `generateName` from which the server can make a name.
+const PREFIX_PATTERN: &str = r"^([a-z0-9]([-a-z0-9]*[a-z0-9])?\.)*[a-z0-9][-a-z0-9]*$";
 const NAME_LENGTH: i64 = 253;
 
 /// The fields that a resource has without declaring them.
@@ -152,7 +154,7 @@ pub fn field<'a>(
             schema.preserve_unknown = true;
         }
         ("metadata", Some(_)) => {
-            let [prefix, mut name] =
+            let [mut prefix, mut name] =
                 ["generateName", "name"].map(|name| schema.property(name).unwrap_or(&text).clone());
             let length = Range {
                 min: None,
@@ -160,6 +162,11 @@ pub fn field<'a>(
             };
             name.all_of.push(Schema {
                 pattern: Some(NAME_PATTERN.to_owned()),
+                length,
+                ..Schema::default()
+            });
+            prefix.all_of.push(Schema {
+                pattern: Some(PREFIX_PATTERN.to_owned()),
                 length,
                 ..Schema::default()
             });
@@ -204,6 +211,37 @@ pub fn opened(schema: &Schema) -> Schema {
     let mut schema = schema.clone();
     open(&mut schema);
     schema
+}
+
+/// The schema with `x-kubernetes-preserve-unknown-fields` spelled out on the items of each list that has it, as the
+/// server hands it down. `None` if there is no such list.
+pub fn with_inherited_preserving(schema: &Schema) -> Option<Schema> {
+    fn hands_down(schema: &Schema) -> bool {
+        schema.preserve_unknown
+            && schema
+                .items
+                .as_ref()
+                .is_some_and(|items| !items.preserve_unknown)
+            || schema.children().any(hands_down)
+    }
+    fn spell_out(schema: &mut Schema) {
+        if let Some(items) = &mut schema.items {
+            items.preserve_unknown |= schema.preserve_unknown;
+            spell_out(items);
+        }
+        for (_, field) in &mut schema.properties {
+            spell_out(field);
+        }
+        if let Additional::Schema(values) = &mut schema.additional {
+            spell_out(values);
+        }
+    }
+    if !hands_down(schema) {
+        return None;
+    }
+    let mut schema = schema.clone();
+    spell_out(&mut schema);
+    Some(schema)
 }
 
 /// The schema one step down, or `None` if nothing is kept there.

@@ -3,11 +3,11 @@
 use super::budget::Budget;
 use super::candidates::Subschema;
 use super::example::{Example, content, loss};
-use super::schema_cursor::Identity;
+use super::schema_cursor::{Cursor, Identity};
 use crate::report::Effect;
 use crate::schema::KubeVersion;
-use crate::schema::apiserver::{self, Edit, EditKind, Path, Verdict, Write};
-use crate::schema::crd::{Crd, Version};
+use crate::schema::apiserver::{self, Edit, EditKind, Feature, Path, Verdict, Write};
+use crate::schema::crd::{Crd, Schema, Version};
 use crate::yaml::Json;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -39,6 +39,8 @@ pub struct WitnessSearch<'a> {
     old: &'a Crd,
     new: Option<&'a Crd>,
     version: &'a str,
+    /// The version through which kubectl edits a label, if the search is for what only such an edit breaks.
+    edited_through: Option<&'a Version>,
     pub kube: Option<KubeVersion>,
     pub identity: Identity,
     pub(super) budget: &'a Budget,
@@ -56,10 +58,32 @@ impl<'a> WitnessSearch<'a> {
             old,
             new,
             version,
+            edited_through: None,
             kube,
             identity: Identity::of(old, version),
             budget,
         }
+    }
+
+    /// A search for objects that their own version keeps, but that kubectl can no longer label, because it goes
+    /// through `preferred`. The new schema of its cursors is that version's.
+    pub fn through(self, preferred: &'a Version) -> Self {
+        Self {
+            edited_through: Some(preferred),
+            ..self
+        }
+    }
+
+    pub(super) fn is_for_kubectl(&self) -> bool {
+        self.edited_through.is_some()
+    }
+
+    /// Whether the write that is searched for leaves every value at a place unchanged, so that ratcheting applies.
+    pub(super) fn is_ratcheted_at(&self, at: &Cursor) -> bool {
+        self.is_for_kubectl()
+            && !at.is_root()
+            && Feature::Ratcheting.works_on(self.kube) != Some(false)
+            && counts_as_unchanged(at.old, at.new)
     }
 
     pub(super) fn has_new_crd(&self) -> bool {
@@ -92,6 +116,10 @@ impl<'a> WitnessSearch<'a> {
             .spend(node.schema.properties.len() / 16 + 8 * node.schema.validations.len());
         let write = match self.served(side) {
             Some((crd, version)) if node.root => {
+                let version = match side {
+                    WhichCrd::Old => version,
+                    WhichCrd::New => self.edited_through.unwrap_or(version),
+                };
                 self.submit(crd, version, before.into_iter().chain([value]))
             }
             _ => apiserver::write(node.schema, value, before, self.kube),
@@ -172,4 +200,24 @@ impl<'a> WitnessSearch<'a> {
             },
         }
     }
+}
+
+/// To ratcheting, a value has changed if it gains a default or holds an undeclared field.
+fn counts_as_unchanged(old: &Schema, new: &Schema) -> bool {
+    let field_does = |(name, field): &(String, Schema)| match old.field(name) {
+        Some(before) => {
+            (field.default.is_none() || before.default.is_some())
+                && counts_as_unchanged(before, field)
+        }
+        None => field.default.is_none(),
+    };
+    let both = |old: Option<&Schema>, new: Option<&Schema>| {
+        old.zip(new)
+            .is_none_or(|(old, new)| counts_as_unchanged(old, new))
+    };
+    !new.preserve_unknown
+        && !new.embedded_resource
+        && new.properties.iter().all(field_does)
+        && both(old.items.as_deref(), new.items.as_deref())
+        && both(old.values(), new.values())
 }

@@ -4,9 +4,9 @@ use std::borrow::Cow;
 
 use super::candidates::{Candidates, Depth, Subschema};
 use super::partition::Focus;
-use super::scalars;
 use super::schema_cursor::{self, holds};
 use super::search::{WhichCrd, WitnessSearch};
+use super::{numbers, strings};
 use crate::schema::apiserver::{self, Cause, Fault, Format, Verdict, cel};
 use crate::schema::crd::{Schema, Type};
 use crate::yaml::Json;
@@ -29,7 +29,7 @@ impl WitnessSearch<'_> {
     /// A small value that the old schema keeps, or failing that, one that it nearly does.
     pub(super) fn sample(&self, node: Subschema) -> Json {
         if holds(node.schema, Type::String)
-            && let Some(text) = scalars::plain_string(node.schema)
+            && let Some(text) = strings::plain(node.schema)
             && (node.schema.validations.is_empty() || self.keeps(node, &text))
         {
             return text;
@@ -108,13 +108,13 @@ impl WitnessSearch<'_> {
         let may_be = |kind| holds(schema, kind) && container.is_none_or(|only| only == kind);
         let mut values = Candidates::all(Vec::new());
         if may_be(Type::String) {
-            values.extend(scalars::strings(schema, focus, self.budget));
+            values.extend(strings::of_each_class(schema, focus, self.budget));
         }
         if may_be(Type::Integer) {
-            values.extend(scalars::integers(schema, focus));
+            values.extend(numbers::integers(schema, focus));
         }
         if may_be(Type::Number) {
-            values.extend(scalars::fractions(schema, focus));
+            values.extend(numbers::fractions(schema, focus));
         }
         if may_be(Type::Boolean) {
             values.list.extend([true, false].map(Json::from));
@@ -159,7 +159,7 @@ fn absorb<'a>(schema: &'a Schema, focus: &mut Focus, depth: Depth) -> Decisive<'
     while let Some(index) = waiting.iter().position(|(_, other)| fits(focus, other)) {
         let (rule, mut other) = waiting.remove(index);
         match rule {
-            _ if !other.is_exact() => {
+            _ if !other.is_exact_for(schema) => {
                 // Its hints help to find valid values, but it rules out no class.
                 if depth == Depth::Quick {
                     other.each(&|place| place.opaque = false);

@@ -5,7 +5,7 @@ use super::stop::{Stop, all, any};
 use super::tree::{Expr, Loop, LoopKind};
 use super::value::{CelValue, Evaluated};
 
-/// Well under the server's cost limit of a million for one rule, which is not modelled.
+/// Well under the server's cost limit of a million for one rule, which steps only roughly follow.
 const MOST_STEPS: usize = 200_000;
 
 struct Evaluator<'a> {
@@ -88,11 +88,10 @@ impl<'a> Evaluator<'a> {
             Expr::Field(operand, name) => {
                 select(self.eval(operand)?, &CelValue::text(name), false)?
             }
+            // The server reads the field to test for it, so one that cannot be read is an error here too.
             Expr::Has(operand, name) => {
-                match select(self.eval(operand)?, &CelValue::text(name), true) {
-                    Ok(found) => CelValue::Bool(!matches!(found, CelValue::Optional(None))),
-                    Err(_) => return Err(Stop::Unknown),
-                }
+                let found = select(self.eval(operand)?, &CelValue::text(name), true)?;
+                CelValue::Bool(!matches!(found, CelValue::Optional(None)))
             }
             Expr::Call(name, arguments) => self.call(name, arguments)?,
             Expr::Loop(shape, range, parts) => {
@@ -131,7 +130,13 @@ impl<'a> Evaluator<'a> {
                 present @ CelValue::Optional(_) => Ok(present),
                 _ => Err(Stop::Unknown),
             },
-            _ => library::call(name, &self.each(arguments)?),
+            _ => {
+                let arguments = self.each(arguments)?;
+                self.steps = self
+                    .steps
+                    .saturating_add(library::extra_cost(name, &arguments));
+                library::call(name, &arguments)
+            }
         }
     }
 

@@ -3,7 +3,7 @@ use serde_json::json;
 use super::*;
 use crate::schema::apiserver::tests::schema;
 use crate::schema::apiserver::{Hop, Verdict, write};
-use crate::schema::crd::Validation;
+use crate::schema::crd::{Schema, Validation};
 use crate::yaml::Json;
 
 fn object(rules: &[&str], extra: Json) -> Json {
@@ -30,6 +30,10 @@ fn rule(text: &str) -> Validation {
         rule: text.into(),
         ..Validation::default()
     }
+}
+
+fn implied(rule: &Validation, old: &Schema, new: &Schema, ancestors: &[(&Schema, Hop)]) -> bool {
+    proves(Claim::Passes, rule, old, new, ancestors)
 }
 
 fn follows(old: &[&str], new: &str) -> bool {

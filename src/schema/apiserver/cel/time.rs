@@ -1,10 +1,14 @@
 //! Durations and timestamps, as Go parses them.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::stop::Stop;
 use crate::schema::apiserver::format::days_since_epoch;
 use crate::schema::apiserver::pattern;
 
-const SECOND: i128 = 1_000_000_000;
+pub const SECOND: i128 = 1_000_000_000;
 
 /// Splits a decimal number from what follows it.
 fn split_number(text: &str) -> (&str, &str) {
@@ -67,12 +71,49 @@ pub fn duration(text: &str) -> Result<i128, Stop> {
     }
 }
 
+/// A field with `format: duration`, which may also be written as `1d` or `3 weeks`.
+pub fn duration_field(text: &str) -> Result<i128, Stop> {
+    /// Each unit's abbreviations, the word that its longer names begin with, and its length.
+    const UNITS: [(&[&str], &str, i128); 8] = [
+        (&["ns"], "nano", 1),
+        (&["us"], "micro", 1_000),
+        (&["ms"], "milli", 1_000_000),
+        (&["s"], "sec", SECOND),
+        (&["m"], "min", 60 * SECOND),
+        (&["h", "hr"], "hour", 3600 * SECOND),
+        (&["d"], "day", 24 * 3600 * SECOND),
+        (&["w", "wk"], "week", 7 * 24 * 3600 * SECOND),
+    ];
+    static PART: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"([0-9]+)[ \t\n\f\r]*([a-z]+)").expect("a valid pattern"));
+    match duration(text) {
+        Err(Stop::Error) if text.is_ascii() => {}
+        parsed => return parsed.or(Err(Stop::Unknown)),
+    }
+    let mut total = None;
+    for part in PART.captures_iter(&text.to_ascii_lowercase()) {
+        let count: u32 = part[1].parse().or(Err(Stop::Unknown))?;
+        for (abbreviations, word, length) in UNITS {
+            if abbreviations.contains(&&part[2]) || part[2].starts_with(word) {
+                total = Some(total.unwrap_or(0) + i128::from(count) * length);
+            }
+        }
+    }
+    match total {
+        None => Err(Stop::Error),
+        Some(total) if total > i64::MAX.into() => Err(Stop::Unknown),
+        Some(total) => Ok(total),
+    }
+}
+
+/// The times that are read here as the server reads them.
+pub const PLAIN_TIME: &str =
+    r"^[1-9]\d{3}-\d\d-\d\dT([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{1,9})?(Z|[+-][01]\d:[0-5]\d)$";
+
 /// A plain RFC 3339 time, in nanoseconds since 1970.
 pub fn timestamp(text: &str) -> Result<i128, Stop> {
-    const PLAIN: &str =
-        r"^[1-9]\d{3}-\d\d-\d\dT([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{1,9})?(Z|[+-][01]\d:[0-5]\d)$";
     let read = || {
-        pattern::get(PLAIN)
+        pattern::get(PLAIN_TIME)
             .matches(text)
             .filter(|is_plain| *is_plain)?;
         let minutes = |clock: &str| {

@@ -6,6 +6,9 @@ use std::net::IpAddr;
 use std::rc::Rc;
 use std::sync::LazyLock;
 
+use base64::Engine;
+use base64::alphabet::URL_SAFE;
+use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
 use serde_json::Map;
 
 use super::stop::{Stop, all, any};
@@ -28,9 +31,22 @@ pub enum CelValue<'a> {
     Duration(i128),
     /// In nanoseconds since 1970.
     Timestamp(i128),
-    /// In billionths.
-    Quantity(i128),
+    Bytes(Rc<[u8]>),
+    Quantity {
+        billionths: i128,
+        /// What `isInteger` says, if that is known.
+        is_integer: Option<bool>,
+    },
     Ip(IpAddr),
+    /// An address and the length of its prefix.
+    Cidr(IpAddr, u8),
+    /// The text of a valid URL.
+    Url(Rc<str>),
+    Semver(Rc<semver::Version>),
+    /// One of the `format` library's, by its name.
+    NamedFormat(&'static str),
+    /// A value without a type, which a rule can only compare as part of its parent.
+    Untyped(&'a Json),
     Type(&'a str),
     Optional(Option<Rc<CelValue<'a>>>),
     List(Rc<[CelValue<'a>]>, Order),
@@ -44,6 +60,8 @@ pub enum Order {
     Matters,
     /// A set list or a map list.
     Ignored,
+    /// A set whose items the server converts, and then fails to find among the unconverted ones.
+    Unreliable,
 }
 
 /// An object or a map of the resource, read as the rule asks for its fields.
@@ -77,16 +95,58 @@ static RESOURCE: LazyLock<Schema> = LazyLock::new(|| {
     object(vec![text("apiVersion"), text("kind"), metadata])
 });
 
+/// Whether a schema spells out all of [`RESOURCE`]. Only then does a rule see the metadata as it is declared.
+fn declares_resource(schema: &Schema) -> bool {
+    fn covers(schema: &Schema, wanted: &Schema) -> bool {
+        let has = |(name, field): &(String, Schema)| {
+            schema.property(name).is_some_and(|own| covers(own, field))
+        };
+        schema.kind == wanted.kind && wanted.properties.iter().all(has)
+    }
+    covers(schema, &RESOURCE)
+}
+
+/// Whether a string with this schema is a string to CEL, and not a time or bytes.
+pub fn is_text(schema: &Schema) -> bool {
+    let is_converted = matches!(
+        schema.format.as_deref(),
+        Some("byte" | "date" | "date-time" | "duration")
+    );
+    schema.kind == Some(Type::String) && !is_converted
+}
+
+/// The server validates `byte` as standard base64, but decodes it for a rule with the URL alphabet.
+fn decoded(text: &str) -> Result<Vec<u8>, Stop> {
+    let lenient = GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true);
+    GeneralPurpose::new(&URL_SAFE, lenient)
+        .decode(text)
+        .or(Err(Stop::Error))
+}
+
+fn order(list: &Schema, item: &Schema) -> Order {
+    let is_unconverted = item.int_or_string
+        || is_text(item)
+        || matches!(item.kind, Some(Type::Integer | Type::Boolean));
+    match list.list_type {
+        ListType::Atomic => Order::Matters,
+        ListType::Set if !is_unconverted => Order::Unreliable,
+        ListType::Set | ListType::Map(_) => Order::Ignored,
+    }
+}
+
 impl<'a> CelObject<'a> {
     pub fn is_map(&self) -> bool {
         self.schema.values().is_some()
     }
 
     fn schema_of(&self, key: &str) -> Option<&'a Schema> {
-        RESOURCE
-            .property(key)
-            .filter(|_| self.is_resource)
-            .or_else(|| self.schema.field(key))
+        if self.is_resource
+            && !declares_resource(self.schema)
+            && let Some(implicit) = RESOURCE.property(key)
+        {
+            return Some(implicit);
+        }
+        self.schema.field(key)
     }
 
     /// `None` if the field is absent. In an object, but not in a map, so is a null.
@@ -141,6 +201,10 @@ impl<'a> CelValue<'a> {
         Self::Text(text.into())
     }
 
+    pub fn count(count: usize) -> Self {
+        Self::Int(i64::try_from(count).unwrap_or(i64::MAX))
+    }
+
     /// A value of another type than its schema says is an error. Only ratcheting lets one get this far.
     pub fn read(json: &'a Json, schema: &'a Schema, root: bool) -> Evaluated<'a> {
         Ok(match (json, schema.kind) {
@@ -149,6 +213,7 @@ impl<'a> CelValue<'a> {
             (Json::Number(number), _) if schema.int_or_string => {
                 Self::Int(number.as_i64().ok_or(Stop::Error)?)
             }
+            (_, None) if schema.preserve_unknown && !json.is_null() => Self::Untyped(json),
             (_, None) => return Err(Stop::Unknown),
             (Json::Bool(flag), Some(Type::Boolean)) => Self::Bool(*flag),
             (Json::Number(number), Some(Type::Integer)) => {
@@ -156,10 +221,12 @@ impl<'a> CelValue<'a> {
             }
             (Json::Number(value), Some(Type::Number)) => Self::Double(number::float(value)),
             (Json::String(text), Some(Type::String)) => match schema.format.as_deref() {
-                Some("duration") => Self::Duration(time::duration(text).or(Err(Stop::Unknown))?),
+                Some("duration") => Self::Duration(time::duration_field(text)?),
                 Some("date") => Self::Timestamp(time::timestamp(&format!("{text}T00:00:00Z"))?),
+                // The format allows a lower-case `t` or `z`, and the parser does not.
+                Some("date-time") if text.contains(['t', 'z']) => return Err(Stop::Error),
                 Some("date-time") => Self::Timestamp(time::timestamp(text)?),
-                Some("byte") => return Err(Stop::Unknown),
+                Some("byte") => Self::Bytes(decoded(text)?.into()),
                 _ => Self::text(text),
             },
             (Json::Array(items), Some(Type::Array)) => {
@@ -168,12 +235,8 @@ impl<'a> CelValue<'a> {
                 let items = items
                     .iter()
                     .map(|item| Self::read(item, item_schema, false).or(Err(Stop::Unknown)));
-                let order = if schema.list_type == ListType::Atomic {
-                    Order::Matters
-                } else {
-                    Order::Ignored
-                };
-                Self::List(items.collect::<Result<_, _>>()?, order)
+
+                Self::List(items.collect::<Result<_, _>>()?, order(schema, item_schema))
             }
             (Json::Object(fields), Some(Type::Object)) => Self::Object(CelObject {
                 fields,
@@ -214,10 +277,16 @@ impl<'a> CelValue<'a> {
             (Self::Int(_), Self::Text(_)) | (Self::Text(_), Self::Int(_)) => Ok(false),
             (Self::Type(a), Self::Type(b)) => Ok(a == b),
             (Self::Ip(a), Self::Ip(b)) => Ok(a == b),
+            (Self::Cidr(a, a_bits), Self::Cidr(b, b_bits)) => Ok(a == b && a_bits == b_bits),
+            (Self::Url(a), Self::Url(b)) if a == b => Ok(true),
+            (Self::Untyped(a), Self::Untyped(b)) => Ok(a == b),
             (Self::Optional(Some(a)), Self::Optional(Some(b))) => a.equals(b),
             (Self::Optional(a), Self::Optional(b)) => Ok(a.is_none() && b.is_none()),
             (Self::Object(a), Self::Object(b)) => a.equals(b),
             (Self::List(a, _), Self::List(b, _)) if a.len() != b.len() => Ok(false),
+            (Self::List(a, Order::Unreliable), Self::List(..)) if !a.is_empty() => {
+                Err(Stop::Unknown)
+            }
             (Self::List(a, order), Self::List(b, _)) => {
                 match all(a.iter().zip(b.iter()).map(|(a, b)| a.equals(b))) {
                     Ok(false) if *order == Order::Ignored && a.len() > 500 => Err(Stop::Unknown),
@@ -246,7 +315,11 @@ impl<'a> CelValue<'a> {
             (Self::Text(a), Self::Text(b)) => Ok(a.cmp(b)),
             (Self::Duration(a), Self::Duration(b))
             | (Self::Timestamp(a), Self::Timestamp(b))
-            | (Self::Quantity(a), Self::Quantity(b)) => Ok(a.cmp(b)),
+            | (Self::Quantity { billionths: a, .. }, Self::Quantity { billionths: b, .. }) => {
+                Ok(a.cmp(b))
+            }
+            (Self::Bytes(a), Self::Bytes(b)) => Ok(a.cmp(b)),
+            (Self::Semver(a), Self::Semver(b)) => Ok(a.cmp_precedence(b)),
             (Self::Int(_), Self::Text(_)) | (Self::Text(_), Self::Int(_)) => Err(Stop::Error),
             _ => Err(Stop::Unknown),
         }

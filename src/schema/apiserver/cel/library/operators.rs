@@ -56,6 +56,8 @@ pub fn convert<'a>(to: &str, value: &CelValue<'a>) -> Evaluated<'a> {
                 .ok_or(Stop::Unknown)?,
         ),
         ("string", Int(number)) => CelValue::text(number.to_string()),
+        ("string", CelValue::Ip(address)) => CelValue::text(address.to_string()),
+        ("string", CelValue::Cidr(address, bits)) => CelValue::text(format!("{address}/{bits}")),
         ("string", Bool(flag)) => CelValue::text(flag.to_string()),
         _ => return Err(Stop::Unknown),
     })

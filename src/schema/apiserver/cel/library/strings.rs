@@ -1,15 +1,11 @@
-//! Functions on strings, and those that parse one.
+//! Functions on strings, and those that read a time from one.
 
-use super::network::{address, is_cidr};
 use super::operators::LONGEST_RESULT;
 use crate::schema::apiserver::cel::stop::Stop;
 use crate::schema::apiserver::cel::time::{duration, timestamp};
-use crate::schema::apiserver::cel::value::CelValue::{
-    Bool, Duration, Int, Ip, Quantity, Text, Timestamp,
-};
+use crate::schema::apiserver::cel::value::CelValue::{Bool, Duration, Int, Text, Timestamp};
 use crate::schema::apiserver::cel::value::{CelValue, Evaluated};
-use crate::schema::apiserver::quantity::{self, NoQuantity};
-use crate::schema::apiserver::{Format, pattern};
+use crate::schema::apiserver::pattern;
 
 pub fn on_text<'a>(name: &str, text: &str, rest: &[CelValue<'a>]) -> Evaluated<'a> {
     let owned = |text: &str| CelValue::text(text.to_owned());
@@ -55,19 +51,8 @@ pub fn on_text<'a>(name: &str, text: &str, rest: &[CelValue<'a>]) -> Evaluated<'
         }
         ("duration", []) => Duration(duration(text)?),
         ("timestamp", []) => Timestamp(timestamp(text)?),
-        ("quantity", []) => match quantity::parse(text) {
-            Ok(amount) => Quantity(amount),
-            Err(NoQuantity::Invalid) => return Err(Stop::Error),
-            Err(NoQuantity::TooLarge) => return Err(Stop::Unknown),
-        },
-        ("isQuantity", []) => Bool(quantity::parse(text) != Err(NoQuantity::Invalid)),
-        ("ip", []) => Ip(address(text).ok_or(Stop::Error)?),
-        ("isIP", []) => Bool(address(text).is_some()),
-        ("isCIDR", []) => Bool(is_cidr(text)),
-        // A fragment is parsed apart, by rules of its own.
-        ("isURL", []) if !text.contains('#') => {
-            Bool(Format::Uri.accepts(text).ok_or(Stop::Unknown)?)
-        }
+        ("charAt", [Int(index)]) if *index == text.chars().count() as i64 => owned(""),
+        ("charAt", [Int(index)]) => slice(*index, index.saturating_add(1))?,
         _ => return Err(Stop::Unknown),
     })
 }

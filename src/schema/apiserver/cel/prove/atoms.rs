@@ -1,25 +1,25 @@
 //! The smallest tests in a proof, such as `self.size <= 10`, and how they bear on each other.
 
-use super::normal::is_text;
-use super::prover::{Prover, Truth};
+use super::prover::{Limit, Prover, Truth};
 use super::sat::{FALSE, Literal, TRUE};
 use crate::schema::apiserver::cel::tree::Expr;
+use crate::schema::apiserver::cel::value::is_text;
 use crate::schema::apiserver::pattern;
 use crate::schema::crd::{Range, Schema, Type};
 
 /// Beyond this, a float does not hold every integer.
 const LARGEST: f64 = 9e15;
 /// Tests on one term that are related to each other.
-const MOST_TESTS: usize = 100;
+pub const MOST_TESTS: usize = 100;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Sort {
+pub enum Sort {
     Integer,
     Number,
     Text,
 }
 
-fn number(expr: &Expr) -> Option<f64> {
+pub fn number(expr: &Expr) -> Option<f64> {
     match expr {
         Expr::Int(value) => Some(*value as f64),
         Expr::Double(bits) => Some(f64::from_bits(*bits)),
@@ -28,7 +28,7 @@ fn number(expr: &Expr) -> Option<f64> {
     .filter(|value| value.abs() < LARGEST)
 }
 
-fn size_range(schema: &Schema) -> Option<Range> {
+pub fn size_range(schema: &Schema) -> Option<Range> {
     match schema.kind? {
         Type::String if is_text(schema) => Some(schema.length),
         Type::Array => Some(schema.item_count),
@@ -40,27 +40,43 @@ fn size_range(schema: &Schema) -> Option<Range> {
 impl Prover<'_> {
     pub(super) fn atom(&mut self, expr: &Expr) -> Truth {
         let readable = self.readable(expr);
-        match self.value_of(expr) {
-            Some(value) => self.when(readable, value),
-            None => match expr.as_call() {
-                // One spelling for each comparison, so that a rule still meets its mirror image.
-                Some(("_>_", [a, b])) => self.truth(&Expr::call("_<_", [b.clone(), a.clone()])),
-                Some(("_>=_", [a, b])) => self.truth(&Expr::call("_<=_", [b.clone(), a.clone()])),
-                Some(("_==_", [a, b])) if a > b => {
-                    self.truth(&Expr::call("_==_", [b.clone(), a.clone()]))
-                }
-                _ => self.unknown(readable),
-            },
+        if let Expr::Has(parent, name) = expr
+            && self.schema(parent).is_some()
+        {
+            // `has` reads the field, and fails on one that does not parse.
+            let field = Expr::Field(parent.clone(), name.clone());
+            let present = self.present(&field);
+            let parses = self.parses(&field);
+            let succeeds = self.solver.or(&[!present, parses]);
+            let defined = self.solver.and(&[readable, succeeds]);
+            return self.when(defined, present);
         }
+        if let Some(value) = self.value_of(expr) {
+            return self.when(readable, value);
+        }
+        if let Some(truth) = self.computed_test(expr) {
+            return truth;
+        }
+        match expr.as_call() {
+            // One spelling for each comparison, so that a rule still meets its mirror image.
+            Some(("_==_", [a, b])) if a > b => {
+                self.truth(&Expr::call("_==_", [b.clone(), a.clone()]))
+            }
+            _ => self.unknown(readable),
+        }
+    }
+
+    /// That a list has an item at this index.
+    pub fn has_index(&mut self, list: &Expr, index: i64) -> Option<Literal> {
+        if index < 0 {
+            return None;
+        }
+        Some(!self.below(&Expr::call("size", [list.clone()]), index as f64, true)?)
     }
 
     /// The value of a test that cannot fail once its paths are present.
     fn value_of(&mut self, expr: &Expr) -> Option<Literal> {
         match (expr, expr.as_call()) {
-            (Expr::Has(parent, name), _) => {
-                self.schema(parent)?;
-                Some(self.present(&Expr::Field(parent.clone(), name.clone())))
-            }
             (_, Some(("_<_", [a, b]) | ("_>_", [b, a]))) => self.less(a, b),
             (_, Some(("_>=_", [a, b]) | ("_<=_", [b, a]))) => self.less(a, b).map(|less| !less),
             (_, Some(("_==_", [a, b]))) => self.equal(a, b),
@@ -95,7 +111,8 @@ impl Prover<'_> {
         }
     }
 
-    fn test(&mut self, expr: &Expr) -> Literal {
+    /// A variable that stands for an expression.
+    pub fn test(&mut self, expr: &Expr) -> Literal {
         *self
             .atoms
             .tests
@@ -103,7 +120,7 @@ impl Prover<'_> {
             .or_insert_with(|| self.solver.variable())
     }
 
-    fn sort(&self, term: &Expr) -> Option<Sort> {
+    pub fn sort(&self, term: &Expr) -> Option<Sort> {
         if let Some(("size", [path])) = term.as_call() {
             return size_range(self.schema(path)?).map(|_| Sort::Integer);
         }
@@ -115,23 +132,35 @@ impl Prover<'_> {
         }
     }
 
+    /// That one term is less than another, which excludes the reverse.
+    pub fn precedes(&mut self, a: &Expr, b: &Expr) -> Literal {
+        let [less, more] =
+            [[a, b], [b, a]].map(|pair| self.test(&Expr::call("_<_", pair.map(Expr::clone))));
+        self.solver.require(&[!less, !more]);
+        less
+    }
+
     fn less(&mut self, a: &Expr, b: &Expr) -> Option<Literal> {
         match (number(a), number(b)) {
             (None, Some(limit)) => self.below(a, limit, false),
             (Some(limit), None) => self.below(b, limit, true).map(|at_most| !at_most),
             _ => {
                 self.sort(a).and(self.sort(b))?;
-                let [less, more] = [[a, b], [b, a]]
-                    .map(|pair| self.test(&Expr::call("_<_", pair.map(Expr::clone))));
-                self.solver.require(&[!less, !more]);
-                Some(less)
+                Some(self.precedes(a, b))
             }
         }
     }
 
-    fn equal(&mut self, a: &Expr, b: &Expr) -> Option<Literal> {
+    pub fn equal(&mut self, a: &Expr, b: &Expr) -> Option<Literal> {
         if let (term, Expr::Text(text)) | (Expr::Text(text), term) = (a, b) {
             return (self.sort(term)? == Sort::Text).then(|| self.is(term, text));
+        }
+        if a == b
+            && self
+                .schema(a)
+                .is_some_and(|schema| schema.kind == Some(Type::Boolean))
+        {
+            return Some(TRUE);
         }
         let equal = match self.less(a, b).zip(self.less(b, a)) {
             Some((less, more)) => self.solver.and(&[!less, !more]),
@@ -159,9 +188,19 @@ impl Prover<'_> {
             (Sort::Integer, true) => (limit.floor(), true),
             (Sort::Integer, false) => (limit.ceil() - 1.0, true),
         };
+        let is_first = !self.atoms.limits.contains_key(term);
+        let literal = self.within(term, limit);
+        if is_first {
+            self.add_bounds(term);
+        }
+        Some(literal)
+    }
+
+    /// That a term is within a limit, as that bears on its other limits.
+    pub fn within(&mut self, term: &Expr, limit: Limit) -> Literal {
         let known = self.atoms.limits.entry(term.clone()).or_default();
         if let Some((_, literal)) = known.iter().find(|(other, _)| *other == limit) {
-            return Some(*literal);
+            return *literal;
         }
         let literal = self.solver.variable();
         for (other, theirs) in known.iter().take(MOST_TESTS) {
@@ -172,10 +211,7 @@ impl Prover<'_> {
             });
         }
         known.push((limit, literal));
-        if known.len() == 1 {
-            self.add_bounds(term);
-        }
-        Some(literal)
+        literal
     }
 
     /// What the old keywords say of a number or a size.
@@ -227,17 +263,13 @@ impl Prover<'_> {
         {
             return FALSE;
         }
-        let known = self.atoms.texts.entry(term.clone()).or_default();
-        if let Some((_, literal)) = known.iter().find(|(other, _)| other == text) {
-            return *literal;
+        let count = |prover: &Self| prover.atoms.texts.get(term).map_or(0, Vec::len);
+        let known = count(self);
+        let literal = self.spells(term, text);
+        if count(self) == known {
+            return literal;
         }
-        let literal = self.solver.variable();
-        known
-            .iter()
-            .take(MOST_TESTS)
-            .for_each(|(_, other)| self.solver.require(&[!literal, !*other]));
-        known.push((text.to_owned(), literal));
-        let is_first = known.len() == 1;
+        let is_first = known == 0;
         let present = self.present(term);
         if is_first && (1..=MOST_TESTS).contains(&allowed.len()) {
             let members = allowed

@@ -5,24 +5,37 @@
 //! solution. Leaving a fact out only loses proofs, so every limit here is safe.
 
 mod atoms;
+mod computed;
 mod normal;
 mod premises;
 mod prover;
 mod restate;
 mod sat;
+mod sums;
+mod unique;
 
 use normal::{at, simplify};
 use prover::Prover;
 use restate::Restater;
+pub use restate::is_typed_alike;
 
 use super::rule::get;
 use super::tree::Expr;
 use crate::schema::apiserver::Hop;
 use crate::schema::crd::{Schema, Validation};
 
-/// Whether `rule`, at a node with these two schemas, is proved to pass on every value that the old CRD accepts.
+/// What is to be shown of a rule.
+#[derive(Clone, Copy)]
+pub enum Claim {
+    Passes,
+    /// It is true or false, and does not end in an error.
+    HasValue,
+}
+
+/// Whether `claim` is proved of `rule`, at a node with these two schemas, for every value that the old CRD accepts.
 /// `ancestors` are the old schemas above the node, from the top, each with the hop to the next.
-pub fn implied(
+pub fn proves(
+    claim: Claim,
     rule: &Validation,
     old: &Schema,
     new: &Schema,
@@ -51,9 +64,12 @@ pub fn implied(
         return false;
     }
     let runs = prover.runs(&here, parsed.is_transition() && !rule.optional_old_self);
-    let passes = prover.truth(&at(&goal, &here, rule)).yes;
+    let truth = prover.truth(&at(&goal, &here, rule));
     prover.solver.require(&[runs]);
-    prover.solver.require(&[!passes]);
+    prover.solver.require(&[!truth.yes]);
+    if matches!(claim, Claim::HasValue) {
+        prover.solver.require(&[!truth.no]);
+    }
     prover.add_premises();
     prover.solver.is_contradictory()
 }

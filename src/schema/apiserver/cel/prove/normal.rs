@@ -3,8 +3,8 @@
 use crate::schema::apiserver::cel::tree::{Expr, Loop, LoopKind, unescape};
 use crate::schema::crd::{Additional, Schema, Type, Validation};
 
-/// Larger lists and longer chains are left as they are: each part may double the work.
-const MOST_PARTS: usize = 8;
+/// A loop over a written list is spelled out up to this many items, and this size of its body.
+const MOST_PARTS: usize = 64;
 
 pub fn choice(condition: Expr, then: Expr, otherwise: Expr) -> Expr {
     Expr::call("_?_:_", [condition, then, otherwise])
@@ -49,6 +49,17 @@ pub fn simplify(expr: &Expr) -> Expr {
 
 fn simplify_call(call: &Expr) -> Option<Expr> {
     match call.as_call()? {
+        ("isLessThan", [a, b]) => Some(Expr::call("_<_", [a.clone(), b.clone()])),
+        ("isGreaterThan", [a, b]) => Some(Expr::call("_>_", [a.clone(), b.clone()])),
+        (operator @ ("_<_" | "_<=_" | "_>_" | "_>=_"), [Expr::Call(name, pair), Expr::Int(0)])
+            if name == "compareTo" =>
+        {
+            Some(Expr::call(operator, pair.clone()))
+        }
+        ("_==_", [count, Expr::Int(1)]) => match count.as_call()? {
+            ("size", [Expr::Loop(shape, range, parts)]) => as_exists_one(*shape, range, parts),
+            _ => None,
+        },
         ("hasValue", [chain]) => optional_chain(chain).map(|(present, _)| present),
         ("orValue", [chain, fallback]) => {
             optional_chain(chain).map(|(has, value)| choice(has, value, fallback.clone()))
@@ -73,6 +84,28 @@ fn simplify_call(call: &Expr) -> Option<Expr> {
         },
         _ => None,
     }
+}
+
+/// `list.filter(x, test).size() == 1` is `list.exists_one(x, test)`.
+fn as_exists_one(shape: Loop, range: &Expr, parts: &[Expr]) -> Option<Expr> {
+    let (LoopKind::Collect, [test, Expr::Variable(0)]) = (shape.kind, parts) else {
+        return None;
+    };
+    let shape = Loop {
+        kind: LoopKind::ExistsOne,
+        ..shape
+    };
+    Some(Expr::Loop(
+        shape,
+        Box::new(range.clone()),
+        vec![test.clone()],
+    ))
+}
+
+/// How many `?:` an expression has.
+pub fn choices(expr: &Expr) -> usize {
+    let own = usize::from(matches!(expr.as_call(), Some(("_?_:_", _))));
+    own + expr.children().into_iter().map(choices).sum::<usize>()
 }
 
 /// For `self.?a.b`, the test that it has a value, and that value.
@@ -109,7 +142,7 @@ fn unroll(range: &Expr, shape: Loop, parts: &[Expr]) -> Option<Vec<Expr>> {
         Expr::Has(parent, _) => matches!(**parent, Expr::Name(_)),
         _ => matches!(item, Expr::Bool(_) | Expr::Int(_) | Expr::Text(_)),
     };
-    let is_small = items.len() <= MOST_PARTS && size(body) <= MOST_PARTS * MOST_PARTS;
+    let is_small = items.len() <= MOST_PARTS && size(body) <= MOST_PARTS;
     (is_small && items.iter().all(is_total))
         .then(|| items.iter().map(|item| bind(body, item, 0)).collect())
 }
@@ -177,28 +210,38 @@ pub fn is_lazy(name: &str) -> bool {
     )
 }
 
-/// Whether the server drops a field of this name from the object.
-pub fn never_has(object: &Schema, name: &str, may_be_root: bool) -> bool {
+/// Whether the server drops a field of this name from the object at `path`.
+pub fn never_has(path: &Expr, object: &Schema, name: &str) -> bool {
     let is_open = object.preserve_unknown || object.additional != Additional::Absent;
-    let is_name = |name: &str| name == "name" || name == "generateName";
-    let may_be_metadata = object
-        .properties
-        .iter()
-        .all(|(declared, _)| is_name(declared));
-    let is_implicit = match name {
-        "apiVersion" | "kind" | "metadata" => may_be_root || object.embedded_resource,
-        _ => may_be_metadata && is_name(name),
+    let is_implicit = match (name, path) {
+        ("apiVersion" | "kind" | "metadata", Expr::Name(_)) => true,
+        ("apiVersion" | "kind" | "metadata", _) if object.embedded_resource => true,
+        // The metadata of a resource is not pruned by its schema. A bare name may stand for it.
+        (_, Expr::Field(_, parent)) if parent == "metadata" => true,
+        ("name" | "generateName", Expr::Name(_)) => object
+            .properties
+            .iter()
+            .all(|(declared, _)| is_metadata(declared)),
+        _ => false,
     };
     object.kind == Some(Type::Object) && !is_open && !is_implicit && object.property(name).is_none()
 }
 
-/// Whether a string with this schema is a string to CEL, and not a time or bytes.
-pub fn is_text(schema: &Schema) -> bool {
-    let is_converted = matches!(
-        schema.format.as_deref(),
-        Some("byte" | "date" | "date-time" | "duration")
-    );
-    schema.kind == Some(Type::String) && !is_converted
+fn is_metadata(name: &str) -> bool {
+    [
+        "name",
+        "generateName",
+        "namespace",
+        "labels",
+        "annotations",
+        "finalizers",
+    ]
+    .contains(&name)
+}
+
+/// Whether a field may be the status of a whole object, which a create drops even if it has a default.
+pub fn may_be_status(path: &Expr, name: &str) -> bool {
+    name == "status" && matches!(path, Expr::Name(_))
 }
 
 /// The same path in the object before an update.

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use super::normal::{self, before, bind, lift_choice, never_has};
+use super::normal::{self, before, bind, lift_choice, may_be_status, never_has};
 use super::sat::{FALSE, Literal, Solver, TRUE};
 use crate::schema::apiserver::cel::eval;
 use crate::schema::apiserver::cel::stop::Stop;
@@ -13,6 +13,7 @@ use crate::schema::crd::Schema;
 /// The total size of the expressions that are translated.
 pub const MOST_NODES: usize = 60_000;
 const MOST_ITEMS: usize = 8;
+const MOST_CHOICES: usize = 10;
 const DEEPEST: usize = 200;
 
 /// An expression is true, or false, or with neither an error.
@@ -32,7 +33,7 @@ impl Truth {
 }
 
 /// A number, and whether it is itself within the limit.
-type Limit = (f64, bool);
+pub type Limit = (f64, bool);
 
 /// What is asked about each term, a path or its size.
 #[derive(Default)]
@@ -95,7 +96,9 @@ impl<'a> Prover<'a> {
             (Expr::Field(parent, name), _) => self
                 .schema(parent)
                 .and_then(|parent| parent.property(name).or(parent.values().filter(not_null))),
-            (_, Some(("@item", [list, _]))) => self.schema(list)?.items.as_deref().filter(not_null),
+            (_, Some(("@item", [list, _]) | ("_[_]", [list, Expr::Int(_)]))) => {
+                self.schema(list)?.items.as_deref().filter(not_null)
+            }
             (_, Some(("@value", [map]))) => self.schema(map)?.values().filter(not_null),
             _ => None,
         }
@@ -111,16 +114,23 @@ impl<'a> Prover<'a> {
             let parent_present = self.readable(parent);
             self.solver.require(&[!present, parent_present]);
             match (path, self.schema(parent)) {
-                (Expr::Field(_, name), Some(object))
-                    if never_has(object, name, parent.children().is_empty()) =>
-                {
+                (Expr::Field(_, name), Some(object)) if never_has(parent, object, name) => {
                     present = FALSE
                 }
-                (Expr::Field(_, name), Some(object)) if always_has(object, name) => {
+                (Expr::Field(_, name), Some(object))
+                    if always_has(object, name) && !may_be_status(parent, name) =>
+                {
                     present = parent_present
                 }
                 (Expr::Field(..), _) => {}
-                _ => self.add_item(parent, path),
+                _ => match path.as_call() {
+                    Some(("_[_]", [list, Expr::Int(index)])) => {
+                        if let Some(inside) = self.has_index(list, *index) {
+                            present = self.solver.and(&[parent_present, inside]);
+                        }
+                    }
+                    _ => self.add_item(parent, path),
+                },
             }
         }
         self.presence.insert(path.clone(), present);
@@ -135,6 +145,7 @@ impl<'a> Prover<'a> {
                 return self.present(expr);
             }
             (Expr::Field(..), _) | (_, Some(("@item" | "@value", _))) => return self.present(expr),
+            (_, Some(("_[_]", _))) if self.schema(expr).is_some() => return self.present(expr),
             (_, Some((name, _))) if normal::is_lazy(name) => Vec::new(),
             (Expr::Loop(_, range, _), _) => vec![&**range],
             _ => expr.children(),
@@ -206,6 +217,10 @@ impl<'a> Prover<'a> {
             return self.when(TRUE, if flag { TRUE } else { FALSE });
         }
         match (expr, expr.as_call()) {
+            (_, Some(("@same", [a, b]))) => {
+                let same = self.same_item(a, b);
+                self.when(TRUE, same)
+            }
             (_, Some(("!_", [operand]))) => self.truth(operand).negated(),
             (_, Some(("_&&_", parts))) => self.all(parts, |part| part),
             (_, Some(("_||_", parts))) => self.all(parts, Truth::negated).negated(),
@@ -217,25 +232,31 @@ impl<'a> Prover<'a> {
                 let b = self.truth(b);
                 self.choose(a, b, b.negated())
             }
-            (
-                Expr::Loop(
-                    Loop {
-                        kind: LoopKind::All,
-                        variables: 1,
-                    },
-                    range,
-                    parts,
-                ),
-                _,
-            ) if parts.len() == 1 => self.every(range, &parts[0]),
-            _ => match lift_choice(expr) {
-                Some(parts) => {
-                    let [condition, then, otherwise] = parts.map(|part| self.truth(&part));
-                    self.choose(condition, then, otherwise)
+            (Expr::Loop(Loop { kind, variables: 1 }, range, parts), _) => {
+                match (kind, &parts[..]) {
+                    (LoopKind::All, [body]) => self.every(range, body),
+                    (LoopKind::ExistsOne, [body]) => self.exactly_one(range, body),
+                    _ => self.atom(expr),
                 }
-                None => self.atom(expr),
-            },
+            }
+            _ => self.comparison(expr),
         }
+    }
+
+    /// A test that has no tests for parts, unless they are the conditions of a `?:`.
+    fn comparison(&mut self, expr: &Expr) -> Truth {
+        if let Some(truth) = self.sum_test(expr) {
+            return truth;
+        }
+        // Each lifted choice doubles the work.
+        let is_choice = matches!(expr.as_call(), Some(("_?_:_", _)));
+        if (is_choice || normal::choices(expr) <= MOST_CHOICES)
+            && let Some(parts) = lift_choice(expr)
+        {
+            let [condition, then, otherwise] = parts.map(|part| self.truth(&part));
+            return self.choose(condition, then, otherwise);
+        }
+        self.atom(expr)
     }
 
     fn all(&mut self, parts: &[Expr], view: fn(Truth) -> Truth) -> Truth {
@@ -265,7 +286,7 @@ impl<'a> Prover<'a> {
     }
 
     /// An `all` that is not true has an item to blame, to which every other `all` over that range applies.
-    fn every(&mut self, range: &Expr, body: &Expr) -> Truth {
+    pub fn every(&mut self, range: &Expr, body: &Expr) -> Truth {
         let readable = self.readable(range);
         let whole = self.unknown(readable);
         self.unapplied

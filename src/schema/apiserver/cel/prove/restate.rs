@@ -1,8 +1,9 @@
 //! Carries a rule of the new schema over to the objects that the old schema stored.
 
-use super::normal::{choice, is_text, never_has};
+use super::normal::{choice, may_be_status, never_has};
 use crate::schema::apiserver::cel::tree::{Expr, LoopKind};
-use crate::schema::crd::{Schema, Type};
+use crate::schema::apiserver::cel::value::is_text;
+use crate::schema::crd::{ListType, Schema, Type};
 use crate::yaml::Json;
 
 /// The old and the new schema of what an expression reads. `None` on a side that does not declare it.
@@ -21,9 +22,9 @@ impl<'a> Restater<'a> {
         let mut restater = Self {
             node: (Some(old), Some(new)),
             variables: Vec::new(),
-            is_faithful: is_typed_alike(old, new),
+            is_faithful: is_typed_alike(old, new) || is_widened(old, new),
         };
-        let restated = restater.visit(rule);
+        let restated = restater.visit_claim(rule);
         restater.is_faithful.then_some(restated)
     }
 
@@ -38,13 +39,27 @@ impl<'a> Restater<'a> {
                     new.and_then(|new| new.field(name)),
                 )))
             }
+            Expr::Call(name, arguments) if name == "_[_]" => match &arguments[..] {
+                [list, Expr::Int(_)] => {
+                    let list = self.pair(list)?;
+                    Some(self.items(list))
+                }
+                _ => None,
+            },
             _ => None,
         }
     }
 
+    fn items(&mut self, (old, new): SchemaPair<'a>) -> SchemaPair<'a> {
+        let items = |list: Option<&'a Schema>| list?.items.as_deref();
+        self.checked((items(old), items(new)))
+    }
+
     fn checked(&mut self, pair: SchemaPair<'a>) -> SchemaPair<'a> {
         self.is_faithful &= match pair {
-            (Some(old), Some(new)) => is_typed_alike(old, new) && old.default == new.default,
+            (Some(old), Some(new)) => {
+                (is_typed_alike(old, new) || is_widened(old, new)) && old.default == new.default
+            }
             (None, Some(new)) => new.default.is_none(),
             (old, None) => old.is_none(),
         };
@@ -57,9 +72,10 @@ impl<'a> Restater<'a> {
             return None;
         };
         let (old, new) = self.pair(parent)?;
-        let field = new?
-            .property(name)
-            .filter(|_| old.is_none_or(|old| never_has(old, name, true)))?;
+        let field = new?.property(name)?;
+        if may_be_status(parent, name) || old.is_some_and(|old| !never_has(parent, old, name)) {
+            return None;
+        }
         let value = match (field.default.as_deref()?, expr) {
             (_, Expr::Has(..)) => Expr::Bool(true),
             (Json::Bool(flag), _) => Expr::Bool(*flag),
@@ -75,24 +91,50 @@ impl<'a> Restater<'a> {
         ))
     }
 
+    /// Visits a part that has to be true for the rule to pass. There, a comparison may get looser: `==`, `<=` and
+    /// `>=` between two paths stay true when integers become numbers.
+    fn visit_claim(&mut self, expr: &Expr) -> Expr {
+        match expr.as_call() {
+            Some(("_&&_" | "_||_", _)) => expr.map(|part, _| self.visit_claim(part)),
+            Some(("_==_" | "_<=_" | "_>=_", [a, b]))
+                if self.stays_comparable(a) && self.stays_comparable(b) =>
+            {
+                expr.clone()
+            }
+            _ => self.visit(expr),
+        }
+    }
+
+    fn stays_comparable(&mut self, path: &Expr) -> bool {
+        let was_faithful = self.is_faithful;
+        let stays = !matches!(path, Expr::Has(..))
+            && matches!(self.pair(path), Some((Some(old), Some(new))) if is_stored_alike(old, new, Likeness::Equality));
+        if !stays {
+            // The path is visited again.
+            self.is_faithful = was_faithful;
+        }
+        stays
+    }
+
     fn visit(&mut self, expr: &Expr) -> Expr {
         if let Some(value) = self.new_default(expr) {
             return value;
         }
         if let Some(pair) = self.pair(expr) {
             if let ((Some(old), Some(new)), false) = (pair, matches!(expr, Expr::Has(..))) {
-                self.is_faithful &= is_stored_alike(old, new);
+                self.is_faithful &= is_stored_alike(old, new, Likeness::Exact);
             }
             return expr.clone();
         }
         match (expr, expr.as_call()) {
             (_, Some(("size", [path]))) if self.pair(path).is_some() => expr.clone(),
             (Expr::Loop(shape, range, parts), _) => {
-                let list = self.pair(range).filter(|_| shape.variables == 1);
-                let items = |list: Option<&'a Schema>| list.and_then(|list| list.items.as_deref());
-                let item = list
-                    .map(|(old, new)| self.checked((items(old), items(new))))
-                    .unwrap_or_default();
+                let list = if shape.variables == 1 {
+                    self.pair(range)
+                } else {
+                    None
+                };
+                let item = list.map(|list| self.items(list)).unwrap_or_default();
                 let is_tracked = list.is_some()
                     && !matches!(shape.kind, LoopKind::OptMap | LoopKind::OptFlatMap);
                 let range = if is_tracked {
@@ -111,37 +153,67 @@ impl<'a> Restater<'a> {
     }
 }
 
-fn is_typed_alike(old: &Schema, new: &Schema) -> bool {
-    let shape = |node: &Schema| {
-        (
-            node.kind,
-            node.int_or_string,
-            node.nullable,
-            node.values().is_some(),
-        )
+/// Whether a rule reads a value of the old schema as the same kind of CEL value under the new one.
+pub fn is_typed_alike(old: &Schema, new: &Schema) -> bool {
+    let is_same_kind = match old.kind {
+        _ if old.int_or_string => new.int_or_string,
+        Some(Type::Integer) if new.int_or_string => true,
+        Some(Type::String) if new.int_or_string => is_text(old),
+        Some(Type::String) => {
+            new.kind == old.kind && (old.format == new.format || is_text(old) && is_text(new))
+        }
+        kind => new.kind == kind && !new.int_or_string,
     };
-    let is_same_format = old.kind != Some(Type::String)
-        || old.format == new.format
-        || (is_text(old) && is_text(new));
-    shape(old) == shape(new) && old.list_type == new.list_type && is_same_format
+    // A value that was dropped for being null was not stored intact, so `nullable` may be added.
+    is_same_kind
+        && (new.nullable || !old.nullable)
+        && old.values().is_some() == new.values().is_some()
+        && old.list_type == new.list_type
 }
 
-fn is_stored_alike(old: &Schema, new: &Schema) -> bool {
+fn is_widened(old: &Schema, new: &Schema) -> bool {
+    old.kind == Some(Type::Integer)
+        && new.kind == Some(Type::Number)
+        && old.nullable == new.nullable
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Likeness {
+    Exact,
+    /// Values that were equal are equal still.
+    Equality,
+}
+
+/// Whether a whole value is stored and read under the new schema as it was under the old.
+fn is_stored_alike(old: &Schema, new: &Schema, likeness: Likeness) -> bool {
+    let for_equality = likeness == Likeness::Equality;
     let is_alike = |old: Option<&Schema>, new: Option<&Schema>| match (old, new) {
-        (Some(old), Some(new)) => {
-            old.default == new.default && is_typed_alike(old, new) && is_stored_alike(old, new)
-        }
+        (Some(old), Some(new)) => old.default == new.default && is_stored_alike(old, new, likeness),
         _ => old.is_none() && new.is_none(),
+    };
+    let stays = |(name, field): &(String, Schema)| match new.property(name) {
+        None => for_equality && new.preserve_unknown && is_plain_json(field),
+        declared => is_alike(Some(field), declared),
     };
     let is_harmless = |(name, field): &(String, Schema)| {
         old.property(name).is_some() || (field.default.is_none() && !old.preserve_unknown)
     };
-    old.preserve_unknown == new.preserve_unknown
-        && old
-            .properties
-            .iter()
-            .all(|(name, field)| is_alike(Some(field), new.property(name)))
+    (is_typed_alike(old, new) || for_equality && is_widened(old, new))
+        && (new.preserve_unknown || !old.preserve_unknown)
+        && old.properties.iter().all(stays)
         && new.properties.iter().all(is_harmless)
         && is_alike(old.items.as_deref(), new.items.as_deref())
         && is_alike(old.values(), new.values())
+}
+
+/// Whether two values of a schema are equal to CEL only if they are the same JSON as they were sent.
+fn is_plain_json(schema: &Schema) -> bool {
+    let is_converted = match schema.kind {
+        Some(Type::String) => !is_text(schema),
+        kind => kind == Some(Type::Number),
+    };
+    !is_converted
+        && schema.default.is_none()
+        && schema.list_type == ListType::Atomic
+        && schema.children().all(is_plain_json)
 }
