@@ -17,6 +17,7 @@ pub enum Feature {
     SelectableFields,
 
     // Parts of CEL, which an older server refuses.
+    GlobalMatches,
     Optionals,
     Quantities,
     MixedComparison,
@@ -30,10 +31,12 @@ pub enum Feature {
     Semver,
     ListExtension,
 
-    // What the estimate of a rule's cost knows. An older server's estimate is higher.
-    CostOfEnums,
+    // What the estimate of a rule's cost knows. An older server's estimate is higher, but for quantities.
+    CostOfStrings,
     CostOfLoopResults,
+    CostOfQuantities,
     CostOfLibraryEquality,
+    CostOfDyn,
     CostOfIntOrString,
 
     // What a write of an object does.
@@ -52,16 +55,16 @@ impl Feature {
         KubeVersion::v1(match self {
             Self::Rules => 25,
             Self::MessageExpression => 27,
-            Self::ReasonAndFieldPath => 28,
-            Self::Optionals | Self::Quantities | Self::MixedComparison | Self::CostOfEnums => 29,
+            Self::ReasonAndFieldPath | Self::GlobalMatches => 28,
+            Self::Optionals | Self::Quantities | Self::MixedComparison | Self::CostOfStrings => 29,
             Self::OptionalOldSelf
             | Self::Sets
             | Self::StringFormat
             | Self::CostOfLoopResults
             | Self::Ratcheting => 30,
-            Self::SelectableFields | Self::Addresses => 31,
+            Self::SelectableFields | Self::Addresses | Self::CostOfQuantities => 31,
             Self::NamedFormats | Self::ReservedFieldNames | Self::CostOfLibraryEquality => 32,
-            Self::TwoVariableMacros | Self::FirstAndLast => 33,
+            Self::TwoVariableMacros | Self::FirstAndLast | Self::CostOfDyn => 33,
             Self::Semver | Self::CostOfIntOrString => 34,
             Self::ListExtension | Self::NameFormats => 35,
             Self::NumberFormats => 36,
@@ -87,6 +90,7 @@ impl fmt::Display for Feature {
             Self::ReasonAndFieldPath => "a rule's `reason` or `fieldPath`",
             Self::OptionalOldSelf => "`optionalOldSelf`",
             Self::SelectableFields => "`selectableFields`",
+            Self::GlobalMatches => "CEL's `matches(a, b)` in place of `a.matches(b)`",
             Self::Optionals => "CEL's optional values",
             Self::Quantities => "CEL's quantity library",
             Self::MixedComparison => "an ordering of different number types in CEL",
@@ -99,16 +103,18 @@ impl fmt::Display for Feature {
             Self::FirstAndLast => "CEL's `first`, `last` or `unwrap`",
             Self::Semver => "CEL's semver library",
             Self::ListExtension => "CEL's list extension (`sort`, `distinct` and others)",
-            Self::CostOfEnums => "an `enum` as the bound on a rule's cost",
+            Self::CostOfStrings => {
+                "an `enum`, or the size of a string function's result, to bound a rule's cost"
+            }
+            Self::CostOfQuantities => "the cost of parsing a quantity",
+            Self::CostOfDyn => "the size of a result of `dyn()` to bound a rule's cost",
             Self::CostOfLoopResults => {
-                "the size of a result of `map` or `filter` as the bound on a rule's cost"
+                "the size of a result of `map` or `filter` to bound a rule's cost"
             }
             Self::CostOfLibraryEquality => {
                 "the fixed cost of `==` between addresses, quantities or URLs"
             }
-            Self::CostOfIntOrString => {
-                "the `maxLength` of an int-or-string as the bound on a rule's cost"
-            }
+            Self::CostOfIntOrString => "the `maxLength` of an int-or-string to bound a rule's cost",
             Self::Ratcheting => "ratcheting",
             Self::NameFormats => "the format `k8s-short-name` or `k8s-long-name`",
             Self::NumberFormats => "the format `int32` or `float`",
@@ -117,7 +123,6 @@ impl fmt::Display for Feature {
 }
 
 /// The CRD without the keys that a server of this version drops.
-#[allow(dead_code)]
 pub fn as_stored(crd: &Crd, kube: Option<KubeVersion>) -> Cow<'_, Crd> {
     // The newest of the keys.
     if !Feature::SelectableFields.is_missing_on(kube) {

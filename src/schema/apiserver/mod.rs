@@ -16,7 +16,6 @@ pub mod tests;
 mod validate_crd;
 mod write;
 
-#[allow(unused_imports)]
 pub use feature::{Feature, as_stored};
 pub use format::Format;
 pub use path::{Hop, Path, PathStep};

@@ -96,15 +96,14 @@ impl Reader {
     fn selectable_fields(&mut self, node: Node, unknown: &mut UnknownKeys) -> Vec<String> {
         let mut paths = Vec::new();
         for field in self.list("selectableFields", node) {
-            if field.get("jsonPath").is_none_or(Node::is_null) {
-                self.defect(field.line, "a selectable field needs a `jsonPath`");
-            }
+            let mut path = String::new();
             for (key, value) in self.entries("selectableFields", field) {
                 match key.as_ref() {
-                    "jsonPath" => paths.push(self.name(&key, value)),
+                    "jsonPath" => path = self.name(&key, value),
                     _ => self.unknown(format!("selectableFields[].{key}"), &value, unknown),
                 }
             }
+            paths.push(path);
         }
         paths
     }

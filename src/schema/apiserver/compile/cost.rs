@@ -144,15 +144,12 @@ impl<'t> Estimator<'t, '_> {
 
         let mut result = Estimate::default();
         for overload in &self.compiled.overloads[id] {
-            let price = match overload.price {
-                Price::Equality if self.bounds.lacks(Feature::CostOfLibraryEquality) => {
-                    Price::ScanSmaller
-                }
-                price => price,
-            };
+            let price = self.price(overload.price, &call.function);
             let (cost, size) = call_cost(price, &self.operands(price, call, &arguments));
             result.cost = result.cost.max(cost);
-            if let Some(size) = size {
+            if let Some(size) = size
+                && self.keeps_size(price, &call.function)
+            {
                 result.size = Some(result.size.map_or(size, |other| other.or(size)));
             }
             match (price, &arguments[..]) {
@@ -177,6 +174,26 @@ impl<'t> Estimator<'t, '_> {
         };
         result.cost = result.cost.saturating_add(argument_cost);
         result
+    }
+
+    /// The price on the server that estimates.
+    fn price(&self, newest: Price, function: &str) -> Price {
+        let lacks = |feature| self.bounds.lacks(feature);
+        match (newest, function) {
+            (Price::Equality, _) if lacks(Feature::CostOfLibraryEquality) => Price::ScanSmaller,
+            (Price::Same, _) if lacks(Feature::CostOfDyn) => Price::Fixed(1),
+            (_, "quantity" | "isQuantity") if lacks(Feature::CostOfQuantities) => Price::Fixed(1),
+            _ => newest,
+        }
+    }
+
+    /// Whether the server that estimates knows the size of a call's result.
+    fn keeps_size(&self, price: Price, function: &str) -> bool {
+        match (price, function) {
+            (Price::Concatenate | Price::Append | Price::Conditional, _) => true,
+            (_, "url") => !self.bounds.lacks(Feature::CostOfLibraryEquality),
+            _ => !self.bounds.lacks(Feature::CostOfStrings),
+        }
     }
 
     fn operands(&self, price: Price, call: &Call, arguments: &[Estimate]) -> Vec<Operand<'t>> {

@@ -111,7 +111,6 @@ const BASE: &[Declaration] = &[
 
     ("contains", ".string string -> bool", Price::Contains),
     ("startsWith endsWith", ".string string -> bool", Price::Scan(1)),
-    ("matches", "string string -> bool", CALL),
     ("matches", ".string string -> bool", Price::Match),
     ("find", ".string string -> string", Price::Find),
     ("findAll", ".string string -> list(string); .string string int -> list(string)", Price::Find),
@@ -135,6 +134,9 @@ const BASE: &[Declaration] = &[
 
 #[rustfmt::skip]
 const LIBRARIES: &[(Feature, &[Declaration])] = &[
+    (Feature::GlobalMatches, &[
+        ("matches", "string string -> bool", CALL),
+    ]),
     (Feature::MixedComparison, &[
         (ORDERINGS, "int double -> bool; int uint -> bool; uint double -> bool", CALL),
         (ORDERINGS, "double int -> bool; uint int -> bool; double uint -> bool", CALL),

@@ -174,7 +174,7 @@ impl<'a> Shape<'a> {
             (Some(Type::String), Some("date")) => 12,
             (Some(Type::String), _) => {
                 let is_enum = schema.length.max.is_none() && !schema.allowed.is_empty();
-                if is_enum && !bounds.lacks(Feature::CostOfEnums) {
+                if is_enum && !bounds.lacks(Feature::CostOfStrings) {
                     let members = schema.allowed.iter().filter_map(|member| member.as_str());
                     members.map(str::len).max().unwrap_or(0) as u64
                 } else {

@@ -14,11 +14,12 @@ const WARNING_PERCENT: u64 = 80;
 const MOST_ADVISED: usize = 8;
 
 /// Newest first.
-const PRICINGS: [Feature; 4] = [
+const PRICINGS: [Feature; 5] = [
     Feature::CostOfIntOrString,
+    Feature::CostOfDyn,
     Feature::CostOfLibraryEquality,
     Feature::CostOfLoopResults,
-    Feature::CostOfEnums,
+    Feature::CostOfStrings,
 ];
 
 pub fn check(
@@ -27,10 +28,14 @@ pub fn check(
     previous: Option<&Version>,
     found: &mut Assessment,
 ) {
-    let costs = costs_on(charges, None);
     let mut limits: Vec<CostLimit> = CostLimit::all(charges.len()).collect();
+    let mut costs = costs_on(charges, None);
     if limits.iter().all(|limit| limit.holds(&costs)) {
         older_servers(charges, found);
+    }
+    // The estimates of older servers are modelled only in part, so none of them alone makes a defect.
+    for (cost, on_given) in costs.iter_mut().zip(costs_on(charges, found.kube)) {
+        *cost = on_given.min(*cost);
     }
     // An expression that is over its own budget explains the total.
     if (0..charges.len()).any(|index| !CostLimit::Expression(index).holds(&costs)) {
@@ -81,19 +86,13 @@ fn line(limit: CostLimit, charges: &[Charge], version: &Version) -> u32 {
 
 /// Finds the newest server whose cruder estimate is over a budget.
 fn older_servers(charges: &[Charge], found: &mut Assessment) {
-    let dearest_if_over = |feature: Feature| {
+    for feature in PRICINGS {
         let costs = costs_on(charges, Some(feature.since().previous()));
         let is_over = CostLimit::all(charges.len()).any(|limit| !limit.holds(&costs));
-        let dearest = charges.iter().zip(costs).max_by_key(|(_, cost)| *cost)?;
-        is_over.then_some(dearest.0)
-    };
-    // What fits the oldest estimate fits all.
-    if dearest_if_over(PRICINGS[PRICINGS.len() - 1]).is_none() {
-        return;
-    }
-    for feature in PRICINGS {
-        if let Some(charge) = dearest_if_over(feature) {
-            return found.require(feature, Shortfall::TooCostly, charge.line);
+        if is_over
+            && let Some((dearest, _)) = charges.iter().zip(costs).max_by_key(|(_, cost)| *cost)
+        {
+            return found.require(feature, Shortfall::TooCostly, dearest.line);
         }
     }
 }

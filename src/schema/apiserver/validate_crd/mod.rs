@@ -17,7 +17,8 @@ mod webhook;
 pub use assessment::{Assessment, Caution, CautionKind, Requirement, Shortfall};
 
 use crate::schema::KubeVersion;
-use crate::schema::crd::{Crd, Defect, Version};
+use crate::schema::apiserver::as_stored;
+use crate::schema::crd::{Crd, Defect};
 
 /// Why the server would refuse a CRD that was read without a defect.
 pub fn defects(crd: &Crd, kube: Option<KubeVersion>) -> Vec<Defect> {
@@ -31,31 +32,19 @@ pub fn assess(crd: &Crd, previous: Option<&Crd>, kube: Option<KubeVersion>) -> A
     definition::check(crd, &mut assessment);
     webhook::check(crd, &mut assessment);
     versions::check(crd, &mut assessment);
-    for version in &crd.versions {
-        let previous = previous.and_then(|previous| previous.version(&version.name));
-        assessment.include(assess_schema(crd, version, previous, kube));
+    let stored = as_stored(crd, kube);
+    for (version, stored) in crd.versions.iter().zip(&stored.versions) {
+        // Each step builds on the one before, and is skipped if that found a defect.
+        let mut found = Assessment::new(kube);
+        structure::check(crd, version, &mut found);
+        if found.defects.is_empty() && !crd.written.legacy_api {
+            let previous = previous.and_then(|previous| previous.version(&version.name));
+            rules::check(version, previous, &mut found);
+        }
+        if found.defects.is_empty() {
+            defaults::check(&stored.schema, &mut found);
+        }
+        assessment.include(found);
     }
     assessment.finish()
-}
-
-/// Each step builds on the one before, and is skipped if that found a defect.
-fn assess_schema(
-    crd: &Crd,
-    version: &Version,
-    previous: Option<&Version>,
-    kube: Option<KubeVersion>,
-) -> Assessment {
-    let mut assessment = Assessment::new(kube);
-    structure::check_values(&version.schema, &mut assessment);
-    // v1beta1 asked for a structural schema only where it pruned.
-    if !(crd.written.legacy_api && crd.preserve_unknown_fields) {
-        structure::check(version, &mut assessment);
-    }
-    if assessment.defects.is_empty() && !crd.written.legacy_api {
-        rules::check(version, previous, &mut assessment);
-    }
-    if assessment.defects.is_empty() {
-        defaults::check(&version.schema, &mut assessment);
-    }
-    assessment
 }

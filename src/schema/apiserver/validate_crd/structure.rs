@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::{Assessment, Shortfall};
 use crate::schema::apiserver::{Feature, Format, pattern};
 use crate::schema::crd::{
-    Additional, EMBEDDED, INT_OR_STRING, LIST_KEYS, LIST_TYPE, ListType, MAP_TYPE, PRESERVE,
+    Additional, Crd, EMBEDDED, INT_OR_STRING, LIST_KEYS, LIST_TYPE, ListType, MAP_TYPE, PRESERVE,
     Schema, Type, VALIDATIONS, Version,
 };
 
@@ -21,15 +21,20 @@ pub const RESOURCE_FIELDS: [(&str, Type); 3] = [
     ("metadata", Type::Object),
 ];
 
-pub fn check(version: &Version, found: &mut Assessment) {
+pub fn check(crd: &Crd, version: &Version, found: &mut Assessment) {
     let root = &*version.schema;
+    check_values(root, found);
+    // v1beta1 asked for a structural schema only where it pruned.
+    if crd.written.legacy_api && crd.preserve_unknown_fields {
+        return;
+    }
     check_root(root, version.status, found);
     check_resource(root, found);
     check_node(root, found);
 }
 
 /// The patterns and formats of a schema, which need no structure around them.
-pub fn check_values(schema: &Schema, found: &mut Assessment) {
+fn check_values(schema: &Schema, found: &mut Assessment) {
     if let Some(source) = &schema.pattern
         && let Some(reason) = pattern::get(source).refusal()
     {
@@ -105,7 +110,7 @@ fn restricts_only_names(metadata: &Schema) -> bool {
     rest.properties
         .retain(|(name, _)| name != "name" && name != "generateName");
     rest.other
-        .retain(|key, _| key != "example" && key != "externalDocs");
+        .retain(|key, _| ["title", LIST_TYPE, MAP_TYPE].contains(&key.as_str()));
     rest == Schema::default() && !metadata.lines.has("required")
 }
 

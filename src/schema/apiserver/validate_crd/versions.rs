@@ -115,6 +115,7 @@ fn selectable_fields(crd: &Crd, version: &Version) -> Vec<String> {
     for path in &version.selectable_fields {
         let fault = match field_path::follow(&version.schema, path, false) {
             Err(fault) => fault,
+            Ok(_) if path.is_empty() => "needs a `jsonPath`".to_owned(),
             Ok(_) if path.split('.').nth(1) == Some("metadata") => {
                 "cannot be in `metadata`".to_owned()
             }
