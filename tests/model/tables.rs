@@ -82,6 +82,7 @@ const RULES: &str = "
     isIP(self.ip) && ip(self.ip).family() == 4
     isIP(self.ip) || isCIDR(self.ip)
     isURL(self.s)
+    self.s.find('^[^/]+').endsWith('b') || self.s.findAll('[ab]*').size() > 2
     isQuantity(self.q)
     quantity(self.q).isGreaterThan(quantity('1k')) || quantity(self.q).compareTo(quantity('500m')) == 0
     duration(self.q) >= duration('1m30s')
@@ -101,6 +102,7 @@ const RULES: &str = "
     self.l.all(k, v, k < v)
     self.l.transformList(k, v, k + v).size() == (self.l + [1]).size() - self.i
     self.set == self.l
+    self.floats == self.floats
     self.l == self.set
     sets.contains(self.l, self.set) || !sets.intersects(self.l, [1])
     sets.equivalent(self.l, self.set)
@@ -201,6 +203,13 @@ pub fn rules(generator: &mut Generator) -> Vec<Row> {
             list("atomic", json!([[], [1], [2, 1], [1, 2], [0, 2], [1, 1]])),
         ),
         ("set", list("set", json!([[], [1], [2, 1], [1, 2]]))),
+        (
+            "floats",
+            (
+                json!({"type": "array", "maxItems": 5, "items": {"type": "number"}, "x-kubernetes-list-type": "set"}),
+                json!([[], [0.5], [0.5, 1]]),
+            ),
+        ),
         ("m", (map, json!([{}, {"a": 1}, {"a": 0, "b": 1}]))),
         (
             "o",

@@ -3,7 +3,6 @@
 #[path = "../common/mod.rs"]
 pub mod common;
 
-mod invalid;
 mod labels;
 mod reports;
 mod server;

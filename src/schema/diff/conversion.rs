@@ -7,7 +7,7 @@ use crate::report::{Effect, Impact};
 use crate::rules::Rule;
 use crate::schema::crd::{Crd, Schema, Type, Version};
 use crate::schema::witness::schema_cursor::{self, Cursor, Descent, IMPLICIT};
-use crate::schema::witness::{Breakage, WitnessSearch};
+use crate::schema::witness::{Breakage, Safety, WitnessSearch};
 
 /// `other`, if the server prunes an object of `version` by its schema on the way through it.
 fn pruning<'a>(crd: &Crd, version: &Version, other: Option<&'a Version>) -> Option<&'a Version> {
@@ -65,27 +65,33 @@ pub fn refused_edits(
         return Vec::new();
     }
     let search = search.through(preferred);
-    let mut changes = SchemaDiff::run(&search, &Cursor::root(&version.schema, &preferred.schema));
-    changes.retain(|change| {
-        let is_refused = change
-            .witness
-            .as_ref()
-            .is_some_and(|witness| witness.effect == Effect::Rejected);
-        let is_open = change.undecided
-            && matches!(change.rule, Rule::ValidationAdded | Rule::ValidationChanged);
-        let is_known = known
+    let mut changes = Vec::new();
+    for change in SchemaDiff::run(&search, &Cursor::root(&version.schema, &preferred.schema)) {
+        if known
             .iter()
-            .any(|other| other.rule == change.rule && other.path == change.path);
-        (is_refused || is_open) && !is_known
-    });
-    let explained = |change: Delta| {
+            .any(|other| other.rule == change.rule && other.path == change.path)
+        {
+            continue;
+        }
         let message = format!(
             "{} in {}, the version kubectl now uses",
             change.message, preferred.name
         );
-        change.with_message(message)
-    };
-    changes.into_iter().map(explained).collect()
+        let change = change.with_message(message);
+        let is_rule = matches!(change.rule, Rule::ValidationAdded | Rule::ValidationChanged);
+        match &change.witness {
+            Some(witness) if witness.effect == Effect::Rejected => changes.push(change),
+            _ if is_rule && change.impact > Impact::Compatible => {
+                changes.push(
+                    change
+                        .capped(Impact::Risky)
+                        .judged(Safety::Undecided, Impact::Compatible),
+                );
+            }
+            _ => {}
+        }
+    }
+    changes
 }
 
 /// What stored objects lose when their version is retired, and they move to the new storage version unconverted.

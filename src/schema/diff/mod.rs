@@ -22,6 +22,7 @@ use delta::Delta;
 use crate::report::{Change, Impact};
 use crate::rules::Rule;
 use crate::schema::KubeVersion;
+use crate::schema::apiserver::as_stored;
 use crate::schema::crd::Crd;
 use crate::schema::witness::schema_cursor::{Cursor, with_inherited_preserving};
 use crate::schema::witness::{Budget, WitnessSearch};
@@ -34,8 +35,11 @@ pub fn compare(
     file: &str,
     kube: Option<KubeVersion>,
 ) -> Vec<Change> {
+    // What the given server drops from a CRD is no change.
+    let old = old.map(|crd| as_stored(crd, kube));
+    let new = new.map(|crd| as_stored(crd, kube));
     let budget = Budget::default();
-    let (name, deltas) = match (old, new) {
+    let (name, deltas) = match (old.as_deref(), new.as_deref()) {
         (Some(old), Some(new)) => {
             let mut deltas = definition::compare(old, new);
             let mut in_versions =
@@ -56,7 +60,7 @@ pub fn compare(
     };
     deltas
         .into_iter()
-        .map(|delta| delta.into_change(name, file, old))
+        .map(|delta| delta.into_change(name, file, old.as_deref()))
         .collect()
 }
 

@@ -42,3 +42,19 @@ fn the_kubernetes_version_decides_on_formats_that_recent_releases_check() {
         }
     }
 }
+
+#[test]
+fn a_rule_that_the_given_server_drops_is_no_change() {
+    let old = crd(json!({"type": "integer"}));
+    let new = crd(json!({"type": "integer", "x-kubernetes-validations": [{"rule": "self > 0"}]}));
+    let changes = |minor| {
+        compare(
+            Some(&old),
+            Some(&new),
+            "crd.json",
+            Some(KubeVersion::v1(minor)),
+        )
+    };
+    assert!(changes(24).is_empty());
+    assert_eq!(changes(25)[0].impact, Impact::Breaking);
+}

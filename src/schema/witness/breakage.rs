@@ -2,7 +2,7 @@
 
 use super::candidates::Subschema;
 use super::example::Example;
-use super::partition::{Focus, Presence};
+use super::partition::Focus;
 use super::schema_cursor::{Cursor, Descent};
 use super::search::{WhichCrd, WitnessSearch};
 
@@ -30,11 +30,17 @@ pub enum Breakage<'a> {
     NotText,
     /// It lacks a field, whose default is not valid once the defaults inside it are filled in.
     InvalidDefault(&'a str),
+    /// It lacks a field and is then given one, which a transition rule now compares with the default.
+    SetOverDefault(&'a str),
 }
 
 impl<'a> Breakage<'a> {
     pub(super) fn is_transition(self) -> bool {
-        matches!(self, Self::Rule(validation) if cel::get(&validation.rule).is_transition())
+        match self {
+            Self::Rule(validation) => cel::get(&validation.rule).is_transition(),
+            Self::SetOverDefault(_) => true,
+            _ => false,
+        }
     }
 
     /// Whether the schemas alone show that no valid value breaks in this way.
@@ -71,6 +77,9 @@ impl<'a> Breakage<'a> {
             Self::Required(name) | Self::InvalidDefault(name) => {
                 focus = Focus::absent().under(Descent::Field(name))
             }
+            Self::SetOverDefault(name) => {
+                focus.fields.insert(name.to_owned(), Focus::opaque());
+            }
             Self::Outside(low, high) => {
                 focus.constants = vec![yaml::number(low), yaml::number(high)]
             }
@@ -100,17 +109,7 @@ impl<'a> Breakage<'a> {
                 }
             }
             Self::Keyword(keyword) => focus = Focus::of_keyword(at.new, keyword),
-            Self::Rule(validation) => {
-                focus = Focus::of_rule(&validation.rule);
-                // Without a field that is now required, the server would not get as far as the rule.
-                for name in at.new.required.iter().filter(|name| !at.old.requires(name)) {
-                    if at.old.property(name).is_some()
-                        && at.new.property(name).is_some_and(|it| it.default.is_none())
-                    {
-                        focus.fields.entry(name.clone()).or_default().presence = Presence::Present;
-                    }
-                }
-            }
+            Self::Rule(validation) => focus = Focus::of_rule(&validation.rule),
         }
         focus
     }
@@ -118,7 +117,11 @@ impl<'a> Breakage<'a> {
     /// Whether this is one of the faults of a value, if the model can tell.
     fn is_among(self, faults: &[Fault]) -> Option<bool> {
         let is_this = |fault: &&Fault| match (self, &fault.cause, fault.path.0.as_slice()) {
-            (Self::InvalidDefault(name), _, [apiserver::PathStep::Key(key), ..]) => key == name,
+            (
+                Self::InvalidDefault(name) | Self::SetOverDefault(name),
+                _,
+                [apiserver::PathStep::Key(key), ..],
+            ) => key == name,
             (Self::Keyword(keyword), Cause::Keyword(failed), []) => keyword == *failed,
             (Self::Required(name), Cause::Required(lacking), []) => name == lacking,
             (Self::Rule(validation), Cause::Rule(rule) | Cause::RuleError(rule), []) => {

@@ -9,7 +9,7 @@ use super::schema_cursor::{Cursor, Descent};
 use super::search::{WhichCrd, WitnessSearch};
 use crate::report::Witness;
 use crate::schema::apiserver::cel::{self, Claim};
-use crate::schema::crd::{LIST_TYPE, Schema, Type};
+use crate::schema::crd::{LIST_TYPE, Schema, Type, Validation};
 use crate::yaml::Json;
 
 /// Offending values that are tried in a complete object.
@@ -107,7 +107,18 @@ impl WitnessSearch<'_> {
         if is_elsewhere || breakage.is_ruled_out(at, claim) {
             return Safety::Safe;
         }
-        self.decide(Question::new(at, breakage, focus()))
+        let mut focus = focus();
+        // Without a field that is now required, a create would not get as far as the rule.
+        if matches!(breakage, Breakage::Rule(_)) && !self.is_for_kubectl() {
+            for name in at.new.required.iter().filter(|name| !at.old.requires(name)) {
+                if at.old.property(name).is_some()
+                    && at.new.property(name).is_some_and(|it| it.default.is_none())
+                {
+                    focus.fields.entry(name.clone()).or_default().presence = Presence::Present;
+                }
+            }
+        }
+        self.decide(Question::new(at, breakage, focus))
     }
 
     /// What becomes of each unchanged rule that reads the value at `at`, which it now sees as another type.
@@ -156,9 +167,20 @@ impl WitnessSearch<'_> {
     /// Looks for an object that lacks the field at `at`, and that its new default, or the lack of one, makes invalid.
     pub fn default_witness(&self, at: &Cursor) -> Option<Witness> {
         self.budget.next_question();
-        let Some((_, Descent::Field(name))) = at.parent else {
+        let Some((parent, Descent::Field(name))) = at.parent else {
             return None;
         };
+        let is_transition = |rule: &Validation| cel::get(&rule.rule).is_transition();
+        if at.new.default.is_some()
+            && at
+                .new
+                .validations
+                .iter()
+                .any(|rule| is_transition(rule) && at.old.validations.contains(rule))
+            && let Safety::Harmful(Some(witness)) = self.ask(parent, Breakage::SetOverDefault(name))
+        {
+            return Some(witness);
+        }
         let mut without_field = Focus::absent();
         for (level, (ancestor, step)) in at.ancestors().enumerate() {
             without_field = without_field.under(step);

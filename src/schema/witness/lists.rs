@@ -12,8 +12,8 @@ use crate::yaml::Json;
 
 /// Items that are tried in pairs.
 const PAIRED: usize = 40;
-/// Sets of items that are tried, of each size.
-const SUBSETS: usize = 800;
+/// Sets of items that are tried, of each size above two.
+const SUBSETS: usize = 130;
 /// Where the classes are not known, a longer list begins with one item only.
 const SHORT: usize = 8;
 
@@ -49,7 +49,7 @@ fn beginnings<'v>(items: &'v [Json], focus: &Focus) -> (Vec<Vec<&'v Json>>, bool
             let next = subset.last().map_or(0, |last| last + 1);
             larger.extend((next..paired.len()).map(|index| [&subset[..], &[index]].concat()));
         }
-        if larger.len() > SUBSETS {
+        if size > 2 && larger.len() > SUBSETS {
             return (beginnings, false);
         }
         if size > 2 || !focus.opaque {
@@ -138,6 +138,14 @@ impl WitnessSearch<'_> {
                 lists.extend(found);
             }
         }
+        // The sizes above go no further than a pair needs.
+        for beginning in beginnings.iter().filter(|it| it.len() > 2) {
+            let list = beginning.iter().copied().cloned().collect();
+            if !self.budget.spend_on(&list) {
+                return Candidates::of_classes(lists, false);
+            }
+            lists.push(list);
+        }
         Candidates::of_classes(lists, complete)
     }
 
@@ -156,7 +164,7 @@ impl WitnessSearch<'_> {
             most = most.min(different);
         }
         if needs_pairs(focus) {
-            sizes.extend(1..=focus.quantifiers.clamp(2, PAIRED));
+            sizes.extend([1, 2]);
         }
         if let Some(items) = &focus.items {
             sizes.insert(1);

@@ -255,7 +255,10 @@ impl WitnessSearch<'_> {
         let present = object
             .keys()
             .chain(defaulted.map(|(name, _)| name))
-            .filter(|name| !focus.fields.contains_key(*name) && !IMPLICIT.contains(&name.as_str()));
+            .filter(|name| {
+                !(focus.fields.contains_key(*name)
+                    || node.root && IMPLICIT.contains(&name.as_str()))
+            });
         let others = present.take(VARIED).filter_map(|name| {
             let field = self.field(node, name)?;
             let current = object.get(name).or(field.default.as_deref());

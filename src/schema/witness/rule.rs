@@ -143,6 +143,12 @@ impl Focus {
             (_, Some(("_&&_" | "_||_" | "!_" | "_?_:_", parts))) => {
                 parts.iter().for_each(|part| self.test(part, scope))
             }
+            // No class has values of two types.
+            (_, Some(("_==_" | "_!=_", [Expr::Call(function, value), Expr::Name(_)])))
+                if function == "type" =>
+            {
+                self.at(&route(value.first()?, scope)?);
+            }
             (_, Some(("_==_" | "_!=_", [a, b]))) if is_test(a) || is_test(b) => {
                 [a, b].into_iter().for_each(|side| self.test(side, scope));
             }

@@ -175,15 +175,18 @@ impl<'a> WitnessSearch<'a> {
             version,
             [&example.value].into_iter().chain(&example.updated),
         );
+        // A webhook is trusted to convert to a valid object.
+        let preferred = crd
+            .preferred_version()
+            .filter(|other| other.name != version.name && crd.webhook.is_none());
+        // The old CRD has to take the edit in any case, for the new one's refusal to mean anything.
         if client == Client::ThenKubectl
             && write.intact()
-            && crd.webhook.is_none()
-            && let Some(preferred) = crd.preferred_version()
-            && preferred.name != version.name
+            && (preferred.is_some() || side == WhichCrd::Old)
         {
             write = apiserver::write_object(
                 crd,
-                preferred,
+                preferred.unwrap_or(version),
                 &write.stored,
                 Some(&write.stored),
                 self.kube,

@@ -6,12 +6,13 @@ use super::eval;
 use super::stop::Stop;
 use super::tree::{self, Expr};
 use super::value::CelValue;
-use crate::schema::apiserver::memo::{Memo, Unreadable};
+use crate::schema::apiserver::memo::Memo;
 use crate::schema::crd::Schema;
 use crate::yaml::Json;
 
 pub struct CelRule {
-    tree: Result<Expr, Unreadable>,
+    /// `None` if the rule is not CEL, or is past what is evaluated here.
+    tree: Option<Expr>,
     is_transition: bool,
 }
 
@@ -44,15 +45,7 @@ pub fn get(source: &str) -> Arc<CelRule> {
 
 impl CelRule {
     pub fn tree(&self) -> Option<&Expr> {
-        self.tree.as_ref().ok()
-    }
-
-    /// Why the rule is not CEL, if it surely is not.
-    pub fn refusal(&self) -> Option<&str> {
-        match &self.tree {
-            Err(Unreadable::Refused(reason)) => Some(reason),
-            Ok(_) | Err(Unreadable::Unsupported) => None,
-        }
+        self.tree.as_ref()
     }
 
     /// Whether the rule reads `oldSelf`.

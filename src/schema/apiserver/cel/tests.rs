@@ -87,6 +87,29 @@ fn rules_that_follow_are_proved() {
             "self.list.exists(y, y.id > 0)",
         ),
         (&["self.n == oldSelf.n"], "self.n >= oldSelf.n"),
+        (&["self.a + self.b <= 10"], "self.a + self.b < 20"),
+        (
+            &["duration(self.word) > duration('1m')"],
+            "duration(self.word) >= duration('60s')",
+        ),
+        (
+            &["quantity(self.word).isGreaterThan(quantity('1Gi'))"],
+            "isQuantity(self.word) && quantity(self.word).compareTo(quantity('1G')) >= 0",
+        ),
+        (
+            &["url(self.word).getScheme() == 'https'"],
+            "url(self.word).getScheme() in ['http', 'https']",
+        ),
+        (
+            &["cidr(self.word).prefixLength() == 24"],
+            "cidr(self.word).prefixLength() <= 28",
+        ),
+        (
+            &["self.list.all(x, self.list.exists_one(y, x.id == y.id))"],
+            "self.list.all(x, self.list.filter(y, y.id == x.id).size() == 1)",
+        ),
+        (&["self == oldSelf"], "has(self.a) == has(oldSelf.a)"),
+        (&[], "self.n * 2 + self.n <= 27"),
         (&[], "self.n < 10"),
         (
             &[],
@@ -123,6 +146,21 @@ fn rules_that_do_not_follow_are_not_proved() {
             "self.list.exists(x, x.id > 1)",
         ),
         (&[], "self.a > 0 || self.a <= 0"),
+        (&["self.a + self.b <= 10"], "self.a + self.b < 10"),
+        (
+            &["duration(self.word) >= duration('1m')"],
+            "duration(self.word) > duration('60s')",
+        ),
+        (
+            &["isURL(self.word)"],
+            "url(self.word).getScheme() != 'a' || url(self.word).getScheme() != 'b'",
+        ),
+        (
+            &[],
+            "self.list.all(x, self.list.exists_one(y, x.id == y.id))",
+        ),
+        (&[], "self.n * 2 + self.n < 27"),
+        (&[], "self.list[0].id >= 0 || self.list[0].id < 0"),
         (&[], "self.fresh > 0"),
         (&[], "!has(self.flag)"),
         (&[], "self == oldSelf"),
@@ -188,21 +226,26 @@ fn random_rule(random: &mut fastrand::Rng, depth: u32) -> String {
         random.choice(["<", "<=", "==", "!=", ">", ">="]).unwrap(),
         random.i32(0..3),
     );
-    match random.u8(if depth == 0 { 0..7 } else { 0..14 }) {
-        0 | 1 => format!("has({field})"),
-        2 => format!("{field} {operator} {number}"),
-        3 => format!("{field} {operator} self.b"),
-        4 => format!("self.?a.orValue(1) {operator} {number}"),
-        5 => format!(
+    match random.u8(if depth == 0 { 7..19 } else { 0..19 }) {
+        0 => format!("!({x})"),
+        1 => format!("({x} && {y})"),
+        2 => format!("({x} ? {y} : {z})"),
+        3 => format!("(({x}) == ({y}))"),
+        4 => format!("(({x}) ? 1 : 0) + (({y}) ? 1 : 0) + (({z}) ? 1 : 0) {operator} {number}"),
+        5 | 6 => format!("({x} || {y})"),
+        7..=9 => format!("has({field})"),
+        10 => format!("{field} {operator} {number}"),
+        11 => format!("{field} {operator} self.b"),
+        12 => format!("self.?a.orValue(1) {operator} {number}"),
+        13 => format!(
             "self.list.{}(i, i.id {operator} {number})",
             random.choice(["all", "exists"]).unwrap()
         ),
-        6 => format!("size(self.list) {operator} {number}"),
-        7 => format!("!({x})"),
-        8 => format!("({x} && {y})"),
-        9 => format!("({x} ? {y} : {z})"),
-        10 => format!("(({x}) == ({y}))"),
-        _ => format!("({x} || {y})"),
+        14 => format!("size(self.list) {operator} {number}"),
+        15 => format!("{field} + self.n {operator} {number}"),
+        16 => format!("4 / {field} {operator} {number}"),
+        17 => format!("self.list[{number}].id {operator} 1"),
+        _ => format!("self.list.all(i, self.list.exists_one(j, i.id {operator} j.id))"),
     }
 }
 
@@ -214,6 +257,7 @@ fn no_proof_has_a_counterexample() {
         json!([]),
         json!([{"id": 0}]),
         json!([{"id": 2}]),
+        json!([{"id": 2}, {"id": 2}]),
         json!([{"id": 1}, {"id": 3}]),
     ];
     for (field, values) in [("a", &numbers), ("b", &numbers), ("list", &lists)] {
@@ -227,7 +271,7 @@ fn no_proof_has_a_counterexample() {
         }
     }
     let (mut random, mut proofs) = (fastrand::Rng::with_seed(1), 0);
-    for _ in 0..600 {
+    for _ in 0..800 {
         let [old_rule, new_rule] = [0; 2].map(|_| random_rule(&mut random, 2));
         let [old, new] = [&old_rule, &new_rule].map(|rule| schema(object(&[rule], json!({}))));
         if implied(&rule(&new_rule), &old, &new, &[]) {
@@ -247,14 +291,13 @@ fn no_proof_has_a_counterexample() {
 }
 
 #[test]
-fn oversized_rules_are_neither_refused_nor_trusted() {
+fn oversized_rules_are_not_trusted() {
     let doubling = format!("[self.word]{}.size() > 0", ".map(x, x + x)".repeat(40));
     for text in [
         format!("{}true{}", "(".repeat(200), ")".repeat(200)),
         "1 + ".repeat(5000) + "1 > 0",
         doubling,
     ] {
-        assert_eq!(get(&text).refusal(), None);
         let written = write(
             &schema(object(&[&text], json!({}))),
             &json!({"n": 1, "word": "a"}),

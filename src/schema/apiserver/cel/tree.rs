@@ -3,7 +3,6 @@
 use cel::common::ast::{self, EntryExpr, IdedExpr, LiteralValue};
 
 use crate::limits::EXPRESSION_BYTES;
-use crate::schema::apiserver::memo::Unreadable;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Expr {
@@ -45,38 +44,14 @@ pub enum LoopKind {
     OptFlatMap,
 }
 
-pub fn parse(source: &str) -> Result<Expr, Unreadable> {
+pub fn parse(source: &str) -> Option<Expr> {
     if source.len() > EXPRESSION_BYTES {
-        return Err(Unreadable::Unsupported);
+        return None;
     }
     let parser = cel::parser::Parser::new()
         .enable_optional_syntax(true)
         .enable_ident_escape_syntax(true);
-    match parser.parse(source) {
-        Ok(parsed) => convert(&parsed, &[]).ok_or(Unreadable::Unsupported),
-        Err(failure) => {
-            // The server's parser goes deeper than this one.
-            let is_limit = |message: &str| {
-                ["recursion", "depth", "nest"]
-                    .iter()
-                    .any(|word| message.contains(word))
-            };
-            let is_limited = failure
-                .errors
-                .iter()
-                .any(|error| is_limit(&error.msg.to_lowercase()));
-            if is_limited {
-                return Err(Unreadable::Unsupported);
-            }
-            let reason = failure
-                .errors
-                .first()
-                .and_then(|error| error.msg.split(" expecting {").next());
-            Err(reason.map_or(Unreadable::Unsupported, |reason| {
-                Unreadable::Refused(reason.to_owned())
-            }))
-        }
-    }
+    convert(&parser.parse(source).ok()?, &[])
 }
 
 fn convert(node: &IdedExpr, scope: &[&str]) -> Option<Expr> {

@@ -61,6 +61,8 @@ pub enum Order {
     /// A set list or a map list.
     Ignored,
     /// A set whose items the server converts, and then fails to find among the unconverted ones.
+    NeverEqual,
+    /// A set whose items Go cannot hash.
     Unreliable,
 }
 
@@ -123,14 +125,16 @@ fn decoded(text: &str) -> Result<Vec<u8>, Stop> {
         .or(Err(Stop::Error))
 }
 
-fn order(list: &Schema, item: &Schema) -> Order {
-    let is_unconverted = item.int_or_string
-        || is_text(item)
-        || matches!(item.kind, Some(Type::Integer | Type::Boolean));
-    match list.list_type {
-        ListType::Atomic => Order::Matters,
-        ListType::Set if !is_unconverted => Order::Unreliable,
-        ListType::Set | ListType::Map(_) => Order::Ignored,
+fn order(list: &Schema, item: &Schema, items: &[Json]) -> Order {
+    match (&list.list_type, item.kind) {
+        (ListType::Atomic, _) => Order::Matters,
+        (ListType::Set, Some(Type::Number)) if items.iter().any(Json::is_i64) => Order::NeverEqual,
+        (ListType::Set, Some(Type::Object | Type::Array)) => Order::Unreliable,
+        (ListType::Set, Some(Type::String)) if item.format.as_deref() == Some("byte") => {
+            Order::Unreliable
+        }
+        (ListType::Set, Some(Type::String)) if !is_text(item) => Order::NeverEqual,
+        _ => Order::Ignored,
     }
 }
 
@@ -213,6 +217,7 @@ impl<'a> CelValue<'a> {
             (Json::Number(number), _) if schema.int_or_string => {
                 Self::Int(number.as_i64().ok_or(Stop::Error)?)
             }
+            _ if schema.int_or_string => return Err(Stop::Error),
             (_, None) if schema.preserve_unknown && !json.is_null() => Self::Untyped(json),
             (_, None) => return Err(Stop::Unknown),
             (Json::Bool(flag), Some(Type::Boolean)) => Self::Bool(*flag),
@@ -231,12 +236,13 @@ impl<'a> CelValue<'a> {
             },
             (Json::Array(items), Some(Type::Array)) => {
                 let item_schema = schema.items.as_deref().ok_or(Stop::Unknown)?;
+                let order = order(schema, item_schema, items);
                 // The server reads items one by one, so a bad one may never be met.
                 let items = items
                     .iter()
                     .map(|item| Self::read(item, item_schema, false).or(Err(Stop::Unknown)));
 
-                Self::List(items.collect::<Result<_, _>>()?, order(schema, item_schema))
+                Self::List(items.collect::<Result<_, _>>()?, order)
             }
             (Json::Object(fields), Some(Type::Object)) => Self::Object(CelObject {
                 fields,
@@ -284,6 +290,7 @@ impl<'a> CelValue<'a> {
             (Self::Optional(a), Self::Optional(b)) => Ok(a.is_none() && b.is_none()),
             (Self::Object(a), Self::Object(b)) => a.equals(b),
             (Self::List(a, _), Self::List(b, _)) if a.len() != b.len() => Ok(false),
+            (Self::List(a, Order::NeverEqual), Self::List(..)) => Ok(a.is_empty()),
             (Self::List(a, Order::Unreliable), Self::List(..)) if !a.is_empty() => {
                 Err(Stop::Unknown)
             }

@@ -72,7 +72,7 @@ pub fn call<'a>(name: &str, arguments: &[CelValue<'a>]) -> Evaluated<'a> {
 pub fn extra_cost(name: &str, arguments: &[CelValue]) -> usize {
     let scan = |text: &str| text.len() / 10 + 1;
     match (name, arguments) {
-        ("matches", [Text(text), Text(pattern)]) => {
+        ("matches" | "find" | "findAll", [Text(text), Text(pattern)]) => {
             scan(text).saturating_mul(pattern.len() / 4 + 1)
         }
         ("contains", [Text(text), Text(part)]) => scan(text).saturating_mul(scan(part)),

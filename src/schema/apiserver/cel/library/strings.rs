@@ -1,10 +1,13 @@
 //! Functions on strings, and those that read a time from one.
 
+use regex::{Regex, RegexBuilder};
+
 use super::operators::LONGEST_RESULT;
 use crate::schema::apiserver::cel::stop::Stop;
 use crate::schema::apiserver::cel::time::{duration, timestamp};
 use crate::schema::apiserver::cel::value::CelValue::{Bool, Duration, Int, Text, Timestamp};
 use crate::schema::apiserver::cel::value::{CelValue, Evaluated};
+use crate::schema::apiserver::memo::Memo;
 use crate::schema::apiserver::pattern;
 
 pub fn on_text<'a>(name: &str, text: &str, rest: &[CelValue<'a>]) -> Evaluated<'a> {
@@ -33,6 +36,10 @@ pub fn on_text<'a>(name: &str, text: &str, rest: &[CelValue<'a>]) -> Evaluated<'
         ("matches", [Text(source)]) => {
             Bool(pattern::get(source).matches(text).ok_or(Stop::Unknown)?)
         }
+        ("find", [Text(source)]) => owned(occurrences(source, text)?.first().unwrap_or(&"")),
+        ("findAll", [Text(source)]) => {
+            CelValue::list(occurrences(source, text)?.into_iter().map(owned))
+        }
         ("lowerAscii", []) => CelValue::text(text.to_ascii_lowercase()),
         ("upperAscii", []) => CelValue::text(text.to_ascii_uppercase()),
         ("trim", []) => owned(text.trim()),
@@ -55,4 +62,29 @@ pub fn on_text<'a>(name: &str, text: &str, rest: &[CelValue<'a>]) -> Evaluated<'
         ("charAt", [Int(index)]) => slice(*index, index.saturating_add(1))?,
         _ => return Err(Stop::Unknown),
     })
+}
+
+/// Where a pattern occurs, for ASCII and the plain patterns that Go and the `regex` crate read alike.
+fn occurrences<'t>(source: &str, text: &'t str) -> Result<Vec<&'t str>, Stop> {
+    const PLAIN: &str = r"^([-\w^$.*+?()|/@:=, \[\]]|\\[.dw]|\{\d+(,\d*)?\})*$";
+    /// In bytes, about what a small compiled pattern takes.
+    const SIZE: usize = 50_000;
+    static COMPILED: Memo<Option<Regex>> = Memo::new();
+    let compiled = COMPILED.get(source, |source| {
+        let has_set_operation = source.contains("--") || source.contains("[[");
+        let is_plain = !has_set_operation && pattern::get(PLAIN).matches(source) == Some(true);
+        if !is_plain {
+            return (None, source.len());
+        }
+        (
+            RegexBuilder::new(source).size_limit(20 * SIZE).build().ok(),
+            SIZE,
+        )
+    });
+    match &*compiled {
+        Some(regex) if text.is_ascii() => {
+            Ok(regex.find_iter(text).map(|found| found.as_str()).collect())
+        }
+        _ => Err(Stop::Unknown),
+    }
 }

@@ -131,10 +131,13 @@ impl Prover<'_> {
         let (less, operands) = match (position(a), position(b)) {
             (None, Some(limit)) => (self.within(a, (limit, false)), vec![a.clone()]),
             (Some(limit), None) => (!self.within(b, (limit, true)), vec![b.clone()]),
-            _ => (
-                self.precedes(a, b),
-                vec![a.min(b).clone(), a.max(b).clone()],
-            ),
+            _ => {
+                let less = self.precedes(a, b);
+                if let Some(equal) = self.equal(a, b) {
+                    self.solver.require(&[!equal, !less]);
+                }
+                (less, vec![a.min(b).clone(), a.max(b).clone()])
+            }
         };
         let mut needed: Vec<_> = operands.iter().map(|term| self.defined(term)).collect();
         if !operands.iter().all(|term| self.has_one_type(term)) {

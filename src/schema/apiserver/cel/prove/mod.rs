@@ -70,6 +70,10 @@ pub fn proves(
     if matches!(claim, Claim::HasValue) {
         prover.solver.require(&[!truth.no]);
     }
+    // The keywords often settle it, and the formula is far smaller without the old rules.
+    if prover.solver.is_contradictory() {
+        return true;
+    }
     prover.add_premises();
     prover.solver.is_contradictory()
 }

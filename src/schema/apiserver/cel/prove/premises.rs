@@ -1,11 +1,11 @@
 //! What the old rules and junctors say of the paths that a proof has met.
 
-use super::normal::{at, bind, simplify};
+use super::normal::{at, bind, rebase, simplify};
 use super::prover::{AllMacro, MOST_NODES, Prover};
 use super::sat::Literal;
 use crate::schema::apiserver::cel::rule::get;
 use crate::schema::apiserver::cel::tree::Expr;
-use crate::schema::crd::{Schema, Type};
+use crate::schema::crd::{Additional, Schema, Type};
 
 impl Prover<'_> {
     pub fn add_premises(&mut self) {
@@ -28,6 +28,32 @@ impl Prover<'_> {
             } else {
                 break;
             }
+        }
+    }
+
+    /// An object that an update leaves equal has the fields that it had.
+    pub fn add_same_presence(&mut self, old_field: &Expr) {
+        let Expr::Field(old_parent, name) = old_field else {
+            return;
+        };
+        // The server's equality overlooks a field that stands in the place of a null or of an undeclared one.
+        let is_closed = |object: &Schema| {
+            !object.preserve_unknown
+                && !object.embedded_resource
+                && object.additional == Additional::Absent
+                && object.properties.iter().all(|(_, field)| !field.nullable)
+        };
+        let this = Expr::Name("self".into());
+        let parent = rebase(old_parent, &this, &this);
+        if self.schema(old_parent).is_some_and(is_closed)
+            && let Some(equal) = self.equal(&parent, old_parent)
+        {
+            let both = [self.present(&parent), self.present(old_parent), equal];
+            let unchanged = self.solver.and(&both);
+            let had = self.present(old_field);
+            let has = self.present(&Expr::Field(Box::new(parent), name.clone()));
+            self.solver.require(&[!unchanged, !had, has]);
+            self.solver.require(&[!unchanged, had, !has]);
         }
     }
 

@@ -12,7 +12,9 @@ use crate::schema::crd::Schema;
 
 /// The total size of the expressions that are translated.
 pub const MOST_NODES: usize = 60_000;
-const MOST_ITEMS: usize = 8;
+/// Items that stand for one range, and for all ranges together.
+const MOST_ITEMS_EACH: usize = 8;
+const MOST_ITEMS: usize = 32;
 const MOST_CHOICES: usize = 10;
 const DEEPEST: usize = 200;
 
@@ -135,6 +137,9 @@ impl<'a> Prover<'a> {
         }
         self.presence.insert(path.clone(), present);
         self.unvisited.push_back(path.clone());
+        if path.names("oldSelf") {
+            self.add_same_presence(path);
+        }
         present
     }
 
@@ -296,7 +301,11 @@ impl<'a> Prover<'a> {
             body: body.clone(),
             truth: whole,
         });
-        if self.items.len() < MOST_ITEMS && self.schema(range).is_some() {
+        let of_range = self.items.iter().filter(|(list, _)| list == range).count();
+        if of_range < MOST_ITEMS_EACH
+            && self.items.len() < MOST_ITEMS
+            && self.schema(range).is_some()
+        {
             let item = Expr::call("@item", [range.clone(), Expr::Int(self.loops.len() as i64)]);
             let present = self.present(&item);
             let one = self.truth(&bind(body, &item, 0));

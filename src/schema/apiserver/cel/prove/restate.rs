@@ -116,9 +116,30 @@ impl<'a> Restater<'a> {
         stays
     }
 
+    /// Whether this is `has()` of a string that has no format any more. Whatever it had, the test does not fail now.
+    fn tests_plain_string(&mut self, expr: &Expr) -> bool {
+        let Expr::Has(parent, name) = expr else {
+            return false;
+        };
+        let Some((Some(old), Some(new))) = self.pair(parent) else {
+            return false;
+        };
+        old.field(name)
+            .zip(new.field(name))
+            .is_some_and(|(old, new)| {
+                old.kind == new.kind
+                    && is_text(new)
+                    && old.default == new.default
+                    && old.nullable == new.nullable
+            })
+    }
+
     fn visit(&mut self, expr: &Expr) -> Expr {
         if let Some(value) = self.new_default(expr) {
             return value;
+        }
+        if self.tests_plain_string(expr) {
+            return expr.clone();
         }
         if let Some(pair) = self.pair(expr) {
             if let ((Some(old), Some(new)), false) = (pair, matches!(expr, Expr::Has(..))) {
@@ -186,6 +207,12 @@ enum Likeness {
 
 /// Whether a whole value is stored and read under the new schema as it was under the old.
 fn is_stored_alike(old: &Schema, new: &Schema, likeness: Likeness) -> bool {
+    // The server finds no set of whole numbers equal to itself, unless they are typed as integers.
+    let likeness = if old.list_type == ListType::Set {
+        Likeness::Exact
+    } else {
+        likeness
+    };
     let for_equality = likeness == Likeness::Equality;
     let is_alike = |old: Option<&Schema>, new: Option<&Schema>| match (old, new) {
         (Some(old), Some(new)) => old.default == new.default && is_stored_alike(old, new, likeness),

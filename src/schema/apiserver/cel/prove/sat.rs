@@ -125,7 +125,8 @@ impl Solver {
 
     fn propagate(&self, assignment: &mut Assignment) -> Pass {
         let mut progress = false;
-        let mut first_open = None;
+        let mut best_open = None;
+        let mut best_rank = None;
         'clauses: for clause in &self.clauses {
             let mut open = None;
             let mut count = 0;
@@ -146,13 +147,20 @@ impl Solver {
                     assignment[forced.variable] = Some((forced.positive, guesses));
                     progress = true;
                 }
-                Some(_) => first_open = first_open.or(open),
+                // A clause that the latest guess has shortened keeps the search on one subject until that is settled.
+                Some(_) => {
+                    let rank = Some((count < clause.len(), guesses));
+                    if rank > best_rank {
+                        best_rank = rank;
+                        best_open = open;
+                    }
+                }
             }
         }
         if progress {
             Pass::Progress
         } else {
-            Pass::Stuck(first_open)
+            Pass::Stuck(best_open)
         }
     }
 }
