@@ -210,9 +210,10 @@ impl Judge<'_> {
                 let row = sent["spec"]
                     .as_object()
                     .and_then(|spec| schema["properties"].get(spec.keys().next()?));
-                let versions = row
-                    .filter(|_| group(crd).starts_with("table"))
-                    .unwrap_or(&crd["spec"]["versions"]);
+                let versions = match row {
+                    Some(row) if group(crd).starts_with("table") => row,
+                    _ => &crd["spec"]["versions"],
+                };
                 self.tally.disagreements.push(format!(
                     "a write\n schema {versions}\n old    {}\n sent   {}\n model  {} {:?}\n server {}",
                     old.map(content).unwrap_or_default(),
@@ -405,10 +406,8 @@ impl Judge<'_> {
     }
 
     fn update(&mut self, case: &Case, crd: &Crd, url: &str) {
-        let (root, version) = (
-            &case.new.pointer(ROOT).unwrap()["properties"],
-            &crd.versions[0],
-        );
+        let root = &case.new.pointer(ROOT).unwrap()["properties"];
+        let version = &crd.versions[0];
         if case.old == case.new && !root.to_string().contains("oldSelf") {
             return;
         }

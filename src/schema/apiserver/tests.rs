@@ -108,10 +108,8 @@ fn a_default_outside_the_storage_version_makes_every_update_a_change() {
         version("v1", false, &strict),
         version("v2", true, &json!({"type": "object"}))
     ]);
-    let (crd, object) = (
-        read(&manifest("example.com", versions)).0,
-        json!({"metadata": {"name": "a"}, "spec": {}}),
-    );
+    let crd = read(&manifest("example.com", versions)).0;
+    let object = json!({"metadata": {"name": "a"}, "spec": {}});
     assert_eq!(
         write_object(&crd, &crd.versions[0], &object, Some(&object), None).verdict(),
         Verdict::Rejected
@@ -123,10 +121,8 @@ fn a_write_to_the_status_does_not_check_embedded_resources() {
     let mut only = version("v1", true, &json!({"type": "object"}));
     only["subresources"] = json!({"status": {}});
     only["schema"]["openAPIV3Schema"]["properties"]["status"] = json!({"type": "object", "x-kubernetes-embedded-resource": true, "x-kubernetes-preserve-unknown-fields": true});
-    let (crd, old) = (
-        read(&manifest("example.com", json!([only]))).0,
-        json!({"metadata": {"name": "a"}}),
-    );
+    let crd = read(&manifest("example.com", json!([only]))).0;
+    let old = json!({"metadata": {"name": "a"}});
     let status = json!({"status": {"apiVersion": "v1", "kind": "not a kind"}});
     assert!(write_status(&crd, &crd.versions[0], &status, &old, None).intact());
 }

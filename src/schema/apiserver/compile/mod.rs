@@ -8,6 +8,7 @@ mod cost;
 mod functions;
 mod hints;
 mod literals;
+mod loops;
 mod shape;
 mod size;
 mod syntax;

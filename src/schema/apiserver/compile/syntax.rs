@@ -8,9 +8,8 @@ use cel::common::ast::{
 };
 
 use super::functions::{FUNCTIONS, type_name};
-use super::term::{
-    ACCUMULATOR, Access, Call, Constant, Fold, Member, Mixing, Term, TermId, TermTree,
-};
+use super::loops::{self, LoopParts};
+use super::term::{Access, Constant, Fold, Member, Mixing, Term, TermId, TermTree};
 use crate::limits::EXPRESSION_BYTES;
 use crate::schema::apiserver::Feature;
 use crate::schema::apiserver::memo::{Memo, Unreadable};
@@ -113,40 +112,14 @@ struct Converter<'a> {
 }
 
 impl Converter<'_> {
-    fn add(&mut self, term: Term) -> TermId {
-        self.tree.terms.push(term);
-        self.tree.root()
-    }
-
-    fn add_call(
-        &mut self,
-        function: &str,
-        is_method: bool,
-        arguments: impl Into<Vec<TermId>>,
-    ) -> TermId {
-        self.add(Term::Call(Call {
-            function: function.to_owned(),
-            is_method,
-            arguments: arguments.into(),
-        }))
-    }
-
-    fn add_name(&mut self, name: &str) -> TermId {
-        self.add(Term::Name(name.to_owned()))
-    }
-
-    fn add_constant(&mut self, constant: Constant) -> TermId {
-        self.add(Term::Constant(constant))
-    }
-
     fn convert(&mut self, node: &IdedExpr) -> Converted {
         if self.depth > DEEPEST_TERM || self.tree.terms.len() > MOST_TERMS {
             return Err(Unreadable::Unsupported);
         }
         self.depth += 1;
         let id = match &node.expr {
-            Expr::Literal(literal) => self.add_constant(constant(literal)),
-            Expr::Ident(name) => self.add_name(name.trim_start_matches('.')),
+            Expr::Literal(literal) => self.tree.add_constant(constant(literal)),
+            Expr::Ident(name) => self.tree.add_name(name.trim_start_matches('.')),
             Expr::Select(select) => self.select(node, select)?,
             Expr::Call(call) => self.call(call)?,
             Expr::List(list) => {
@@ -154,7 +127,7 @@ impl Converter<'_> {
                 for (index, item) in list.elements.iter().enumerate() {
                     members.push(self.member(item, list.optional_indices.contains(&index))?);
                 }
-                self.add(Term::List(members, self.mixing))
+                self.tree.add(Term::List(members, self.mixing))
             }
             Expr::Map(map) => self.map(map)?,
             Expr::Comprehension(fold) => self.fold(node.id, fold)?,
@@ -191,7 +164,7 @@ impl Converter<'_> {
                 self.member(&entry.value, entry.optional)?,
             ));
         }
-        Ok(self.add(Term::Map(entries, self.mixing)))
+        Ok(self.tree.add(Term::Map(entries, self.mixing)))
     }
 
     fn select(&mut self, node: &IdedExpr, select: &SelectExpr) -> Converted {
@@ -199,7 +172,7 @@ impl Converter<'_> {
             && let Some(name) = dotted_name(node)
         {
             if type_name(&name).is_some() {
-                return Ok(self.add_name(&name));
+                return Ok(self.tree.add_name(&name));
             }
             if name.starts_with("google.protobuf.") {
                 return Err(Unreadable::Unsupported);
@@ -211,7 +184,9 @@ impl Converter<'_> {
         } else {
             Access::Plain
         };
-        Ok(self.add(Term::Select(operand, select.field.clone(), access)))
+        Ok(self
+            .tree
+            .add(Term::Select(operand, select.field.clone(), access)))
     }
 
     fn fold(&mut self, id: u64, fold: &ComprehensionExpr) -> Converted {
@@ -234,7 +209,7 @@ impl Converter<'_> {
             step: self.convert(&fold.loop_step)?,
             result: self.convert(&fold.result)?,
         };
-        Ok(self.add(Term::Fold(fold)))
+        Ok(self.tree.add(Term::Fold(fold)))
     }
 
     /// The parser leaves the macros of libraries as calls, and takes a namespace for a receiver.
@@ -282,7 +257,7 @@ impl Converter<'_> {
             converted.push(self.convert(argument)?);
         }
         self.mixing = outside;
-        Ok(self.add_call(name, target.is_some(), converted))
+        Ok(self.tree.add_call(name, target.is_some(), converted))
     }
 
     fn optional_select(&mut self, operand: &IdedExpr, field: &IdedExpr) -> Converted {
@@ -291,7 +266,7 @@ impl Converter<'_> {
         };
         self.tree.features.insert(Feature::Optionals);
         let operand = self.convert(operand)?;
-        Ok(self.add(Term::Select(
+        Ok(self.tree.add(Term::Select(
             operand,
             field.inner().to_owned(),
             Access::Optional,
@@ -312,12 +287,14 @@ impl Converter<'_> {
             value: self.plain_call("value", Some(target), &[])?,
             body: self.convert(body)?,
         };
-        let mut mapped = self.add(bind);
+        let mut mapped = self.tree.add(bind);
         if name == "optMap" {
-            mapped = self.add_call("optional.of", false, [mapped]);
+            mapped = self.tree.add_call("optional.of", false, [mapped]);
         }
-        let none = self.add_call("optional.none", false, []);
-        Ok(self.add_call("_?_:_", false, [has_value, mapped, none]))
+        let none = self.tree.add_call("optional.none", false, []);
+        Ok(self
+            .tree
+            .add_call("_?_:_", false, [has_value, mapped, none]))
     }
 
     /// `a.sortBy(x, f)` sorts `a` by the list `a.map(x, f)`.
@@ -329,12 +306,19 @@ impl Converter<'_> {
     ) -> Converted {
         const INPUT: &str = "@input";
         let value = self.convert(target)?;
-        let range = self.add_name(INPUT);
+        let range = self.tree.add_name(INPUT);
         let variables = vec![variable("sortBy", variable_name)?];
-        let keys = self.library_loop("transformList", range, variables, None, key)?;
-        let input = self.add_name(INPUT);
-        let body = self.add_call("@sortBy", true, [input, keys]);
-        Ok(self.add(Term::Bind {
+        let parts = LoopParts {
+            range,
+            variables,
+            filter: None,
+            body: self.convert(key)?,
+            mixing: self.mixing,
+        };
+        let keys = loops::expand("transformList", parts, &mut self.tree);
+        let input = self.tree.add_name(INPUT);
+        let body = self.tree.add_call("@sortBy", true, [input, keys]);
+        Ok(self.tree.add(Term::Bind {
             name: INPUT.to_owned(),
             value,
             body,
@@ -357,84 +341,14 @@ impl Converter<'_> {
             )));
         }
         self.tree.features.insert(Feature::TwoVariableMacros);
-        let range = self.convert(target)?;
-        self.library_loop(name, range, variables, filter.first(), body)
-    }
-
-    /// Expands a loop as the server's library does, since each call in the expansion has its cost.
-    fn library_loop(
-        &mut self,
-        name: &str,
-        range: TermId,
-        variables: Vec<String>,
-        filter: Option<&IdedExpr>,
-        body: &IdedExpr,
-    ) -> Converted {
-        let body = self.convert(body)?;
-        let mut filter = filter.map(|filter| self.convert(filter)).transpose()?;
-        let so_far = self.add_name(ACCUMULATOR);
-        let mut result = so_far;
-        let mut condition = self.add_constant(Constant::Bool);
-        let (start, mut step) = match name {
-            "all" => {
-                condition = self.add_call("@not_strictly_false", false, [so_far]);
-                (
-                    Term::Constant(Constant::Bool),
-                    self.add_call("_&&_", false, [so_far, body]),
-                )
-            }
-            "exists" => {
-                let not_found = self.add_call("!_", false, [so_far]);
-                condition = self.add_call("@not_strictly_false", false, [not_found]);
-                (
-                    Term::Constant(Constant::Bool),
-                    self.add_call("_||_", false, [so_far, body]),
-                )
-            }
-            "exists_one" | "existsOne" => {
-                let one = self.add_constant(Constant::Int(1));
-                filter = Some(body);
-                result = self.add_call("_==_", false, [so_far, one]);
-                (
-                    Term::Constant(Constant::Int(0)),
-                    self.add_call("_+_", false, [so_far, one]),
-                )
-            }
-            "transformList" => {
-                let item = Member {
-                    term: body,
-                    is_optional: false,
-                };
-                let item = self.add(Term::List(vec![item], self.mixing));
-                (
-                    Term::List(Vec::new(), self.mixing),
-                    self.add_call("_+_", false, [so_far, item]),
-                )
-            }
-            "transformMap" => {
-                let key = self.add_name(&variables[0]);
-                (
-                    Term::Map(Vec::new(), self.mixing),
-                    self.add_call("@insert", false, [so_far, key, body]),
-                )
-            }
-            _ => (
-                Term::Map(Vec::new(), self.mixing),
-                self.add_call("@insert", false, [so_far, body]),
-            ),
-        };
-        if let Some(filter) = filter {
-            step = self.add_call("_?_:_", false, [filter, step, so_far]);
-        }
-        let start = self.add(start);
-        Ok(self.add(Term::Fold(Fold {
-            range,
+        let parts = LoopParts {
+            range: self.convert(target)?,
             variables,
-            start,
-            condition,
-            step,
-            result,
-        })))
+            filter: filter.first().map(|it| self.convert(it)).transpose()?,
+            body: self.convert(body)?,
+            mixing: self.mixing,
+        };
+        Ok(loops::expand(name, parts, &mut self.tree))
     }
 }
 

@@ -16,6 +16,32 @@ pub struct TermTree {
 }
 
 impl TermTree {
+    pub fn add(&mut self, term: Term) -> TermId {
+        self.terms.push(term);
+        self.root()
+    }
+
+    pub fn add_call(
+        &mut self,
+        function: &str,
+        is_method: bool,
+        arguments: impl Into<Vec<TermId>>,
+    ) -> TermId {
+        self.add(Term::Call(Call {
+            function: function.to_owned(),
+            is_method,
+            arguments: arguments.into(),
+        }))
+    }
+
+    pub fn add_name(&mut self, name: &str) -> TermId {
+        self.add(Term::Name(name.to_owned()))
+    }
+
+    pub fn add_constant(&mut self, constant: Constant) -> TermId {
+        self.add(Term::Constant(constant))
+    }
+
     pub fn root(&self) -> TermId {
         self.terms.len().saturating_sub(1)
     }
