@@ -36,6 +36,13 @@ pub enum Error {
         /// What it said.
         cause: String,
     },
+    /// The work ran out of time, or the system refused it what it needs.
+    #[error("{cause}")]
+    #[non_exhaustive]
+    Stopped {
+        /// What ran out.
+        cause: String,
+    },
     /// The request cannot be carried out as it stands.
     #[error("{0}")]
     Usage(String),

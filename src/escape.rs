@@ -1,5 +1,7 @@
 //! Keeps text from a chart as text, whatever reads it: one function for each reader.
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
 /// Whether a character can move the cursor, end a line or reorder the text around it.
 fn is_unprintable(c: char) -> bool {
     c.is_control()
@@ -26,14 +28,10 @@ pub fn terminal_lines(text: &str) -> String {
 
 /// One word for a POSIX shell. No word can hold a NUL, so that is spelled out.
 pub fn shell_word(text: &str) -> String {
-    if !text.is_empty()
-        && text
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || "_-./:,+@=".contains(c))
-    {
-        return text.into();
-    }
-    format!("'{}'", text.replace('\'', r"'\''").replace('\0', r"\0"))
+    let text = text.replace('\0', r"\0");
+    shlex::try_quote(&text)
+        .expect("only a NUL cannot be quoted")
+        .into_owned()
 }
 
 /// One line of Markdown text, also for a table cell. It holds no markup, and on GitHub it mentions nobody.
@@ -131,15 +129,6 @@ pub fn yaml_scalar(text: &str) -> String {
     quoted + "\""
 }
 
-/// XML text, or the value of an attribute. XML cannot hold most control characters, so they are spelled out.
-pub fn xml(text: &str) -> String {
-    let text = terminal_lines(text)
-        .replace('&', "&amp;")
-        .replace('<', "&lt;")
-        .replace('>', "&gt;");
-    text.replace('"', "&quot;").replace('\n', "&#10;")
-}
-
 /// Lines for a log, in which GitHub's runner finds no command. They must hold no control characters already.
 pub fn log(text: &str) -> String {
     let line = |line: &str| {
@@ -167,13 +156,22 @@ pub fn annotation_property(text: &str) -> String {
     annotation(text).replace(':', "%3A").replace(',', "%2C")
 }
 
+/// What RFC 3986 does not list as unreserved.
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'.')
+    .remove(b'_')
+    .remove(b'~');
+
 /// A relative path as a URI reference.
 pub fn uri(path: &str) -> String {
-    let byte = |byte: u8| match byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) {
-        true => char::from(byte).to_string(),
-        false => format!("%{byte:02X}"),
-    };
-    path.bytes().map(byte).collect()
+    const IN_PATH: &AsciiSet = &RESERVED.remove(b'/');
+    utf8_percent_encode(path, IN_PATH).to_string()
+}
+
+/// One segment of a URI's path, or one value in its query.
+pub fn uri_part(text: &str) -> String {
+    utf8_percent_encode(text, RESERVED).to_string()
 }
 
 #[cfg(test)]
@@ -291,22 +289,6 @@ mod tests {
                     .unwrap()
                     .to_json(),
                 meant
-            );
-        }
-    }
-
-    #[test]
-    fn xml_holds_only_the_text() {
-        for text in samples() {
-            let source = format!(r#"<a b="{0}">.{0}</a>"#, xml(&text));
-            let document = roxmltree::Document::parse(&source).unwrap();
-            assert_eq!(
-                document.root_element().attribute("b").unwrap(),
-                terminal_lines(&text)
-            );
-            assert_eq!(
-                document.root_element().text().unwrap(),
-                format!(".{}", terminal_lines(&text))
             );
         }
     }

@@ -1,12 +1,14 @@
 //! Checks that a Helm chart's version and notes tell users about its CRD changes.
 
+// The commands other than `check`, and their formats, are reached only through the command line.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
 mod commands;
 mod error;
 mod escape;
-#[cfg(test)]
-mod fuzz;
 mod input;
 mod judge;
 mod limits;

@@ -40,6 +40,12 @@ pub enum RemarkId {
     CrdInvalid,
     /// From `preflight`: the release has no record of a CRD to look for drift with.
     DriftUnknown,
+    /// From `preflight`: the release does not exist yet.
+    FirstInstall,
+    /// From `preflight`: the user may not try CRDs on the server.
+    DryRunForbidden,
+    /// From `preflight`: a `values.schema.json` cannot be used offline.
+    ValuesSchemaUnread,
     /// From `preflight`: no live object meets a breaking change.
     NoObjectHurt,
 }

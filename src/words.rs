@@ -8,7 +8,7 @@ pub fn count(number: usize, noun: &str) -> String {
 /// `a, b and 3 more`.
 pub fn some_of(items: impl IntoIterator<Item = impl ToString>, most: usize) -> String {
     let mut items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
-    if items.len() > most + 1 {
+    if items.len() > most.saturating_add(1) {
         let rest = items.split_off(most).len();
         items.push(format!("{rest} more"));
     }
@@ -16,6 +16,11 @@ pub fn some_of(items: impl IntoIterator<Item = impl ToString>, most: usize) -> S
         Some((last, before)) if !before.is_empty() => format!("{} and {last}", before.join(", ")),
         _ => items.concat(),
     }
+}
+
+/// `a, b and c`.
+pub fn all_of(items: impl IntoIterator<Item = impl ToString>) -> String {
+    some_of(items, usize::MAX)
 }
 
 /// `file:line`.

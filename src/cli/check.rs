@@ -1,6 +1,7 @@
 //! `crdlint check`.
 
-use super::{Exit, Shared};
+use super::exit::Exit;
+use super::shared::Shared;
 use crate::commands::check::{self, Options};
 use crate::error::Result;
 
@@ -10,12 +11,12 @@ pub struct Args {
     #[arg(value_name = "CHART")]
     charts: Vec<String>,
     #[command(flatten)]
-    base: Base,
+    baseline: BaselineFlags,
 }
 
 /// The flags that choose what a chart is compared with.
 #[derive(Debug, Default, clap::Args)]
-pub struct Base {
+pub struct BaselineFlags {
     /// The chart, git ref or chart repository to compare with [default: the chart's last release]
     #[arg(long, value_name = "OLD")]
     against: Option<String>,
@@ -24,7 +25,7 @@ pub struct Base {
     target_branch: Option<String>,
 }
 
-impl Base {
+impl BaselineFlags {
     pub fn options(&self, charts: &[String], shared: &Shared) -> Options {
         Options {
             charts: charts.into(),
@@ -47,12 +48,13 @@ impl Base {
 
 impl Args {
     pub fn options(&self, shared: &Shared) -> Options {
-        self.base.options(&self.charts, shared)
+        self.baseline.options(&self.charts, shared)
     }
 }
 
 pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
+    let destinations = shared.report_destinations(&[])?;
     let report = check::run(&args.options(shared))?;
-    shared.emit(&report)?;
+    shared.emit(&destinations, &report)?;
     Ok(Exit::of(&report))
 }

@@ -2,81 +2,38 @@
 
 use std::fs;
 use std::io::{self, ErrorKind, Write};
-use std::path::{Path, PathBuf};
-use std::str::FromStr;
+use std::path::Path;
 
 use anstream::AutoStream;
 use anstream::stream::RawStream;
-use clap::{ColorChoice, ValueEnum};
+use clap::ColorChoice;
 
-use super::Shared;
+use super::destination::{Destination, names};
+use super::shared::Shared;
 use crate::error::{Error, Result};
 use crate::escape;
 use crate::input::source::disk;
 use crate::input::tools::process::{path_variable, variable};
 use crate::input::tools::scratch;
-use crate::output::{self, Format, Look};
+use crate::output::{self, Look, OutputFormat};
 use crate::report::Report;
 
-/// A format, and the file that it goes to.
-#[derive(Debug, Clone)]
-pub struct Destination {
-    pub format: Format,
-    /// `None` for standard output.
-    pub file: Option<PathBuf>,
-}
-
-impl FromStr for Destination {
-    type Err = String;
-
-    fn from_str(text: &str) -> std::result::Result<Self, String> {
-        let (name, file) = text.split_once('=').unwrap_or((text, "-"));
-        let format = <Format as ValueEnum>::from_str(name, true)
-            .map_err(|_| format!("the formats are {}", names(Format::value_variants())))?;
-        match file {
-            "" => Err("a file must follow the `=`".into()),
-            file => Ok(Self {
-                format,
-                file: (file != "-").then(|| file.into()),
-            }),
-        }
-    }
-}
-
 impl Shared {
-    /// Writes a report in the chosen formats.
-    pub fn emit(&self, report: &Report) -> Result<()> {
-        self.emit_with(report, |_, _| None)
-    }
-
-    /// As [`Self::emit`], for a command that has `own` text for some formats.
-    pub fn emit_with(
-        &self,
-        report: &Report,
-        own: impl Fn(Format, Look) -> Option<String>,
-    ) -> Result<()> {
-        let text = |format, look| {
-            let text = own(format, look).or_else(|| output::report(report, format, look));
-            text.ok_or_else(|| {
-                Error::Usage(format!("this command has no format {}", names(&[format])))
-            })
-        };
-        let mut targets = self.format.clone();
-        match targets
+    /// Where a report is to go. Commands ask before they start, so that a wrong format costs no work and no edit.
+    ///
+    /// `own` are the command's formats beside those of every report.
+    pub fn report_destinations(&self, own: &[OutputFormat]) -> Result<Vec<Destination>> {
+        self.require_formats(&[OutputFormat::OF_REPORTS, own].concat())?;
+        let mut destinations = self.format.clone();
+        match destinations
             .iter()
-            .filter(|target| target.file.is_none())
+            .filter(|destination| destination.file.is_none())
             .count()
         {
             0 if variable("GITHUB_ACTIONS").is_some_and(|value| value == "true") => {
-                targets.push(Destination {
-                    format: Format::Github,
-                    file: None,
-                });
+                destinations.push(Destination::standard_output(OutputFormat::Github))
             }
-            0 => targets.push(Destination {
-                format: Format::Text,
-                file: None,
-            }),
+            0 => destinations.push(Destination::standard_output(OutputFormat::Text)),
             1 => {}
             _ => {
                 return Err(Error::Usage(
@@ -84,25 +41,60 @@ impl Shared {
                 ));
             }
         }
-        for target in &targets {
-            let look = self.look(target);
-            let mut written = text(target.format, look)?;
-            if target.format == Format::Github {
-                written.insert_str(0, &escape::log(&text(Format::Text, look)?));
-                if let Some(summary) = path_variable("GITHUB_STEP_SUMMARY") {
-                    let used = fs::metadata(&summary).map_or(0, |file| file.len());
-                    let room = output::github::SUMMARY_BYTES
-                        .saturating_sub(used.try_into().unwrap_or(usize::MAX));
-                    append(
-                        Path::new(&summary),
-                        &text(Format::Markdown, Look { room, ..look })?,
-                    )?;
-                }
-                if let Some(outputs) = path_variable("GITHUB_OUTPUT") {
-                    append(Path::new(&outputs), &output::github::outputs(report))?;
-                }
+        Ok(destinations)
+    }
+
+    fn require_formats(&self, known: &[OutputFormat]) -> Result<()> {
+        match self
+            .format
+            .iter()
+            .find(|destination| !known.contains(&destination.format))
+        {
+            Some(other) => Err(Error::Usage(format!(
+                "this command has no format {}, only {}",
+                other.format.name(),
+                names(known)
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    pub fn emit(&self, destinations: &[Destination], report: &Report) -> Result<()> {
+        self.emit_with(destinations, report, |_, _| None)
+    }
+
+    /// As [`Self::emit`], for a command that has `own` text for some formats.
+    pub fn emit_with(
+        &self,
+        destinations: &[Destination],
+        report: &Report,
+        own: impl Fn(OutputFormat, Look) -> Option<String>,
+    ) -> Result<()> {
+        let text = |format, look| {
+            own(format, look)
+                .or_else(|| output::report(report, format, look))
+                .unwrap_or_default()
+        };
+        for destination in destinations {
+            let look = self.look(destination);
+            if destination.format != OutputFormat::Github {
+                deliver(destination, &text(destination.format, look))?;
+                continue;
             }
-            deliver(target, &written)?;
+            if let Some(summary) = path_variable("GITHUB_STEP_SUMMARY") {
+                let used = fs::metadata(&summary).map_or(0, |file| file.len());
+                let room = output::github::SUMMARY_BYTES
+                    .saturating_sub(used.try_into().unwrap_or(usize::MAX));
+                append(
+                    Path::new(&summary),
+                    &text(OutputFormat::Markdown, Look { room, ..look }),
+                )?;
+            }
+            if let Some(outputs) = path_variable("GITHUB_OUTPUT") {
+                append(Path::new(&outputs), &output::github::outputs(report))?;
+            }
+            let log = escape::log(&text(OutputFormat::Text, look));
+            deliver(destination, &(log + &text(OutputFormat::Github, look)))?;
         }
         Ok(())
     }
@@ -110,25 +102,21 @@ impl Shared {
     /// For a command that prints something other than a report. The first of `formats` is its default.
     pub fn emit_text(
         &self,
-        formats: &[Format],
-        text: impl Fn(Format, Look) -> Result<String>,
+        formats: &[OutputFormat],
+        text: impl Fn(OutputFormat, Look) -> Result<String>,
     ) -> Result<()> {
-        if let Some(target) = self
-            .format
-            .iter()
-            .find(|target| !formats.contains(&target.format))
-        {
-            let (asked, known) = (names(&[target.format]), names(formats));
-            return Err(Error::Usage(format!(
-                "this command has no format {asked}, only {known}"
-            )));
+        self.require_formats(formats)?;
+        let destinations = match (self.format.as_slice(), formats) {
+            ([], [default, ..]) => vec![Destination::standard_output(*default)],
+            (given, _) => given.into(),
+        };
+        for destination in &destinations {
+            deliver(
+                destination,
+                &text(destination.format, self.look(destination))?,
+            )?;
         }
-        let default = formats
-            .first()
-            .filter(|_| self.format.is_empty())
-            .map(|&format| Destination { format, file: None });
-        let mut targets = self.format.iter().chain(&default);
-        targets.try_for_each(|target| deliver(target, &text(target.format, self.look(target))?))
+        Ok(())
     }
 
     /// Tells why a command could not do its work.
@@ -211,12 +199,4 @@ fn unwritable(path: &Path, error: &io::Error) -> Error {
         path.display(),
         format!("cannot write: {}", disk::plain(error)),
     )
-}
-
-fn names(formats: &[Format]) -> String {
-    let names = formats
-        .iter()
-        .filter_map(ValueEnum::to_possible_value)
-        .map(|value| value.get_name().to_owned());
-    names.collect::<Vec<_>>().join(", ")
 }

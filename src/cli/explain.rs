@@ -1,8 +1,9 @@
 //! `crdlint explain`.
 
-use super::{Exit, Shared};
+use super::exit::Exit;
+use super::shared::Shared;
 use crate::error::{Error, Result};
-use crate::output::{Format, rules};
+use crate::output::{OutputFormat, rules};
 use crate::rules::Rule;
 
 #[derive(Debug, clap::Args)]
@@ -23,11 +24,15 @@ pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
         Rule::ALL
     };
     shared.emit_text(
-        &[Format::Text, Format::Json, Format::Markdown],
+        &[
+            OutputFormat::Text,
+            OutputFormat::Json,
+            OutputFormat::Markdown,
+        ],
         |format, look| {
             Ok(match (format, rule) {
-                (Format::Json, _) => rules::json(chosen),
-                (Format::Markdown, _) => rules::markdown(chosen),
+                (OutputFormat::Json, _) => rules::json(chosen),
+                (OutputFormat::Markdown, _) => rules::markdown(chosen),
                 (_, Some(rule)) => rules::one(rule, look),
                 (_, None) => rules::list(look),
             })

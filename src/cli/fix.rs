@@ -4,12 +4,14 @@ use std::path::Path;
 
 use similar::TextDiff;
 
-use super::{Exit, Shared, emit};
+use super::emit;
+use super::exit::Exit;
+use super::shared::Shared;
 use crate::commands::fix::{self, FileEdit};
 use crate::error::Result;
 use crate::escape;
 use crate::input::tools::scratch;
-use crate::output::{Format, Look, paint};
+use crate::output::{Look, OutputFormat, paint};
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -26,12 +28,13 @@ pub struct Args {
 
 pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
     let options = args.check.options(shared);
+    let destinations = shared.report_destinations(&[])?;
     let edits = fix::edits(&options, args.release)?;
     if edits.is_empty() {
         emit::inform("nothing to write");
     }
     if args.dry_run {
-        shared.emit_text(&[Format::Text], |_, look| {
+        shared.emit_text(&[OutputFormat::Text], |_, look| {
             Ok(edits.iter().map(|edit| diff(edit, look)).collect())
         })?;
         return Ok(Exit::Passed);
@@ -41,13 +44,13 @@ pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
         .map(|edit| (edit.path.as_path(), edit.after.as_bytes()))
         .collect();
     scratch::replace_files(&files)?;
-    edits
-        .iter()
-        .for_each(|edit| emit::inform(&format!("{}: {}", edit.name, edit.summary)));
-    // Some faults, such as an invalid CRD, are a person's to mend.
+    for edit in &edits {
+        emit::inform(&format!("{}: {}", edit.name, edit.summary));
+    }
+    // Some faults, such as an invalid CRD, are a person's to correct.
     let report = crate::commands::check::run(&options)?;
     if !report.passed() || !shared.format.is_empty() {
-        shared.emit(&report)?;
+        shared.emit(&destinations, &report)?;
     }
     Ok(Exit::of(&report))
 }

@@ -2,11 +2,12 @@
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::check::Base;
-use super::{Exit, Shared};
+use super::check::BaselineFlags;
+use super::exit::Exit;
+use super::shared::Shared;
 use crate::commands::history::{self, Progress, Span};
 use crate::error::Result;
-use crate::output::{self, Format};
+use crate::output::{self, OutputFormat};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -32,6 +33,7 @@ impl Progress for ProgressBar {
 }
 
 pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
+    let destinations = shared.report_destinations(&[])?;
     // It draws only where standard error is a terminal.
     let style = ProgressStyle::with_template("judging releases {wide_bar} {percent}%");
     let bar =
@@ -40,12 +42,16 @@ pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
         from: args.from.as_deref(),
         to: args.to.as_deref(),
     };
-    let report = history::run(&Base::default().options(&args.charts, shared), span, &bar);
+    let report = history::run(
+        &BaselineFlags::default().options(&args.charts, shared),
+        span,
+        &bar,
+    );
     bar.finish_and_clear();
     let report = report?;
-    shared.emit_with(&report, |format, look| match format {
-        Format::Text => Some(output::history::text(&report, look)),
-        Format::Markdown => Some(output::history::markdown(&report, look)),
+    shared.emit_with(&destinations, &report, |format, look| match format {
+        OutputFormat::Text => Some(output::history::text(&report, look)),
+        OutputFormat::Markdown => Some(output::history::markdown(&report, look)),
         _ => None,
     })?;
     Ok(Exit::of(&report))

@@ -1,18 +1,21 @@
 //! `crdlint plan`.
 
-use super::check::Base;
-use super::{Exit, Shared, emit};
-use crate::commands::check;
+use super::check::BaselineFlags;
+use super::emit;
+use super::exit::Exit;
+use super::shared::Shared;
+use crate::commands::describe;
 use crate::error::{Error, Result};
-use crate::judge::chart_diff::Comparison;
-use crate::output::{Format, script};
+use crate::judge::upgrade::Deployer;
+use crate::output::OutputFormat;
+use crate::output::script::{self, Direction, ScriptRequest, refusal};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
     /// The chart [default: the one under the current directory]
     chart: Option<String>,
     #[command(flatten)]
-    base: Base,
+    baseline: BaselineFlags,
     /// Print the way back to the old chart
     #[arg(long)]
     rollback: bool,
@@ -22,28 +25,41 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
-    let judged = check::describe(&args.base.options(args.chart.as_slice(), shared))?;
-    judged
-        .report
-        .remarks
-        .iter()
-        .for_each(|remark| emit::inform(remark));
-    if judged.release.is_none() {
+    let checked = describe::release(&args.baseline.options(args.chart.as_slice(), shared))?;
+    for remark in &checked.remarks {
+        emit::inform(&remark.text);
+    }
+    let (Some(_), Some(publication)) = (&checked.release, &checked.publication) else {
         return Err(Error::Usage(
             "there is no earlier version to upgrade from; name one with --against".into(),
         ));
-    }
-    let options = script::Options {
-        rollback: args.rollback,
-        no_helm: args.no_helm,
-        chart: judged.publication.chart,
     };
-    let planned = Comparison {
-        new_version: judged.publication.version,
-        ..judged.comparison
+    let request = ScriptRequest {
+        comparison: &checked.comparison,
+        direction: if args.rollback {
+            Direction::Back
+        } else {
+            Direction::Forward
+        },
+        deployers: if args.no_helm {
+            Deployer::CONTROLLERS
+        } else {
+            Deployer::HELMS
+        },
+        new_version: &publication.version,
+        defaults: Vec::from_iter(publication.chart.clone().map(|chart| ("CHART", chart))),
     };
-    shared.emit_text(&[Format::Script], |_, _| {
-        Ok(script::write(&planned, &options))
-    })?;
+    shared.emit_text(&[OutputFormat::Script], |_, _| Ok(write(&request)))?;
     Ok(Exit::Passed)
+}
+
+/// The script. Who saves it to a file is told on standard error if it will refuse.
+pub fn write(request: &ScriptRequest) -> String {
+    for why in request.plan().refusals() {
+        emit::inform(&format!(
+            "the script will refuse to run, because {}",
+            refusal::reason(why)
+        ));
+    }
+    script::write(request)
 }

@@ -4,21 +4,22 @@ use std::path::{Path, PathBuf};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::check::Base;
-use super::{Exit, Shared};
-use crate::commands::check::Session;
-use crate::commands::preflight::{self, Progress, Request};
+use super::exit::Exit;
+use super::plan;
+use super::shared::Shared;
+use crate::commands::preflight::{self, ObjectsRead, PreflightRequest};
 use crate::error::Result;
-use crate::input::cluster::live::{Address, Cluster};
-use crate::input::source::{self, Source};
-use crate::output::{Format, script};
-use crate::report::Report;
+use crate::input::render::Scope;
+use crate::input::tools::kubectl::Address;
+use crate::judge::upgrade::Deployer;
+use crate::output::OutputFormat;
+use crate::output::script::{Direction, ScriptRequest};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
     /// The chart to upgrade to
     chart: String,
-    /// The installed release
+    /// The release, installed or about to be
     #[arg(long, value_name = "NAME")]
     release: String,
     /// The release's namespace [default: as in Helm]
@@ -44,71 +45,43 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
-    let options = Base::default().options(std::slice::from_ref(&args.chart), shared);
-    let session = Session::unconfigured(&options)?;
-    let mut remarks = Vec::new();
-    let mut load = |source: &str| {
-        let files = source::chart_files(&session.opener.open(&Source::parse(source), None)?)?;
-        crate::input::repo::dependencies::Loader {
-            branch: None,
-            fetch: shared.fetch_dependencies,
-        }
-        .load(files)
-        .map(|loaded| {
-            remarks.extend(loaded.remarks.into_iter().map(|it| it.text));
-            loaded.chart
-        })
-    };
-    let (chart, installed) = (
-        load(&args.chart)?,
-        args.against.as_deref().map(load).transpose()?,
-    );
-
+    let destinations = shared.report_destinations(&[OutputFormat::Script])?;
     // Helm hands a plugin every variable, empty if it was not set.
     let given = |value: &Option<String>| value.clone().filter(|value| !value.is_empty());
-    let (kubeconfig, context, namespace) = (
-        args.kubeconfig.clone(),
-        given(&args.kube_context),
-        given(&args.namespace),
-    );
     let address = Address {
-        kubeconfig,
-        context,
-        namespace,
+        kubeconfig: args.kubeconfig.clone(),
+        context: given(&args.kube_context),
+        namespace: given(&args.namespace),
     };
-    let cluster = Cluster::new(&address)?;
-
-    // It draws only where standard error is a terminal.
-    let style = ProgressStyle::with_template("reading {msg} {wide_bar} {pos}/{len}");
-    let bar =
-        ProgressBar::new(0).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
-    let show = |Progress { crd, read, total }: Progress| {
-        bar.set_length(total);
-        bar.set_position(read);
-        bar.set_message(crate::escape::terminal(crd).to_string());
-    };
-    let request = Request {
+    let request = PreflightRequest {
+        chart: &args.chart,
         release: &args.release,
-        chart: &chart,
-        installed: installed.as_ref(),
-        settings: session.settings.clone(),
-        kube_version: shared.kube_version.as_deref(),
+        against: args.against.as_deref(),
+        address: &address,
+        scope: if shared.crds_only {
+            Scope::Crds
+        } else {
+            Scope::Everything
+        },
         show_values: args.show_values,
     };
-    let result = preflight::run(&cluster, request, &show);
-    bar.finish_and_clear();
-    let (mut verdict, comparison) = result?;
-    verdict.remarks.append(&mut remarks);
 
-    let report = Report::new(vec![verdict]);
-    let chart = Some(args.chart.clone()).filter(|chart| Path::new(chart).exists());
-    let options = script::Options {
-        chart,
-        ..Default::default()
+    // It draws only where standard error is a terminal.
+    let style = ProgressStyle::with_template("reading {msg} {wide_bar} {pos}/{len}")
+        .expect("the template is valid");
+    let bar = ProgressBar::new(0).with_style(style);
+    let show = |ObjectsRead { crd, read, total }: ObjectsRead| {
+        bar.set_length(total);
+        bar.set_position(read);
+        bar.set_message(crate::escape::terminal(crd));
     };
+    let result = preflight::run(&request, &shared.reading()?, &show);
+    bar.finish_and_clear();
+    let result = result?;
+
     let mut defaults = vec![
         ("RELEASE", args.release.clone()),
-        ("NAMESPACE", comparison.situation.namespace.clone()),
+        ("NAMESPACE", result.namespace),
     ];
     defaults.extend(
         address
@@ -116,7 +89,18 @@ pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
             .clone()
             .map(|context| ("KUBE_CONTEXT", context)),
     );
-    let script = || script::write_with_defaults(&comparison, &options, &defaults);
-    shared.emit_with(&report, |format, _| (format == Format::Script).then(script))?;
-    Ok(Exit::of(&report))
+    if Path::new(&args.chart).exists() {
+        defaults.push(("CHART", args.chart.clone()));
+    }
+    let script = ScriptRequest {
+        comparison: &result.comparison,
+        direction: Direction::Forward,
+        deployers: Deployer::HELMS,
+        new_version: &result.comparison.new_version,
+        defaults,
+    };
+    shared.emit_with(&destinations, &result.report, |format, _| {
+        (format == OutputFormat::Script).then(|| plan::write(&script))
+    })?;
+    Ok(Exit::of(&result.report))
 }

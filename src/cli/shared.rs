@@ -1,10 +1,12 @@
-//! The flags that every command takes.
+//! The flags that every command takes. `definition` knows which of them each one uses.
 
 use std::path::PathBuf;
 
 use clap::ColorChoice;
 
-use super::emit::Destination;
+use super::destination::Destination;
+use crate::commands::reading::{Reading, ReadingFlags};
+use crate::error::Result;
 use crate::limits;
 
 #[derive(Debug, Clone, clap::Args)]
@@ -62,4 +64,17 @@ pub struct Shared {
     /// The time that the whole command may take [default: 600, and no limit for history and preflight]
     #[arg(long, global = true, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..))]
     pub timeout: Option<u64>,
+}
+
+impl Shared {
+    pub fn reading(&self) -> Result<Reading> {
+        Reading::new(&ReadingFlags {
+            values: &self.values,
+            set: &self.set,
+            kube_version: self.kube_version.as_deref(),
+            render_timeout: Some(self.render_timeout),
+            fetch_dependencies: self.fetch_dependencies,
+            follow_outside_links: self.follow_outside_links,
+        })
+    }
 }

@@ -1,85 +1,215 @@
-//! `diff` on sources that may not be charts: files, folders of files and standard input.
+//! The changes between two sources, which need not be charts. No policy is applied.
 
+use super::reading::Reading;
 use crate::error::{Error, Result};
-use crate::input::chart::{Chart, Contents, Shipped, SizeLimit, crds_dir};
-use crate::input::source::{self, ChartFiles, Entry, File, archive};
-use crate::judge::chart_diff;
-use crate::judge::chart_diff::version_labels::VersionLabels;
-use crate::judge::chart_diff::{Settings, invalid, match_crds};
-use crate::report::ChartReport;
+use crate::input::chart::{Chart, Contents, SizeLimit, crds_dir};
+use crate::input::render::{self, Inventory, RenderSettings, Scope};
+use crate::input::repo::dependencies::Loaded;
+use crate::input::source::remote::without_credentials;
+use crate::input::source::{self, Entry, File, Opener, Source, archive};
+use crate::judge::Evaluation;
+use crate::judge::chart_diff::VersionLabels;
+use crate::judge::upgrade::Hazard;
+use crate::remark::{Remark, RemarkId};
+use crate::report::{ChartReport, CrdEntry, Finding, Impact, Purpose, Report};
 use crate::rules::Rule;
+use crate::words;
 
-/// The changes between two sources, with no findings but those on invalid CRDs. One that is a chart goes through `load`.
-pub fn sources(
-    old: &Entry,
-    new: &Entry,
-    settings: &Settings,
-    mut load: impl FnMut(ChartFiles) -> Result<Chart>,
-) -> Result<ChartReport> {
-    let settings = &Settings {
-        crds_only: true,
-        ..settings.clone()
+pub struct DiffRequest<'a> {
+    pub old: &'a str,
+    pub new: &'a str,
+    /// The least impact that fails.
+    pub fail_on: Option<Impact>,
+}
+
+pub fn run(request: &DiffRequest, reading: &Reading) -> Result<Report> {
+    let (old_entry, new_entry) = open(&reading.opener, request)?;
+    let old = load(&old_entry, reading)?;
+    let new = load(&new_entry, reading)?;
+    let old_chart = old.as_ref().map(|old| &old.chart);
+    let new_chart = new.as_ref().map(|new| &new.chart);
+    let charts = old_chart.zip(new_chart);
+    let settings = &reading.render;
+    let evaluation = if let Some((old, new)) = charts {
+        let inventory = Inventory::of_charts(Some(old), new, settings, Scope::Crds)?;
+        // Without a cluster's state, no upgrade is looked at. Other resources could decide its outcome.
+        Evaluation::new(
+            None,
+            &Inventory {
+                state: None,
+                ..inventory
+            },
+            &VersionLabels::of_charts(&old.metadata, &new.metadata, None),
+        )?
+    } else {
+        let (old, new) = rayon::join(
+            || crds(&old_entry, old_chart, settings),
+            || crds(&new_entry, new_chart, settings),
+        );
+        let inventory = Inventory {
+            old: old?,
+            new: new?,
+            kube: settings.kube(),
+            ..Inventory::default()
+        };
+        Evaluation::new(None, &inventory, &VersionLabels::default())?
     };
-    let mut chart = |entry| {
-        is_chart(entry)?
-            .then(|| load(source::chart_files(entry)?))
-            .transpose()
-    };
-    let (old_chart, new_chart) = (chart(old)?, chart(new)?);
-    if let (Some(old), Some(new)) = (&old_chart, &new_chart) {
-        let mut report = chart_diff::charts(Some(old), new, settings)?.report();
-        report
-            .findings
-            .retain(|finding| finding.rule == Rule::CrdInvalid);
-        // Other resources can decide the outcome, and they were not looked at.
-        return Ok(ChartReport {
-            plain_upgrade: None,
-            ..report
-        });
-    }
-    let read = |entry, chart: &Option<Chart>| {
-        chart.as_ref().map_or_else(
-            || plain(entry, settings),
-            |chart| Ok(chart_diff::contents(chart, settings)?.crds),
-        )
-    };
-    let (before, after) = rayon::join(|| read(old, &old_chart), || read(new, &new_chart));
-    let (before, after) = (before?, after?);
-    let pairs = match_crds::compare(&before, &after, &VersionLabels::default())?;
-    let (mut crds, changes): (Vec<_>, _) = (
-        pairs.iter().map(match_crds::Pair::entry).collect(),
-        match_crds::changes(&pairs),
-    );
-    for entry in &mut crds {
-        entry.old_delivery = entry.old_delivery.filter(|_| old_chart.is_some());
-        entry.new_delivery = entry.new_delivery.filter(|_| new_chart.is_some());
-    }
-    let findings = invalid::findings(&Contents {
-        crds: after.clone(),
-        ..Contents::default()
-    });
-    let impact = changes
+
+    let impact = evaluation
+        .changes
         .iter()
         .map(|change| change.impact)
         .max()
         .unwrap_or_default();
-    Ok(ChartReport {
+    let (findings, invalid) = verdict(&evaluation, impact, request.fail_on);
+    let loading = old
+        .iter()
+        .chain(&new)
+        .flat_map(|loaded| loaded.remarks.clone());
+    // Only a chart delivers a CRD in some way.
+    let entry = |crd: CrdEntry| CrdEntry {
+        old_delivery: old_chart.and(crd.old_delivery),
+        new_delivery: new_chart.and(crd.new_delivery),
+        ..crd
+    };
+    Ok(Report::new(vec![ChartReport {
+        name: charts.map(|(_, new)| new.metadata.name.clone()),
+        path: charts.map(|(_, new)| new.files.path.clone()),
+        against: charts.map(|_| without_credentials(request.old)),
+        old_version: charts.map(|(old, _)| old.metadata.version.clone()),
+        new_version: charts.map(|(_, new)| new.metadata.version.clone()),
         impact,
-        crds,
-        changes,
+        crds: evaluation.crds.into_iter().map(entry).collect(),
+        changes: evaluation.changes,
         findings,
-        ..ChartReport::default()
-    })
+        purpose: Purpose::Diff,
+        ..ChartReport::with_remarks(loading.chain(evaluation.remarks).chain(invalid))
+    }]))
 }
 
-fn is_chart(entry: &Entry) -> Result<bool> {
-    match entry {
-        Entry::Folder(folder) => folder.is_chart(),
-        Entry::File(file) => Ok(archive::is_gzip(&file.bytes()?)),
+/// Without `fail_on` there are no findings. The changes of a CRD that the server refuses must still not be taken at
+/// face value, so then it gets a remark.
+fn verdict(
+    evaluation: &Evaluation,
+    impact: Impact,
+    fail_on: Option<Impact>,
+) -> (Vec<Finding>, Vec<Remark>) {
+    let invalid = evaluation.hazards.iter().filter_map(|hazard| match hazard {
+        Hazard::Invalid(invalid) => Some(invalid.finding()),
+        _ => None,
+    });
+    let Some(least) = fail_on else {
+        let remark = |finding: Finding| {
+            let place = words::location(finding.file.as_deref().unwrap_or_default(), finding.line);
+            Remark::new(
+                RemarkId::CrdInvalid,
+                format!("{} ({place})", finding.message),
+            )
+        };
+        return (Vec::new(), invalid.map(remark).collect());
+    };
+    let mut findings: Vec<Finding> = invalid.collect();
+    if impact >= least
+        && let Some(worst) = evaluation
+            .changes
+            .iter()
+            .find(|change| change.impact == impact)
+    {
+        let failing = evaluation
+            .changes
+            .iter()
+            .filter(|change| change.impact >= least)
+            .count();
+        let message = format!(
+            "--fail-on {least} does not allow {}",
+            words::count(failing, "change")
+        );
+        findings.push(Finding::new(Rule::ImpactTooHigh, message).at(&worst.file, worst.line));
+    }
+    (findings, Vec::new())
+}
+
+fn open(opener: &Opener, request: &DiffRequest) -> Result<(Entry, Entry)> {
+    let old = Source::parse(request.old);
+    let new = Source::parse(request.new);
+    match (&old, &new) {
+        (Source::StandardInput, Source::StandardInput) => {
+            Err(Error::Usage("only one side can be standard input".into()))
+        }
+        (Source::Git { path: None, .. }, _) | (Source::Git { .. }, Source::Path(_)) => {
+            open_both(opener, &new, &old).map(|(new, old)| (old, new))
+        }
+        _ => open_both(opener, &old, &new),
     }
 }
 
-fn plain(entry: &Entry, settings: &Settings) -> Result<Vec<Shipped>> {
+/// If `second` is a git ref with no path, it means the path of `first` at that ref.
+fn open_both(opener: &Opener, first: &Source, second: &Source) -> Result<(Entry, Entry)> {
+    let entry = opener.open(first, None)?;
+    let second = match (first, second, &entry) {
+        (
+            Source::Path(file),
+            Source::Git {
+                reference,
+                path: None,
+            },
+            Entry::File(_),
+        ) => {
+            let file = file
+                .strip_prefix(&opener.working_directory)
+                .unwrap_or(file)
+                .to_string_lossy()
+                .replace('\\', "/");
+            Source::Git {
+                reference: reference.clone(),
+                path: Some(format!("./{file}")),
+            }
+        }
+        (
+            Source::Git { path, .. },
+            Source::Git {
+                reference,
+                path: None,
+            },
+            _,
+        ) => Source::Git {
+            reference: reference.clone(),
+            path: path.clone(),
+        },
+        _ => second.clone(),
+    };
+    let other = opener.open(&second, entry.folder())?;
+    Ok((entry, other))
+}
+
+/// `None` for a source that is no chart.
+fn load(entry: &Entry, reading: &Reading) -> Result<Option<Loaded>> {
+    let is_chart = match entry {
+        Entry::Folder(folder) => folder.is_chart()?,
+        Entry::File(file) => archive::is_gzip(&file.bytes()?),
+    };
+    if !is_chart {
+        return Ok(None);
+    }
+    let files = source::chart_files(entry)?;
+    if reading.fetch_dependencies {
+        reading.loader().load(files).map(Some)
+    } else {
+        Ok(Some(Loaded {
+            chart: Chart::load(files)?,
+            remarks: Vec::new(),
+        }))
+    }
+}
+
+/// The CRDs of one side, where the other may be no chart.
+fn crds(entry: &Entry, chart: Option<&Chart>, settings: &RenderSettings) -> Result<Contents> {
+    if let Some(chart) = chart {
+        return Ok(Contents {
+            crds: render::contents(chart, settings)?.crds,
+            ..Contents::default()
+        });
+    }
     let (name, files): (String, Vec<File>) = match entry {
         Entry::File(file) => (file.name.clone(), vec![file.clone()]),
         Entry::Folder(folder) => (folder.name(), folder.manifests()?.into_values().collect()),
@@ -95,8 +225,10 @@ fn plain(entry: &Entry, settings: &Settings) -> Result<Vec<Shipped>> {
     }
     // A wrong path, or a pipe from a command that failed, must not read as "every CRD was removed".
     if crds.is_empty() {
-        Err(Error::input(name, "holds no CustomResourceDefinition"))
-    } else {
-        Ok(crds)
+        return Err(Error::input(name, "holds no CustomResourceDefinition"));
     }
+    Ok(Contents {
+        crds,
+        ..Contents::default()
+    })
 }

@@ -1,21 +1,21 @@
 //! The edits that make a chart pass.
 
-use std::path::{Path, PathBuf};
+use std::collections::HashSet;
+use std::path::PathBuf;
 
 use rayon::prelude::*;
 
-use super::check::Options;
-use super::check::judged::Judged;
-use super::check::pair::Pair;
-use super::check::session::Session;
+use super::check::{Candidate, ChartPair, CheckedChart, Options, Session, Target, Targets};
 use crate::error::{Error, Result};
+use crate::input::repo::baseline::Baseline;
 use crate::input::repo::notes_files;
 use crate::input::repo::tags::Numbering;
 use crate::input::source::{File, Folder, base_name, join};
+use crate::judge::policy::Release;
 use crate::judge::policy::notes::{Document, VersionStep};
 use crate::output::edit::chart_yaml::{self, ENTRY_PREFIX};
 use crate::output::edit::note::NoteTarget;
-use crate::output::note;
+use crate::output::note::artifact_hub;
 use crate::rules::Rule;
 use crate::version::{self, Bump};
 
@@ -32,21 +32,18 @@ pub struct FileEdit {
     pub summary: String,
 }
 
-/// The edits for every chart. With `release`, the version is set even where a later step usually does that.
-pub fn edits(options: &Options, release: bool) -> Result<Vec<FileEdit>> {
+/// The edits for every chart. With `force_release`, the version is set even where a later step usually does that.
+pub fn edits(options: &Options, force_release: bool) -> Result<Vec<FileEdit>> {
     let session = Session::new(options)?;
-    let (targets, _) = session.targets()?;
+    let targets = Targets::find(&session)?.present;
     let each: Vec<_> = targets
         .par_iter()
-        .map(|target| edits_of(&session, session.pair(target)?, release))
+        .map(|target| edits_of(&session, target, force_release))
         .collect();
     let edits = each.into_iter().collect::<Result<Vec<_>>>()?.concat();
-    match edits
-        .iter()
-        .enumerate()
-        .find(|(at, edit)| edits.iter().take(*at).any(|other| other.path == edit.path))
-    {
-        Some((_, edit)) => Err(Error::input(
+    let mut paths = HashSet::new();
+    match edits.iter().find(|edit| !paths.insert(&edit.path)) {
+        Some(edit) => Err(Error::input(
             &edit.name,
             "holds the notes of several charts; give each its own `notes-file`",
         )),
@@ -54,166 +51,238 @@ pub fn edits(options: &Options, release: bool) -> Result<Vec<FileEdit>> {
     }
 }
 
-fn edits_of(session: &Session, mut pair: Pair, release: bool) -> Result<Vec<FileEdit>> {
-    let (Some(Folder::Disk(_)), Some(chart_yaml)) =
-        (&pair.files.folder, pair.files.loaded.get("Chart.yaml"))
+fn edits_of(session: &Session, target: &Target, force_release: bool) -> Result<Vec<FileEdit>> {
+    let pair = ChartPair::find(session, target)?;
+    let files = &pair.chart.files;
+    let (Some(Folder::Disk(_)), Some(chart_yaml)) = (&files.folder, files.loaded.get("Chart.yaml"))
     else {
         return Err(Error::input(
-            &pair.files.path,
+            &files.path,
             "is not a folder on disk, so it cannot be changed",
         ));
     };
-    if pair.as_released()?.is_some() {
+    if pair.report_if_unchanged()?.is_some() {
         return Ok(Vec::new());
     }
-    let mut metadata = FileEdit::of(chart_yaml)?;
-    let mut judged = session.judge(pair.clone())?;
-    let Some(current) = judged
-        .release
-        .as_ref()
-        .map(|release| release.new.version.clone())
-    else {
+    let metadata = FileEdit::of(chart_yaml)?;
+    let checked = CheckedChart::new(session, &pair)?;
+    let Some(release) = &checked.release else {
         return Ok(Vec::new());
     };
-    let is_release = release || judged.release.iter().all(|it| !it.is_deferred);
-    let lacks_bump = judged.has(Rule::MajorBumpMissing)
-        || judged.has(Rule::MinorBumpMissing)
-        || judged.has(Rule::VersionLowered);
-    let suggested = judged
-        .report
+    let current = release.new.version.clone();
+    let is_release = force_release || !release.is_deferred();
+
+    let lacks_bump = [
+        Rule::MajorBumpMissing,
+        Rule::MinorBumpMissing,
+        Rule::VersionLowered,
+    ]
+    .iter()
+    .any(|rule| checked.verdict.has(*rule));
+    let (checked, metadata) = match checked
+        .verdict
         .bump
         .as_ref()
-        .and_then(|bump| bump.suggested_version.clone());
-    if let Some(text) = suggested.filter(|_| is_release && lacks_bump) {
-        let is_tagged_so = || {
-            session
-                .history_of(&pair)
-                .ok()
-                .flatten()
-                .is_some_and(|(_, it)| it.numbering == Numbering::Placeholder)
-        };
-        if pair.base.is_placeholder || pair.base.new_version.is_some() || is_tagged_so() {
-            pair.base.new_version = version::parse(&text);
-        } else {
-            metadata.change(
-                chart_yaml::set_version(&metadata.name, &metadata.after, &text)?,
-                &format!("set version to {text}"),
-            );
-            let edited =
-                File::in_memory(metadata.name.clone(), metadata.after.clone().into_bytes());
-            pair.files.loaded.insert("Chart.yaml".into(), edited);
-            // The base was this chart's own release candidate. The release has to tell all since the last stable one.
-            if let Some(earlier) = pair
-                .with_earlier_base()?
-                .filter(|_| !pair.version.pre.is_empty())
-            {
-                pair.base = earlier.base;
-            }
+        .and_then(|bump| bump.suggested_version.as_ref())
+    {
+        Some(version) if is_release && lacks_bump => {
+            let (bumped, metadata) = with_version(session, &pair, metadata, version)?;
+            // The version may be part of a CRD, and decides which note counts.
+            (CheckedChart::new(session, &bumped)?, metadata)
         }
-        // The version may be part of a CRD, and decides which note counts.
-        judged = session.judge(pair.clone())?;
-    }
+        _ => (checked, metadata),
+    };
 
-    let Some(judged_release) = &judged.release else {
-        return Ok(Vec::new());
-    };
-    let (old, version) = (&judged_release.old, judged.version.clone());
-    let step = VersionStep {
-        old: &old.version,
-        new: &version,
-    };
     let mut edits = Vec::new();
-    // A note needs a version of its own, or a section that waits for one.
-    if version > old.version || !is_release {
-        let target = NoteTarget {
-            chart: &pair.metadata.name,
-            step,
-            current: &current,
-            is_release,
-            before: &old.notes,
-        };
-        edits.extend(note_edit(&pair, &judged, &target)?);
-        let shipped = old.notes.annotation.as_ref().map(|list| list.text.as_str());
-        // An entry from an earlier run must not outlive the change that it tells of.
-        let listed = judged_release
-            .new
-            .notes
-            .annotation
-            .as_ref()
-            .map(|list| list.text.as_str());
-        let has_own_entry = listed != shipped
-            && listed.is_some_and(|text| text.contains(&format!("{ENTRY_PREFIX}: ")));
-        if is_release
-            && (has_own_entry
-                || judged
-                    .report
-                    .bump
-                    .as_ref()
-                    .is_some_and(|bump| bump.required > Bump::None))
-        {
-            let summary = note::artifact_hub::summary(&judged.comparison);
-            let edited =
-                chart_yaml::set_change(&metadata.name, &metadata.after, shipped, &summary)?;
-            metadata.change(edited, "list the change in artifacthub.io/changes");
+    match &checked.release {
+        // A note needs a version of its own, or a section that waits for one.
+        Some(release) if checked.version > release.old.version || !is_release => {
+            let step = VersionStep {
+                old: &release.old.version,
+                new: &checked.version,
+            };
+            let target = NoteTarget {
+                chart: &pair.chart.metadata.name,
+                step,
+                current: &current,
+                is_release,
+                before: &release.old.notes,
+            };
+            edits.push(if is_release {
+                with_change_entry(metadata, &checked, release)?
+            } else {
+                metadata
+            });
+            edits.extend(note_edit(&pair.chart, &checked, &target)?);
         }
+        _ => edits.push(metadata),
     }
-    edits.insert(0, metadata);
     edits.retain(|edit| edit.before.as_ref() != Some(&edit.after));
     Ok(edits)
 }
 
-fn note_edit(pair: &Pair, judged: &Judged, target: &NoteTarget) -> Result<Option<FileEdit>> {
-    let files = notes_files::files(&pair.files, &pair.config)?;
-    let documents = judged
-        .release
-        .iter()
-        .flat_map(|release| &release.new.notes.documents);
-    let candidates: Vec<&Document> = documents
-        .filter(|document| may_write(pair, document, target))
-        .collect();
-    let chosen = match &pair.config.notes_file {
-        Some(_) => notes_files::configured(&pair.files, &pair.config)?.map(|file| file.name),
-        None => target
-            .choose(&candidates)
-            .map(|document| document.name.clone()),
+/// The pair as it is once the chart has `version`, and the edit to `Chart.yaml`, unless a tag gives the version.
+fn with_version(
+    session: &Session,
+    pair: &ChartPair,
+    metadata: FileEdit,
+    version: &str,
+) -> Result<(ChartPair, FileEdit)> {
+    let history = || pair.chart.history(session).unwrap_or_default();
+    let is_set_by_tag = pair.baseline.is_placeholder
+        || pair.baseline.new_version.is_some()
+        || history().is_some_and(|history| history.releases.numbering == Numbering::Placeholder);
+    if is_set_by_tag {
+        let baseline = Baseline {
+            new_version: version::parse(version),
+            ..pair.baseline.clone()
+        };
+        return Ok((
+            ChartPair {
+                baseline,
+                ..pair.clone()
+            },
+            metadata,
+        ));
+    }
+    let text = chart_yaml::set_version(&metadata.name, &metadata.after, version)?;
+    let mut bumped = match pair.with_earlier_baseline()? {
+        // The baseline was this chart's own release candidate. The release has to tell all since the last stable one.
+        Some(earlier) if !pair.chart.version.pre.is_empty() => earlier,
+        _ => pair.clone(),
     };
-    let is_missing = judged.has(Rule::UpgradeNotesMissing);
-    let Some(file) = files
-        .iter()
-        .find(|file| Some(&file.name) == chosen.as_ref())
-    else {
+    let edited = File::in_memory(metadata.name.clone(), text.clone().into_bytes());
+    bumped
+        .chart
+        .files
+        .loaded
+        .insert("Chart.yaml".into(), edited);
+    Ok((
+        bumped,
+        metadata.then(text, &format!("set version to {version}")),
+    ))
+}
+
+/// Lists the change for Artifact Hub, if the chart lists any.
+fn with_change_entry(
+    metadata: FileEdit,
+    checked: &CheckedChart,
+    release: &Release,
+) -> Result<FileEdit> {
+    let shipped = release
+        .old
+        .notes
+        .annotation
+        .as_ref()
+        .map(|list| list.text.as_str());
+    let listed = release
+        .new
+        .notes
+        .annotation
+        .as_ref()
+        .map(|list| list.text.as_str());
+    // An entry from an earlier run must not outlive the change that it tells of.
+    let has_own_entry =
+        listed != shipped && listed.is_some_and(|text| text.contains(&format!("{ENTRY_PREFIX}: ")));
+    if !has_own_entry
+        && checked
+            .verdict
+            .bump
+            .as_ref()
+            .is_none_or(|bump| bump.required == Bump::None)
+    {
+        return Ok(metadata);
+    }
+    let summary = artifact_hub::summary(&checked.comparison, &checked.verdict.changes);
+    let text = chart_yaml::set_change(&metadata.name, &metadata.after, shipped, &summary)?;
+    Ok(metadata.then(text, "list the change in artifacthub.io/changes"))
+}
+
+fn note_edit(
+    chart: &Candidate,
+    checked: &CheckedChart,
+    target: &NoteTarget,
+) -> Result<Option<FileEdit>> {
+    let is_missing = checked.verdict.has(Rule::UpgradeNotesMissing);
+    let Some(file) = notes_file(chart, checked, target)? else {
         return if is_missing {
-            new_file(pair, judged, target).map(Some)
+            new_file(chart, checked, target).map(Some)
         } else {
             Ok(None)
         };
     };
-    let mut edit = FileEdit::of(file)?;
+    let edit = FileEdit::of(&file)?;
+    if edit.after.contains('\0') {
+        return Err(Error::input(
+            &file.name,
+            "holds a NUL, which Markdown does not; save it as UTF-8",
+        ));
+    }
     let document = Document::parse(file.name.clone(), edit.after.clone(), target.chart);
+    let (text, what) = if !is_missing && !target.has_own_block(&document) {
+        (
+            target.retitle(&document),
+            format!("move the note to {}", target.step.new),
+        )
+    } else if checked.verdict.needs_note() {
+        (
+            written(target, &document, &checked.note_body())?,
+            "write the upgrade note".into(),
+        )
+    } else {
+        (
+            written(target, &document, "")?,
+            "remove the note, which is no longer needed".into(),
+        )
+    };
     let then = if file.name.ends_with(".gotmpl") {
         " (run helm-docs to bring the README up to date)"
     } else {
         ""
     };
-    if is_missing || target.has_own_block(&document) {
-        let note = if judged.needs_note() {
-            judged.note_body()
-        } else {
-            String::new()
-        };
-        let what = if note.is_empty() {
-            "remove the note, which is no longer needed"
-        } else {
-            "write the upgrade note"
-        };
-        edit.change(written(target, &document, &note)?, &format!("{what}{then}"));
-    } else {
-        edit.change(
-            target.retitle(&document),
-            &format!("move the note to {}{then}", target.step.new),
-        );
+    Ok(Some(edit.then(text, &format!("{what}{then}"))))
+}
+
+/// The file in which the chart keeps its notes, if it has one.
+fn notes_file(
+    chart: &Candidate,
+    checked: &CheckedChart,
+    target: &NoteTarget,
+) -> Result<Option<File>> {
+    if chart.config.notes_file.is_some() {
+        return notes_files::configured(&chart.files, &chart.config);
     }
-    Ok(Some(edit))
+    let top = chart
+        .files
+        .folder
+        .as_ref()
+        .and_then(Folder::repository_root);
+    let has_release_please = top.is_some_and(|top| {
+        top.file(".release-please-manifest.json")
+            .is_ok_and(|file| file.is_some())
+    });
+    let own_files = chart.own_files();
+    let may_write = |document: &&Document| {
+        // release-please writes the changelog from commits.
+        let is_generated =
+            has_release_please && base_name(&document.name).eq_ignore_ascii_case("changelog.md");
+        // A file at the top of the repository is the chart's only if it has the chart's last release.
+        let has_last_release = document
+            .sections
+            .iter()
+            .any(|section| section.subject.version() == Some(target.step.old));
+        !is_generated && (own_files.contains(&document.name) || has_last_release)
+    };
+    let documents = checked
+        .release
+        .iter()
+        .flat_map(|release| &release.new.notes.documents);
+    let Some(chosen) = target.choose(&documents.filter(may_write).collect::<Vec<_>>()) else {
+        return Ok(None);
+    };
+    Ok(notes_files::files(&chart.files, &chart.config)?
+        .into_iter()
+        .find(|file| file.name == chosen.name))
 }
 
 fn written(target: &NoteTarget, document: &Document, note: &str) -> Result<String> {
@@ -223,40 +292,19 @@ fn written(target: &NoteTarget, document: &Document, note: &str) -> Result<Strin
         .ok_or_else(|| Error::input(&document.name, cause))
 }
 
-fn may_write(pair: &Pair, document: &Document, target: &NoteTarget) -> bool {
-    let top = pair.files.folder.as_ref().and_then(Folder::repository_root);
-    let at_top = |name: &str| {
-        top.as_ref()
-            .is_some_and(|top| top.file(name).is_ok_and(|file| file.is_some()))
-    };
-    // release-please writes the changelog from commits.
-    if base_name(&document.name).eq_ignore_ascii_case("changelog.md")
-        && at_top(".release-please-manifest.json")
-    {
-        return false;
-    }
-
-    // A file at the top of the repository is the chart's only if it has the chart's last release.
-    pair.holds([&document.name])
-        || document
-            .sections
-            .iter()
-            .any(|section| section.subject.version() == Some(target.step.old))
-}
-
-fn new_file(pair: &Pair, judged: &Judged, target: &NoteTarget) -> Result<FileEdit> {
-    let relative = pair.config.notes_file.as_deref().unwrap_or("UPGRADE.md");
-    let name = join(&pair.files.path, relative);
+fn new_file(chart: &Candidate, checked: &CheckedChart, target: &NoteTarget) -> Result<FileEdit> {
+    let relative = chart.config.notes_file.as_deref().unwrap_or("UPGRADE.md");
+    let name = join(&chart.files.path, relative);
     let (parent, file_name) = relative.rsplit_once('/').unwrap_or((".", relative));
     // Going through the folder keeps the path inside the repository.
-    let found = pair
+    let found = chart
         .files
         .folder
         .as_ref()
-        .map(|folder| folder.find(parent))
+        .map(|folder| folder.subfolder(parent))
         .transpose()?
         .flatten();
-    let path = match found.as_ref().and_then(|entry| entry.folder()) {
+    let path = match found {
         Some(Folder::Disk(folder)) if !relative.starts_with('/') => folder.path.join(file_name),
         _ => {
             return Err(Error::input(
@@ -272,7 +320,7 @@ fn new_file(pair: &Pair, judged: &Judged, target: &NoteTarget) -> Result<FileEdi
         ));
     }
     let empty = Document::parse(name.clone(), "# Upgrading\n".into(), target.chart);
-    let after = written(target, &empty, &judged.note_body())?;
+    let after = written(target, &empty, &checked.note_body())?;
     Ok(FileEdit {
         name,
         path,
@@ -287,12 +335,9 @@ impl FileEdit {
     fn of(file: &File) -> Result<Self> {
         let path = file
             .disk_path()
-            .map(Path::to_owned)
             .ok_or_else(|| Error::input(&file.name, "is not on disk"))?;
-        let text = String::from_utf8(file.bytes()?.to_vec())
-            .ok()
-            .filter(|text| !text.contains('\0'));
-        let text = text.ok_or_else(|| {
+        // The edit is written as UTF-8, so the rest of the file has to be that, byte for byte.
+        let text = String::from_utf8(file.bytes()?.to_vec()).map_err(|_| {
             Error::input(
                 &file.name,
                 "is not UTF-8, and an edit would damage it; save it as UTF-8",
@@ -300,24 +345,24 @@ impl FileEdit {
         })?;
         Ok(Self {
             name: file.name.clone(),
-            path,
+            path: path.into(),
             before: Some(text.clone()),
             after: text,
             summary: String::new(),
         })
     }
 
-    fn change(&mut self, text: String, what: &str) {
-        if text != self.after {
-            self.summary += &format!(
-                "{}{what}",
-                if self.summary.is_empty() {
-                    ""
-                } else {
-                    ", and "
-                }
-            );
-            self.after = text;
+    /// The edit with one more change, which gives `after`.
+    fn then(self, after: String, what: &str) -> Self {
+        let summary = match self.summary.as_str() {
+            _ if after == self.after => return self,
+            "" => what.into(),
+            before => format!("{before}, and {what}"),
+        };
+        Self {
+            after,
+            summary,
+            ..self
         }
     }
 }

@@ -6,9 +6,10 @@ use std::sync::{Arc, Mutex};
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
-use super::check::Options;
-use super::check::pair::{Pair, parse_version};
-use super::check::session::{Session, Target};
+use super::check::{
+    Candidate, ChartPair, CheckedChart, GitHistory, Options, Session, Target, Targets,
+};
+use super::reading::parse_version;
 use crate::error::{Error, Result};
 use crate::input::chart::cache::Cache;
 use crate::input::chart::{Dependency, Metadata};
@@ -49,20 +50,20 @@ pub fn run(options: &Options, span: Span, progress: &dyn Progress) -> Result<Rep
         span.from.map(parse_version).transpose()?,
         span.to.map(parse_version).transpose()?,
     );
-    let (targets, _) = session.targets()?;
+    let targets = Targets::find(&session)?.present;
     let mut reports = Vec::new();
     for target in &targets {
-        let pair = session.open(target)?;
+        let chart = Candidate::open(&session, target)?;
         let no_git = || {
             Error::input(
-                &pair.files.path,
+                &chart.files.path,
                 "is not in a git repository, so it has no history",
             )
         };
-        let (branch, releases) = session.history_of(&pair)?.ok_or_else(no_git)?;
+        let GitHistory { branch, releases } = chart.history(&session)?.ok_or_else(no_git)?;
         let audit = Audit {
             session: &session,
-            pair,
+            chart,
             branch,
             releases,
             mentions: Mutex::default(),
@@ -74,7 +75,7 @@ pub fn run(options: &Options, span: Span, progress: &dyn Progress) -> Result<Rep
     if reports.is_empty() {
         let what = "found no release tags to judge; if they have an unusual form, set `tag-pattern` in .crdlint.yaml";
         let folder = targets.first().and_then(|target| target.entry.folder());
-        return Err(session.opener.repository_of(folder)?.missing(what));
+        return Err(session.reading.opener.repository_of(folder)?.missing(what));
     }
     Ok(Report::new(reports))
 }
@@ -82,7 +83,7 @@ pub fn run(options: &Options, span: Span, progress: &dyn Progress) -> Result<Rep
 struct Audit<'a> {
     session: &'a Session<'a>,
     /// The chart as it is now.
-    pair: Pair,
+    chart: Candidate,
     branch: Arc<Branch>,
     releases: Arc<ReleaseTags>,
     /// Whether each file that has been read can yield a CRD.
@@ -199,36 +200,37 @@ impl Audit<'_> {
             });
         }
         let entry = Entry::Folder(new.release.folder.clone());
-        let pair = self.session.open(&Target {
-            entry,
-            ..self.pair.target.clone()
-        })?;
-        let base = Baseline {
+        let chart = Candidate::open(
+            self.session,
+            &Target {
+                entry,
+                ..self.chart.target.clone()
+            },
+        )?;
+        let baseline = Baseline {
             entry: old.map(|old| Entry::Folder(old.release.folder.clone())),
             label,
             old_version: old.map(|old| old.version.clone()),
             new_version: Some(new.version.clone()),
             ..Baseline::default()
         };
-        let report = self.session.audit(
-            Pair {
-                base,
-                is_explicit: true,
-                ..pair
-            },
-            &self.branch,
-        )?;
+        let pair = ChartPair {
+            chart,
+            baseline,
+            searched: None,
+        };
+        let report = CheckedChart::of_past(self.session, &pair, &self.branch)?.into_report();
         // A chart that has moved is still one chart.
         Ok(ChartReport {
-            path: Some(self.pair.files.path.clone()),
+            path: Some(self.chart.files.path.clone()),
             ..report
         })
     }
 
     fn entry(&self, version: &Version) -> ChartReport {
         let (name, path) = (
-            Some(self.pair.metadata.name.clone()),
-            Some(self.pair.files.path.clone()),
+            Some(self.chart.metadata.name.clone()),
+            Some(self.chart.files.path.clone()),
         );
         ChartReport {
             name,

@@ -1,7 +1,10 @@
 //! A module for each command. It joins the stages, and returns a report or the edits to make.
 
 pub mod check;
+pub mod describe;
 pub mod diff;
 pub mod fix;
 pub mod history;
+pub mod pool;
 pub mod preflight;
+pub mod reading;

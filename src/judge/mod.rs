@@ -1,5 +1,12 @@
 //! From what two charts ship to changes, hazards, steps and findings. Nothing here reads or writes.
 
 pub mod chart_diff;
+mod comparison;
+mod evaluation;
+pub mod live_objects;
 pub mod policy;
 pub mod upgrade;
+pub mod validity;
+
+pub use comparison::{Comparison, Described};
+pub use evaluation::Evaluation;

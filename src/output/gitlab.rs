@@ -20,5 +20,5 @@ pub fn write(report: &Report) -> String {
             "location": {"path": item.file, "lines": {"begin": item.line}},
         })
     });
-    super::json(&entries.collect::<Vec<_>>())
+    super::json::pretty(&entries.collect::<Vec<_>>())
 }

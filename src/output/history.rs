@@ -11,11 +11,11 @@ const HEADER: [&str; 7] = [
     "Release", "After", "Bump", "Impact", "Upgrade", "Note", "Verdict",
 ];
 
-type Row = [String; 7];
+type ReleaseRow = [String; 7];
 
 pub fn text(report: &Report, look: Look) -> String {
     per_chart(report, |name, releases| {
-        let rows: Vec<Row> = rows(releases, look)
+        let rows: Vec<ReleaseRow> = rows(releases, look)
             .map(|row| row.map(|cell| escape::terminal(&cell)))
             .collect();
         let width = |at: usize| {
@@ -26,7 +26,7 @@ pub fn text(report: &Report, look: Look) -> String {
                 .max(HEADER[at].len())
         };
         let widths: Vec<usize> = (0..HEADER.len() - 1).map(width).collect();
-        let line = |[cells @ .., verdict]: &Row, style| {
+        let line = |[cells @ .., verdict]: &ReleaseRow, style| {
             let cells: String = cells
                 .iter()
                 .zip(&widths)
@@ -54,7 +54,7 @@ pub fn text(report: &Report, look: Look) -> String {
 
 pub fn markdown(report: &Report, look: Look) -> String {
     per_chart(report, |name, releases| {
-        let line = |row: Row| {
+        let line = |row: ReleaseRow| {
             format!(
                 "| {} |\n",
                 row.map(|cell| escape::markdown(&cell)).join(" | ")
@@ -100,7 +100,7 @@ fn impact(release: &ChartReport) -> Impact {
     }
 }
 
-fn rows(releases: &[ChartReport], look: Look) -> impl Iterator<Item = Row> {
+fn rows(releases: &[ChartReport], look: Look) -> impl Iterator<Item = ReleaseRow> {
     let least = if look.all {
         Impact::Cosmetic
     } else {
@@ -112,7 +112,7 @@ fn rows(releases: &[ChartReport], look: Look) -> impl Iterator<Item = Row> {
         .map(row)
 }
 
-fn row(release: &ChartReport) -> Row {
+fn row(release: &ChartReport) -> ReleaseRow {
     let version = |version: &Option<String>| version.clone().unwrap_or("-".into());
     let none = || String::from("-");
     if let Some(error) = &release.error {

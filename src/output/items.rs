@@ -13,13 +13,13 @@ use crate::yaml::Json;
 
 /// What an item is. The last two are not rules, but these formats need an id for everything.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Kind {
+pub enum ItemKind {
     Rule(Rule),
     NotChecked,
     LiveObject,
 }
 
-impl Kind {
+impl ItemKind {
     pub fn id(self) -> &'static str {
         match self {
             Self::Rule(rule) => rule.id(),
@@ -30,7 +30,7 @@ impl Kind {
 }
 
 pub struct Item {
-    pub kind: Kind,
+    pub kind: ItemKind,
     pub level: Level,
     pub message: String,
     /// A file in the repository, if the chart is in one.
@@ -42,30 +42,27 @@ pub struct Item {
 
 /// Every chart's verdicts, then the changes that are more than cosmetic, the worst first.
 pub fn all(report: &Report, folded: bool) -> Vec<Item> {
-    let mut list = List::default();
+    let mut list = ItemList::default();
     for chart in &report.charts {
         if let Some(error) = &chart.error {
             let message = format!("{} was not checked: {error}", sentences::name(chart));
             list.add(
                 chart,
-                Kind::NotChecked,
+                ItemKind::NotChecked,
                 Level::Error,
                 message,
                 None,
                 Json::Null,
             );
         }
-        chart
-            .findings
-            .iter()
-            .for_each(|finding| list.finding(chart, finding));
+        for finding in &chart.findings {
+            list.finding(chart, finding);
+        }
     }
     for chart in &report.charts {
-        chart
-            .objects
-            .iter()
-            .flatten()
-            .for_each(|object| list.object(chart, object));
+        for object in chart.objects.iter().flatten() {
+            list.object(chart, object);
+        }
         let groups = fold::changes(&chart.changes, !folded);
         for group in groups
             .iter()
@@ -77,20 +74,29 @@ pub fn all(report: &Report, folded: bool) -> Vec<Item> {
     list.items
 }
 
+/// The findings of one chart.
+pub fn of_findings(chart: &ChartReport) -> Vec<Item> {
+    let mut list = ItemList::default();
+    for finding in &chart.findings {
+        list.finding(chart, finding);
+    }
+    list.items
+}
+
 #[derive(Default)]
-struct List {
+struct ItemList {
     items: Vec<Item>,
     /// How often each identity has come, so that twins get fingerprints of their own.
     seen: HashMap<String, usize>,
 }
 
-impl List {
+impl ItemList {
     fn finding(&mut self, chart: &ChartReport, finding: &Finding) {
         let message = format!("{}\n{}", finding.message, finding.help);
         let place = finding.file.as_deref().map(|file| (file, finding.line));
         self.add(
             chart,
-            Kind::Rule(finding.rule),
+            ItemKind::Rule(finding.rule),
             finding.level,
             message,
             place,
@@ -125,7 +131,7 @@ impl List {
         ]);
         self.add(
             chart,
-            Kind::Rule(change.rule),
+            ItemKind::Rule(change.rule),
             level,
             message,
             Some((&change.file, change.line)),
@@ -149,7 +155,7 @@ impl List {
         ]);
         self.add(
             chart,
-            Kind::LiveObject,
+            ItemKind::LiveObject,
             Level::Warning,
             message,
             None,
@@ -160,10 +166,10 @@ impl List {
     fn add(
         &mut self,
         chart: &ChartReport,
-        kind: Kind,
+        kind: ItemKind,
         level: Level,
         message: String,
-        place: Place,
+        place: FileLine,
         identity: Json,
     ) {
         let identity = json!([sentences::name(chart), kind.id(), identity]).to_string();
@@ -182,10 +188,10 @@ impl List {
     }
 }
 
-type Place<'a> = Option<(&'a str, Option<u32>)>;
+type FileLine<'a> = Option<(&'a str, Option<u32>)>;
 
 /// A line that a forge can show. It cannot look into an archive or an old commit.
-fn locate(chart: &ChartReport, place: Place) -> (String, u32) {
+fn locate(chart: &ChartReport, place: FileLine) -> (String, u32) {
     let chart_file = || join(chart.path.as_deref().unwrap_or_default(), "Chart.yaml");
     let (file, line) = match place {
         Some((file, line)) if !file.starts_with("git:") => (file.to_owned(), line),
@@ -199,9 +205,5 @@ fn locate(chart: &ChartReport, place: Place) -> (String, u32) {
 
 /// 128 bits of SHA-256, in hexadecimal.
 pub fn hash(text: &str) -> String {
-    Sha256::digest(text)
-        .iter()
-        .take(16)
-        .map(|byte| format!("{byte:02x}"))
-        .collect()
+    hex::encode(&Sha256::digest(text)[..16])
 }

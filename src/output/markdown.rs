@@ -156,12 +156,13 @@ fn facts(chart: &ChartReport) -> String {
             (_, false, true) => "missing".into(),
             (_, false, false) => "not required".into(),
         });
+    let plain = format!("A plain `{}`", sentences::helm_command(chart));
     let columns = [
         ("Against", chart.against.as_deref().map(code)),
         ("What changed", Some(sentences::tally(chart))),
         ("Bump", bump),
         ("Upgrade note", note),
-        ("A plain `helm upgrade`", sentences::plain_upgrade(chart)),
+        (plain.as_str(), sentences::plain_upgrade(chart)),
     ];
     let (head, row): (Vec<_>, Vec<_>) = columns
         .into_iter()

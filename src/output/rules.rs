@@ -85,7 +85,7 @@ pub fn json(rules: &[Rule]) -> String {
             "reason": about.reason, "remedy": about.remedy, "link": about.link, "mirror": about.mirror,
         })
     };
-    super::json(&rules.iter().map(entry).collect::<Vec<Json>>())
+    super::json::pretty(&rules.iter().map(entry).collect::<Vec<Json>>())
 }
 
 pub fn markdown(rules: &[Rule]) -> String {
@@ -116,12 +116,14 @@ pub fn markdown(rules: &[Rule]) -> String {
 }
 
 fn wrap(text: &str, indent: &str) -> String {
-    let mut lines: Vec<String> = Vec::new();
-    for word in text.split_whitespace() {
-        match lines.last_mut() {
-            Some(line) if line.len() + word.len() < WIDTH => *line += &format!(" {word}"),
-            _ => lines.push(format!("{indent}{word}")),
-        }
-    }
-    lines.join("\n")
+    let options = textwrap::Options::new(WIDTH)
+        .initial_indent(indent)
+        .subsequent_indent(indent);
+    // An address or a flag has to stay in one piece.
+    textwrap::fill(
+        text,
+        options
+            .break_words(false)
+            .word_splitter(textwrap::WordSplitter::NoHyphenation),
+    )
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::json;
 
-use super::items::{self, Item, Kind};
+use super::items::{self, Item, ItemKind};
 use super::sentences::clip;
 use crate::escape;
 use crate::report::Report;
@@ -18,9 +18,9 @@ pub fn write(report: &Report) -> String {
     let mut items = items::all(report, false);
     items.sort_by_key(|item| std::cmp::Reverse(item.level));
     items.truncate(MOST_RESULTS);
-    let kinds: BTreeSet<Kind> = items.iter().map(|item| item.kind).collect();
+    let kinds: BTreeSet<ItemKind> = items.iter().map(|item| item.kind).collect();
     let rules: Vec<Json> = kinds.into_iter().map(rule).collect();
-    super::json(&json!({
+    super::json::pretty(&json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
         "runs": [{
@@ -31,9 +31,9 @@ pub fn write(report: &Report) -> String {
     }))
 }
 
-fn rule(kind: Kind) -> Json {
+fn rule(kind: ItemKind) -> Json {
     let (summary, reason, remedy, link) = match kind {
-        Kind::Rule(rule) => {
+        ItemKind::Rule(rule) => {
             let about = rule.description();
             (
                 about.summary.as_str(),
@@ -42,13 +42,13 @@ fn rule(kind: Kind) -> Json {
                 about.link.as_deref(),
             )
         }
-        Kind::NotChecked => (
+        ItemKind::NotChecked => (
             "A chart could not be checked.",
             "What was not read does not pass.",
             "Mend what the message names.",
             None,
         ),
-        Kind::LiveObject => (
+        ItemKind::LiveObject => (
             "The upgrade hurts a live object.",
             "The new CRD does not store it as it is.",
             "Edit it first.",

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use crate::report::{
-    Change, ChartReport, Effect, HurtObject, Impact, Level, Mark, Outcome, Status,
+    Change, ChartReport, Effect, HurtObject, Impact, Level, Mark, Outcome, Purpose, Status,
 };
 use crate::rules::Rule;
 use crate::words::count;
@@ -21,12 +21,9 @@ pub fn clip(text: &str, most: usize) -> String {
     }
 }
 
-/// Whether a policy or a cluster had a say, as it has not in `diff`.
+/// Whether a policy or a cluster had a say, as it has not in a `diff` that passes.
 pub fn is_judged(chart: &ChartReport) -> bool {
-    chart.bump.is_some()
-        || chart.objects.is_some()
-        || chart.error.is_some()
-        || !chart.findings.is_empty()
+    chart.purpose != Purpose::Diff || !chart.passed()
 }
 
 /// Whether there is nothing to tell of a chart.
@@ -151,6 +148,15 @@ pub fn tally(chart: &ChartReport) -> String {
     }
 }
 
+/// The command of Helm that the outcome is about.
+pub fn helm_command(chart: &ChartReport) -> &'static str {
+    if chart.old_version.is_some() {
+        "helm upgrade"
+    } else {
+        "helm install"
+    }
+}
+
 /// What a plain upgrade does, unless that goes without saying.
 pub fn plain_upgrade(chart: &ChartReport) -> Option<String> {
     let does = |outcome| match outcome {
@@ -163,7 +169,7 @@ pub fn plain_upgrade(chart: &ChartReport) -> Option<String> {
     let upgrade = chart.plain_upgrade?;
     match (upgrade.helm3, upgrade.helm4) {
         (Outcome::Ok, Outcome::Ok)
-            if chart.impact <= Impact::Cosmetic && chart.objects.is_none() =>
+            if chart.impact <= Impact::Cosmetic && chart.purpose != Purpose::Preflight =>
         {
             None
         }
@@ -233,6 +239,7 @@ pub fn effect(effect: Effect) -> &'static str {
         Effect::NotServed => "no longer served",
         Effect::Defaulted => "given a default",
         Effect::Deleted => "deleted",
+        Effect::LeftBehind => "left behind",
     }
 }
 

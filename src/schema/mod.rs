@@ -4,6 +4,7 @@ pub mod apiserver;
 pub mod crd;
 pub mod diff;
 mod kube_version;
+pub mod object_check;
 pub mod witness;
 
 pub use kube_version::KubeVersion;

@@ -24,7 +24,6 @@ fn assert_none(faults: impl IntoIterator<Item = String>) {
 }
 
 #[test]
-#[ignore = "wings are left"]
 fn a_wing_uses_only_those_before_it() {
     let source = Crate::read();
     let (mut faults, mut crossings) = (Vec::new(), 0);
@@ -64,7 +63,6 @@ fn only_input_and_cli_reach_the_system() {
 }
 
 #[test]
-#[ignore = "cycles are left"]
 fn no_files_use_each_other() {
     let source = Crate::read();
     let uses: BTreeMap<&ItemPath, _> = source

@@ -174,7 +174,8 @@ impl<'a> Release<'a> {
             .env("RELEASE", "demo")
             .env("NAMESPACE", &self.namespace)
             .env("CHART", self.case.side(side))
-            .env("RESTORE_CRDS", "1");
+            .env("RESTORE_CRDS", "1")
+            .env("ACCEPT_LOSS", "1");
         let done = AtomicBool::new(false);
         let ran = std::thread::scope(|scope| {
             scope.spawn(|| self.collect_orphans(&done));

@@ -132,7 +132,7 @@ fn what_cannot_be_read_is_never_called_safe() {
         .arg("--namespace=default")
         .run()
         .exits(2)
-        .says("cannot read the release d: release: not found");
+        .says("default/d is not found; did you mean widgets/d?");
     cluster
         .command("bash")
         .args(["apiserver", "down", "../home/cluster"])

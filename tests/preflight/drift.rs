@@ -64,7 +64,7 @@ fn behind_and_ahead(cluster: &Cluster, helm: &str) {
         (&current["impact"], rules(&current["findings"])),
         (&json!("none"), vec![])
     );
-    assert!(!run("script").exits(0).stdout.contains("kubectl apply"));
+    assert!(!run("script").exits(0).stdout.contains("\napply "));
 
     apply(cluster, &[crd(release, "pqrs")]);
     run("json")

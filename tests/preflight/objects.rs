@@ -295,5 +295,5 @@ fn a_forgotten_stored_version_blocks_the_upgrade_until_the_script_has_run() {
         .arg("--format=script")
         .run()
         .exits(0);
-    assert!(!again.stdout.contains("storedVersions"), "{}", again.stdout);
+    assert!(!again.stdout.contains("\nmigrate "));
 }

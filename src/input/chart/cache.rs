@@ -14,7 +14,7 @@ const GENERATION_BYTES: usize = 32 * MIB as usize;
 
 type Slot<T> = Arc<OnceLock<Result<Arc<T>>>>;
 /// A length and a checksum. Files that share them are compared before they share a result.
-type Key = (usize, u32);
+type Checksum = (usize, u32);
 
 #[derive(Debug)]
 pub struct Cache<T>(Mutex<[Generation<T>; 2]>);
@@ -22,7 +22,7 @@ pub struct Cache<T>(Mutex<[Generation<T>; 2]>);
 #[derive(Debug)]
 struct Generation<T> {
     by_blob: HashMap<ObjectId, Slot<T>>,
-    by_content: HashMap<Key, (File, Slot<T>)>,
+    by_content: HashMap<Checksum, (File, Slot<T>)>,
     bytes: usize,
 }
 

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use rayon::prelude::*;
 
 use super::cache::Cache;
-use super::{ChartTree, Contents, Shipped, SizeLimit, Subchart};
+use super::{ChartTree, Contents, Form, Shipped, SizeLimit, Subchart};
 use crate::error::{Error, Result};
 use crate::input::source::{File, is_manifest};
 use crate::schema::crd::{self, Defect};
@@ -51,12 +51,16 @@ impl Manifest {
                 "the file is UTF-16, so `helm install` fails on it; save it as UTF-8",
             ));
         }
-        let plain_file = documents.iter().all(crd::is_crd);
+        let form = if documents.iter().all(crd::is_crd) {
+            Form::PlainFile
+        } else {
+            Form::Extracted
+        };
         for document in documents {
             if crd::is_crd(&document) {
                 manifest.mappings += document.mappings();
                 manifest.crds.push(Shipped {
-                    plain_file,
+                    form,
                     ..Shipped::read(document, name)
                 });
             } else {
@@ -67,9 +71,9 @@ impl Manifest {
     }
 
     pub fn crds<'a>(&'a self, file: &'a File) -> impl Iterator<Item = Shipped> + 'a {
-        self.crds.iter().cloned().map(|mut shipped| {
-            shipped.file.clone_from(&file.name);
-            shipped
+        self.crds.iter().map(|shipped| Shipped {
+            file: file.name.clone(),
+            ..shipped.clone()
         })
     }
 }
@@ -133,27 +137,26 @@ pub fn read_all<'a>(
     manifests.into_iter().map(|(_, manifest)| manifest)
 }
 
-/// The CRDs in the `crds/` of some charts and their subcharts. An error comes with the index of its chart.
-/// All files are one batch of work, so that no thread waits for another to parse an equal file.
+/// The CRDs in the `crds/` of an old and a new chart, and of their subcharts.
+///
+/// All files are one batch of work, so that no thread waits for another to parse an equal file. The batch stops at a
+/// fault, so the new chart's result holds only if the old one's is no error.
 pub fn contents(
-    charts: &[&ChartTree],
+    old: Option<&ChartTree>,
+    new: &ChartTree,
     cache: &Cache<Manifest>,
-) -> std::result::Result<Vec<Contents>, (usize, Error)> {
-    let files: Vec<Vec<_>> = charts.iter().map(|chart| files(chart)).collect();
-    let quotas: Vec<SizeLimit> = charts
-        .iter()
-        .map(|chart| SizeLimit::new(&chart.top.metadata.file))
-        .collect();
-    let batch = files
-        .iter()
-        .zip(&quotas)
-        .flat_map(|(files, size_limit)| files.iter().map(move |&(_, file)| (file, size_limit)));
+) -> (Result<Contents>, Result<Contents>) {
+    let old_files = old.map(files).unwrap_or_default();
+    let new_files = files(new);
+    let old_limit = SizeLimit::new(&old.unwrap_or(new).top.metadata.file);
+    let new_limit = SizeLimit::new(&new.top.metadata.file);
+    let batch = old_files.iter().map(|&(_, file)| (file, &old_limit));
+    let batch = batch.chain(new_files.iter().map(|&(_, file)| (file, &new_limit)));
     let mut manifests = read_all(batch, cache);
-    files
-        .iter()
-        .enumerate()
-        .map(|(index, files)| gather(files, &mut manifests).map_err(|error| (index, error)))
-        .collect()
+    (
+        gather(&old_files, &mut manifests),
+        gather(&new_files, &mut manifests),
+    )
 }
 
 fn files<'a>(chart: &'a ChartTree) -> Vec<(&'a Subchart<'a>, &'a File)> {
@@ -182,14 +185,14 @@ fn gather(
                 .iter()
                 .map(|defect| (file.name.clone(), defect.clone())),
         );
-        for mut shipped in manifest.crds(file) {
-            (shipped.subchart, shipped.enabled, shipped.gates) = (
-                subchart.alias_path(),
-                subchart.enabled,
-                subchart.gates.clone(),
-            );
-            contents.crds.push(shipped);
-        }
+        contents
+            .crds
+            .extend(manifest.crds(file).map(|shipped| Shipped {
+                subchart: subchart.alias_path(),
+                enabled: subchart.enabled,
+                gates: subchart.gates.clone(),
+                ..shipped
+            }));
     }
     Ok(contents)
 }

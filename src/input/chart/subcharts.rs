@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use serde_json::json;
 
 use super::values::{self, Overrides};
-use super::{Dependency, Package};
+use super::{Dependency, Package, Setting};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::yaml::Json;
@@ -20,7 +20,7 @@ pub struct Subchart<'a> {
     pub prefix: String,
     pub enabled: bool,
     /// The settings that switch it on.
-    pub gates: Vec<String>,
+    pub gates: Vec<Setting>,
 }
 
 /// A chart under some values.
@@ -90,7 +90,7 @@ impl<'a> ChartTree<'a> {
                     .gates
                     .iter()
                     .cloned()
-                    .chain(gate.map(|path| format!("{path}=true")))
+                    .chain(gate.map(|path| Setting::new(&path, true)))
                     .collect(),
             });
         }
@@ -113,12 +113,12 @@ impl<'a> ChartTree<'a> {
         for condition in &dependency.conditions {
             let own = format!("{prefix}{condition}");
             // Globals are copied into every subchart.
-            for path in condition
-                .starts_with("global.")
-                .then_some(condition)
-                .into_iter()
-                .chain([&own])
-            {
+            let paths = if condition.starts_with("global.") {
+                vec![condition, &own]
+            } else {
+                vec![&own]
+            };
+            for path in paths {
                 if let Some(on) = values::at(self.values()?, path).as_bool() {
                     return Ok((on, Some(path.clone())));
                 }
@@ -169,9 +169,9 @@ fn defaults(package: &Package) -> Result<Json> {
     if let Some(file) = package.files.get("values.yaml") {
         let mut own = values::read(file)?;
         // A bare `subchart:` leaves the subchart's defaults alone.
-        own.as_object_mut()
-            .into_iter()
-            .for_each(|own| own.retain(|_, value| !value.is_null()));
+        if let Some(own) = own.as_object_mut() {
+            own.retain(|_, value| !value.is_null());
+        }
         values::merge(&mut merged, own);
     }
     Ok(merged)

@@ -92,3 +92,22 @@ pub fn merge(base: &mut Json, over: Json) {
 pub fn at<'a>(values: &'a Json, path: &str) -> &'a Json {
     path.split('.').fold(values, |value, key| &value[key])
 }
+
+/// `text` without any of the `values`, which may be secrets.
+pub fn without_values(text: String, values: &Json) -> String {
+    /// A value that is shorter is hardly a secret, and is likely to be an ordinary word of a message too.
+    const SHORTEST_SECRET: usize = 6;
+    match values {
+        Json::Object(entries) => entries.values().fold(text, without_values),
+        Json::Array(items) => items.iter().fold(text, without_values),
+        // Helm's messages are put on one line, so a value is looked for word by word as well.
+        Json::String(value) => {
+            let parts = std::iter::once(value.as_str()).chain(value.split_whitespace());
+            parts
+                .filter(|part| part.len() >= SHORTEST_SECRET)
+                .fold(text, |text, part| text.replace(part, "(hidden)"))
+        }
+        Json::Number(number) => without_values(text, &number.to_string().into()),
+        Json::Null | Json::Bool(_) => text,
+    }
+}

@@ -4,19 +4,19 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::scan::{Scan, Template, names_kind};
 use super::template::{self, Action};
-use crate::input::chart::values;
+use crate::input::chart::{Setting, values};
 use crate::yaml::Json;
 
-/// What the conditions of one template ask of the values. Settings are `key=value`.
+/// What the conditions of one template ask of the values.
 #[derive(Debug, Default)]
 pub struct Gates {
     pub keys: BTreeSet<String>,
     /// Switches that are on now.
-    pub on: Vec<String>,
+    pub on: Vec<Setting>,
     /// Switches that are off now.
-    pub off: Vec<String>,
+    pub off: Vec<Setting>,
     /// Other settings that may yield something else: a switch turned off, or a word that a value is compared with.
-    pub alternatives: Vec<String>,
+    pub alternatives: Vec<Setting>,
 }
 
 impl Gates {
@@ -66,16 +66,17 @@ impl Gates {
             };
             match values::at(merged, &key) {
                 Json::Bool(true) => {
-                    self.on.push(format!("{key}=true"));
-                    self.alternatives
-                        .extend(may_negate.then(|| format!("{key}=false")));
+                    self.on.push(Setting::new(&key, true));
+                    if may_negate {
+                        self.alternatives.push(Setting::new(&key, false));
+                    }
                 }
-                Json::Bool(false) | Json::Null => self.off.push(format!("{key}=true")),
+                Json::Bool(false) | Json::Null => self.off.push(Setting::new(&key, true)),
                 Json::String(now) => self.alternatives.extend(
                     words
                         .iter()
                         .filter(|word| *word != now)
-                        .map(|word| format!("{key}={word}")),
+                        .map(|word| Setting::new(&key, word)),
                 ),
                 _ => continue,
             }
@@ -106,9 +107,11 @@ struct Block {
 
 /// The conditions around CRDs and inside their specs, each with whether being false can yield something too.
 fn deciding_conditions(text: &str, scan: &Scan) -> Vec<(String, bool)> {
-    let (mut open, mut conditions) = (Vec::<Block>::new(), Vec::new());
+    let mut open = Vec::<Block>::new();
+    let mut conditions = Vec::new();
     let mut variables = BTreeMap::<&str, String>::new();
-    let (mut read, mut in_spec) = (0, false);
+    let mut read = 0;
+    let mut in_spec = false;
     for action in template::actions(text) {
         let before = &text[read..action.span.start];
         read = action.span.end;
@@ -126,7 +129,8 @@ fn deciding_conditions(text: &str, scan: &Scan) -> Vec<(String, bool)> {
         let code = expanded(action.code, &variables, scan);
         match (action.keyword(), open.last_mut()) {
             ("else", Some(block)) => {
-                (block.condition, block.has_else) = (format!("{} {code}", block.condition), true)
+                block.condition += &format!(" {code}");
+                block.has_else = true;
             }
             ("end", _) => conditions.extend(
                 open.pop()

@@ -1,299 +1,323 @@
-//! Gathers what each side ships, rendering no more than is needed.
+//! Gathers what two versions of a chart ship, rendering no more than is needed.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
+use super::install;
+use super::renderer::Renderer;
+use super::settings::RenderSettings;
 use super::skip::Unrendered;
-use super::{Rendered, Renderer};
+use super::upgrade::{self, UpgradeManifest};
+use super::values_schema::{self, ValuesFault};
 use crate::error::{Error, Result};
-use crate::input::chart::{Chart, ChartTree, Contents, Shipped, crds_dir};
+use crate::input::chart::{Chart, ChartTree, Contents, Form, crds_dir, release_size};
 use crate::input::cluster::{ClusterState, LiveCrd};
-use crate::judge::chart_diff::Settings;
-use crate::judge::chart_diff::match_crds::Pair;
-use crate::judge::upgrade::{self, Situation, Transition};
-use crate::report::Delivery;
+use crate::remark::{Remark, RemarkId};
+use crate::schema::{KubeVersion, crd};
 use crate::words;
+use crate::yaml::{self, Json};
 
+/// Which resources matter.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Scope {
+    /// Only the templates that can yield a CRD are rendered.
+    Crds,
+    /// Other resources too, if the chart has CRDs. For a chart that was found, and not asked for.
+    ChartsWithCrds,
+    Everything,
+}
+
+/// Everything that is read for one comparison.
 #[derive(Debug, Default)]
 pub struct Inventory {
     pub old: Contents,
     pub new: Contents,
-    state: ClusterState,
+    /// What the cluster holds before the upgrade. `None` for a first release.
+    pub state: Option<ClusterState>,
     /// What the upgrade renders, where that can differ from a fresh install.
-    upgrade: Option<Rendered>,
-    /// The text of the new release.
-    pub manifest: String,
-    pub remarks: Vec<String>,
+    pub upgrade: Option<UpgradeManifest>,
+    /// `None` if the new release is surely small.
+    pub release_size: Option<ReleaseSize>,
+    /// The CRDs that `helm show crds` prints, if that is all of the new chart's and nothing else, in Helm 3 as in Helm 4.
+    pub shown_by_helm: Option<BTreeSet<String>>,
+    /// For a live cluster: the document of each new CRD, by name.
+    pub documents: BTreeMap<String, Json>,
+    /// For a live cluster: what `values.schema.json` refuses.
+    pub values_faults: Vec<ValuesFault>,
+    pub namespace: String,
+    pub kube: Option<KubeVersion>,
+    pub remarks: Vec<Remark>,
+}
+
+#[derive(Debug, Clone)]
+pub struct ReleaseSize {
+    /// Of what Helm can store.
+    pub percent: usize,
+    /// The chart's `Chart.yaml`.
+    pub file: String,
+}
+
+/// What a chart ships under the given values.
+pub fn contents(chart: &Chart, settings: &RenderSettings) -> Result<Contents> {
+    Ok(Inventory::of_charts(None, chart, settings, Scope::Crds)?.new)
 }
 
 impl Inventory {
-    pub fn of_charts(old: Option<&Chart>, new: &Chart, settings: &Settings) -> Result<Self> {
-        let values = &settings.render.values;
+    /// Without `old`, the chart is new.
+    pub fn of_charts(
+        old: Option<&Chart>,
+        new: &Chart,
+        settings: &RenderSettings,
+        scope: Scope,
+    ) -> Result<Self> {
         let (old_tree, new_tree) = rayon::join(
             || {
-                old.map(|old| ChartTree::new(&old.package, values))
+                old.map(|old| ChartTree::new(&old.package, &settings.values))
                     .transpose()
             },
-            || ChartTree::new(&new.package, values),
+            || ChartTree::new(&new.package, &settings.values),
         );
-        let (old_tree, new_tree) = (old_tree?, new_tree?);
-        let tree: Vec<&ChartTree> = old_tree.iter().chain([&new_tree]).collect();
-        let mut contents =
-            crds_dir::contents(&tree, &settings.caches.manifests).map_err(|(index, error)| {
-                if index + 1 < tree.len() {
-                    in_old_chart(error)
-                } else {
-                    error
-                }
-            })?;
-        let mut read = |chart, tree| {
-            Unrendered::read(chart, tree, contents.pop().unwrap_or_default(), settings)
+        let old_tree = old_tree?;
+        let new_tree = new_tree?;
+        let (old_crds, new_crds) =
+            crds_dir::contents(old_tree.as_ref(), &new_tree, &settings.caches.manifests);
+        let before = match old.zip(old_tree.as_ref()) {
+            Some((old, tree)) => {
+                let read = old_crds.and_then(|crds| Unrendered::read(old, tree, crds, settings));
+                Some(read.map_err(in_old_chart)?)
+            }
+            None => None,
         };
-        let after = read(new, &new_tree);
-        let before = old
-            .zip(old_tree.as_ref())
-            .map(|(old, tree)| read(old, tree))
-            .transpose();
-        let (before, after) = (before.map_err(in_old_chart)?, after?);
-        let mut sides = Self {
-            remarks: unvendored(old, new),
-            new: after.contents.clone(),
-            ..Self::default()
-        };
-        sides.old = before
-            .as_ref()
-            .map(|before| before.contents.clone())
-            .unwrap_or_default();
+        let after = Unrendered::read(new, &new_tree, new_crds?, settings)?;
+        let inventory = Self::gather(before.as_ref(), &after, settings, scope)?;
+        Ok(Self {
+            shown_by_helm: shown_by_helm(new, &inventory.new),
+            namespace: settings.namespace.clone(),
+            kube: settings.kube(),
+            remarks: [unvendored(old, new), inventory.remarks].concat(),
+            ..inventory
+        })
+    }
 
-        let both = || before.iter().chain([&after]);
+    /// Compares a chart with what a cluster holds.
+    pub fn of_cluster(
+        state: ClusterState,
+        new: &Chart,
+        settings: &RenderSettings,
+        scope: Scope,
+    ) -> Result<Self> {
+        let tree = ChartTree::new(&new.package, &settings.values)?;
+        let (_, crds) = crds_dir::contents(None, &tree, &settings.caches.manifests);
+        let chart = Unrendered::read(new, &tree, crds?, settings)?;
+        let renderer = Renderer::new(chart.chart, &chart.scan, settings);
+        let install = install::render(&renderer, &chart.contents, scope == Scope::Crds)?;
+        let upgrade = upgrade::render(&renderer, &install, &state)?;
+        let mut remarks = [unvendored(None, new), install.contents.remarks.clone()].concat();
+        remarks.extend(upgrade.iter().flat_map(|upgrade| upgrade.remarks.clone()));
+        let values = values_schema::check(&renderer, &install)?;
+        remarks.extend(values.remarks);
+        // Only the release's own values matter in its cluster.
+        let enabled = install
+            .contents
+            .crds
+            .iter()
+            .filter(|shipped| shipped.enabled)
+            .cloned()
+            .collect();
+        Ok(Self {
+            old: Contents {
+                crds: state.crds.values().map(LiveCrd::as_shipped).collect(),
+                ..Contents::default()
+            },
+            release_size: size_of(&chart, &install.rendered.text, scope)?,
+            shown_by_helm: None,
+            documents: documents(&tree, &install.rendered.text)?,
+            values_faults: values.faults,
+            namespace: settings.namespace.clone(),
+            kube: settings.kube(),
+            new: Contents {
+                crds: enabled,
+                ..install.contents
+            },
+            state: Some(state),
+            upgrade,
+            remarks,
+        })
+    }
+
+    fn gather(
+        before: Option<&Unrendered>,
+        after: &Unrendered,
+        settings: &RenderSettings,
+        scope: Scope,
+    ) -> Result<Self> {
+        let both = || before.into_iter().chain([after]);
         let crd_template = both().rev().find_map(Unrendered::crd_template);
         let has_crds = both().any(|side| !side.contents.crds.is_empty());
-        let others_matter =
-            !settings.crds_only && before.is_some() && (has_crds || !settings.discovered);
+        let others_matter = before.is_some()
+            && match scope {
+                Scope::Crds => false,
+                Scope::ChartsWithCrds => has_crds,
+                Scope::Everything => true,
+            };
+        let unrendered = |remarks| {
+            Ok(Self {
+                old: before
+                    .map(|before| before.contents.clone())
+                    .unwrap_or_default(),
+                new: after.contents.clone(),
+                state: before.map(|before| ClusterState::assumed(&before.contents)),
+                upgrade: None,
+                release_size: if has_crds && before.is_some() {
+                    size_of(after, "", scope)?
+                } else {
+                    None
+                },
+                remarks,
+                ..Self::default()
+            })
+        };
         if both().all(|side| side.scan.templates.is_empty())
             || (crd_template.is_none() && !others_matter)
         {
-            // There is nothing to render.
-        } else if before
-            .as_ref()
-            .map_or(Ok(false), |before| before.renders_as(&after))?
+            return unrendered(Vec::new());
+        }
+        if let Some(before) = before
+            && before.renders_as(after)?
         {
-            sides.remarks.push(
-                "templates were not rendered, since nothing that they read has changed".into(),
-            );
-        } else {
-            sides
-                .render(before.as_ref(), &after, settings)
-                .or_else(|error| sides.without_helm(error, crd_template))?;
+            let text = "templates were not rendered, since nothing that they read has changed";
+            return unrendered(vec![Remark::new(RemarkId::RenderSkipped, text)]);
         }
-        if sides.state.crds.is_empty() {
-            sides.state = ClusterState::assumed(&sides.old);
-        }
-        Ok(sides)
-    }
-
-    pub fn of_cluster(state: ClusterState, new: &Chart, settings: &Settings) -> Result<Self> {
-        let tree = ChartTree::new(&new.package, &settings.render.values)?;
-        let mut contents =
-            crds_dir::contents(&[&tree], &settings.caches.manifests).map_err(|(_, error)| error)?;
-        let after = Unrendered::read(new, &tree, contents.pop().unwrap_or_default(), settings)?;
-        let shipped = |live: &LiveCrd| {
-            let mut shipped = Shipped::of(live.crd.clone(), &live.crd.name);
-            (shipped.kept, shipped.delivery) = (
-                live.kept,
-                if live.in_release {
-                    Delivery::Template
-                } else {
-                    Delivery::CrdsDir
-                },
-            );
-            shipped
-        };
-        let old = Contents {
-            crds: state.crds.values().map(shipped).collect(),
-            ..Contents::default()
-        };
-        let mut sides = Self {
-            old,
-            new: after.contents.clone(),
-            state,
-            remarks: unvendored(None, new),
-            ..Self::default()
-        };
-        let renderer = Renderer::new(
-            after.chart,
-            &after.scan,
-            &settings.caches.texts,
-            &settings.render,
-        );
-        let install = renderer.install(settings.crds_only, &mut sides.new)?;
-        sides.upgrade = renderer.upgrade(&install, &sides.state, &mut sides.new.remarks)?;
-        sides.manifest = install.rendered.text;
-        sides.remarks.append(&mut sides.new.remarks);
-        // Only the release's own values matter in its cluster.
-        sides.new.crds.retain(|shipped| shipped.enabled);
-        Ok(sides)
-    }
-
-    fn render(
-        &mut self,
-        before: Option<&Unrendered>,
-        after: &Unrendered,
-        settings: &Settings,
-    ) -> Result<()> {
-        let (texts, crds_only) = (&settings.caches.texts, settings.crds_only);
-        let renderer = Renderer::new(after.chart, &after.scan, texts, &settings.render);
-        let (old, install) = rayon::join(
-            || {
-                before.map_or(Ok(()), |side| {
-                    Renderer::new(side.chart, &side.scan, texts, &settings.render)
-                        .install(crds_only, &mut self.old)
-                        .map(drop)
-                })
-            },
-            || renderer.install(crds_only, &mut self.new),
-        );
-        let install = install?;
-        old.map_err(in_old_chart)?;
-        self.state = ClusterState::assumed(&self.old);
-        if before.is_some() {
-            self.upgrade = renderer.upgrade(&install, &self.state, &mut self.new.remarks)?;
-        }
-        self.manifest = install.rendered.text;
-        let only_old = self
-            .old
-            .remarks
-            .iter()
-            .filter(|remark| !self.new.remarks.contains(remark));
-        self.remarks.extend(
-            self.new
-                .remarks
-                .iter()
-                .cloned()
-                .chain(only_old.map(|remark| format!("in the old chart, {remark}"))),
-        );
-        Ok(())
-    }
-
-    fn without_helm(&mut self, error: Error, crd_template: Option<&str>) -> Result<()> {
-        match (error, crd_template) {
-            (Error::MissingTool { tool, cause }, Some(file)) => {
-                let cure =
+        match (Self::render(before, after, settings, scope), crd_template) {
+            (Err(Error::MissingTool { tool, cause }), Some(file)) => {
+                let help =
                     "Install Helm 3 or 4 (https://helm.sh/docs/intro/install/), or set HELM_BIN";
                 Err(Error::MissingTool {
                     tool,
-                    cause: format!("{cause}, and {file} may hold a CRD. {cure}"),
+                    cause: format!("{cause}, and {file} may hold a CRD. {help}"),
                 })
             }
-            (Error::MissingTool { .. }, None) => {
-                self.remarks.push(
-                    "helm was not found, so resources other than CRDs were not checked".into(),
-                );
-                Ok(())
+            (Err(Error::MissingTool { .. }), None) => {
+                let text = "helm was not found, so resources other than CRDs were not checked";
+                unrendered(vec![Remark::new(RemarkId::TemplateUnread, text)])
             }
-            (error, _) => Err(error),
+            (rendered, _) => rendered,
         }
     }
 
-    pub fn situation(&self, pairs: &[Pair], namespace: &str) -> Situation {
-        let is_known = |template: &String| {
-            !self.old.left_out.contains(template) && !self.new.left_out.contains(template)
+    fn render(
+        before: Option<&Unrendered>,
+        after: &Unrendered,
+        settings: &RenderSettings,
+        scope: Scope,
+    ) -> Result<Self> {
+        let crds_only = scope == Scope::Crds;
+        let contents_of = |side: &Unrendered| {
+            let renderer = Renderer::new(side.chart, &side.scan, settings);
+            install::render(&renderer, &side.contents, crds_only).map(|install| install.contents)
         };
-        let known = |resources: &[crate::input::chart::Resource]| {
-            resources
-                .iter()
-                .filter(|resource| is_known(&resource.template))
-                .cloned()
-                .collect()
-        };
-        let after = self
-            .upgrade
-            .as_ref()
-            .filter(|_| !self.new.resources.is_empty())
-            .map_or(&self.new.resources, |upgrade| &upgrade.resources);
-        // No cluster holds a CRD with such a name, and in a script kubectl would take it for an option.
-        let possible = pairs.iter().filter(|pair| !pair.name.starts_with('-'));
-        Situation {
-            crds: possible.flat_map(|pair| self.transitions(pair)).collect(),
-            before: known(&self.state.resources),
-            old_hooks: self
-                .old
-                .resources
-                .iter()
-                .filter(|resource| !resource.hooks.is_empty())
-                .cloned()
-                .collect(),
-            wanted: known(&self.new.resources),
-            after: known(after),
-            namespace: namespace.into(),
-        }
-    }
-
-    /// What becomes of a pair under the given values, and for users who have switched its old side on.
-    fn transitions(&self, pair: &Pair) -> Vec<Transition> {
-        let transition = |actual: bool, old: Option<&Shipped>, wanted: Option<&Shipped>| {
-            let is_template = |shipped: &Shipped| {
-                shipped.delivery == Delivery::Template && shipped.crd.name == pair.name
-            };
-            let rendered = self
-                .upgrade
-                .as_ref()
-                .filter(|_| actual)
-                .map(|upgrade| upgrade.crds.iter().any(is_template));
-            let live = old.map(|old| {
-                self.state
-                    .crds
-                    .get(pair.name)
-                    .filter(|live| live.stored_versions.is_some())
-                    .cloned()
-                    .unwrap_or_else(|| LiveCrd::assumed(old))
+        let renderer = Renderer::new(after.chart, &after.scan, settings);
+        let (old, install) = rayon::join(
+            || before.map(contents_of).transpose(),
+            || install::render(&renderer, &after.contents, crds_only),
+        );
+        let install = install?;
+        let Some(old) = old.map_err(in_old_chart)? else {
+            return Ok(Self {
+                remarks: install.contents.remarks.clone(),
+                new: install.contents,
+                ..Self::default()
             });
-            let both = old.is_some() && wanted.is_some();
-            Transition {
-                name: pair.name.into(),
-                actual,
-                live,
-                old: old.cloned(),
-                wanted: wanted.cloned(),
-                offered: pair.new.cloned(),
-                in_manifest: rendered.unwrap_or(wanted.is_some_and(is_template)),
-                impact: if both {
-                    pair.impact()
-                } else {
-                    Default::default()
-                },
-                losses: if both {
-                    upgrade::losses(&pair.changes)
-                } else {
-                    Vec::new()
-                },
-            }
         };
-        let on = |shipped: &&Shipped| shipped.enabled;
-        let actual = pair
-            .enabled
-            .then(|| transition(true, pair.old.filter(on), pair.new.filter(on)));
-        let switched_on = pair.old.map_or(!pair.enabled, |old| !old.enabled);
-        let other = switched_on.then(|| {
-            transition(
-                false,
-                pair.old,
-                pair.new
-                    .filter(|new| new.enabled || !self.lost_its_gate(pair.old, new)),
-            )
-        });
-        actual.into_iter().chain(other).collect()
+        let state = ClusterState::assumed(&old);
+        let upgrade = upgrade::render(&renderer, &install, &state)?;
+        let mut remarks = install.contents.remarks.clone();
+        remarks.extend(upgrade.iter().flat_map(|upgrade| upgrade.remarks.clone()));
+        for remark in &old.remarks {
+            if !remarks.contains(remark) {
+                remarks.push(Remark::new(
+                    remark.id,
+                    format!("in the old chart, {}", remark.text),
+                ));
+            }
+        }
+        Ok(Self {
+            release_size: size_of(after, &install.rendered.text, scope)?,
+            old,
+            new: install.contents,
+            state: Some(state),
+            upgrade,
+            remarks,
+            ..Self::default()
+        })
     }
+}
 
-    /// Whether the key that switched a templated CRD on means nothing to the new chart.
-    fn lost_its_gate(&self, old: Option<&Shipped>, new: &Shipped) -> bool {
-        let key = |gate: &String| gate.split('=').next().unwrap_or_default().to_owned();
-        let is_lost =
-            |gate: &String| !self.new.gate_keys.contains(&key(gate)) && !new.gates.contains(gate);
-        !new.gates.is_empty()
-            && old.is_some_and(|old| {
-                old.delivery == Delivery::Template && old.gates.iter().any(is_lost)
-            })
+fn size_of(chart: &Unrendered, manifest: &str, scope: Scope) -> Result<Option<ReleaseSize>> {
+    if scope == Scope::Crds {
+        return Ok(None);
     }
+    let top = chart.chart.top;
+    Ok(
+        release_size::percent(top, manifest)?.map(|percent| ReleaseSize {
+            percent,
+            file: top.metadata.file.clone(),
+        }),
+    )
+}
+
+/// `helm show crds` ignores the conditions of subcharts, and Helm 3 joins files without `---`.
+fn shown_by_helm(chart: &Chart, contents: &Contents) -> Option<BTreeSet<String>> {
+    let is_exact = chart.metadata.dependencies.is_empty()
+        && chart.package.subcharts.is_empty()
+        && !contents.crds_dir_runs_together
+        && contents
+            .crds
+            .iter()
+            .all(|shipped| shipped.form == Form::PlainFile);
+    is_exact.then(|| {
+        contents
+            .crds
+            .iter()
+            .map(|shipped| shipped.crd.name.clone())
+            .collect()
+    })
+}
+
+/// The CRDs in the `crds/` of the subcharts that are on, and in the rendered `manifest`.
+fn documents(chart: &ChartTree, manifest: &str) -> Result<BTreeMap<String, Json>> {
+    let mut documents = BTreeMap::new();
+    let mut add = |name: &str, text: &str| -> Result<()> {
+        for document in yaml::objects(name, text)?
+            .iter()
+            .filter(|document| crd::is_crd(document))
+        {
+            documents.insert(
+                document
+                    .text_at(&["metadata", "name"])
+                    .unwrap_or_default()
+                    .to_owned(),
+                document.to_json(),
+            );
+        }
+        Ok(())
+    };
+    for subchart in chart.subcharts.iter().filter(|subchart| subchart.enabled) {
+        for (_, file) in subchart
+            .package
+            .files
+            .iter()
+            .filter(|(path, _)| crds_dir::is_in_crds_dir(path))
+        {
+            add(&file.name, &file.text()?)?;
+        }
+    }
+    for (template, body) in manifest
+        .split("---\n# Source: ")
+        .filter_map(|piece| piece.split_once('\n'))
+    {
+        add(template, body)?;
+    }
+    Ok(documents)
 }
 
 /// Both sides often have the same paths, so an error has to say which it means.
@@ -308,37 +332,32 @@ fn in_old_chart(error: Error) -> Error {
     }
 }
 
-fn unvendored(old: Option<&Chart>, new: &Chart) -> Vec<String> {
+fn unvendored(old: Option<&Chart>, new: &Chart) -> Vec<Remark> {
     let mut named = BTreeSet::new();
     for dependency in new.package.unvendored() {
-        let declared = old.into_iter().flat_map(|old| {
+        let mut declared = old.into_iter().flat_map(|old| {
             old.metadata
                 .dependencies
                 .iter()
                 .chain(old.package.unvendored())
         });
-        let was = declared
-            .filter(|was| was.key() == dependency.key())
-            .map(|was| &was.version)
-            .next();
-        named.insert(match was {
-            Some(was) if *was != dependency.version => {
+        named.insert(match declared.find(|was| was.key() == dependency.key()) {
+            Some(was) if was.version != dependency.version => {
                 format!(
-                    "{} (changed from {was} to {})",
-                    dependency.name, dependency.version
+                    "{} (changed from {} to {})",
+                    dependency.name, was.version, dependency.version
                 )
             }
             None if old.is_some() => format!("{} (new)", dependency.name),
             _ => dependency.name.clone(),
         });
     }
-    let line = format!(
-        "dependencies that are not vendored were not looked into: {}",
-        words::some_of(&named, usize::MAX - 1)
-    );
     if named.is_empty() {
-        Vec::new()
-    } else {
-        vec![line]
+        return Vec::new();
     }
+    let text = format!(
+        "dependencies that are not vendored were not looked into: {}",
+        words::all_of(&named)
+    );
+    vec![Remark::new(RemarkId::DependencyUnread, text)]
 }

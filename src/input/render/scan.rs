@@ -124,13 +124,7 @@ pub fn names_kind(text: &str, kind: &str) -> bool {
 
 impl Text {
     pub fn read(file: &File, cache: &Cache<Self>) -> Result<Arc<Self>> {
-        cache.get(file, |bytes| {
-            Ok(Self::scan(
-                String::from_utf8_lossy(bytes)
-                    .trim_start_matches('\u{feff}')
-                    .into(),
-            ))
-        })
+        cache.get(file, |_| Ok(Self::scan(file.lossy_text()?)))
     }
 
     fn scan(text: String) -> Self {

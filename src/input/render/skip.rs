@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::scan::Scan;
+use super::settings::RenderSettings;
 use crate::error::Result;
 use crate::input::chart::crds_dir::is_in_crds_dir;
 use crate::input::chart::{Chart, ChartTree, Contents, Package};
 use crate::input::source::{Tree, is_manifest, same_files};
-use crate::judge::chart_diff::Settings;
 
 /// A chart as far as it is known without Helm.
 pub struct Unrendered<'a> {
@@ -23,7 +23,7 @@ impl<'a> Unrendered<'a> {
         chart: &'a Chart,
         tree: &'a ChartTree<'a>,
         contents: Contents,
-        settings: &Settings,
+        settings: &RenderSettings,
     ) -> Result<Self> {
         let ignored = &chart.files.ignored;
         Ok(Self {

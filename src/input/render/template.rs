@@ -166,9 +166,13 @@ pub fn replace_calls(
                 .trim_end_matches('}')
                 .trim_end_matches('-');
             let end_of_code = at + function.len() + rest.len();
-            let arguments: Vec<&str> = (0..count)
-                .map_while(|_| operand(rest).map(|(argument, after)| (rest = after, argument).1))
-                .collect();
+            let mut arguments = Vec::new();
+            while arguments.len() < count
+                && let Some((argument, after)) = operand(rest)
+            {
+                arguments.push(argument);
+                rest = after;
+            }
             if arguments.len() == count && action.span.start + at >= copied {
                 out += &text[copied..action.span.start + at];
                 out += &replace(&arguments);

@@ -1,146 +1,208 @@
 //! The CRDs that the given values do not render: those behind other values, and those that a Job applies.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 
-use super::Renderer;
 use super::gates::Gates;
-use super::helm::{Job, Rendered, templated};
 use super::origin::{Origin, OriginKind};
+use super::renderer::{Job, Renderer};
+use super::repair::Repaired;
+use super::scan::Template;
 use super::workspace::Repairs;
 use crate::error::{Error, Result};
 use crate::input::chart::crds_dir::is_in_crds_dir;
-use crate::input::chart::{Contents, Shipped, SizeLimit};
+use crate::input::chart::{Form, Setting, Shipped, SizeLimit};
+use crate::remark::{Remark, RemarkId};
 use crate::report::Delivery;
+use crate::words;
 
 /// The most renders that are spent on other values.
 const ATTEMPTS: usize = 32;
 
-impl Renderer<'_> {
-    /// Adds the CRDs of `rendered` to `contents`, and then those that other values give.
-    pub(super) fn add_crds(
-        &self,
-        rendered: &Rendered,
-        base: &Job,
-        repairs: &Repairs,
-        contents: &mut Contents,
-    ) -> Result<()> {
-        let mut crds = rendered.crds.clone();
-        let (mut single, mut combined) = (Vec::new(), Vec::new());
-        for template in self
-            .scan
-            .templates
-            .iter()
-            .filter(|template| template.may_yield_crd)
-        {
-            let gates = Gates::of(template, self.scan, self.chart.values()?);
-            for (shipped, _) in crds
-                .iter_mut()
-                .zip(&rendered.templates)
-                .filter(|(_, source)| **source == template.source)
-            {
-                shipped.gates = [template.subchart.gates.as_slice(), &gates.on].concat();
-            }
-            let mounting = if template.subchart.enabled {
-                &[]
-            } else {
-                template.subchart.gates.as_slice()
-            };
-            let with =
-                |settings: &[String]| ([mounting, settings].concat(), template.file.name.as_str());
-            single.extend((!template.subchart.enabled).then(|| with(&[])));
-            single.extend(
-                gates
-                    .off
-                    .iter()
-                    .chain(&gates.alternatives)
-                    .map(|setting| with(std::slice::from_ref(setting))),
-            );
-            for extra in gates.alternatives.iter().map(Some).chain([None]) {
-                let all: Vec<String> = gates.off.iter().chain(extra).cloned().collect();
-                combined.extend((all.len() > 1).then(|| with(&all)));
-            }
-            contents.gate_keys.extend(gates.keys);
-        }
-        contents.crds.extend(crds);
+/// Every CRD of a chart, under any values.
+#[derive(Default)]
+pub struct Variants {
+    pub crds: Vec<Shipped>,
+    /// The text of the templated CRDs that have conditions inside their spec, with every branch taken.
+    pub written: Vec<Shipped>,
+    pub gate_keys: BTreeSet<String>,
+    pub remarks: Vec<Remark>,
+}
 
-        self.try_settings(single, base, repairs, contents)?;
-        if self
-            .origins
-            .iter()
-            .any(|origin| self.is_unmatched(origin, contents))
-        {
-            self.try_settings(combined, base, repairs, contents)?;
-        }
-        for origin in self
-            .origins
-            .iter()
-            .filter(|origin| origin.has_conditional_parts())
-        {
-            let written =
-                origin.with_document(|document| templated(Shipped::read(document, origin.file)));
-            contents.written.extend(written.map(|shipped| Shipped {
-                enabled: false,
-                unrendered: true,
-                ..shipped
-            }));
-        }
-        self.add_unrendered(rendered, contents)
+/// Settings to try, each with the files of the templates that it may switch.
+type Attempts<'a> = BTreeMap<Vec<Setting>, BTreeSet<&'a str>>;
+
+/// Adds to the CRDs of `crds_dir` those that `job` gave, and then those that other values give.
+pub fn find<'a>(
+    renderer: &Renderer<'a>,
+    job: &Job<'a>,
+    given: &Repaired,
+    crds_dir: &[Shipped],
+) -> Result<Variants> {
+    let mut gates = BTreeMap::new();
+    let mut single = Attempts::new();
+    let mut combined = Attempts::new();
+    let mut found = Variants {
+        crds: crds_dir.into(),
+        ..Variants::default()
+    };
+    for template in renderer
+        .scan
+        .templates
+        .iter()
+        .filter(|template| template.may_yield_crd)
+    {
+        let own = Gates::of(template, renderer.scan, renderer.chart.values()?);
+        gates.insert(
+            &template.source,
+            [template.subchart.gates.as_slice(), &own.on].concat(),
+        );
+        add_attempts(&mut single, template, one_at_a_time(template, &own));
+        add_attempts(&mut combined, template, all_at_once(&own));
+        found.gate_keys.extend(own.keys);
+    }
+    for rendered in &given.rendered.crds {
+        let gates = gates.get(&rendered.template).cloned().unwrap_or_default();
+        found.crds.push(Shipped {
+            gates,
+            ..rendered.shipped.clone()
+        });
     }
 
-    /// Whether no render has given this text, from its own file or from a copy of it.
-    fn is_unmatched(&self, origin: &Origin, contents: &Contents) -> bool {
-        is_unseen(origin, contents)
-            && self
+    // Switching a part on often makes its values required.
+    let repairs = Repairs {
+        lenient: true,
+        ..given.repairs.clone()
+    };
+    found.try_settings(renderer, single, job, &repairs)?;
+    if renderer
+        .origins
+        .iter()
+        .any(|origin| found.lacks_text_of(origin, renderer))
+    {
+        found.try_settings(renderer, combined, job, &repairs)?;
+    }
+    for origin in renderer
+        .origins
+        .iter()
+        .filter(|origin| origin.has_conditional_parts())
+    {
+        found
+            .written
+            .extend(origin.with_document(|document| as_text(Shipped::read(document, origin.file))));
+    }
+    found.add_unrendered(renderer, given)?;
+    Ok(found)
+}
+
+fn one_at_a_time(template: &Template, gates: &Gates) -> Vec<Vec<Setting>> {
+    let mut attempts: Vec<_> = gates
+        .off
+        .iter()
+        .chain(&gates.alternatives)
+        .map(|setting| vec![setting.clone()])
+        .collect();
+    if !template.subchart.enabled {
+        attempts.push(Vec::new());
+    }
+    attempts
+}
+
+/// Every switch that is off, alone and with each alternative.
+fn all_at_once(gates: &Gates) -> Vec<Vec<Setting>> {
+    let mut attempts = vec![gates.off.clone()];
+    for alternative in &gates.alternatives {
+        attempts.push([gates.off.as_slice(), std::slice::from_ref(alternative)].concat());
+    }
+    attempts.retain(|settings| settings.len() > 1);
+    attempts
+}
+
+fn add_attempts<'a>(attempts: &mut Attempts<'a>, template: &Template<'a>, more: Vec<Vec<Setting>>) {
+    let subchart = template.subchart;
+    let enabling: &[Setting] = if subchart.enabled {
+        &[]
+    } else {
+        &subchart.gates
+    };
+    for settings in more {
+        attempts
+            .entry([enabling, &settings].concat())
+            .or_default()
+            .insert(&template.file.name);
+    }
+}
+
+/// A CRD that was read from the text of its template.
+fn as_text(shipped: Shipped) -> Shipped {
+    Shipped {
+        enabled: false,
+        form: Form::TemplateText,
+        ..shipped.in_template(false)
+    }
+}
+
+impl Variants {
+    /// Whether no render has given this CRD from its own file.
+    fn lacks(&self, origin: &Origin) -> bool {
+        let is_this = |known: &Shipped| {
+            known.file == origin.file && origin.name.is_none_or(|name| name == known.crd.name)
+        };
+        let is_installed_as_it_is =
+            matches!(origin.place, OriginKind::DataFile(path) if is_in_crds_dir(path));
+        !is_installed_as_it_is && !self.crds.iter().any(is_this)
+    }
+
+    /// As [`Self::lacks`], and not from a copy of its file either.
+    fn lacks_text_of(&self, origin: &Origin, renderer: &Renderer) -> bool {
+        self.lacks(origin)
+            && renderer
                 .origins
                 .iter()
-                .all(|other| other.text != origin.text || is_unseen(other, contents))
+                .all(|other| other.text != origin.text || self.lacks(other))
     }
 
-    fn try_settings(
-        &self,
-        mut attempts: Vec<(Vec<String>, &str)>,
-        base: &Job,
+    fn try_settings<'a>(
+        &mut self,
+        renderer: &Renderer,
+        attempts: Attempts<'a>,
+        given: &Job<'a>,
         repairs: &Repairs,
-        contents: &mut Contents,
     ) -> Result<()> {
-        attempts.sort();
-        let jobs = attempts.chunk_by(|a, b| a.0 == b.0).filter_map(|alike| {
-            Some(Job {
-                settings: alike.first()?.0.clone(),
-                wanted: alike.iter().map(|(_, file)| *file).collect(),
-                ..base.clone()
-            })
-        });
-        let mut jobs: Vec<Job> = jobs.collect();
-        if jobs.len() > ATTEMPTS {
-            contents.remarks.push(format!(
+        if attempts.len() > ATTEMPTS {
+            let text = format!(
                 "only {ATTEMPTS} of {} settings that may switch CRDs were tried",
-                jobs.len()
-            ));
-            jobs.truncate(ATTEMPTS);
+                attempts.len()
+            );
+            self.remarks
+                .push(Remark::new(RemarkId::ValuesUntried, text));
         }
-        // Switching a part on often makes its values required.
-        let repairs = Repairs {
-            lenient: true,
-            ..repairs.clone()
+        let job = |(settings, wanted)| Job {
+            settings,
+            wanted,
+            ..given.clone()
         };
-        let results: Vec<_> = jobs
+        let jobs: Vec<Job> = attempts.into_iter().take(ATTEMPTS).map(job).collect();
+        let replies: Vec<_> = jobs
             .par_iter()
             .with_max_len(1)
-            .map(|job| self.run(job, &repairs))
+            .map(|job| renderer.run(job, repairs))
             .collect::<Result<_>>()?;
-        for (job, result) in jobs.iter().zip(results) {
+        for (job, reply) in jobs.iter().zip(replies) {
             // Settings that the chart cannot render with are not ones that users have.
-            for mut shipped in result.map(|rendered| rendered.crds).unwrap_or_default() {
-                if !contents
+            let Ok(rendered) = reply else { continue };
+            for found in rendered.crds {
+                if !self
                     .crds
                     .iter()
-                    .any(|known| is_same_variant(known, &shipped))
+                    .any(|known| is_same_variant(known, &found.shipped))
                 {
-                    (shipped.enabled, shipped.gates) = (false, job.settings.clone());
-                    contents.crds.push(shipped);
+                    self.crds.push(Shipped {
+                        enabled: false,
+                        gates: job.settings.clone(),
+                        ..found.shipped
+                    });
                 }
             }
         }
@@ -148,88 +210,86 @@ impl Renderer<'_> {
     }
 
     /// Reads the CRDs that no render gave from their text, so that none goes unread.
-    fn add_unrendered(&self, rendered: &Rendered, contents: &mut Contents) -> Result<()> {
-        let has_job = self
+    fn add_unrendered(&mut self, renderer: &Renderer, given: &Repaired) -> Result<()> {
+        let jobs: Vec<&Template> = renderer
             .scan
             .templates
             .iter()
-            .any(|template| template.is_crd_job());
-        let job_runs = self.scan.templates.iter().any(|template| {
-            template.is_crd_job()
-                && rendered
-                    .resources
-                    .iter()
-                    .any(|resource| resource.template == template.source)
-        });
-        let mut unswitched = BTreeSet::<&str>::new();
-        let unseen: Vec<_> = self
+            .filter(|template| template.is_crd_job())
+            .collect();
+        let is_rendered = |job: &&Template| {
+            given
+                .rendered
+                .resources
+                .iter()
+                .any(|resource| resource.template == job.source)
+        };
+        let job_runs = jobs.iter().any(is_rendered);
+        let unseen: Vec<&Origin> = renderer
             .origins
             .iter()
-            .filter(|origin| is_unseen(origin, contents))
+            .filter(|origin| self.lacks(origin))
             .collect();
-        let unmatched: BTreeSet<&str> = unseen
+        let is_applied_by_job =
+            |origin: &Origin| !jobs.is_empty() && matches!(origin.place, OriginKind::DataFile(_));
+        let unswitched = unseen
             .iter()
-            .filter(|origin| self.is_unmatched(origin, contents))
-            .map(|origin| origin.file)
+            .filter(|origin| !is_applied_by_job(origin) && self.lacks_text_of(origin, renderer));
+        let unswitched: BTreeSet<&str> = unswitched.map(|origin| origin.file).collect();
+
+        let size_limit = SizeLimit::new(&renderer.chart.top.metadata.file);
+        let read: Vec<Result<Shipped>> = unseen
+            .par_iter()
+            .map(|origin| read_text(origin, &size_limit))
             .collect();
-        let size_limit = SizeLimit::new(&self.chart.top.metadata.file);
-        let read = |origin: &&Origin| {
-            origin
-                .with_document(|document| {
-                    size_limit
-                        .take(document.mappings())
-                        .map(|()| Shipped::read(document, origin.file))
-                })
-                .transpose()
-        };
-        let read: Vec<_> = unseen.par_iter().map(read).collect::<Result<_>>()?;
         for (origin, shipped) in unseen.into_iter().zip(read) {
-            let cause = "holds a CRD that none of the tried values render; give values that do, with -f or --set";
-            let mut shipped = templated(shipped.ok_or_else(|| Error::input(origin.file, cause))?);
-            shipped.subchart = origin.subchart.alias_path();
-            if has_job && matches!(origin.place, OriginKind::DataFile(_)) {
-                let shipped_otherwise = contents
+            let shipped = shipped?;
+            if is_applied_by_job(origin) {
+                let is_shipped_otherwise = self
                     .crds
                     .iter()
                     .any(|known| known.enabled && known.crd.name == shipped.crd.name);
-                (shipped.delivery, shipped.enabled) =
-                    (Delivery::Other, job_runs && !shipped_otherwise);
+                self.crds.push(Shipped {
+                    delivery: Delivery::Other,
+                    enabled: job_runs && !is_shipped_otherwise,
+                    ..shipped
+                });
             } else {
-                (shipped.enabled, shipped.unrendered) = (false, true);
-                unswitched.extend(unmatched.get(origin.file));
+                self.crds.push(as_text(shipped));
             }
-            contents.crds.push(shipped);
         }
         if !unswitched.is_empty() {
-            let files = crate::words::some_of(unswitched, 3);
-            contents
-                .remarks
-                .push(format!("no values were found that render {files}, so the text was compared as it is written"));
+            let files = words::some_of(unswitched, 3);
+            let text = format!(
+                "no values were found that render {files}, so the text was compared as it is written"
+            );
+            self.remarks
+                .push(Remark::new(RemarkId::ValuesUntried, text));
         }
         Ok(())
     }
 }
 
-fn is_unseen(origin: &Origin, contents: &Contents) -> bool {
-    let is_this = |known: &Shipped| {
-        known.file == origin.file && origin.name.is_none_or(|name| name == known.crd.name)
-    };
-    !matches!(origin.place, OriginKind::DataFile(path) if is_in_crds_dir(path))
-        && !contents.crds.iter().any(is_this)
+fn read_text(origin: &Origin, size_limit: &SizeLimit) -> Result<Shipped> {
+    let read = origin.with_document(|document| {
+        size_limit.take(document.mappings())?;
+        Ok(Shipped {
+            subchart: origin.subchart.alias_path(),
+            ..Shipped::read(document, origin.file)
+        })
+    });
+    let cause =
+        "holds a CRD that none of the tried values render; give values that do, with -f or --set";
+    read.unwrap_or_else(|| Err(Error::input(origin.file, cause)))
 }
 
+/// Labels, annotations and certificates may differ from one render to the next.
 fn is_same_variant(known: &Shipped, found: &Shipped) -> bool {
-    let (one, other) = (&known.crd, &found.crd);
-    (
-        &one.name,
-        &known.file,
-        known.delivery,
-        one.webhook.is_some(),
-    ) == (
-        &other.name,
-        &found.file,
-        found.delivery,
-        other.webhook.is_some(),
-    ) && (&one.names, one.namespaced, &one.versions)
-        == (&other.names, other.namespaced, &other.versions)
+    known.file == found.file
+        && known.delivery == found.delivery
+        && known.crd.name == found.crd.name
+        && known.crd.webhook.is_some() == found.crd.webhook.is_some()
+        && known.crd.names == found.crd.names
+        && known.crd.namespaced == found.crd.namespaced
+        && known.crd.versions == found.crd.versions
 }

@@ -82,15 +82,17 @@ impl Workspace<'_> {
                     )?;
                 }
                 // An emptied template stays, since others include it for a checksum.
-                write(
-                    path,
-                    if emptied {
-                        String::new()
-                    } else {
-                        self.rewrite(&text.text)
-                    }
-                    .as_bytes(),
-                )?;
+                let rewritten = if emptied {
+                    String::new()
+                } else {
+                    self.rewrite(&text.text)
+                };
+                if rewritten == text.text {
+                    // Helm sees the bytes that it would see in the chart, whatever their encoding.
+                    write(path, &file.bytes()?)?;
+                } else {
+                    write(path, rewritten.as_bytes())?;
+                }
             } else if self.is_read(path, file) {
                 write(path, &file.bytes()?)?;
             }

@@ -1,6 +1,5 @@
 //! How a chart is released, judged by whether past commits to it changed its version.
 
-use super::branch::Branch;
 use super::config::ReleaseMode;
 use super::locate::ChartLocator;
 use crate::error::Result;
@@ -54,15 +53,4 @@ impl PastChanges {
             }
         }
     }
-}
-
-/// The release mode, and the evidence for it. `since` is the newest commit to look at.
-pub fn infer(
-    branch: &Branch,
-    since: &str,
-    name: &str,
-    path: &str,
-) -> Result<(ReleaseMode, String)> {
-    let changes = PastChanges::read(&branch.releases(name, path)?.locator, &since.into())?;
-    Ok((changes.mode(), changes.evidence()))
 }

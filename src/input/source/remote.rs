@@ -2,7 +2,7 @@
 
 use super::{File, base_name, disk};
 use crate::error::{Error, Result};
-use crate::input::tools::process;
+use crate::input::tools::helm::{self, HelmError, HelmErrorKind, HelmReply};
 use crate::input::tools::process::ProcessLimits;
 use crate::input::tools::scratch::Scratch;
 
@@ -57,16 +57,9 @@ impl Remote {
 
     /// `REPO/CHART` or `REPO`, if Helm knows that repository.
     pub fn in_known_repository(text: &str) -> Option<Self> {
-        let listed = process::output(
-            process::helm().args(["repo", "list", "--output=json"]),
-            "helm repo list",
-        )
-        .ok()?;
-        let repositories: Vec<serde_json::Value> = serde_json::from_slice(&listed).ok()?;
-        let known = repositories
-            .iter()
-            .any(|repository| repository["name"].as_str() == text.split('/').next());
-        known.then(|| Self {
+        let repository = text.split('/').next()?;
+        let is_known = helm::repositories().iter().any(|name| name == repository);
+        is_known.then(|| Self {
             chart: text.into(),
             repository: None,
             version: None,
@@ -87,69 +80,81 @@ impl Remote {
         let place = self.chart.trim_end_matches('/');
         let names_chart =
             place.contains('/') && (base_name(place) == name || !place.contains("://"));
-        match is_url(place) {
-            true => Self {
-                chart: name.into(),
-                repository: Some(place.into()),
-                version: range,
-            },
-            false if names_chart => Self {
-                chart: place.into(),
-                repository: None,
-                version: range,
-            },
-            false => Self {
-                chart: format!("{place}/{name}"),
-                repository: None,
-                version: range,
-            },
+        let (chart, repository) = if is_url(place) {
+            (name.into(), Some(place.into()))
+        } else if names_chart {
+            (place.into(), None)
+        } else {
+            (format!("{place}/{name}"), None)
+        };
+        Self {
+            chart,
+            repository,
+            version: range,
         }
     }
 
     /// Downloads the archive.
     pub fn pull(&self) -> Result<File> {
-        let scratch = Scratch::new()?;
-        let mut helm = process::helm();
-        helm.arg("pull").arg("--destination").arg(scratch.path());
-        helm.args(
-            self.version
-                .iter()
-                .map(|version| format!("--version={version}")),
-        );
-        helm.args(self.repository.iter().map(|url| format!("--repo={url}")));
-        let label = format!("helm pull {}", without_credentials(&self.chart));
-        let mut reply = process::run(
-            helm.arg("--").arg(&self.chart),
-            &label,
-            ProcessLimits::default(),
-        )?;
-        // As in Docker, a registry on this machine needs no TLS; nothing else may go without.
-        if self.is_on_this_machine()
-            && reply
-                .as_ref()
-                .is_err_and(|complaint| complaint.contains("HTTP response"))
-        {
-            let arguments = helm.get_args().skip(1);
-            reply = process::run(
-                process::helm()
-                    .args(["pull", "--plain-http"])
-                    .args(arguments),
-                &label,
-                ProcessLimits::default(),
-            )?;
+        self.download()?.map_err(|refusal| self.error(&refusal))
+    }
+
+    /// As [`Self::pull`], but a version that is not published is no error.
+    pub fn pull_if_published(&self) -> Result<Option<File>> {
+        match self.download()? {
+            Ok(archive) => Ok(Some(archive)),
+            Err(refusal) if refusal.kind == HelmErrorKind::NoSuchVersion => Ok(None),
+            Err(refusal) => Err(self.error(&refusal)),
         }
-        reply.map_err(|complaint| {
-            Error::tool(&label, redacted(complaint.trim_start_matches("Error: ")))
-        })?;
+    }
+
+    fn download(&self) -> HelmReply<File> {
+        let scratch = Scratch::new()?;
+        let pull = |flags: &[&str]| {
+            let mut helm = helm::command();
+            helm.arg("pull")
+                .args(flags)
+                .arg("--destination")
+                .arg(scratch.path());
+            helm.args(
+                self.version
+                    .iter()
+                    .map(|version| format!("--version={version}")),
+            );
+            helm.args(self.repository.iter().map(|url| format!("--repo={url}")));
+            helm::run(
+                helm.arg("--").arg(&self.chart),
+                &self.label(),
+                ProcessLimits::default(),
+            )
+        };
+        let reply = match pull(&[])? {
+            // As in Docker, a registry on this machine needs no TLS; nothing else may go without.
+            Err(refusal)
+                if refusal.kind == HelmErrorKind::PlainHttp && self.is_on_this_machine() =>
+            {
+                pull(&["--plain-http"])?
+            }
+            reply => reply,
+        };
+        if let Err(refusal) = reply {
+            return Ok(Err(refusal));
+        }
         let archive = std::fs::read_dir(scratch.path())
-            .into_iter()
-            .flatten()
-            .flatten()
-            .next();
-        let archive = archive.ok_or_else(|| Error::tool(&label, "downloaded nothing"))?;
+            .ok()
+            .and_then(|mut files| files.next()?.ok());
+        let archive = archive.ok_or_else(|| Error::tool(self.label(), "downloaded nothing"))?;
         let name = archive.file_name().to_string_lossy().into_owned();
         let bytes = disk::read(&archive.path(), &name)?;
-        Ok(File::in_memory(name, bytes))
+        Ok(Ok(File::in_memory(name, bytes)))
+    }
+
+    fn label(&self) -> String {
+        format!("helm pull {}", without_credentials(&self.chart))
+    }
+
+    fn error(&self, refusal: &HelmError) -> Error {
+        Error::tool(self.label(), redacted(&refusal.message))
     }
 
     fn is_on_this_machine(&self) -> bool {
@@ -165,14 +170,14 @@ fn is_url(text: &str) -> bool {
     text.starts_with("http://") || text.starts_with("https://")
 }
 
-/// Helm's complaint, without the credentials in the addresses that it quotes.
-fn redacted(complaint: &str) -> String {
+/// Helm's message, without the credentials in the addresses that it quotes.
+fn redacted(message: &str) -> String {
     let ends = |c: char| c.is_whitespace() || c == '"';
     let word = |word: &str| {
         let address = word.trim_end_matches(ends);
         without_credentials(address) + word.strip_prefix(address).unwrap_or_default()
     };
-    complaint.split_inclusive(ends).map(word).collect()
+    message.split_inclusive(ends).map(word).collect()
 }
 
 /// An address that is fit for a report: no `user:password@`, and no query, which may hold a token.
@@ -244,7 +249,7 @@ mod tests {
 
     #[test]
     fn credentials_stay_out_of_messages() {
-        let complaint = r#"Get "https://me:secret@host/b.tgz?token=secret": refused"#;
-        assert_eq!(redacted(complaint), r#"Get "https://host/b.tgz": refused"#);
+        let message = r#"Get "https://me:secret@host/b.tgz?token=secret": refused"#;
+        assert_eq!(redacted(message), r#"Get "https://host/b.tgz": refused"#);
     }
 }

@@ -22,7 +22,7 @@ pub struct ProcessLimits {
     pub memory: Option<u64>,
 }
 
-/// What a tool printed: its output if it succeeded, its complaint if not.
+/// What a tool printed: its output if it succeeded, its standard error if not.
 pub type Reply = std::result::Result<Vec<u8>, String>;
 
 /// An environment variable. Helm hands a plugin every one of its own, empty if it was not set.
@@ -33,11 +33,6 @@ pub fn path_variable(name: &str) -> Option<OsString> {
 /// As [`path_variable`], for one that holds text.
 pub fn variable(name: &str) -> Option<String> {
     path_variable(name)?.into_string().ok()
-}
-
-/// `HELM_BIN`, which Helm sets for plugins, or else `helm` on the path.
-pub fn helm() -> Command {
-    Command::new(path_variable("HELM_BIN").unwrap_or("helm".into()))
 }
 
 pub fn spawn(command: &mut Command) -> Result<Child> {
@@ -55,7 +50,7 @@ pub fn spawn(command: &mut Command) -> Result<Child> {
 
 /// Runs a command to its end. `label` names it in errors.
 pub fn run(command: &mut Command, label: &str, bounds: ProcessLimits) -> Result<Reply> {
-    let (child, output, complaint) = {
+    let (child, output, stderr) = {
         let mut running = lock(&RUNNING);
         let mut child = spawn(
             command
@@ -63,15 +58,14 @@ pub fn run(command: &mut Command, label: &str, bounds: ProcessLimits) -> Result<
                 .stdout(Stdio::piped())
                 .stderr(Stdio::piped()),
         )?;
-        bounds
-            .memory
-            .into_iter()
-            .for_each(|bytes| cap_memory(&child, bytes));
-        let (output, complaint) = (drain(child.stdout.take()), drain(child.stderr.take()));
+        if let Some(bytes) = bounds.memory {
+            cap_memory(&child, bytes);
+        }
+        let (output, stderr) = (drain(child.stdout.take()), drain(child.stderr.take()));
         let child = Arc::new(Mutex::new(child));
         running.retain(|other| other.strong_count() > 0);
         running.push(Arc::downgrade(&child));
-        (child, output, complaint)
+        (child, output, stderr)
     };
     let output = match output.recv_timeout(bounds.time.unwrap_or(Duration::MAX)) {
         Ok(output) if output.len() as u64 <= limits::OUTPUT_BYTES => Ok(output),
@@ -92,21 +86,22 @@ pub fn run(command: &mut Command, label: &str, bounds: ProcessLimits) -> Result<
     if status.success() {
         return Ok(Ok(output));
     }
-    let complaint = String::from_utf8_lossy(&complaint.recv().unwrap_or_default())
+    let stderr = String::from_utf8_lossy(&stderr.recv().unwrap_or_default())
         .trim()
         .to_owned();
-    let is_starved = complaint.starts_with("fatal error: ") || complaint.starts_with("runtime: ");
-    match bounds
-        .memory
-        .filter(|_| is_starved && complaint.contains(" memory"))
+    // This is how Go's runtime dies.
+    let is_fatal = stderr.starts_with("fatal error: ") || stderr.starts_with("runtime: ");
+    if let Some(bytes) = bounds.memory
+        && is_fatal
+        && stderr.contains(" memory")
     {
-        Some(bytes) => Err(Error::tool(label, limits::too_large("its memory", bytes))),
-        None => Ok(Err(if complaint.is_empty() {
-            status.to_string()
-        } else {
-            complaint
-        })),
+        return Err(Error::tool(label, limits::too_large("its memory", bytes)));
     }
+    Ok(Err(if stderr.is_empty() {
+        status.to_string()
+    } else {
+        stderr
+    }))
 }
 
 /// Ends the tools that are running, and starts no more. For a process that is about to exit.
@@ -141,12 +136,6 @@ fn cap_memory(child: &Child, bytes: u64) {
 
 #[cfg(not(target_os = "linux"))]
 fn cap_memory(_: &Child, _: u64) {}
-
-/// The output of a command that has to succeed.
-pub fn output(command: &mut Command, label: &str) -> Result<Vec<u8>> {
-    run(command, label, ProcessLimits::default())?
-        .map_err(|complaint| Error::tool(label, complaint.trim_start_matches("Error: ")))
-}
 
 fn drain(pipe: Option<impl Read + Send + 'static>) -> mpsc::Receiver<Vec<u8>> {
     let (sender, receiver) = mpsc::channel();

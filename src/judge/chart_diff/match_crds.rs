@@ -7,16 +7,17 @@ use rayon::prelude::*;
 
 use super::version_labels::VersionLabels;
 use crate::error::{Error, Result};
-use crate::input::chart::Shipped;
+use crate::input::chart::{Contents, Form, Setting, Shipped};
 use crate::input::render::COMPUTED;
 use crate::input::source::base_name;
 use crate::limits;
 use crate::report::{Change, CrdEntry, Delivery, Impact, Status};
 use crate::rules::Rule;
-use crate::schema::diff;
+use crate::schema::{KubeVersion, diff};
 
+/// One variant of a CRD in the old chart and in the new one.
 #[derive(Debug)]
-pub struct Pair<'a> {
+pub struct CrdPair<'a> {
     pub name: &'a str,
     pub old: Option<&'a Shipped>,
     pub new: Option<&'a Shipped>,
@@ -25,86 +26,121 @@ pub struct Pair<'a> {
     pub changes: Vec<Change>,
 }
 
-pub fn compare<'a>(
-    old: &'a [Shipped],
-    new: &'a [Shipped],
-    stamps: &VersionLabels,
-) -> Result<Vec<Pair<'a>>> {
-    let mut by_name = BTreeMap::<&str, [Vec<&Shipped>; 2]>::new();
-    for (side, crds) in [old, new].into_iter().enumerate() {
-        for shipped in crds {
-            let variants = &mut by_name.entry(&shipped.crd.name).or_default()[side];
-            // Of two copies in `crds/`, Helm 3 installs the first and Helm 4 the last. Both are compared if they differ.
-            if !variants.iter().any(|known| {
-                (known.enabled, known.delivery, &known.crd)
-                    == (shipped.enabled, shipped.delivery, &shipped.crd)
-            }) {
-                variants.push(shipped);
-            }
-            if variants.len() > limits::VARIANTS {
-                let cause = format!(
-                    "{} has more than the limit of {} variants",
-                    shipped.crd.name,
-                    limits::VARIANTS
-                );
-                return Err(Error::input(&shipped.file, cause));
-            }
-        }
-    }
-    let mut pairs: Vec<Pair> = by_name
-        .into_iter()
-        .flat_map(|(name, [old, new])| match_variants(name, &old, &new))
-        .collect();
-    pairs
-        .par_iter_mut()
-        .with_max_len(1)
-        .for_each(|pair| pair.changes = pair.diff(stamps));
-    Ok(pairs)
+/// A pair that has not been compared yet.
+#[derive(Clone, Copy)]
+struct Match<'a> {
+    old: Option<&'a Shipped>,
+    new: Option<&'a Shipped>,
+    enabled: bool,
 }
 
-fn match_variants<'a>(name: &'a str, old: &[&'a Shipped], new: &[&'a Shipped]) -> Vec<Pair<'a>> {
-    let any_enabled = |variants: &[&Shipped]| variants.iter().any(|variant| variant.enabled);
-    let pair = |old: Option<&'a Shipped>, new: Option<&'a Shipped>, enabled| Pair {
-        name,
-        old,
-        new,
-        enabled,
-        changes: Vec::new(),
+/// The pairs by name. Among the variants of a CRD, those of the given values come first.
+pub fn pair<'a>(
+    old: &'a Contents,
+    new: &'a Contents,
+    labels: &VersionLabels,
+    kube: Option<KubeVersion>,
+) -> Result<Vec<CrdPair<'a>>> {
+    let before = variants_by_name(&old.crds)?;
+    let after = variants_by_name(&new.crds)?;
+    let names: BTreeSet<&str> = before.keys().chain(after.keys()).copied().collect();
+    let pairs_of = |name: &'a str| {
+        let old_variants = before.get(name).map(Vec::as_slice).unwrap_or_default();
+        let new_variants = after.get(name).map(Vec::as_slice).unwrap_or_default();
+        let compare = |found: Match<'a>| found.into_pair(name, found.changes(labels, kube));
+        let mut pairs: Vec<CrdPair> = match_variants(old_variants, new_variants)
+            .into_par_iter()
+            .map(compare)
+            .collect();
+        for text in new.written.iter().filter(|text| text.crd.name == name) {
+            pairs.extend(compare_texts(&old.written, text, &pairs, kube));
+        }
+        pairs
     };
-    let mut pairs = Vec::new();
-    for &variant in old {
-        let like = most_like(variant, new);
-        let enabled =
-            variant.enabled || (like.is_some_and(|like| like.enabled) && !any_enabled(old));
-        pairs.push(pair(Some(variant), like, enabled));
-    }
-    for &variant in new {
-        if !pairs
-            .iter()
-            .any(|pair| pair.new.is_some_and(|paired| std::ptr::eq(paired, variant)))
-        {
-            // Nobody has the values for a new variant yet, unless they are the given ones or its file is old.
-            let has_own_file = variant.unrendered
-                || new
-                    .iter()
-                    .filter(|other| other.file == variant.file)
-                    .count()
-                    == 1;
-            let same_file = old
-                .iter()
-                .copied()
-                .find(|old| has_own_file && tail(&old.file) == tail(&variant.file));
-            pairs.push(pair(
-                most_like(variant, old)
-                    .filter(|_| variant.enabled)
-                    .or(same_file),
-                Some(variant),
-                variant.enabled,
-            ));
+    Ok(Vec::from_iter(names)
+        .into_par_iter()
+        .with_max_len(1)
+        .flat_map_iter(pairs_of)
+        .collect())
+}
+
+fn variants_by_name(crds: &[Shipped]) -> Result<BTreeMap<&str, Vec<&Shipped>>> {
+    let mut by_name = BTreeMap::<&str, Vec<&Shipped>>::new();
+    for shipped in crds {
+        let variants = by_name.entry(&shipped.crd.name).or_default();
+        // Of two copies in `crds/`, Helm 3 installs the first and Helm 4 the last. Both are compared if they differ.
+        let is_copy = |known: &&Shipped| {
+            known.enabled == shipped.enabled
+                && known.delivery == shipped.delivery
+                && known.crd == shipped.crd
+        };
+        if !variants.iter().any(is_copy) {
+            variants.push(shipped);
+        }
+        if variants.len() > limits::VARIANTS {
+            let cause = format!(
+                "{} has more than the limit of {} variants",
+                shipped.crd.name,
+                limits::VARIANTS
+            );
+            return Err(Error::input(&shipped.file, cause));
         }
     }
-    pairs.sort_by_key(|pair| !pair.enabled);
-    pairs
+    Ok(by_name)
+}
+
+fn match_variants<'a>(old: &[&'a Shipped], new: &[&'a Shipped]) -> Vec<Match<'a>> {
+    let was_enabled = old.iter().any(|variant| variant.enabled);
+    let mut matches = Vec::new();
+    for &variant in old {
+        let like = most_like(variant, new);
+        let is_switched_on = !was_enabled && like.is_some_and(|like| like.enabled);
+        matches.push(Match {
+            old: Some(variant),
+            new: like,
+            enabled: variant.enabled || is_switched_on,
+        });
+    }
+    for &variant in new {
+        let is_matched = matches
+            .iter()
+            .filter_map(|found| found.new)
+            .any(|other| std::ptr::eq(other, variant));
+        if !is_matched {
+            matches.push(Match {
+                old: predecessor(variant, old, new),
+                new: Some(variant),
+                enabled: variant.enabled,
+            });
+        }
+    }
+    matches.sort_by_key(|found| !found.enabled);
+    matches
+}
+
+/// What the users of a new `variant` had before.
+///
+/// Under the given values, that is the old variant most like it. Under other values it is the one from the same file.
+/// If there is none, the values that choose the variant are new too, and so it has no users yet.
+fn predecessor<'a>(
+    variant: &Shipped,
+    old: &[&'a Shipped],
+    new: &[&Shipped],
+) -> Option<&'a Shipped> {
+    if variant.enabled {
+        return most_like(variant, old);
+    }
+    let shares_its_file = new
+        .iter()
+        .filter(|other| other.file == variant.file)
+        .count()
+        > 1;
+    if shares_its_file && variant.form != Form::TemplateText {
+        return None;
+    }
+    old.iter()
+        .copied()
+        .find(|old| tail(&old.file) == tail(&variant.file))
 }
 
 /// A file's name and folder. What stands before them differs between the sides.
@@ -117,117 +153,114 @@ fn most_like<'a>(variant: &Shipped, others: &[&'a Shipped]) -> Option<&'a Shippe
     others.iter().copied().min_by_key(|other| {
         (
             variant.enabled && !other.enabled,
-            (
-                tail(&other.file) != tail(&variant.file),
-                other.gates != variant.gates,
-            ),
-            (
-                other.delivery != variant.delivery,
-                base_name(&other.file) != base_name(&variant.file),
-            ),
-            other.json_bytes.abs_diff(variant.json_bytes),
+            tail(&other.file) != tail(&variant.file),
+            other.gates != variant.gates,
+            other.delivery != variant.delivery,
+            base_name(&other.file) != base_name(&variant.file),
+            other.source.json_bytes.abs_diff(variant.source.json_bytes),
         )
     })
 }
 
-/// Adds the changes that only the text of a template shows, because no tried values render that part.
-pub fn add_written<'a>(pairs: &mut Vec<Pair<'a>>, old: &'a [Shipped], new: &'a [Shipped]) {
-    for new in new {
-        let name = new.crd.name.as_str();
-        let alike: Vec<&Shipped> = old.iter().filter(|old| old.crd.name == name).collect();
-        let Some((old, last)) =
-            most_like(new, &alike).zip(pairs.iter().rposition(|pair| pair.name == name))
-        else {
-            continue;
-        };
-        let known: BTreeSet<_> = pairs
+/// The changes that only the text of a template shows, because no tried values render that part.
+fn compare_texts<'a>(
+    old_texts: &'a [Shipped],
+    new: &'a Shipped,
+    rendered: &[CrdPair],
+    kube: Option<KubeVersion>,
+) -> Option<CrdPair<'a>> {
+    let alike: Vec<&Shipped> = old_texts
+        .iter()
+        .filter(|old| old.crd.name == new.crd.name)
+        .collect();
+    let old = most_like(new, &alike)?;
+    let known = rendered.iter().flat_map(|pair| &pair.changes);
+    let known: BTreeSet<_> = known
+        .map(|change| (change.rule, &change.version, &change.path))
+        .collect();
+    let mut changes = Vec::new();
+    for change in diff::compare(Some(&old.crd), Some(&new.crd), &new.file, kube) {
+        let is_computed = [&change.old, &change.new]
             .iter()
-            .filter(|pair| pair.name == name)
-            .flat_map(|pair| &pair.changes)
-            .map(|change| (change.rule, &change.version, &change.path))
-            .collect();
-        let mut changes = diff::compare(Some(&old.crd), Some(&new.crd), &new.file, None);
-        changes.retain(|change| {
-            let is_computed = [&change.old, &change.new]
-                .iter()
-                .any(|value| value.as_str().is_some_and(|text| text.contains(COMPUTED)));
-            change.version.is_some()
-                && !is_computed
-                && !known.contains(&(change.rule, &change.version, &change.path))
-        });
-        // No values may give the CRD with every branch taken, so an object would prove nothing.
-        changes.iter_mut().for_each(|change| change.witness = None);
-        if !changes.is_empty() {
-            pairs.insert(
-                last + 1,
-                Pair {
-                    name,
-                    old: Some(old),
-                    new: Some(new),
-                    enabled: false,
-                    changes,
-                },
-            );
+            .any(|value| value.as_str().is_some_and(|text| text.contains(COMPUTED)));
+        let is_known = known.contains(&(change.rule, &change.version, &change.path));
+        if change.version.is_some() && !is_computed && !is_known {
+            // No values may give the CRD with every branch taken, so an object would prove nothing.
+            changes.push(Change {
+                witness: None,
+                ..change
+            });
         }
     }
+    let found = Match {
+        old: Some(old),
+        new: Some(new),
+        enabled: false,
+    };
+    (!changes.is_empty()).then(|| found.into_pair(&new.crd.name, changes))
 }
 
-/// The changes of all pairs. One that several variants share is listed once.
-pub fn changes(pairs: &[Pair]) -> Vec<Change> {
+/// Joins lists of changes, and orders them by CRD. A change that an earlier list has is not repeated.
+pub fn changes<'a>(lists: impl IntoIterator<Item = &'a [Change]>) -> Vec<&'a Change> {
+    let identity = |change: &'a Change| {
+        (
+            &change.crd,
+            change.rule,
+            &change.version,
+            &change.path,
+            &change.message,
+            change.impact,
+        )
+    };
+    let mut earlier = BTreeSet::new();
     let mut all = Vec::new();
-    for variants in pairs.chunk_by(|a, b| a.name == b.name) {
-        let mut earlier = BTreeSet::new();
-        for pair in variants {
-            let identity = |change: &Change| {
-                (
-                    change.rule,
-                    change.version.clone(),
-                    change.path.clone(),
-                    change.message.clone(),
-                    change.impact,
-                )
-            };
-            all.extend(
-                pair.changes
-                    .iter()
-                    .filter(|change| earlier.is_empty() || !earlier.contains(&identity(change)))
-                    .cloned(),
-            );
-            if variants.len() > 1 {
-                earlier.extend(pair.changes.iter().map(identity));
-            }
-        }
+    for list in lists {
+        all.extend(
+            list.iter()
+                .filter(|change| !earlier.contains(&identity(change))),
+        );
+        earlier.extend(list.iter().map(identity));
     }
+    all.sort_by_key(|change| &change.crd);
     all
 }
 
-impl Pair<'_> {
-    fn diff(&self, stamps: &VersionLabels) -> Vec<Change> {
+impl<'a> Match<'a> {
+    fn into_pair(self, name: &'a str, changes: Vec<Change>) -> CrdPair<'a> {
+        CrdPair {
+            name,
+            old: self.old,
+            new: self.new,
+            enabled: self.enabled,
+            changes,
+        }
+    }
+
+    fn changes(self, labels: &VersionLabels, kube: Option<KubeVersion>) -> Vec<Change> {
         let file = self.new.or(self.old).map_or("", |shipped| &shipped.file);
-        let is_rendered =
-            |shipped: &Shipped| matches!(shipped.delivery, Delivery::Template | Delivery::Hook);
-        let mut changes = match (self.old, self.new) {
-            (Some(old), Some(new)) if Arc::ptr_eq(&old.crd, &new.crd) => Vec::new(),
-            (Some(old), Some(new)) if is_rendered(new) => diff::compare(
+        let (Some(old), Some(new)) = (self.old, self.new) else {
+            return diff::compare(
+                self.old.map(|old| &*old.crd),
+                self.new.map(|new| &*new.crd),
+                file,
+                kube,
+            );
+        };
+        let mut changes = match new.delivery {
+            _ if Arc::ptr_eq(&old.crd, &new.crd) => Vec::new(),
+            Delivery::Template | Delivery::Hook => diff::compare(
                 Some(&old.crd),
-                Some(&stamps.without_noise(&old.crd, &new.crd)),
+                Some(&labels.without_noise(&old.crd, &new.crd)),
                 file,
-                None,
+                kube,
             ),
-            (old, new) => diff::compare(
-                old.map(|old| &*old.crd),
-                new.map(|new| &*new.crd),
-                file,
-                None,
-            ),
+            Delivery::CrdsDir | Delivery::Other => {
+                diff::compare(Some(&old.crd), Some(&new.crd), file, kube)
+            }
         };
         // For those who leave the values alone, this is a new CRD that Helm does not install.
-        if let Some(new) = self
-            .new
-            .filter(|new| new.enabled && new.delivery == Delivery::CrdsDir && self.enabled)
-            && self.old.is_some_and(|old| !old.enabled)
-        {
-            let added = diff::compare(None, Some(&new.crd), file, None).into_iter();
+        if self.enabled && new.enabled && !old.enabled && new.delivery == Delivery::CrdsDir {
+            let added = diff::compare(None, Some(&new.crd), file, kube).into_iter();
             changes.extend(added.map(|change| Change {
                 message: "CRD now switched on".into(),
                 ..change
@@ -235,7 +268,9 @@ impl Pair<'_> {
         }
         changes
     }
+}
 
+impl CrdPair<'_> {
     pub fn impact(&self) -> Impact {
         self.changes
             .iter()
@@ -265,10 +300,12 @@ impl Pair<'_> {
             old_delivery: self.old.map(|old| old.delivery),
             new_delivery: self.new.map(|new| new.delivery),
             subchart: latest.and_then(|shipped| shipped.subchart.clone()),
-            kept: latest.is_some_and(|shipped| shipped.kept),
+            kept: latest.is_some_and(Shipped::is_kept),
             gates: latest
-                .map(|shipped| shipped.gates.clone())
-                .unwrap_or_default(),
+                .iter()
+                .flat_map(|shipped| &shipped.gates)
+                .map(Setting::to_string)
+                .collect(),
         }
     }
 }

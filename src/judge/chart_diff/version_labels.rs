@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use super::Settings;
 use crate::input::chart::Metadata;
 use crate::report::{Change, Impact};
 use crate::schema::crd::Crd;
@@ -13,18 +12,17 @@ use crate::yaml::Json;
 pub struct VersionLabels(Vec<(String, String)>);
 
 impl VersionLabels {
-    pub fn new(old: &Metadata, new: &Metadata, settings: &Settings) -> Self {
-        let given = settings
-            .old_version
-            .as_deref()
-            .zip(settings.new_version.as_deref());
-        let declared = [
+    /// `released` are the versions under which the two were published, where that is known.
+    pub fn of_charts(old: &Metadata, new: &Metadata, released: Option<(&str, &str)>) -> Self {
+        let mut versions = vec![
             (old.version.as_str(), new.version.as_str()),
             (&old.app_version, &new.app_version),
         ];
-        Self::of_versions(&declared.into_iter().chain(given).collect::<Vec<_>>())
+        versions.extend(released);
+        Self::of_versions(&versions)
     }
 
+    /// From each version of the old release, the chart's or the app's, and that of the new one.
     pub fn of_versions(versions: &[(&str, &str)]) -> Self {
         let bare = |version: &str| version.trim_start_matches('v').to_owned();
         // Links to documentation leave the patch number out, and labels cannot hold a `+`.
@@ -53,12 +51,13 @@ impl VersionLabels {
     /// Whether two texts differ only in these versions.
     fn only_difference(&self, mut old: &str, mut new: &str) -> bool {
         loop {
-            let stamp = self
+            let version = self
                 .0
                 .iter()
                 .find_map(|(was, now)| old.strip_prefix(was).zip(new.strip_prefix(now)));
-            let (mut old_chars, mut new_chars) = (old.chars(), new.chars());
-            (old, new) = match (stamp, old_chars.next(), new_chars.next()) {
+            let mut old_chars = old.chars();
+            let mut new_chars = new.chars();
+            (old, new) = match (version, old_chars.next(), new_chars.next()) {
                 (Some(rest), ..) => rest,
                 (None, Some(one), Some(other)) if one == other => {
                     (old_chars.as_str(), new_chars.as_str())
@@ -68,6 +67,7 @@ impl VersionLabels {
         }
     }
 
+    /// Whether a change is only that of a version.
     pub fn explain(&self, change: &Change) -> bool {
         change.impact == Impact::Cosmetic
             && self.only_difference(&change.old.to_string(), &change.new.to_string())

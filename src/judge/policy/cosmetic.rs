@@ -1,43 +1,63 @@
 //! Warnings about changes of wording that Helm does not deliver.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::Handling;
+use super::causes::{self, Reason};
+use crate::input::repo::config::presets::Cell;
+use crate::judge::comparison::Comparison;
 use crate::report::{Change, Finding};
 use crate::rules::Rule;
 use crate::words::count;
 
-/// One finding for all the CRDs in which only a version differs, and one for each other CRD.
-pub fn findings(changes: &[&Change], crds: &BTreeMap<String, Handling>) -> Vec<Finding> {
-    let first_of_each: BTreeMap<&str, &Change> = changes
+/// The undelivered CRDs in which only the wording changed, each with its first change.
+pub fn reworded<'a>(
+    reasons: &[Reason<'a>],
+    comparison: &Comparison,
+) -> BTreeMap<&'a str, &'a Change> {
+    let undelivered = causes::undelivered(comparison);
+    let graver = reasons
         .iter()
-        .rev()
-        .map(|&it| (it.crd.as_str(), it))
-        .collect();
+        .filter(|reason| reason.cell() != Cell::Cosmetic);
+    let graver: BTreeSet<&str> = graver.map(|reason| reason.crd()).collect();
+    let mut first_changes = BTreeMap::new();
+    for change in reasons.iter().filter_map(|reason| reason.change()) {
+        let crd = change.crd.as_str();
+        if undelivered.contains(crd) && !graver.contains(crd) {
+            first_changes.entry(crd).or_insert(change);
+        }
+    }
+    first_changes
+}
+
+/// One finding for all the CRDs in which only a version differs, and one for each other CRD.
+pub fn findings(reworded: &BTreeMap<&str, &Change>, comparison: &Comparison) -> Vec<Finding> {
     let only_version = |change: &&Change| {
-        crds.get(&change.crd)
-            .is_some_and(|it| it.only_version_differs)
+        comparison
+            .evaluations
+            .iter()
+            .any(|it| it.only_version_differs.contains(&change.crd))
     };
     let (embedded, other): (Vec<&Change>, Vec<&Change>) =
-        first_of_each.into_values().partition(only_version);
-    let for_chart = embedded.first().map(|first| {
+        reworded.values().copied().partition(only_version);
+    let mut findings = Vec::new();
+    if let Some(first) = embedded.first() {
         let crds = count(embedded.len(), "CRD");
         let message = format!(
             "the chart's or the app's version is written into {crds}, so each release changes them"
         );
-        Finding::new(Rule::VersionEmbeddedInCrd, message).at(&first.file, first.line)
-    });
-    let for_crd = |first: &Change| {
+        findings
+            .push(Finding::new(Rule::VersionEmbeddedInCrd, message).at(&first.file, first.line));
+    }
+    for first in other {
         let message = format!(
             "only the wording of {} changed, and `helm upgrade` will not deliver it",
             first.crd
         );
-        Finding::new(Rule::CosmeticChangeUndelivered, message)
-            .at(&first.file, first.line)
-            .about(&first.crd)
-    };
-    for_chart
-        .into_iter()
-        .chain(other.into_iter().map(for_crd))
-        .collect()
+        findings.push(
+            Finding::new(Rule::CosmeticChangeUndelivered, message)
+                .at(&first.file, first.line)
+                .about(&first.crd),
+        );
+    }
+    findings
 }

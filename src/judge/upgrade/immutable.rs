@@ -2,64 +2,65 @@
 
 use serde_json::json;
 
+use super::step::Pods;
 use crate::input::chart::Resource;
 use crate::input::render::secret_data;
 use crate::schema::apiserver::quantity;
 use crate::yaml::Json;
 
-/// A changed field, and whether the pods can be handed to the resource that replaces this one.
+/// A changed field, and what becomes of the pods if the resource is recreated for it.
 pub struct Difference {
     pub field: &'static str,
-    pub pods_can_stay: bool,
+    pub pods: Pods,
 }
 
 pub fn difference(old: &Resource, new: &Resource) -> Option<Difference> {
     // Pods with the old labels would never be adopted, so a selector comes first.
-    let fields: &[(&str, bool)] = match (new.api().0, new.kind.as_str()) {
-        ("apps", "Deployment" | "ReplicaSet" | "DaemonSet") => &[("spec.selector", false)],
+    let fields: &[(&str, Pods)] = match (new.api().0, new.kind.as_str()) {
+        ("apps", "Deployment" | "ReplicaSet" | "DaemonSet") => &[("spec.selector", Pods::Go)],
         ("apps", "StatefulSet") => &[
-            ("spec.selector", false),
-            ("spec.volumeClaimTemplates", true),
-            ("spec.serviceName", true),
-            ("spec.podManagementPolicy", true),
+            ("spec.selector", Pods::Go),
+            ("spec.volumeClaimTemplates", Pods::Stay),
+            ("spec.serviceName", Pods::Stay),
+            ("spec.podManagementPolicy", Pods::Stay),
         ],
         ("rbac.authorization.k8s.io", "RoleBinding" | "ClusterRoleBinding") => {
-            &[("roleRef", false)]
+            &[("roleRef", Pods::Go)]
         }
         // A Job that removes itself is gone by the next upgrade.
-        ("batch", "Job") if old.body["spec"]["ttlSecondsAfterFinished"].is_null() => {
-            &[("spec.template", false), ("spec.completionMode", false)]
-        }
+        ("batch", "Job") if old.body["spec"]["ttlSecondsAfterFinished"].is_null() => &[
+            ("spec.template", Pods::Go),
+            ("spec.completionMode", Pods::Go),
+        ],
         // An address that is left out stays as it was allocated.
         ("", "Service")
             if !value(new, "spec.clusterIP").is_null()
                 && old.body["spec"]["type"] != "ExternalName" =>
         {
-            &[("spec.clusterIP", false)]
+            &[("spec.clusterIP", Pods::Go)]
         }
         ("storage.k8s.io", "StorageClass") => &[
-            ("provisioner", false),
-            ("parameters", false),
-            ("reclaimPolicy", false),
-            ("volumeBindingMode", false),
+            ("provisioner", Pods::Go),
+            ("parameters", Pods::Go),
+            ("reclaimPolicy", Pods::Go),
+            ("volumeBindingMode", Pods::Go),
         ],
-        ("scheduling.k8s.io", "PriorityClass") => &[("value", false), ("preemptionPolicy", false)],
+        ("scheduling.k8s.io", "PriorityClass") => {
+            &[("value", Pods::Go), ("preemptionPolicy", Pods::Go)]
+        }
         ("", "ConfigMap" | "Secret") if old.body["immutable"] == true => &[
-            ("type", false),
-            ("data", false),
-            ("binaryData", false),
-            ("immutable", false),
+            ("type", Pods::Go),
+            ("data", Pods::Go),
+            ("binaryData", Pods::Go),
+            ("immutable", Pods::Go),
         ],
-        ("", "Secret") => &[("type", false)],
+        ("", "Secret") => &[("type", Pods::Go)],
         _ => &[],
     };
     let changed = fields
         .iter()
         .find(|(field, _)| value(old, field) != value(new, field));
-    changed.map(|&(field, pods_can_stay)| Difference {
-        field,
-        pods_can_stay,
-    })
+    changed.map(|&(field, pods)| Difference { field, pods })
 }
 
 /// Whether deleting the resource deletes its volumes too.

@@ -7,10 +7,10 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::json;
 
+use super::line_end::line_end;
 use crate::error::{Error, Result};
 use crate::input::repo::notes_files::ANNOTATION;
 use crate::judge::policy::notes;
-use crate::judge::policy::{line_end, regex};
 use crate::yaml::{self, Json};
 
 /// How crdlint's entry among the changes begins, and so how a later run knows it.
@@ -25,18 +25,16 @@ fn annotation(metadata: &Json) -> Option<&str> {
 }
 
 pub fn set_version(file: &str, text: &str, version: &str) -> Result<String> {
-    static VALUE: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        regex(r#"version["']?\s*:\s*(?:(?:[&!]\S*|#.*|[|>]-)\s+)*["']?([0-9A-Za-z.+-]+)"#)
+    static VALUE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"version["']?\s*:\s*(?:(?:[&!]\S*|#.*|[|>]-)\s+)*["']?([0-9A-Za-z.+-]+)"#)
+            .expect("the pattern is valid")
     });
     let mut wanted = read(file, text)?;
     *wanted
         .get_mut("version")
         .ok_or_else(|| Error::input(file, "has no version"))? = version.into();
     // Dependencies have a `version` too.
-    let places = VALUE
-        .iter()
-        .flat_map(|pattern| pattern.captures_iter(text))
-        .filter_map(|found| found.get(1));
+    let places = VALUE.captures_iter(text).filter_map(|found| found.get(1));
     let mut edits = places
         .take(500)
         .filter_map(|at| Some([text.get(..at.start())?, version, text.get(at.end()..)?].concat()));

@@ -1,4 +1,7 @@
 //! Edits to a maintainer's files that leave every other byte as it is.
 
 pub mod chart_yaml;
+mod line_end;
 pub mod note;
+#[cfg(test)]
+mod tests;

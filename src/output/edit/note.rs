@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
+use super::line_end::line_end;
 use crate::input::source::base_name;
-use crate::judge::policy::line_end;
-use crate::judge::policy::notes::document::{Document, Section};
 use crate::judge::policy::notes::heading::{self, Subject};
+use crate::judge::policy::notes::{Document, Section};
 use crate::judge::policy::notes::{Notes, VersionStep};
 use crate::version::Version;
 

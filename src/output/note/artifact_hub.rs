@@ -1,43 +1,42 @@
-//! Entries for the annotation `artifacthub.io/changes`.
+//! Entries for the annotation `artifacthub.io/changes`. Like the note, they leave out what is ignored.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::escape::{terminal, yaml_scalar};
-use crate::judge::chart_diff::Comparison;
+use crate::judge::Comparison;
+use crate::judge::upgrade::Deployer;
 use crate::output::edit::chart_yaml::ENTRY_PREFIX;
-use crate::report::{Impact, Status};
+use crate::report::{Change, Impact, Status};
 use crate::words::{count, some_of};
 
-/// What changed, in one line.
-pub fn summary(comparison: &Comparison) -> String {
-    let named = |status: Status| -> BTreeSet<&str> {
-        comparison
-            .crds
-            .iter()
-            .filter(|crd| crd.status == status)
-            .map(|crd| crd.name.as_str())
-            .collect()
-    };
-    let parts = [
+/// What changed, in one line. `judged` are the changes as the policy left them.
+pub fn summary(comparison: &Comparison, judged: &[Change]) -> String {
+    let crds = comparison.crds();
+    let mut parts = Vec::new();
+    for (status, verb) in [
         (Status::Changed, "updated"),
         (Status::Added, "added"),
         (Status::Removed, "removed"),
-    ];
-    let parts = parts
-        .into_iter()
-        .filter(|(status, _)| !named(*status).is_empty())
-        .map(|(status, verb)| format!("{verb} {}", some_of(named(status), 2)));
-    let mut parts: Vec<String> = parts.collect();
-    let breaking = comparison
-        .changes
+    ] {
+        let names: BTreeSet<&String> = crds
+            .iter()
+            .filter(|crd| crd.status == status)
+            .map(|crd| &crd.name)
+            .collect();
+        if !names.is_empty() {
+            parts.push(format!("{verb} {}", some_of(names, 2)));
+        }
+    }
+    let breaking = judged
         .iter()
-        .filter(|change| change.impact == Impact::Breaking)
+        .filter(|change| change.impact == Impact::Breaking && change.ignored.is_none())
         .count();
-    parts.extend((breaking > 0).then(|| count(breaking, "breaking change")));
-    parts.extend(
-        (!comparison.plan.is_plain())
-            .then(|| "see the upgrade notes for steps to run first".into()),
-    );
+    if breaking > 0 {
+        parts.push(count(breaking, "breaking change"));
+    }
+    if !comparison.plan(Deployer::HELMS).is_plain() {
+        parts.push("see the upgrade notes for steps to run first".into());
+    }
     terminal(&format!(
         "{ENTRY_PREFIX}: {}",
         if parts.is_empty() {
@@ -48,55 +47,52 @@ pub fn summary(comparison: &Comparison) -> String {
     ))
 }
 
-/// The value of the annotation `artifacthub.io/changes`: an entry for each CRD.
-pub fn entries(comparison: &Comparison) -> String {
-    let (mut entries, by_crd) = (Vec::new(), comparison.changes_by_crd());
-    for variants in comparison.crds.chunk_by(|a, b| a.name == b.name) {
+/// The value of the annotation: an entry for each CRD.
+pub fn entries(comparison: &Comparison, judged: &[Change]) -> String {
+    let plan = comparison.plan(Deployer::HELMS);
+    let mut by_crd = BTreeMap::<&str, Vec<&Change>>::new();
+    for change in judged.iter().filter(|change| change.ignored.is_none()) {
+        by_crd.entry(&change.crd).or_default().push(change);
+    }
+    let mut entries = String::new();
+    for variants in comparison.crds().chunk_by(|a, b| a.name == b.name) {
         let Some(crd) = variants.iter().max_by_key(|crd| crd.impact) else {
             continue;
         };
-        let changes = by_crd
-            .get(crd.name.as_str())
-            .copied()
-            .unwrap_or_default()
-            .iter()
-            .filter(|change| change.impact == crd.impact);
-        let places: BTreeSet<&str> = changes
-            .map(|change| change.path.as_deref().unwrap_or(&change.message))
-            .collect();
-        let (kind, what) = match crd.status {
-            Status::Added => ("added", String::new()),
-            Status::Removed => ("removed", String::new()),
-            Status::Changed => (
-                "changed",
-                format!(" ({}): {}", crd.impact, some_of(places, 3)),
-            ),
-            Status::Unchanged if crd.old_delivery != crd.new_delivery => {
+        let (kind, what) = match (crd.status, by_crd.get(crd.name.as_str())) {
+            (Status::Added, _) => ("added", String::new()),
+            (Status::Removed, _) => ("removed", String::new()),
+            (Status::Changed, Some(changes)) => ("changed", worst_of(changes)),
+            _ if crd.old_delivery != crd.new_delivery => {
                 ("changed", " is installed in another way".into())
             }
-            Status::Unchanged => continue,
+            _ => continue,
         };
-        let by_hand = comparison
-            .needs
-            .get(&crd.name)
-            .is_some_and(|need| need.must_apply || need.must_prepare);
-        let description = format!(
-            "CRD {}{what}{}",
-            crd.name,
-            if by_hand {
-                ". It needs a step by hand; see the upgrade notes"
-            } else {
-                ""
-            }
-        );
-        entries.push(format!(
-            "- kind: {kind}\n  description: {}\n",
-            yaml_scalar(&description)
-        ));
+        let by_hand = plan.applies(&crd.name) || plan.prepares(&crd.name);
+        let step = if by_hand {
+            ". It needs a step by hand; see the upgrade notes"
+        } else {
+            ""
+        };
+        let description = yaml_scalar(&format!("CRD {}{what}{step}", crd.name));
+        entries += &format!("- kind: {kind}\n  description: {description}\n");
     }
     if entries.is_empty() {
         "[]\n".into()
     } else {
-        entries.concat()
+        entries
     }
+}
+
+fn worst_of(changes: &[&Change]) -> String {
+    let impact = changes
+        .iter()
+        .map(|change| change.impact)
+        .max()
+        .unwrap_or_default();
+    let worst = changes.iter().filter(|change| change.impact == impact);
+    let places: BTreeSet<&str> = worst
+        .map(|change| change.path.as_deref().unwrap_or(&change.message))
+        .collect();
+    format!(" ({impact}): {}", some_of(places, 3))
 }

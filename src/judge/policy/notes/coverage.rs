@@ -7,19 +7,18 @@ use regex::Regex;
 
 use super::document::Passage;
 use crate::input::source::{base_name, is_manifest};
-use crate::judge::policy::{finds, regex};
 
 /// A CRD of the chart, as a note may refer to it.
 #[derive(Debug, Clone)]
-pub struct Crd {
+pub struct NotedCrd {
     pub name: String,
     pub file: String,
     /// What users have to do to it by hand.
-    pub action: Option<Action>,
+    pub action: Option<ManualStep>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Action {
+pub enum ManualStep {
     /// Send the new definition to the cluster.
     Apply,
     /// Label, annotate, migrate or back up, so that the upgrade neither fails nor deletes.
@@ -28,27 +27,27 @@ pub enum Action {
 
 /// `kubernetesCRD`, `kubernetes-crd` and `crds.enabled` are names of values, not talk of CRDs.
 pub fn speaks_of_crds(passage: &Passage) -> bool {
-    static WORDS: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        regex(
+    static WORDS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(
             r"(?i-u)(^|[ \t(\[*`'\x22/])crds?($|[ \t)\]*`'\x22,;:!?/(]|[.-]($|[ \t]))|custom[ -]?resource[ -]?definition",
-        )
+        ).expect("the pattern is valid")
     });
     let in_command = |line: &str| line.contains("kubectl") && line.to_lowercase().contains("crd");
     // Typographic quotes and dashes end a word too.
-    finds(&WORDS, &passage.text.replace(|c: char| !c.is_ascii(), " "))
+    WORDS.is_match(&passage.text.replace(|c: char| !c.is_ascii(), " "))
         || passage.code.lines().any(in_command)
 }
 
 /// The CRDs that need an action which the note neither gives nor links to.
-pub fn uncovered<'a>(note: &[&Passage], crds: &'a [Crd]) -> Vec<&'a Crd> {
+pub fn uncovered<'a>(note: &[&Passage], crds: &'a [NotedCrd]) -> Vec<&'a NotedCrd> {
     let code: Vec<&str> = note.iter().map(|passage| passage.code.as_str()).collect();
     let code = code
         .join("\n")
         .replace("\r\n", "\n")
         .replace("\\\n", " ")
         .replace("|\n", "| ");
-    let commands: Vec<Command> = code.lines().filter_map(Command::read).collect();
-    let with_verb = |verbs: &[&str]| -> Vec<&Command> {
+    let commands: Vec<KubectlLine> = code.lines().filter_map(KubectlLine::read).collect();
+    let with_verb = |verbs: &[&str]| -> Vec<&KubectlLine> {
         commands
             .iter()
             .filter(|command| command.arguments.iter().any(|word| verbs.contains(word)))
@@ -65,31 +64,34 @@ pub fn uncovered<'a>(note: &[&Passage], crds: &'a [Crd]) -> Vec<&'a Crd> {
         .collect();
     let names_none = !prepares.is_empty() && !crds.iter().any(|crd| code.contains(&crd.name));
     let applied = reached(&applies, crds);
-    let covered = |crd: &Crd| match crd.action {
+    let covered = |crd: &NotedCrd| match crd.action {
         None => true,
         // A list of commands that leaves one out misleads, whatever it links to.
-        Some(Action::Apply) if applies.is_empty() => linked,
-        Some(Action::Apply) => applied
+        Some(ManualStep::Apply) if applies.is_empty() => linked,
+        Some(ManualStep::Apply) => applied
             .as_ref()
             .is_none_or(|names| names.contains(crd.name.as_str())),
-        Some(Action::Prepare) if prepares.is_empty() => linked || code.contains("--take-ownership"),
+        Some(ManualStep::Prepare) if prepares.is_empty() => {
+            linked || code.contains("--take-ownership")
+        }
         // Commands that name no CRD pick them by a selector or in a loop.
-        Some(Action::Prepare) => words.contains(crd.name.as_str()) || names_none,
+        Some(ManualStep::Prepare) => words.contains(crd.name.as_str()) || names_none,
     };
     crds.iter().filter(|crd| !covered(crd)).collect()
 }
 
 /// A line that runs kubectl, and the arguments of the last kubectl in it.
-struct Command<'a> {
+struct KubectlLine<'a> {
     line: &'a str,
     arguments: Vec<&'a str>,
 }
 
-impl<'a> Command<'a> {
+impl<'a> KubectlLine<'a> {
     fn read(line: &'a str) -> Option<Self> {
-        let (_, arguments) = line
-            .rsplit_once("kubectl ")
-            .filter(|_| !line.trim_start().starts_with("# "))?;
+        if line.trim_start().starts_with("# ") {
+            return None;
+        }
+        let (_, arguments) = line.rsplit_once("kubectl ")?;
         let words = arguments.split(|c: char| c.is_whitespace() || c == '=');
         Some(Self {
             line,
@@ -101,15 +103,15 @@ impl<'a> Command<'a> {
 }
 
 /// A file that is named for some CRDs, or a pipe that picks some, reaches those. Anything else reaches all, and gives `None`.
-fn reached<'a>(commands: &[&Command], crds: &'a [Crd]) -> Option<HashSet<&'a str>> {
+fn reached<'a>(commands: &[&KubectlLine], crds: &'a [NotedCrd]) -> Option<HashSet<&'a str>> {
     let mut by_file = HashMap::<&str, Vec<&str>>::new();
-    crds.iter().for_each(|crd| {
+    for crd in crds {
         by_file
             .entry(base_name(&crd.file))
             .or_default()
-            .push(&crd.name)
-    });
-    let those = |test: &dyn Fn(&Crd) -> bool| {
+            .push(&crd.name);
+    }
+    let those = |test: &dyn Fn(&NotedCrd) -> bool| {
         Some(
             crds.iter()
                 .filter(|crd| test(crd))
@@ -119,11 +121,9 @@ fn reached<'a>(commands: &[&Command], crds: &'a [Crd]) -> Option<HashSet<&'a str
         .filter(|names| !names.is_empty())
     };
     let mut reached = HashSet::new();
-    for Command { line, arguments } in commands {
-        if let Some(picked) = line
-            .contains('|')
-            .then(|| those(&|crd| line.contains(&crd.name)))
-            .flatten()
+    for KubectlLine { line, arguments } in commands {
+        if line.contains('|')
+            && let Some(picked) = those(&|crd| line.contains(&crd.name))
         {
             reached.extend(picked);
             continue;
@@ -146,7 +146,7 @@ fn reached<'a>(commands: &[&Command], crds: &'a [Crd]) -> Option<HashSet<&'a str
     Some(reached)
 }
 
-fn is_named_for(file: &str, crd: &Crd) -> bool {
+fn is_named_for(file: &str, crd: &NotedCrd) -> bool {
     let (plural, group) = crd.name.split_once('.').unwrap_or((&crd.name, ""));
     // In `widgets.example.com_gadgets.yaml` the group says nothing about the kind.
     let file = file.to_lowercase().replace(group, "");
@@ -160,11 +160,14 @@ fn is_named_for(file: &str, crd: &Crd) -> bool {
 
 /// Links are not followed. One counts if it stands beside talk of CRDs and of upgrading, and is not to a change.
 fn links_to_steps(passage: &Passage) -> bool {
-    static CHANGE: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        regex(r"/(pull|pulls|issues|commit|commits|compare|merge_requests|releases/tag)/")
+    static CHANGE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"/(pull|pulls|issues|commit|commits|compare|merge_requests|releases/tag)/")
+            .expect("the pattern is valid")
     });
-    static STEPS: LazyLock<Option<Regex>> =
-        LazyLock::new(|| regex(r"(?i-u)upgrad|updat|migrat|instruction|steps|apply|guide"));
+    static STEPS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i-u)upgrad|updat|migrat|instruction|steps|apply|guide")
+            .expect("the pattern is valid")
+    });
     let bare = passage
         .text
         .split_whitespace()
@@ -174,9 +177,9 @@ fn links_to_steps(passage: &Passage) -> bool {
         .iter()
         .map(String::as_str)
         .chain(bare)
-        .filter(|link| !finds(&CHANGE, link));
+        .filter(|link| !CHANGE.is_match(link));
     links.any(|link| {
         (speaks_of_crds(passage) || link.to_lowercase().contains("crd"))
-            && (finds(&STEPS, link) || finds(&STEPS, &passage.text))
+            && (STEPS.is_match(link) || STEPS.is_match(&passage.text))
     })
 }

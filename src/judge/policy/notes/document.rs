@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use pulldown_cmark::{Event, Parser, Tag, TagEnd};
+use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 
 use super::heading::{self, Subject};
 
@@ -38,10 +38,8 @@ pub struct Passage {
 }
 
 impl Document {
+    /// Reads a file in the notes of the chart named `chart`.
     pub fn parse(name: String, text: String, chart: &str) -> Self {
-        let (mut sections, mut passages) = (Vec::<Section>::new(), Vec::new());
-        let mut passage = Passage::default();
-        let (mut images, mut in_code, mut in_diff) = (0_usize, false, false);
         // A byte-order mark would hide a heading on the first line.
         let markdown = text.trim_start_matches('\u{feff}');
         let skipped = text.len() - markdown.len();
@@ -51,67 +49,20 @@ impl Document {
         } else {
             markdown.replace('\r', "\n")
         };
+        let mut outline = Outline {
+            chart,
+            length: text.len(),
+            ..Outline::default()
+        };
         for (event, span) in Parser::new(&markdown).into_offset_iter() {
-            let span = span.start + skipped..span.end + skipped;
-            match event {
-                Event::Start(Tag::Image { .. }) => images += 1,
-                Event::End(TagEnd::Image) => images = images.saturating_sub(1),
-                Event::Start(Tag::Link { dest_url, .. }) => {
-                    passage.links.push(dest_url.into_string())
-                }
-                Event::Start(
-                    tag @ (Tag::Paragraph | Tag::Item | Tag::Heading { .. } | Tag::CodeBlock(_)),
-                ) => {
-                    passages.push(std::mem::replace(
-                        &mut passage,
-                        Passage {
-                            start: span.start,
-                            ..Passage::default()
-                        },
-                    ));
-                    in_code = matches!(tag, Tag::CodeBlock(_));
-                    in_diff = matches!(tag, Tag::CodeBlock(pulldown_cmark::CodeBlockKind::Fenced(kind)) if &*kind == "diff");
-                }
-                Event::End(TagEnd::CodeBlock) => (in_code, in_diff) = (false, false),
-                Event::Text(_) | Event::Code(_) if images > 0 || in_diff => {}
-                Event::Text(code) if in_code => passage.code += &code,
-                Event::Text(words) => passage.text += &words,
-                Event::Code(code) => {
-                    passage.text += &format!("`{code}`");
-                    passage.code += &format!("{code}\n");
-                }
-                Event::SoftBreak | Event::HardBreak => passage.text.push(' '),
-                Event::End(TagEnd::Heading(level)) => {
-                    let (level, title) = (level as usize, passage.text.trim());
-                    let open = sections
-                        .last_mut()
-                        .filter(|section| section.body.end == text.len());
-                    let is_inside = open.as_ref().is_some_and(|section| section.level < level);
-                    let subject = heading::subject(title, chart)
-                        .filter(|it| !is_inside || *it != Subject::Notice);
-                    if let Some(open) = open.filter(|_| !is_inside || subject.is_some()) {
-                        open.body.end = span.start.max(open.body.start);
-                    }
-                    if let Some(subject) = subject {
-                        let body = span.end..text.len();
-                        sections.push(Section {
-                            subject,
-                            title: title.into(),
-                            level,
-                            heading: span,
-                            body,
-                        });
-                    }
-                }
-                _ => {}
-            }
+            outline.add(event, span.start + skipped..span.end + skipped);
         }
-        passages.push(passage);
+        outline.passages.push(outline.current);
         Self {
             name,
             text,
-            sections,
-            passages,
+            sections: outline.sections,
+            passages: outline.passages,
         }
     }
 
@@ -139,6 +90,86 @@ impl Document {
     pub fn line_of(&self, section: &Section) -> u32 {
         let before = self.text.get(..section.heading.start).unwrap_or_default();
         u32::try_from(before.matches('\n').count() + 1).unwrap_or(u32::MAX)
+    }
+}
+
+/// The sections and passages of a document, as far as it has been read.
+#[derive(Default)]
+struct Outline<'a> {
+    chart: &'a str,
+    /// Of the whole text.
+    length: usize,
+    sections: Vec<Section>,
+    passages: Vec<Passage>,
+    current: Passage,
+    open_images: usize,
+    in_code: bool,
+    /// A diff shows what changed, and gives no command.
+    in_diff: bool,
+}
+
+impl Outline<'_> {
+    fn add(&mut self, event: Event, span: Range<usize>) {
+        match event {
+            Event::Start(Tag::Image { .. }) => self.open_images += 1,
+            Event::End(TagEnd::Image) => self.open_images = self.open_images.saturating_sub(1),
+            Event::Start(Tag::Link { dest_url, .. }) => {
+                self.current.links.push(dest_url.into_string())
+            }
+            Event::Start(
+                tag @ (Tag::Paragraph | Tag::Item | Tag::Heading { .. } | Tag::CodeBlock(_)),
+            ) => {
+                let next = Passage {
+                    start: span.start,
+                    ..Passage::default()
+                };
+                self.passages
+                    .push(std::mem::replace(&mut self.current, next));
+                self.in_code = matches!(tag, Tag::CodeBlock(_));
+                self.in_diff =
+                    matches!(tag, Tag::CodeBlock(CodeBlockKind::Fenced(kind)) if &*kind == "diff");
+            }
+            Event::End(TagEnd::CodeBlock) => {
+                self.in_code = false;
+                self.in_diff = false;
+            }
+            Event::Text(_) | Event::Code(_) if self.open_images > 0 || self.in_diff => {}
+            Event::Text(code) if self.in_code => self.current.code += &code,
+            Event::Text(words) => self.current.text += &words,
+            Event::Code(code) => {
+                self.current.text += &format!("`{code}`");
+                self.current.code += &format!("{code}\n");
+            }
+            Event::SoftBreak | Event::HardBreak => self.current.text.push(' '),
+            Event::End(TagEnd::Heading(level)) => self.add_heading(level as usize, span),
+            _ => {}
+        }
+    }
+
+    fn add_heading(&mut self, level: usize, span: Range<usize>) {
+        let title = self.current.text.trim();
+        let open = self
+            .sections
+            .last_mut()
+            .filter(|section| section.body.end == self.length);
+        let is_inside = open.as_ref().is_some_and(|section| section.level < level);
+        let subject = heading::subject(title, self.chart)
+            .filter(|subject| !is_inside || *subject != Subject::Notice);
+        if let Some(open) = open
+            && (!is_inside || subject.is_some())
+        {
+            open.body.end = span.start.max(open.body.start);
+        }
+        if let Some(subject) = subject {
+            let body = span.end..self.length;
+            self.sections.push(Section {
+                subject,
+                title: title.into(),
+                level,
+                heading: span,
+                body,
+            });
+        }
     }
 }
 

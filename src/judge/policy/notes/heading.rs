@@ -5,7 +5,6 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::judge::policy::{finds, regex};
 use crate::version::{self, Bump, Version};
 
 /// The release that a section is about.
@@ -52,15 +51,12 @@ const LEADING_WORDS: &str = "version versions release chart in for since of afte
                              migration migrating guide note notes change changes changelog breaking";
 
 fn mentions(title: &str, chart: &str) -> Vec<Mention> {
-    static VERSION: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        regex(
+    static VERSION: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(
             r"(?i-u)\bv?([0-9]+(?:\.(?:[0-9]+|x|\*)){0,2}(?:-(?:alpha|beta|rc|ea|pre|dev)(?:\.?[0-9]+)*)?)",
-        )
+        ).expect("the pattern is valid")
     });
-    let found = VERSION
-        .iter()
-        .flat_map(|pattern| pattern.captures_iter(title))
-        .take(8);
+    let found = VERSION.captures_iter(title).take(8);
     let mentions = found.filter_map(|found| {
         let (whole, digits) = (found.get(0)?, found.get(1)?);
         let (before, after) = (
@@ -115,11 +111,14 @@ fn mentions(title: &str, chart: &str) -> Vec<Mention> {
 
 /// What the heading `title`, in the notes of the chart named `chart`, is about.
 pub fn subject(title: &str, chart: &str) -> Option<Subject> {
-    static UNRELEASED: LazyLock<Option<Regex>> =
-        LazyLock::new(|| regex(r"(?i)^\W*(unreleased|upcoming|next (release|version)|next\W*$)"));
-    static NOTICE: LazyLock<Option<Regex>> =
-        LazyLock::new(|| regex(r"(?i)\bupgrade (notice|warning)\b"));
-    if finds(&UNRELEASED, title) {
+    static UNRELEASED: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i)^\W*(unreleased|upcoming|next (release|version)|next\W*$)")
+            .expect("the pattern is valid")
+    });
+    static NOTICE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i)\bupgrade (notice|warning)\b").expect("the pattern is valid")
+    });
+    if UNRELEASED.is_match(title) {
         return Some(Subject::Unreleased);
     }
     let mentions = mentions(title, chart);
@@ -135,7 +134,7 @@ pub fn subject(title: &str, chart: &str) -> Option<Subject> {
             Some(Subject::After(step.apply(&only.version)))
         }
         Some(mention) => Some(Subject::Release(mention.version.clone())),
-        None => finds(&NOTICE, title).then_some(Subject::Notice),
+        None => NOTICE.is_match(title).then_some(Subject::Notice),
     }
 }
 

@@ -1,0 +1,10 @@
+id: values-refused
+number: 99
+level: error
+summary: The new chart's `values.schema.json` refuses the values of the release.
+reason: >-
+  Helm checks the values before it renders, and stops with an error. An upgrade reuses the values of the release,
+  which may hold keys that the new chart no longer allows.
+remedy: >-
+  Correct the value, or remove it with `--set KEY=null`.
+link: https://helm.sh/docs/topics/charts/#schema-files

@@ -1,0 +1,114 @@
+//! A chart's files, sorted into the chart itself and its subcharts.
+
+use std::collections::BTreeMap;
+
+use super::metadata::{Dependency, Metadata};
+use crate::error::{Error, Result};
+use crate::input::source::{ChartFiles, Tree, archive, join};
+use crate::limits;
+
+/// One version of a chart, with its vendored subcharts unpacked.
+#[derive(Debug, Clone)]
+pub struct Chart {
+    pub metadata: Metadata,
+    pub files: ChartFiles,
+    pub package: Package,
+}
+
+/// A chart or a subchart.
+#[derive(Debug, Clone)]
+pub struct Package {
+    pub metadata: Metadata,
+    /// Everything but `charts/`.
+    pub files: Tree,
+    pub subcharts: Vec<Package>,
+}
+
+impl Chart {
+    pub fn load(files: ChartFiles) -> Result<Self> {
+        let package = Package::load(
+            files.loaded.clone(),
+            &files.path,
+            0,
+            &mut archive::Allowance::default(),
+        )?;
+        Ok(Self {
+            metadata: package.metadata.clone(),
+            files,
+            package,
+        })
+    }
+}
+
+impl Package {
+    fn load(
+        tree: Tree,
+        place: &str,
+        depth: usize,
+        unpacked: &mut archive::Allowance,
+    ) -> Result<Self> {
+        if depth > limits::SUBCHART_DEPTH {
+            return Err(Error::input(
+                place,
+                format!(
+                    "is deeper than the limit of {} subcharts",
+                    limits::SUBCHART_DEPTH
+                ),
+            ));
+        }
+        let metadata = Metadata::read(&tree, place)?;
+        let mut files = Tree::new();
+        let mut vendored = BTreeMap::<String, Tree>::new();
+        for (path, file) in tree {
+            let Some(below_charts) = path.strip_prefix("charts/") else {
+                files.insert(path, file);
+                continue;
+            };
+            // Helm skips these.
+            if below_charts.starts_with(['_', '.']) {
+                continue;
+            }
+            if let Some((folder, inner)) = below_charts.split_once('/') {
+                vendored
+                    .entry(folder.into())
+                    .or_default()
+                    .insert(inner.into(), file);
+            } else if below_charts.ends_with(".tgz") {
+                vendored.insert(below_charts.into(), archive::unpack(&file, unpacked)?);
+            }
+        }
+        let subcharts = vendored.into_iter().map(|(name, tree)| {
+            Self::load(
+                tree,
+                &join(place, &format!("charts/{name}")),
+                depth + 1,
+                unpacked,
+            )
+        });
+        Ok(Self {
+            metadata,
+            files,
+            subcharts: subcharts.collect::<Result<_>>()?,
+        })
+    }
+
+    /// The subchart that a dependency names, if it is vendored.
+    pub fn vendored(&self, dependency: &Dependency) -> Option<&Package> {
+        let named = self
+            .subcharts
+            .iter()
+            .filter(|subchart| subchart.metadata.name == dependency.name);
+        named.min_by_key(|subchart| subchart.metadata.version != dependency.version)
+    }
+
+    /// The dependencies that are declared here or in a subchart, and not vendored.
+    pub fn unvendored(&self) -> Vec<&Dependency> {
+        let own = self
+            .metadata
+            .dependencies
+            .iter()
+            .filter(|dependency| self.vendored(dependency).is_none());
+        own.chain(self.subcharts.iter().flat_map(Self::unvendored))
+            .collect()
+    }
+}

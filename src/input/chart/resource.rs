@@ -1,0 +1,76 @@
+//! An object of a release that is not a CRD.
+
+use super::annotations::{self, HookEvent, Operation};
+use crate::schema::crd::Crd;
+use crate::yaml::{Json, Node};
+
+/// A rendered object that is not a CRD.
+#[derive(Debug, Clone)]
+pub struct Resource {
+    /// The template, as Helm names it after `# Source:`.
+    pub template: String,
+    /// The template, as reports name it.
+    pub file: String,
+    pub api_version: String,
+    pub kind: String,
+    pub name: String,
+    pub namespace: Option<String>,
+    pub kept: bool,
+    pub hooks: Vec<HookEvent>,
+    pub body: Json,
+}
+
+impl Resource {
+    pub fn read(document: &Node, template: &str, file: &str) -> Self {
+        let text = |path: &[&str]| document.text_at(path).unwrap_or_default().to_owned();
+        Self {
+            template: template.into(),
+            file: file.into(),
+            api_version: text(&["apiVersion"]),
+            kind: text(&["kind"]),
+            name: text(&["metadata", "name"]),
+            namespace: Some(text(&["metadata", "namespace"]))
+                .filter(|namespace| !namespace.is_empty()),
+            kept: annotations::has_keep(document),
+            hooks: HookEvent::all_of(document),
+            body: document.to_json(),
+        }
+    }
+
+    /// The API group and version.
+    pub fn api(&self) -> (&str, &str) {
+        self.api_version
+            .split_once('/')
+            .unwrap_or(("", &self.api_version))
+    }
+
+    pub fn is_of(&self, crd: &Crd) -> bool {
+        self.api().0 == crd.group && self.kind == crd.names.kind
+    }
+
+    /// What tells it apart from other objects of a release in `namespace`.
+    pub fn identity<'a>(&'a self, namespace: &'a str) -> [&'a str; 4] {
+        [
+            self.api().0,
+            &self.kind,
+            self.namespace.as_deref().unwrap_or(namespace),
+            &self.name,
+        ]
+    }
+
+    pub fn is_hook(&self) -> bool {
+        !self.hooks.is_empty()
+    }
+
+    pub fn runs_at(&self, event: HookEvent) -> bool {
+        self.hooks.contains(&event)
+    }
+
+    pub fn is_hook_of(&self, operation: Operation) -> bool {
+        self.hooks.iter().any(|event| event.is_part_of(operation))
+    }
+
+    pub fn label(&self) -> String {
+        format!("{}/{}", self.kind, self.name)
+    }
+}

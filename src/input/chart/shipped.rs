@@ -1,0 +1,149 @@
+//! A CRD, and the way that a chart ships it.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+
+use super::annotations::{self, HookEvent, Operation};
+use super::setting::Setting;
+use crate::report::Delivery;
+use crate::schema::crd::{Crd, Defect};
+use crate::schema::{KubeVersion, apiserver};
+use crate::sync::lock;
+use crate::yaml::Node;
+
+#[derive(Debug, Clone)]
+pub struct Shipped {
+    pub crd: Arc<Crd>,
+    /// Where it is written.
+    pub file: String,
+    pub form: Form,
+    pub delivery: Delivery,
+    pub subchart: Option<String>,
+    /// Whether the given values switch it on.
+    pub enabled: bool,
+    /// The settings that switch it on.
+    pub gates: Vec<Setting>,
+    pub keep: Keep,
+    pub hooks: Vec<HookEvent>,
+    pub source: Arc<SourceFacts>,
+}
+
+/// What a CRD was read from.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Form {
+    /// A file that holds only CRDs, which `kubectl apply -f` can take as it is.
+    PlainFile,
+    /// Helm's output, a cluster, or a file that holds other objects too.
+    Extracted,
+    /// The text of a template, with placeholders for its actions, because no values render it.
+    TemplateText,
+}
+
+/// Whether a CRD has `helm.sh/resource-policy: keep`.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Keep {
+    No,
+    /// Under the given values. Others may leave it out.
+    Conditional,
+    Always,
+}
+
+/// What only the YAML of a CRD shows. All copies of a [`Shipped`] share it.
+#[derive(Debug, Default)]
+pub struct SourceFacts {
+    /// Whether it is written as `apiextensions.k8s.io/v1beta1`.
+    pub legacy_api: bool,
+    /// Its size as compact JSON.
+    pub json_bytes: usize,
+    /// What kept it from being read whole.
+    malformed: Vec<Defect>,
+    /// A history meets one file in many releases, and validates it once.
+    refusals: Mutex<BTreeMap<Option<KubeVersion>, Vec<Defect>>>,
+}
+
+impl Shipped {
+    /// Reads a CRD as one that is switched on, in `crds/`.
+    pub fn read(document: Node, file: &str) -> Self {
+        let keep = if annotations::has_keep(&document) {
+            Keep::Always
+        } else {
+            Keep::No
+        };
+        let hooks = HookEvent::all_of(&document);
+        let json_bytes = document.json_bytes();
+        let legacy_api = document
+            .text_at(&["apiVersion"])
+            .is_some_and(|api| api.ends_with("/v1beta1"));
+        let (crd, malformed) = Crd::read(document);
+        let source = Arc::new(SourceFacts {
+            legacy_api,
+            json_bytes,
+            malformed,
+            refusals: Mutex::default(),
+        });
+        Self {
+            keep,
+            hooks,
+            source,
+            ..Self::of(Arc::new(crd), file)
+        }
+    }
+
+    pub fn of(crd: Arc<Crd>, file: &str) -> Self {
+        Self {
+            crd,
+            file: file.into(),
+            form: Form::Extracted,
+            delivery: Delivery::CrdsDir,
+            subchart: None,
+            enabled: true,
+            gates: Vec::new(),
+            keep: Keep::No,
+            hooks: Vec::new(),
+            source: Arc::default(),
+        }
+    }
+
+    /// The same CRD from a template. `keep_is_written_out` tells that no value can take its `keep` away.
+    pub fn in_template(self, keep_is_written_out: bool) -> Self {
+        let delivery = if self.hooks.is_empty() {
+            Delivery::Template
+        } else {
+            Delivery::Hook
+        };
+        let keep = if self.is_kept() && !keep_is_written_out {
+            Keep::Conditional
+        } else {
+            self.keep
+        };
+        Self {
+            delivery,
+            keep,
+            ..self
+        }
+    }
+
+    pub fn is_kept(&self) -> bool {
+        self.keep != Keep::No
+    }
+
+    /// Why the server would refuse it.
+    pub fn defects(&self, kube: Option<KubeVersion>) -> Vec<Defect> {
+        let malformed = &self.source.malformed;
+        // Of a CRD that was not read whole, further defects may only be echoes.
+        if malformed.iter().any(|defect| !defect.is_unknown_key) {
+            return malformed.clone();
+        }
+        if let Some(known) = lock(&self.source.refusals).get(&kube) {
+            return known.clone();
+        }
+        let found = [apiserver::defects(&self.crd, kube), malformed.clone()].concat();
+        lock(&self.source.refusals).insert(kube, found.clone());
+        found
+    }
+
+    pub fn is_hook_of(&self, operation: Operation) -> bool {
+        self.delivery == Delivery::Hook
+            && self.hooks.iter().any(|event| event.is_part_of(operation))
+    }
+}

@@ -1,0 +1,257 @@
+//! The installed release, as Helm has recorded it.
+
+use super::client::{Cluster, parse, unreadable};
+use crate::error::{Error, Result};
+use crate::input::chart::Resource;
+use crate::input::source::is_manifest;
+use crate::input::tools::helm::HelmErrorKind;
+use crate::schema::crd::{self, Crd};
+use crate::version::{self, Version};
+use crate::yaml::{self, Json};
+
+/// No command prints a release's `crds/` folder, but this template of `helm get all` does, whatever the storage.
+/// It prints one line for each fact, with texts in hexadecimal.
+const FACTS: &str = r#"{{ with .Release -}}
+namespace {{ printf "%x" .Namespace }}
+version {{ printf "%x" .Chart.Metadata.Version }}
+manifest {{ printf "%x" .Manifest }}
+{{ range .Hooks }}{{ if eq .Kind "CustomResourceDefinition" -}}
+crds {{ printf "%x" .Manifest }}
+{{ end }}{{ end -}}
+{{ range .Chart.Files }}{{ if eq (printf "%.5s" .Name) "crds/" -}}
+file {{ printf "%x" .Name }}
+crds {{ printf "%x" .Data }}
+{{ end }}{{ end }}{{ end }}"#;
+
+/// The revision that Helm would upgrade from.
+pub struct InstalledRelease {
+    pub name: String,
+    /// What the user set. It may hold secrets.
+    pub values: Json,
+    pub content: RevisionContent,
+    /// The revisions before it, oldest first.
+    pub earlier: Vec<Revision>,
+}
+
+pub struct Revision {
+    pub number: u64,
+    /// `NAME-VERSION`.
+    chart: String,
+    status: String,
+}
+
+#[derive(Default)]
+pub struct RevisionContent {
+    pub namespace: String,
+    pub chart_version: String,
+    /// The CRDs in the manifest, which Helm updates and deletes.
+    pub managed_crds: Vec<Crd>,
+    /// Hooks, and `crds/` of the top chart. Helm keeps no record of a subchart's.
+    pub other_crds: Vec<Crd>,
+    pub resources: Vec<Resource>,
+}
+
+impl Revision {
+    /// The version of its chart, if that is named `name`.
+    pub fn version_of(&self, name: &str) -> Option<Version> {
+        version_in(&self.chart, name)
+    }
+}
+
+fn version_in(chart: &str, name: &str) -> Option<Version> {
+    version::parse(chart.strip_prefix(name)?.strip_prefix('-')?)
+}
+
+impl Cluster<'_> {
+    /// `None` if there is no release of this name.
+    pub fn release(&self, name: &str) -> Result<Option<InstalledRelease>> {
+        let what = format!("the release {name}");
+        let Some(mut earlier) = self.history(name, &what)? else {
+            return Ok(None);
+        };
+        let deployed = earlier
+            .iter()
+            .rposition(|revision| revision.status == "deployed");
+        match earlier.last() {
+            // Its history was kept, and Helm installs over that.
+            Some(last) if last.status == "uninstalled" => return Ok(None),
+            Some(last) if last.status.starts_with("pending") || last.status == "uninstalling" => {
+                return Err(pending(name, last));
+            }
+            _ => {}
+        }
+        // Helm upgrades from the last revision that was deployed, or if none was, from the last that failed.
+        earlier.truncate(deployed.map_or(usize::MAX, |at| at + 1));
+        let number = earlier
+            .pop()
+            .ok_or_else(|| unreadable("helm", &what, "it has no revision"))?
+            .number;
+        let (values, content) = rayon::join(
+            || {
+                self.read_with_helm(
+                    &what,
+                    &[
+                        "get",
+                        "values",
+                        &format!("--revision={number}"),
+                        "--output=json",
+                        "--",
+                        name,
+                    ],
+                )
+            },
+            || self.revision(name, number),
+        );
+        Ok(Some(InstalledRelease {
+            name: name.into(),
+            values: parse("helm", &what, &values?)?,
+            content: content?,
+            earlier,
+        }))
+    }
+
+    fn history(&self, name: &str, what: &str) -> Result<Option<Vec<Revision>>> {
+        let history = match self.helm(&["history", "--output=json", "--", name])? {
+            Ok(history) => parse("helm", what, &history)?,
+            Err(said) if said.kind == HelmErrorKind::NoSuchRelease => return Ok(None),
+            Err(said) => return Err(unreadable("helm", what, &said.message)),
+        };
+        let read = |revision: &Json| {
+            let text = |key: &str| revision[key].as_str().unwrap_or_default().to_owned();
+            Some(Revision {
+                number: revision["revision"].as_u64()?,
+                chart: text("chart"),
+                status: text("status"),
+            })
+        };
+        Ok(Some(
+            history
+                .as_array()
+                .into_iter()
+                .flatten()
+                .filter_map(read)
+                .collect(),
+        ))
+    }
+
+    pub fn revision(&self, name: &str, number: u64) -> Result<RevisionContent> {
+        let what = format!("the release {name}");
+        let facts = self.read_with_helm(
+            &what,
+            &[
+                "get",
+                "all",
+                &format!("--revision={number}"),
+                "--template",
+                FACTS,
+                "--",
+                name,
+            ],
+        )?;
+        let mut content = RevisionContent::default();
+        let mut is_of_manifest = true;
+        for (key, digits) in facts.lines().filter_map(|line| line.split_once(' ')) {
+            let bytes = hex::decode(digits)
+                .map_err(|_| unreadable("helm", &what, "the answer is garbled"))?;
+            let text = || yaml::decode(&what, &bytes);
+            match key {
+                "namespace" => content.namespace = text()?.into(),
+                "version" => content.chart_version = text()?.into(),
+                "manifest" => content.add_manifest(&what, &text()?)?,
+                "file" => is_of_manifest = is_manifest(&text()?),
+                _ if is_of_manifest => {
+                    let text = text()?;
+                    let crds = yaml::objects(&what, &text)?.into_iter().filter(crd::is_crd);
+                    content
+                        .other_crds
+                        .extend(crds.map(|document| Crd::read(document).0));
+                }
+                _ => {}
+            }
+        }
+        if content.namespace.is_empty() {
+            return Err(unreadable("helm", &what, "the answer is empty"));
+        }
+        Ok(content)
+    }
+
+    /// The namespace that Helm uses: the given one, or that of the context.
+    pub fn namespace(&self) -> Result<String> {
+        Ok(self
+            .read_with_helm("the namespace", &["env", "HELM_NAMESPACE"])?
+            .trim()
+            .into())
+    }
+
+    /// A release, as `NAMESPACE/NAME`, that the user may have meant: one of this name elsewhere, or of this chart here.
+    pub fn similar_release(
+        &self,
+        name: &str,
+        namespace: &str,
+        chart: &str,
+    ) -> Result<Option<String>> {
+        let listed =
+            match self.helm(&["list", "--all-namespaces", "--max=10000", "--output=json"])? {
+                Ok(listed) => listed,
+                // The user may see only this namespace.
+                Err(_) => {
+                    self.read_with_helm("the releases", &["list", "--max=10000", "--output=json"])?
+                }
+            };
+        for release in parse("helm", "the releases", &listed)?
+            .as_array()
+            .into_iter()
+            .flatten()
+        {
+            let text = |key: &str| release[key].as_str().unwrap_or_default();
+            let is_of_chart =
+                text("namespace") == namespace && version_in(text("chart"), chart).is_some();
+            if text("name") == name || is_of_chart {
+                return Ok(Some(format!("{}/{}", text("namespace"), text("name"))));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Whether the Helm in use would write the CRDs of this release, or of a new one, with server-side apply.
+    pub(super) fn applies_server_side(&self, release: Option<&InstalledRelease>) -> Result<bool> {
+        if self
+            .read_with_helm("its version", &["version", "--short"])?
+            .starts_with("v3")
+        {
+            return Ok(false);
+        }
+        let Some(InstalledRelease { name, .. }) = release else {
+            return Ok(true);
+        };
+        let what = format!("the release {name}");
+        let metadata =
+            self.read_with_helm(&what, &["get", "metadata", "--output=json", "--", name])?;
+        Ok(parse("helm", &what, &metadata)?["applyMethod"] == "ssa")
+    }
+}
+
+fn pending(name: &str, last: &Revision) -> Error {
+    Error::Usage(format!(
+        "the release {name} is {}, and Helm does not upgrade it in that state. Wait for the Helm that is at work on it; \
+         if that was killed, delete the Secret sh.helm.release.v1.{name}.v{}",
+        last.status, last.number
+    ))
+}
+
+impl RevisionContent {
+    fn add_manifest(&mut self, what: &str, manifest: &str) -> Result<()> {
+        for piece in manifest.split("---\n# Source: ") {
+            let (template, body) = piece.split_once('\n').unwrap_or_default();
+            for document in yaml::objects(what, body)? {
+                if crd::is_crd(&document) {
+                    self.managed_crds.push(Crd::read(document).0);
+                } else {
+                    self.resources
+                        .push(Resource::read(&document, template, template));
+                }
+            }
+        }
+        Ok(())
+    }
+}

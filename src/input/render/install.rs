@@ -1,0 +1,65 @@
+//! What a fresh install of a chart renders.
+
+use super::renderer::{Job, Rendered, Renderer, api_versions};
+use super::workspace::{self, Repairs};
+use super::{repair, variants};
+use crate::error::Result;
+use crate::input::chart::Contents;
+use crate::remark::{Remark, RemarkId};
+use crate::words;
+
+pub struct Install<'a> {
+    /// With the CRDs of `crds/`, and those behind other values.
+    pub contents: Contents,
+    pub rendered: Rendered,
+    pub job: Job<'a>,
+    pub repairs: Repairs,
+}
+
+/// Renders a fresh install of a chart whose `crds/` holds `crds_dir`.
+pub fn render<'a>(
+    renderer: &Renderer<'a>,
+    crds_dir: &Contents,
+    crds_only: bool,
+) -> Result<Install<'a>> {
+    let templates = renderer.scan.templates.iter();
+    let chosen =
+        templates.filter(|template| !crds_only || template.may_yield_crd || template.is_crd_job());
+    // Helm installs `crds/` before it renders.
+    let installed = crds_dir.crds.iter().filter(|shipped| shipped.enabled);
+    let job = Job {
+        wanted: chosen.map(|template| template.file.name.as_str()).collect(),
+        api_versions: installed
+            .flat_map(|shipped| api_versions(&shipped.crd))
+            .collect(),
+        ..Job::default()
+    };
+    let mut remarks = Vec::new();
+    let stubbed = workspace::stubbed_names(renderer.chart, renderer.scan);
+    if !stubbed.is_empty() && !job.wanted.is_empty() {
+        let names = words::some_of(stubbed, 3);
+        let text = format!("rendered as empty, since no vendored chart defines them: {names}");
+        remarks.push(Remark::new(RemarkId::RenderRepaired, text));
+    }
+    let repaired = repair::render(renderer, &job, Repairs::default())?;
+    let variants = variants::find(renderer, &job, &repaired, &crds_dir.crds)?;
+    let contents = Contents {
+        crds: variants.crds,
+        written: variants.written,
+        resources: if crds_only {
+            Vec::new()
+        } else {
+            repaired.rendered.resources.clone()
+        },
+        left_out: renderer.sources(|file| repaired.repairs.left_out.contains(file)),
+        gate_keys: variants.gate_keys,
+        remarks: [remarks, repaired.remarks, variants.remarks].concat(),
+        ..crds_dir.clone()
+    };
+    Ok(Install {
+        contents,
+        rendered: repaired.rendered,
+        job,
+        repairs: repaired.repairs,
+    })
+}

@@ -1,0 +1,55 @@
+//! How charts are rendered.
+
+use std::sync::Arc;
+
+use super::scan::Text;
+use crate::input::chart::cache::Cache;
+use crate::input::chart::crds_dir::Manifest;
+use crate::input::chart::values::Overrides;
+use crate::limits;
+use crate::schema::KubeVersion;
+
+/// Helm is always told a version, since its default differs between Helm 3 and 4.
+const DEFAULT_KUBE_VERSION: &str = "1.34.0";
+
+#[derive(Debug, Clone)]
+pub struct RenderSettings {
+    pub values: Overrides,
+    /// As the user or the server wrote it, since templates see all of it.
+    pub kube_version: Option<String>,
+    pub release: String,
+    pub namespace: String,
+    pub timeout_seconds: u64,
+    /// Shared by clones, so that each distinct file is parsed once.
+    pub caches: Arc<Caches>,
+}
+
+#[derive(Debug, Default)]
+pub struct Caches {
+    pub manifests: Cache<Manifest>,
+    pub texts: Cache<Text>,
+}
+
+impl Default for RenderSettings {
+    fn default() -> Self {
+        Self {
+            values: Overrides::default(),
+            kube_version: None,
+            release: "release-name".into(),
+            namespace: "default".into(),
+            timeout_seconds: limits::RENDER_SECONDS,
+            caches: Arc::default(),
+        }
+    }
+}
+
+impl RenderSettings {
+    /// The version of Kubernetes that verdicts are for, if one was given.
+    pub fn kube(&self) -> Option<KubeVersion> {
+        self.kube_version.as_deref().and_then(KubeVersion::parse)
+    }
+
+    pub fn kube_version_for_helm(&self) -> &str {
+        self.kube_version.as_deref().unwrap_or(DEFAULT_KUBE_VERSION)
+    }
+}

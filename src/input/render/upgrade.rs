@@ -1,0 +1,114 @@
+//! What an upgrade renders, where templates can tell it from a fresh install.
+
+use std::collections::BTreeSet;
+
+use super::install::Install;
+use super::renderer::{Job, Renderer, api_versions};
+use super::scan::Template;
+use super::{lookup, repair};
+use crate::error::Result;
+use crate::input::chart::Resource;
+use crate::input::cluster::ClusterState;
+use crate::remark::Remark;
+use crate::report::Delivery;
+
+#[derive(Debug)]
+pub struct UpgradeManifest {
+    /// The names of the CRDs that are ordinary templates.
+    pub crds: BTreeSet<String>,
+    pub resources: Vec<Resource>,
+    pub remarks: Vec<Remark>,
+}
+
+/// What an upgrade from `state` renders, if that can differ from `install`.
+pub fn render(
+    renderer: &Renderer,
+    install: &Install,
+    state: &ClusterState,
+) -> Result<Option<UpgradeManifest>> {
+    let served: Vec<String> = state
+        .crds
+        .values()
+        .flat_map(|live| api_versions(&live.crd))
+        .collect();
+    let templates = renderer.scan.templates.iter();
+    let chosen: Vec<&Template> = templates
+        .filter(|template| may_differ(template, install, &served))
+        .collect();
+    let files = chosen.iter().map(|template| template.file.name.as_str());
+    let was_rendered = |file: &&str| {
+        install.job.wanted.contains(file) && !install.repairs.left_out.contains(*file)
+    };
+    let wanted: BTreeSet<&str> = files.filter(was_rendered).collect();
+    if wanted.is_empty() {
+        return Ok(None);
+    }
+    let settings = renderer.settings;
+    let looks_up = chosen.iter().any(|template| template.traits.looks_up);
+    let job = Job {
+        wanted,
+        api_versions: served,
+        is_upgrade: true,
+        lookup: looks_up.then(|| lookup::template(state, &settings.release, &settings.namespace)),
+        ..Job::default()
+    };
+    let again = repair::render(renderer, &job, install.repairs.clone())?;
+
+    // Every other template gives what it gave for the install.
+    let replaced = renderer
+        .sources(|file| job.wanted.contains(file) && !again.repairs.left_out.contains(file));
+    let other_crds = install
+        .rendered
+        .crds
+        .iter()
+        .filter(|crd| !replaced.contains(&crd.template));
+    let crds = again
+        .rendered
+        .crds
+        .iter()
+        .chain(other_crds)
+        .map(|crd| &crd.shipped);
+    let others = install
+        .rendered
+        .resources
+        .iter()
+        .filter(|resource| !replaced.contains(&resource.template));
+    Ok(Some(UpgradeManifest {
+        crds: crds
+            .filter(|crd| crd.delivery == Delivery::Template)
+            .map(|shipped| shipped.crd.name.clone())
+            .collect(),
+        resources: again
+            .rendered
+            .resources
+            .iter()
+            .chain(others)
+            .cloned()
+            .collect(),
+        remarks: again.remarks,
+    }))
+}
+
+/// Whether a template may render otherwise in an upgrade of a cluster that serves `served`.
+fn may_differ(template: &Template, install: &Install, served: &[String]) -> bool {
+    let traits = &template.traits;
+    let asks_for_own_api = traits.asks_apis.iter().any(|api| match api {
+        Some(api) => served.contains(api) && !install.job.api_versions.contains(api),
+        None => template.may_yield_crd,
+    });
+    let has_output = || {
+        install
+            .rendered
+            .crds
+            .iter()
+            .any(|crd| crd.template == template.source)
+            || install
+                .rendered
+                .resources
+                .iter()
+                .any(|resource| resource.template == template.source)
+    };
+    let has_random_secret = traits.random && traits.holds_secret && has_output();
+    template.subchart.enabled
+        && (traits.asks_operation || traits.looks_up || asks_for_own_api || has_random_secret)
+}

@@ -1,0 +1,136 @@
+//! The values against each `values.schema.json`, offline. Helm would fetch what a schema refers to.
+
+use super::install::Install;
+use super::renderer::{Job, Renderer};
+use crate::error::{Error, Result};
+use crate::input::chart::values;
+use crate::remark::{Remark, RemarkId};
+use crate::yaml::Json;
+
+/// How many faults are reported for one schema.
+const MOST_FAULTS: usize = 10;
+
+/// A value that a schema refuses. It never holds the value, which may be a secret.
+#[derive(Debug, Clone)]
+pub struct ValuesFault {
+    /// The schema.
+    pub file: String,
+    pub path: String,
+    pub cause: String,
+}
+
+#[derive(Default)]
+pub struct ValuesCheck {
+    pub faults: Vec<ValuesFault>,
+    pub remarks: Vec<Remark>,
+}
+
+pub fn check(renderer: &Renderer, install: &Install) -> Result<ValuesCheck> {
+    let enabled = renderer
+        .chart
+        .subcharts
+        .iter()
+        .filter(|subchart| subchart.enabled);
+    let schemas: Vec<_> = enabled
+        .filter_map(|subchart| Some((subchart, subchart.package.files.get("values.schema.json")?)))
+        .collect();
+    let mut check = ValuesCheck::default();
+    if schemas.is_empty() {
+        return Ok(check);
+    }
+    let merged = merged_values(renderer, install)?;
+    for (subchart, file) in schemas {
+        let schema =
+            serde_json::from_str(&file.text()?).map_err(|error| Error::input(&file.name, error))?;
+        let own = subchart
+            .alias_path()
+            .map_or(&merged, |path| values::at(&merged, &path));
+        match refusals(schema, own) {
+            Ok(refusals) => check
+                .faults
+                .extend(refusals.into_iter().map(|(pointer, cause)| {
+                    let path = format!(
+                        "{}{}",
+                        subchart.prefix,
+                        pointer.trim_start_matches('/').replace('/', ".")
+                    );
+                    let path = if path.is_empty() {
+                        "the top".into()
+                    } else {
+                        path.trim_end_matches('.').into()
+                    };
+                    ValuesFault {
+                        file: file.name.clone(),
+                        path,
+                        cause,
+                    }
+                })),
+            Err(cause) => {
+                let text = format!(
+                    "the values were not checked against {}, which cannot be used offline: {cause}",
+                    file.name
+                );
+                check
+                    .remarks
+                    .push(Remark::new(RemarkId::ValuesSchemaUnread, text));
+            }
+        }
+    }
+    Ok(check)
+}
+
+/// The values as Helm validates them: with defaults, globals and imports, and without what a null removes.
+fn merged_values(renderer: &Renderer, install: &Install) -> Result<Json> {
+    let file = &renderer.chart.top.metadata.file;
+    let job = Job {
+        prints_values: true,
+        ..Job::default()
+    };
+    let rendered = renderer.run(&job, &install.repairs)?;
+    let rendered = rendered.map_err(|refusal| {
+        Error::input(file, format!("helm template fails: {}", refusal.message))
+    })?;
+    let printed = rendered
+        .resources
+        .first()
+        .and_then(|resource| resource.body["values"].as_str());
+    printed
+        .and_then(|text| serde_json::from_str(text).ok())
+        .ok_or_else(|| Error::input(file, "helm template printed no values"))
+}
+
+/// The JSON pointer and the cause of each fault, or why the schema cannot be used.
+#[cfg(feature = "cli")]
+fn refusals(mut schema: Json, values: &Json) -> std::result::Result<Vec<(String, String)>, String> {
+    // Many charts name this address, which stands for the newest draft.
+    if let Some(keywords) = schema.as_object_mut()
+        && keywords
+            .get("$schema")
+            .and_then(Json::as_str)
+            .is_some_and(|address| address.contains("json-schema.org/schema"))
+    {
+        keywords.insert(
+            "$schema".into(),
+            "http://json-schema.org/draft-07/schema#".into(),
+        );
+    }
+    let validator = jsonschema::options()
+        .should_validate_formats(false)
+        .build(&schema)
+        .map_err(|error| error.to_string())?;
+    let faults = validator.iter_errors(values).take(MOST_FAULTS);
+    Ok(faults
+        .map(|fault| {
+            (
+                fault.instance_path().to_string(),
+                fault.masked().to_string(),
+            )
+        })
+        .collect())
+}
+
+/// Only `preflight` checks values, and the library alone is built without the large validator.
+#[cfg(not(feature = "cli"))]
+fn refusals(_: Json, _: &Json) -> std::result::Result<Vec<(String, String)>, String> {
+    Err("this build has no validator".into())
+}

@@ -1,0 +1,221 @@
+//! Two versions of a chart under every set of values: the given ones, and those of each profile.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::chart_diff;
+use super::evaluation::Evaluation;
+use super::upgrade::{
+    self, Deployer, Hazard, Plan, ResourceStep, Selection, Step, remedy, rollback,
+};
+use crate::remark::{Remark, RemarkId};
+use crate::report::{Change, CrdEntry, Finding, Impact, Outcome, PlainUpgrade};
+use crate::rules::Rule;
+
+#[derive(Debug, Clone, Default)]
+pub struct Comparison {
+    pub name: String,
+    pub path: String,
+    /// `None` for a new chart.
+    pub old_version: Option<String>,
+    pub new_version: String,
+    /// That of the given values comes first.
+    pub evaluations: Vec<Evaluation>,
+}
+
+/// A hazard that users are told of.
+pub struct Described<'a> {
+    pub hazard: &'a Hazard,
+    pub finding: Finding,
+}
+
+impl Comparison {
+    /// Each CRD with its variants, as the evaluation that shows the most of it has them.
+    pub fn crds(&self) -> Vec<CrdEntry> {
+        let weight =
+            |variants: &[CrdEntry]| variants.iter().map(|crd| (crd.impact, crd.enabled)).max();
+        let mut by_name = BTreeMap::<&str, &[CrdEntry]>::new();
+        for variants in self
+            .evaluations
+            .iter()
+            .flat_map(|it| it.crds.chunk_by(|a, b| a.name == b.name))
+        {
+            let Some(first) = variants.first() else {
+                continue;
+            };
+            let chosen = by_name.entry(&first.name).or_insert(variants);
+            if weight(variants) > weight(chosen) {
+                *chosen = variants;
+            }
+        }
+        by_name.into_values().flatten().cloned().collect()
+    }
+
+    /// Every change under any values, once.
+    pub fn changes(&self) -> Vec<&Change> {
+        chart_diff::changes(self.evaluations.iter().map(|it| it.changes.as_slice()))
+    }
+
+    pub fn impact(&self) -> Impact {
+        let changes = self.evaluations.iter().flat_map(|it| &it.changes);
+        changes
+            .map(|change| change.impact)
+            .max()
+            .unwrap_or_default()
+    }
+
+    /// For each Helm, the worst outcome under any of the values.
+    pub fn plain_upgrade(&self) -> Option<PlainUpgrade> {
+        let outcomes = self
+            .evaluations
+            .iter()
+            .filter_map(Evaluation::plain_upgrade);
+        outcomes.reduce(|one, other| PlainUpgrade {
+            helm3: one.helm3.max(other.helm3),
+            helm4: one.helm4.max(other.helm4),
+        })
+    }
+
+    /// Whether any CRD changed, or a plain upgrade is not enough.
+    pub fn has_news(&self) -> bool {
+        self.impact() > Impact::None
+            || self
+                .plain_upgrade()
+                .is_some_and(|outcome| outcome.worst() > Outcome::Ok)
+    }
+
+    pub fn remarks(&self) -> Vec<Remark> {
+        let mut remarks = Vec::new();
+        for remark in self.evaluations.iter().flat_map(|it| &it.remarks) {
+            if !remarks.contains(remark) {
+                remarks.push(remark.clone());
+            }
+        }
+        let worst = self
+            .evaluations
+            .iter()
+            .min_by_key(|it| Reverse(it.plain_upgrade().map(PlainUpgrade::worst)));
+        if let Some(profile) = worst.and_then(|worst| worst.profile.as_ref()) {
+            remarks.push(Remark::new(
+                RemarkId::Profile,
+                format!("the outcome is that of the profile {profile}, which fares worst"),
+            ));
+        }
+        remarks
+    }
+
+    /// Invalid CRDs, and then the gravest hazard first.
+    pub fn described(&self) -> Vec<Described<'_>> {
+        let hazards = self.evaluations.iter().flat_map(|it| &it.hazards);
+        let mut all: Vec<Described> = hazards
+            .filter_map(|hazard| {
+                Some(Described {
+                    hazard,
+                    finding: upgrade::describe(hazard)?,
+                })
+            })
+            .collect();
+        all.sort_by_key(|Described { hazard, finding }| match finding.rule {
+            Rule::CrdInvalid => None,
+            rule => Some((
+                Reverse(upgrade::with_helm(hazard).worst()),
+                rule,
+                !hazard.is_under_given_values(),
+            )),
+        });
+        let mut told = BTreeSet::new();
+        let mut messages = BTreeSet::new();
+        all.retain(|Described { hazard, finding }| {
+            // A hazard that the variants of a CRD share is told for the given values, if they have it.
+            let is_first_of_crd = hazard
+                .crd()
+                .is_none_or(|crd| told.insert((finding.rule, crd)));
+            (is_first_of_crd || hazard.is_under_given_values())
+                && messages.insert((finding.file.clone(), finding.message.clone()))
+        });
+        all
+    }
+
+    /// The steps of an upgrade that is safe with each of `deployers`.
+    pub fn plan(&self, deployers: &[Deployer]) -> Plan {
+        let mut steps = Steps::default();
+        for evaluation in &self.evaluations {
+            for hazard in &evaluation.hazards {
+                let is_in_use = evaluation.profile.is_none() && hazard.is_under_given_values();
+                let resource = match hazard {
+                    Hazard::Resource(resource, _) => Some(&resource.selection),
+                    _ => None,
+                };
+                steps.add(
+                    is_in_use,
+                    resource,
+                    deployers
+                        .iter()
+                        .flat_map(|&deployer| remedy(hazard, deployer)),
+                );
+            }
+        }
+        steps.into_plan()
+    }
+
+    /// The steps from the new release back to the old one.
+    pub fn rollback_plan(&self, deployers: &[Deployer]) -> Plan {
+        let mut steps = Steps::default();
+        for evaluation in &self.evaluations {
+            let Some(upgrade) = &evaluation.upgrade else {
+                continue;
+            };
+            let is_in_use = evaluation.profile.is_none();
+            for &deployer in deployers {
+                for crd in &upgrade.crds {
+                    steps.add(
+                        is_in_use && crd.under_given_values,
+                        None,
+                        rollback::for_crd(crd, upgrade, deployer),
+                    );
+                }
+                for (resource, step) in rollback::for_resources(upgrade, deployer) {
+                    steps.add(is_in_use, Some(&resource), [step]);
+                }
+                steps.add(is_in_use, None, rollback::for_release(upgrade, deployer));
+            }
+        }
+        steps.into_plan()
+    }
+}
+
+/// Steps, sorted by whether the values in use need them.
+#[derive(Default)]
+struct Steps {
+    in_use: Vec<Step>,
+    for_other_values: Vec<Step>,
+}
+
+impl Steps {
+    /// A script refuses outright only for the values in use. For others it looks at the cluster: it tries each CRD on
+    /// the server, and checks whether `resource` is rendered.
+    fn add(
+        &mut self,
+        is_in_use: bool,
+        resource: Option<&Selection>,
+        steps: impl IntoIterator<Item = Step>,
+    ) {
+        for step in steps {
+            match (step, resource) {
+                (step, _) if is_in_use => self.in_use.push(step),
+                (Step::Refuse(refusal), Some(resource)) => {
+                    self.for_other_values.push(Step::Resources(
+                        resource.clone(),
+                        ResourceStep::RefuseIfRendered(refusal),
+                    ));
+                }
+                (Step::Refuse(_), None) => {}
+                (step, _) => self.for_other_values.push(step),
+            }
+        }
+    }
+
+    fn into_plan(self) -> Plan {
+        Plan::new(self.in_use.into_iter().chain(self.for_other_values))
+    }
+}

@@ -1,0 +1,143 @@
+//! The facts about two versions of a chart under one set of values. No policy is applied here.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::chart_diff::{self, CrdPair, VersionLabels};
+use super::upgrade::drift::{self, Drift};
+use super::upgrade::{self, Deployer, Hazard, Plan, ReleaseHazard, Upgrade, remedy};
+use super::validity;
+use crate::error::Result;
+use crate::input::cluster::{DryRun, Records};
+use crate::input::render::Inventory;
+use crate::remark::Remark;
+use crate::report::{Change, CrdEntry, PlainUpgrade};
+
+#[derive(Debug, Clone, Default)]
+pub struct Evaluation {
+    /// The configured profile whose values were added to the given ones.
+    pub profile: Option<String>,
+    pub crds: Vec<CrdEntry>,
+    pub changes: Vec<Change>,
+    /// `None` for a chart's first release.
+    pub upgrade: Option<Upgrade>,
+    pub hazards: Vec<Hazard>,
+    /// The CRDs whose changes a plain upgrade does not bring to the cluster.
+    pub undelivered: BTreeSet<String>,
+    /// The CRDs whose only change is the chart's or the app's version inside them.
+    pub only_version_differs: BTreeSet<String>,
+    /// The CRDs that `helm show crds` prints, if that is all of them and nothing else, in Helm 3 as in Helm 4.
+    pub shown_by_helm: Option<BTreeSet<String>>,
+    pub remarks: Vec<Remark>,
+}
+
+impl Evaluation {
+    pub fn new(
+        profile: Option<&str>,
+        inventory: &Inventory,
+        labels: &VersionLabels,
+    ) -> Result<Self> {
+        let kube = inventory.kube;
+        let (pairs, mut invalid) = rayon::join(
+            || chart_diff::pair(&inventory.old, &inventory.new, labels, kube),
+            || validity::check(&inventory.new, kube),
+        );
+        let pairs = pairs?;
+        invalid.extend(
+            pairs
+                .iter()
+                .filter_map(|pair| validity::back_to_v1beta1(pair, kube)),
+        );
+        let upgrade = inventory
+            .state
+            .as_ref()
+            .map(|state| Upgrade::new(inventory, state, &pairs));
+
+        let mut hazards: Vec<Hazard> = invalid.into_iter().map(Hazard::Invalid).collect();
+        let mut undelivered = BTreeSet::new();
+        if let Some(upgrade) = &upgrade {
+            hazards.extend(upgrade::hazards(upgrade, inventory.release_size.as_ref()));
+            let stale = upgrade
+                .crds
+                .iter()
+                .filter(|crd| crd.differs() && !crd.in_manifest && !crd.is_applied_by_job());
+            undelivered.extend(stale.map(|crd| crd.name.clone()));
+        }
+        let refused_values = inventory
+            .values_faults
+            .iter()
+            .cloned()
+            .map(ReleaseHazard::ValuesRefused);
+        hazards.extend(refused_values.map(Hazard::Release));
+
+        let changes = chart_diff::changes(pairs.iter().map(|pair| pair.changes.as_slice()));
+        let only_versions = changes
+            .chunk_by(|a, b| a.crd == b.crd)
+            .filter(|of_crd| of_crd.iter().all(|change| labels.explain(change)));
+        Ok(Self {
+            profile: profile.map(Into::into),
+            crds: pairs.iter().map(CrdPair::entry).collect(),
+            only_version_differs: only_versions
+                .flatten()
+                .map(|change| change.crd.clone())
+                .collect(),
+            changes: changes.into_iter().cloned().collect(),
+            upgrade,
+            hazards,
+            undelivered,
+            shown_by_helm: inventory.shown_by_helm.clone(),
+            remarks: inventory.remarks.clone(),
+        })
+    }
+
+    /// As [`Self::new`], with the hazards that a cluster's past and its server's answers add.
+    pub fn of_cluster(
+        inventory: &Inventory,
+        labels: &VersionLabels,
+        records: &Records,
+        dry_runs: &BTreeMap<String, DryRun>,
+    ) -> Result<Self> {
+        let modelled = Self::new(None, inventory, labels)?;
+        let Some(upgrade) = &modelled.upgrade else {
+            return Ok(modelled);
+        };
+        let plan = Plan::new(
+            modelled
+                .hazards
+                .iter()
+                .flat_map(|hazard| remedy(hazard, Deployer::Helm3)),
+        );
+        let drift = Drift {
+            upgrade,
+            changes: &modelled.changes,
+            records,
+            plan: &plan,
+        };
+        let answered = upgrade
+            .crds
+            .iter()
+            .filter_map(|crd| drift::of_dry_run(crd, dry_runs.get(&crd.name)?, &modelled.hazards));
+        let hazards = drift
+            .hazards()
+            .into_iter()
+            .chain(answered)
+            .chain(modelled.hazards.iter().cloned())
+            .collect();
+        let remarks = modelled
+            .remarks
+            .iter()
+            .cloned()
+            .chain(drift.remark())
+            .collect();
+        Ok(Self {
+            hazards,
+            remarks,
+            ..modelled
+        })
+    }
+
+    pub fn plain_upgrade(&self) -> Option<PlainUpgrade> {
+        self.upgrade
+            .as_ref()
+            .map(|_| upgrade::plain_upgrade(&self.hazards))
+    }
+}

@@ -1,0 +1,251 @@
+//! The two things that the policy asks of a release: a bump and a note.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::bump;
+use super::causes::{Reason, because};
+use super::notes::{ManualStep, NotedCrd, VersionStep};
+use super::release::Release;
+use crate::escape::yaml_scalar;
+use crate::input::repo::config::Config;
+use crate::input::repo::config::ignore::Ignore;
+use crate::judge::comparison::Comparison;
+use crate::judge::upgrade::Deployer;
+use crate::remark::{Remark, RemarkId};
+use crate::report::{BumpVerdict, Finding, NotesVerdict};
+use crate::rules::Rule;
+use crate::version::{Bump, Version};
+use crate::words::some_of;
+
+/// A release, and the reasons for which the policy asks something of it.
+pub struct Demands<'a> {
+    pub comparison: &'a Comparison,
+    pub release: &'a Release,
+    pub reasons: &'a [Reason<'a>],
+    pub config: &'a Config,
+}
+
+pub struct BumpCheck {
+    pub verdict: BumpVerdict,
+    /// The version to release: the present one if it will do, or if no other is free.
+    pub version: Version,
+    pub finding: Option<Finding>,
+    pub waiver: Option<Remark>,
+}
+
+pub struct NoteCheck {
+    pub verdict: NotesVerdict,
+    pub finding: Option<Finding>,
+}
+
+impl Demands<'_> {
+    pub fn bump(&self) -> BumpCheck {
+        let release = self.release;
+        let old = &release.old.version;
+        let new = &release.new.version;
+        let demanded = |reason: &Reason| self.config.demand(reason.cell()).bump;
+        let required = self.reasons.iter().map(demanded).max().unwrap_or_default();
+        let falls_short = !bump::suffices(old, new, required);
+        let waiver = if falls_short {
+            self.config.waiver(new)
+        } else {
+            None
+        };
+        let is_missing = falls_short && waiver.is_none();
+        let next = if is_missing {
+            Some(bump::next(old, new, required))
+                .filter(|next| !bump::is_taken(next, &release.tagged))
+        } else {
+            Some(new.clone())
+        };
+        let prefix = if release.new.text.starts_with('v') {
+            "v"
+        } else {
+            ""
+        };
+        let suggested_version = match &next {
+            Some(next) if required > Bump::None => Some(format!("{prefix}{next}")),
+            _ => None,
+        };
+        let finding = if new < old {
+            let message = format!(
+                "{} goes down from {} to {}",
+                self.comparison.name, release.old.text, release.new.text
+            );
+            Some(Finding::new(Rule::VersionLowered, message))
+        } else if is_missing {
+            let deciding: Vec<Reason> = self
+                .reasons
+                .iter()
+                .copied()
+                .filter(|reason| demanded(reason) == required)
+                .collect();
+            Some(self.missing_bump(required, suggested_version.as_deref(), &deciding))
+        } else {
+            None
+        };
+        BumpCheck {
+            verdict: BumpVerdict {
+                actual: Bump::between(old, new),
+                required,
+                suggested_version,
+            },
+            version: next.unwrap_or_else(|| new.clone()),
+            finding: finding.map(|finding| finding.at(&release.file, release.line)),
+            waiver: waiver.map(|reason| {
+                Remark::new(
+                    RemarkId::Waiver,
+                    format!("the {required} bump is waived for {new}: {reason}"),
+                )
+            }),
+        }
+    }
+
+    fn missing_bump(&self, required: Bump, suggested: Option<&str>, reasons: &[Reason]) -> Finding {
+        let Release { old, new, .. } = self.release;
+        let name = &self.comparison.name;
+        let why = because(reasons);
+        let number = required.number_after(&old.version);
+        let message = match Bump::between(&old.version, &new.version) {
+            _ if self.release.is_deferred() => {
+                format!("the next release of {name} needs a {number} bump: {why}")
+            }
+            Bump::None if old.version == new.version => {
+                format!("{name} is still {}, but {why}", new.text)
+            }
+            Bump::None => format!(
+                "{name} {} -> {} raises no number, but {why}",
+                old.text, new.text
+            ),
+            actual => format!(
+                "{name} {} -> {} is a {actual} bump, but {why}",
+                old.text, new.text
+            ),
+        };
+        let mut help = match suggested {
+            Some(version) if self.release.is_deferred() => format!("release it as {version}"),
+            Some(version) => format!("set version to {version}; `crdlint fix` does that"),
+            None => format!(
+                "the next {number} version is already released; for a backport, waive the bump in .crdlint.yaml:\n  \
+                 overrides: {{{}: {{waivers: [{{version: \"{}\", reason: \"\"}}]}}}}",
+                yaml_scalar(name),
+                self.free_patch_version()
+            ),
+        };
+        if let Some(change) = reasons.first().and_then(|reason| reason.change()) {
+            let ignore = Ignore::of(change).to_yaml();
+            help += &format!(
+                "\nto accept a change as harmless, give the reason in .crdlint.yaml:\n  ignore: [{ignore}]"
+            );
+        }
+        let rule = if required == Bump::Major {
+            Rule::MajorBumpMissing
+        } else {
+            Rule::MinorBumpMissing
+        };
+        Finding::new(rule, message).help(help)
+    }
+
+    fn free_patch_version(&self) -> Version {
+        let Release {
+            old, new, tagged, ..
+        } = self.release;
+        let mut backport = new.version.clone().max(Bump::Patch.apply(&old.version));
+        while tagged.contains(&backport) && backport.patch < u64::MAX {
+            backport = Bump::Patch.apply(&backport);
+        }
+        backport
+    }
+
+    /// `next` is the version that a deferred release will have.
+    pub fn note(&self, next: &Version) -> NoteCheck {
+        let release = self.release;
+        let name = &self.comparison.name;
+        let reasons = self.reasons.iter().copied();
+        let reasons: Vec<Reason> = reasons
+            .filter(|reason| self.config.demand(reason.cell()).notes)
+            .collect();
+        let step = VersionStep {
+            old: &release.old.version,
+            new: if release.is_deferred() {
+                next
+            } else {
+                &release.new.version
+            },
+        };
+        let note = release
+            .new
+            .notes
+            .find(&release.old.notes, step, &self.noted_crds(&reasons));
+        let subject = if release.is_deferred() {
+            format!("the next release of {name}")
+        } else {
+            format!("{name} {}", release.new.text)
+        };
+        let missing = |message| {
+            Finding::new(Rule::UpgradeNotesMissing, message)
+                .help("`crdlint fix` writes the note, and `crdlint notes` prints it")
+        };
+        let finding = match &note {
+            _ if reasons.is_empty() => None,
+            Some(note) if note.uncovered.is_empty() => None,
+            Some(note) => {
+                let message = format!(
+                    "the note for {subject} gives users no command for {}",
+                    some_of(&note.uncovered, 3)
+                );
+                Some(missing(message).at(&note.file, note.line))
+            }
+            None => Some(
+                missing(format!(
+                    "{subject} has no upgrade note, but {}",
+                    because(&reasons)
+                ))
+                .at(&release.file, release.line),
+            ),
+        };
+        let verdict = NotesVerdict {
+            required: !reasons.is_empty(),
+            found: note.is_some(),
+            file: note.map(|note| note.file),
+        };
+        NoteCheck { verdict, finding }
+    }
+
+    /// Every CRD of the chart. Only those for which the policy asks a note need a command in it.
+    fn noted_crds(&self, reasons: &[Reason]) -> Vec<NotedCrd> {
+        let plan = self.comparison.plan(Deployer::HELMS);
+        let needs_note: BTreeSet<&str> = reasons.iter().map(|reason| reason.crd()).collect();
+        let mut files = BTreeMap::new();
+        for change in self
+            .comparison
+            .evaluations
+            .iter()
+            .flat_map(|it| &it.changes)
+        {
+            files.entry(&change.crd).or_insert(&change.file);
+        }
+        let names: BTreeSet<&String> = self
+            .comparison
+            .evaluations
+            .iter()
+            .flat_map(|it| &it.crds)
+            .map(|crd| &crd.name)
+            .collect();
+        let noted = |name: &String| NotedCrd {
+            name: name.clone(),
+            file: files
+                .get(name)
+                .map(|file| file.to_string())
+                .unwrap_or_default(),
+            action: if !needs_note.contains(name.as_str()) {
+                None
+            } else if plan.prepares(name) {
+                Some(ManualStep::Prepare)
+            } else {
+                plan.applies(name).then_some(ManualStep::Apply)
+            },
+        };
+        names.into_iter().map(noted).collect()
+    }
+}

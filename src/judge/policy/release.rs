@@ -1,0 +1,43 @@
+//! What the policy needs to know of a release beside its changes.
+
+use super::notes::Notes;
+use crate::version::Version;
+
+#[derive(Debug, Clone)]
+pub struct Release {
+    pub old: ChartVersion,
+    pub new: ChartVersion,
+    /// The new `Chart.yaml`.
+    pub file: String,
+    /// The line of its `version`.
+    pub line: u32,
+    pub timing: Timing,
+    /// The versions that have been released.
+    pub tagged: Vec<Version>,
+}
+
+/// One of the two versions of a chart.
+#[derive(Debug, Clone)]
+pub struct ChartVersion {
+    pub version: Version,
+    /// The version as it is written.
+    pub text: String,
+    pub notes: Notes,
+}
+
+/// When the changes are released.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Timing {
+    Now,
+    /// A later step sets the version.
+    Later,
+    /// They are on the target branch already, unreleased, so the branch under review did not bring them.
+    AlreadyMerged,
+}
+
+impl Release {
+    /// Whether this is not a release yet.
+    pub fn is_deferred(&self) -> bool {
+        self.timing != Timing::Now
+    }
+}

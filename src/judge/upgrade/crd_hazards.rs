@@ -1,0 +1,123 @@
+//! The hazards of one CRD, from how the two charts deliver it.
+
+use std::sync::Arc;
+
+use super::hazard::{CrdHazard, Hazard};
+use super::object_hazards;
+use super::outcome::Deployer;
+use super::remedy::remedy;
+use super::step::{CrdStep, Step};
+use super::transition::{Transition, Upgrade, dropped_versions, immutable_difference, serves};
+use crate::input::chart::{Operation, Shipped};
+use crate::input::cluster::{LiveCrd, Owner};
+
+/// Client-side apply copies the object into an annotation, and all annotations share this many bytes.
+const ANNOTATION_BYTES: usize = 262_144;
+
+pub fn of(crd: &Arc<Transition>, upgrade: &Upgrade) -> Vec<Hazard> {
+    let mut found = Vec::new();
+    if let Some(live) = &crd.live {
+        found.extend(of_membership(crd, live));
+        if crd.wanted.is_none() && (live.kept || !live.in_release) {
+            found.push(CrdHazard::Orphaned);
+        }
+    }
+    if let Some(wanted) = &crd.wanted {
+        if !crd.in_manifest && !crd.is_applied_by_job() {
+            found.extend(outside_release(crd, wanted, upgrade.operation));
+        }
+        found.extend(refused_update(crd));
+        if !crd.narrowings.is_empty() {
+            found.push(CrdHazard::Narrows);
+        }
+        found.extend(object_hazards::of(crd, wanted, upgrade));
+        found.extend(of_applying_by_hand(crd, wanted, &found, upgrade));
+    }
+    found
+        .into_iter()
+        .map(|hazard| Hazard::Crd(crd.clone(), hazard))
+        .collect()
+}
+
+/// What follows from a CRD's leaving, entering or staying in the release.
+fn of_membership(crd: &Transition, live: &LiveCrd) -> Option<CrdHazard> {
+    match (live.in_release, crd.in_manifest) {
+        (true, false) if !live.kept => Some(CrdHazard::Deleted),
+        (true, false) => live.is_assumed().then_some(CrdHazard::LeavesWithKeep),
+        (false, true) => match &live.owner {
+            Owner::ThisRelease => None,
+            Owner::Nobody => Some(CrdHazard::NotOwned),
+            Owner::Other(release) => Some(CrdHazard::OwnedBy(release.clone())),
+        },
+        (true, true) => {
+            let (old, new) = crd.old.as_ref().zip(crd.wanted.as_ref())?;
+            (old.is_kept() && !new.is_kept()).then_some(CrdHazard::KeepRemoved)
+        }
+        (false, false) => None,
+    }
+}
+
+/// For a CRD that the manifest does not list: in `crds/`, a hook, or behind a guard.
+fn outside_release(crd: &Transition, wanted: &Shipped, operation: Operation) -> Option<CrdHazard> {
+    match operation {
+        Operation::Install if crd.live.is_none() => None,
+        _ if wanted.is_hook_of(operation) => Some(CrdHazard::Hook),
+        _ if !crd.differs() => None,
+        Operation::Install => Some(CrdHazard::AlreadyThere),
+        Operation::Upgrade | Operation::Rollback => Some(CrdHazard::NotApplied),
+    }
+}
+
+/// An update that the server refuses, whoever makes it.
+fn refused_update(crd: &Transition) -> Option<CrdHazard> {
+    let (live, wanted) = crd.both()?;
+    if let Some(field) = immutable_difference(live, wanted) {
+        return Some(CrdHazard::ImmutableField(field));
+    }
+    let dropped = dropped_versions(live, wanted);
+    let cluster = crd.live.as_ref()?;
+    let mut blocking = cluster.stored_versions();
+    blocking.retain(|version| wanted.version(version).is_none());
+    if !blocking.is_empty() {
+        Some(CrdHazard::StoredVersionDropped(blocking))
+    } else if !dropped.is_empty() && cluster.is_assumed() {
+        Some(CrdHazard::FormerVersionDropped(dropped))
+    } else {
+        None
+    }
+}
+
+/// What comes on top, where one of the hazards `so_far` takes applying the CRD before Helm runs.
+fn of_applying_by_hand(
+    crd: &Arc<Transition>,
+    wanted: &Shipped,
+    so_far: &[CrdHazard],
+    upgrade: &Upgrade,
+) -> Vec<CrdHazard> {
+    let steps = so_far
+        .iter()
+        .flat_map(|hazard| remedy(&Hazard::Crd(crd.clone(), hazard.clone()), Deployer::Helm3));
+    let mut found = Vec::new();
+    if !steps
+        .into_iter()
+        .any(|step| matches!(step, Step::Crd(_, CrdStep::Apply { .. })))
+    {
+        return found;
+    }
+    if wanted.source.json_bytes > ANNOTATION_BYTES {
+        found.push(CrdHazard::TooLarge);
+    }
+    if let Some((live, wanted)) = crd.both() {
+        // Helm reads the installed manifest with the cluster's CRDs, so its versions must outlive the upgrade.
+        let release_needs_version = upgrade
+            .before
+            .iter()
+            .any(|object| object.is_of(live) && !serves(wanted, object));
+        if (crd.under_given_values && release_needs_version)
+            || !dropped_versions(live, wanted).is_empty()
+        {
+            found.push(CrdHazard::VersionInUseDropped);
+        }
+    }
+    found
+}

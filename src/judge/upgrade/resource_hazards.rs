@@ -1,0 +1,164 @@
+//! The hazards of resources that are not CRDs.
+
+use super::hazard::{Hazard, Recreation, ResourceHazard, ResourceRef};
+use super::immutable::{self, Difference};
+use super::step::{Pods, Selection};
+use super::transition::Upgrade;
+use crate::input::chart::{HookEvent, Operation, Resource};
+use crate::input::render::secret_data;
+
+pub fn of(upgrade: &Upgrade) -> Vec<Hazard> {
+    let wanted = upgrade.by_identity(&upgrade.wanted);
+    let after = upgrade.by_identity(&upgrade.after);
+    let mut hazards = Vec::new();
+    for old in &upgrade.before {
+        let identity = old.identity(&upgrade.namespace);
+        match (
+            wanted.get(&identity).copied(),
+            after.get(&identity).copied(),
+        ) {
+            (fresh, Some(new)) if !new.is_hook() => {
+                let found = stays(old, fresh.unwrap_or(new), new);
+                hazards.extend(
+                    found
+                        .into_iter()
+                        .map(|hazard| Hazard::Resource(ResourceRef::of(new), hazard)),
+                );
+            }
+            // A Job is meant to run and go.
+            (Some(fresh), hook) if old.kind != "Job" => {
+                let found = leaves(old, fresh, hook);
+                hazards
+                    .extend(found.map(|hazard| Hazard::Resource(ResourceRef::of(fresh), hazard)));
+            }
+            _ => {}
+        }
+    }
+    for (hook, new) in former_hooks(upgrade) {
+        let fresh = wanted.get(&new.identity(&upgrade.namespace)).copied();
+        hazards.push(Hazard::Resource(
+            ResourceRef::of(new),
+            enters(hook, new, fresh),
+        ));
+    }
+    hazards
+}
+
+/// For a resource in both manifests. `fresh` is what an install renders, where `lookup` finds nothing.
+fn stays(old: &Resource, fresh: &Resource, new: &Resource) -> Vec<ResourceHazard> {
+    let mut found = Vec::new();
+    if let Some(difference) = immutable::difference(old, fresh)
+        && immutable::difference(old, new).is_some()
+    {
+        // What `lookup` or chance put into a ConfigMap would not come back.
+        let is_generated = old.kind == "ConfigMap" && fresh.body != new.body;
+        let recreation = if is_generated {
+            Recreation::LosesData
+        } else {
+            recreation(old, &difference)
+        };
+        found.push(ResourceHazard::ImmutableField {
+            field: difference.field,
+            recreation,
+        });
+    }
+    let keys = regenerated_keys(old, fresh, new);
+    if !keys.is_empty() {
+        found.push(ResourceHazard::SecretRegenerated(keys));
+    }
+    found
+}
+
+/// For a resource that a fresh install has, and the upgrade has only as `hook` or not at all.
+fn leaves(old: &Resource, fresh: &Resource, hook: Option<&Resource>) -> Option<ResourceHazard> {
+    let Some(hook) = hook.filter(|hook| hook.is_hook_of(Operation::Upgrade)) else {
+        return (!old.kept).then(|| ResourceHazard::Deleted {
+            installed: Selection::of(old),
+            becomes_hook: fresh.is_hook(),
+        });
+    };
+    // Helm replaces a hook whether or not it has `keep`, and deletes what left the manifest before the later hooks.
+    let is_still_there = hook.runs_at(HookEvent::Pre(Operation::Upgrade)) || old.kept;
+    let holds_data = old.kind == "PersistentVolumeClaim"
+        || (old.kind == "Secret" && secret_data(&old.body) != secret_data(&hook.body));
+    if is_still_there && !delete_policy(hook).contains("before-hook-creation") {
+        Some(ResourceHazard::HookCollides)
+    } else if holds_data {
+        Some(ResourceHazard::HookLosesData)
+    } else if !hook.runs_at(HookEvent::Post(Operation::Upgrade))
+        && !hook.kept
+        && stays_after_running(hook)
+    {
+        Some(ResourceHazard::DeletedAfterHook)
+    } else {
+        None
+    }
+}
+
+/// For a hook that becomes the ordinary resource `new`. `fresh` is what a script would write over it.
+fn enters(hook: &Resource, new: &Resource, fresh: Option<&Resource>) -> ResourceHazard {
+    let difference = immutable::difference(hook, new);
+    let is_known = new.kind != "Secret" && fresh.is_some_and(|fresh| fresh.body == new.body);
+    ResourceHazard::NotOwned {
+        can_be_rewritten: is_known && difference.is_none() && immutable::can_be_rewritten(new),
+        recreation: difference.map(|difference| recreation(hook, &difference)),
+    }
+}
+
+pub fn recreation(live: &Resource, difference: &Difference) -> Recreation {
+    if live.kind == "Secret" {
+        Recreation::LosesData
+    } else if difference.pods == Pods::Go && immutable::owns_volumes(live) {
+        Recreation::DeletesVolumes
+    } else {
+        Recreation::Safe(difference.pods)
+    }
+}
+
+/// Each hook that stayed in the cluster and is now an ordinary resource, with that resource.
+pub fn former_hooks(upgrade: &Upgrade) -> Vec<(&Resource, &Resource)> {
+    let after = upgrade.by_identity(&upgrade.after);
+    let mut pairs = Vec::new();
+    for hook in upgrade
+        .old_hooks
+        .iter()
+        .filter(|hook| stays_after_running(hook))
+    {
+        if let Some(&new) = after.get(&hook.identity(&upgrade.namespace))
+            && !new.is_hook()
+        {
+            pairs.push((hook, new));
+        }
+    }
+    pairs
+}
+
+fn delete_policy(hook: &Resource) -> &str {
+    hook.body["metadata"]["annotations"]["helm.sh/hook-delete-policy"]
+        .as_str()
+        .unwrap_or("before-hook-creation")
+}
+
+fn stays_after_running(hook: &Resource) -> bool {
+    let has_run = hook.is_hook_of(Operation::Install) || hook.is_hook_of(Operation::Upgrade);
+    has_run && !delete_policy(hook).contains("hook-succeeded")
+}
+
+/// The keys that the upgrade changes, and that also differ between two renders of one chart.
+fn regenerated_keys(old: &Resource, installed: &Resource, upgraded: &Resource) -> Vec<String> {
+    if old.kind != "Secret" {
+        return Vec::new();
+    }
+    let [old, installed, upgraded] =
+        [old, installed, upgraded].map(|secret| secret_data(&secret.body));
+    let differs = |other: &serde_json::Map<_, _>, key: &String| {
+        other
+            .get(key)
+            .is_some_and(|value| Some(value) != upgraded.get(key))
+    };
+    upgraded
+        .keys()
+        .filter(|key| differs(&old, key) && differs(&installed, key))
+        .cloned()
+        .collect()
+}

@@ -1,0 +1,127 @@
+//! What in the new chart Helm or the API server would refuse.
+
+use std::collections::BTreeSet;
+
+use super::chart_diff::CrdPair;
+use crate::input::chart::{Contents, Form, Operation, Shipped};
+use crate::report::{Delivery, Finding};
+use crate::rules::Rule;
+use crate::schema::KubeVersion;
+use crate::schema::crd::Defect;
+use crate::words;
+
+/// The first Kubernetes that does not serve `apiextensions.k8s.io/v1beta1`.
+const WITHOUT_V1BETA1: KubeVersion = KubeVersion::v1(22);
+
+#[derive(Debug, Clone)]
+pub enum Invalid {
+    /// A file in `crds/` that makes `helm install` fail.
+    File { file: String, defect: Defect },
+    /// A CRD that the server refuses, with at least one defect.
+    Crd {
+        shipped: Shipped,
+        defects: Vec<Defect>,
+    },
+    /// A CRD that was v1 and is v1beta1 again. One that has always been v1beta1 is for old clusters.
+    BackToV1beta1(Shipped),
+}
+
+/// Which clients fail on something invalid in an upgrade.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum FailsWith {
+    /// A Helm upgrade does not send it.
+    Nothing,
+    /// It has only unknown keys, which the server drops unless it is asked to be strict.
+    StrictClient,
+    AnyClient,
+}
+
+/// The invalid files and CRDs of a chart. A fault that several variants share is listed once.
+pub fn check(contents: &Contents, kube: Option<KubeVersion>) -> Vec<Invalid> {
+    let mut found = Vec::new();
+    for (file, defect) in &contents.defects {
+        found.push(Invalid::File {
+            file: file.clone(),
+            defect: defect.clone(),
+        });
+    }
+    // The text of a template that no values rendered has placeholders in it, and is not what a server would get.
+    for shipped in contents
+        .crds
+        .iter()
+        .filter(|shipped| shipped.form != Form::TemplateText)
+    {
+        let defects = shipped.defects(kube);
+        if !defects.is_empty() {
+            found.push(Invalid::Crd {
+                shipped: shipped.clone(),
+                defects,
+            });
+        }
+    }
+    let mut seen = BTreeSet::new();
+    found.retain(|invalid| {
+        let finding = invalid.finding();
+        seen.insert((finding.file, finding.message))
+    });
+    found
+}
+
+pub fn back_to_v1beta1(pair: &CrdPair, kube: Option<KubeVersion>) -> Option<Invalid> {
+    let (old, new) = pair.old.zip(pair.new)?;
+    let is_gone = kube.is_none_or(|kube| kube >= WITHOUT_V1BETA1);
+    (is_gone && new.source.legacy_api && !old.source.legacy_api)
+        .then(|| Invalid::BackToV1beta1(new.clone()))
+}
+
+impl Invalid {
+    /// The CRD, unless the fault is in a file that holds none.
+    pub fn shipped(&self) -> Option<&Shipped> {
+        match self {
+            Self::File { .. } => None,
+            Self::Crd { shipped, .. } | Self::BackToV1beta1(shipped) => Some(shipped),
+        }
+    }
+
+    pub fn fails_with(&self) -> FailsWith {
+        let is_sent = |shipped: &Shipped| {
+            shipped.delivery == Delivery::Template || shipped.is_hook_of(Operation::Upgrade)
+        };
+        match self {
+            _ if !self.shipped().is_some_and(is_sent) => FailsWith::Nothing,
+            Self::Crd { defects, .. } if defects.iter().all(|defect| defect.is_unknown_key) => {
+                FailsWith::StrictClient
+            }
+            _ => FailsWith::AnyClient,
+        }
+    }
+
+    pub fn finding(&self) -> Finding {
+        match self {
+            Self::File { file, defect } => {
+                Finding::new(Rule::CrdInvalid, &defect.message).at(file, defect.line)
+            }
+            Self::Crd { shipped, defects } => {
+                let first = defects.first();
+                let cause = first.map_or("", |first| &first.message);
+                let mut message =
+                    format!("the API server would refuse {}: {cause}", shipped.crd.name);
+                if defects.len() > 1 {
+                    message += &format!(" (and {})", words::count(defects.len() - 1, "more fault"));
+                }
+                Finding::new(Rule::CrdInvalid, message)
+                    .at(&shipped.file, first.map(|first| first.line))
+                    .about(&shipped.crd.name)
+            }
+            Self::BackToV1beta1(shipped) => {
+                let name = &shipped.crd.name;
+                let message = format!(
+                    "{name} goes back to apiextensions.k8s.io/v1beta1, which is not served from Kubernetes {WITHOUT_V1BETA1}"
+                );
+                Finding::new(Rule::CrdInvalid, message)
+                    .at(&shipped.file, shipped.crd.lines.start)
+                    .about(name)
+            }
+        }
+    }
+}

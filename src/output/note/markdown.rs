@@ -1,0 +1,105 @@
+//! The note as a whole.
+
+use std::collections::BTreeSet;
+
+use super::blocks::{FOLDED_LINES, list, text};
+use super::{changes, steps};
+use crate::escape::markdown_code;
+use crate::judge::upgrade::{CrdHazard, Hazard, ResourceHazard};
+use crate::judge::{Comparison, Described};
+use crate::output::script::Publication;
+use crate::report::Change;
+use crate::words::some_of;
+
+/// Where a note tells of a hazard.
+#[derive(Clone, Copy, PartialEq)]
+enum NotePart {
+    /// Among what happens without the steps.
+    Consequence,
+    /// As a matter for those who changed how CRDs are kept.
+    Keep,
+    Orphan,
+    /// Nowhere: the list of changes or the commands say it, or it is no matter for users.
+    None,
+}
+
+/// The note without a heading, or nothing if there is nothing to tell. `judged` are the changes as the policy left them.
+pub fn markdown(comparison: &Comparison, judged: &[Change], publication: &Publication) -> String {
+    let hazards = comparison.described();
+    let placed = |place| {
+        hazards
+            .iter()
+            .filter(move |it| part_for(it.hazard) == place)
+    };
+    let lines = |place| -> Vec<String> {
+        placed(place)
+            .map(|it: &Described| format!("- {}", text(&it.finding.message)))
+            .collect()
+    };
+
+    let mut paragraphs = changes::paragraphs(comparison, judged);
+    paragraphs.extend(list(
+        "Without the steps below",
+        &lines(NotePart::Consequence),
+    ));
+    paragraphs.extend(steps::paragraphs(comparison, publication));
+    paragraphs.extend(list(
+        "If you changed how CRDs are kept",
+        &lines(NotePart::Keep),
+    ));
+    let orphans: BTreeSet<&str> = placed(NotePart::Orphan)
+        .filter_map(|it| it.hazard.crd())
+        .collect();
+    if !orphans.is_empty() {
+        let names = some_of(orphans.into_iter().map(markdown_code), FOLDED_LINES);
+        paragraphs.push(format!("Helm leaves {names} in the cluster. `kubectl delete crd` removes a CRD together with all its objects."));
+    }
+    if paragraphs.is_empty() {
+        String::new()
+    } else {
+        paragraphs.join("\n\n") + "\n"
+    }
+}
+
+fn part_for(hazard: &Hazard) -> NotePart {
+    match hazard {
+        Hazard::Crd(_, hazard) => match hazard {
+            CrdHazard::Deleted
+            | CrdHazard::NotOwned
+            | CrdHazard::OwnedBy(_)
+            | CrdHazard::Hook
+            | CrdHazard::StoredVersionDropped(_)
+            | CrdHazard::FormerVersionDropped(_) => NotePart::Consequence,
+            CrdHazard::LeavesWithKeep => NotePart::Keep,
+            CrdHazard::Orphaned => NotePart::Orphan,
+            CrdHazard::KeepRemoved
+            | CrdHazard::NotApplied
+            | CrdHazard::ImmutableField(_)
+            | CrdHazard::VersionInUseDropped
+            | CrdHazard::Narrows
+            | CrdHazard::TooLarge
+            | CrdHazard::ObjectNotServed(_)
+            | CrdHazard::ObjectRejected(..)
+            | CrdHazard::ObjectPruned(..) => NotePart::None,
+            // Only one particular cluster has these.
+            CrdHazard::AlreadyThere
+            | CrdHazard::Missing { .. }
+            | CrdHazard::Behind { .. }
+            | CrdHazard::Ahead { .. }
+            | CrdHazard::OwnedElsewhere { .. }
+            | CrdHazard::FieldConflict(_)
+            | CrdHazard::MergeRefused(_)
+            | CrdHazard::ServerRefuses(_) => NotePart::None,
+        },
+        Hazard::Resource(_, hazard) => match hazard {
+            ResourceHazard::Deleted { .. }
+            | ResourceHazard::DeletedAfterHook
+            | ResourceHazard::HookCollides
+            | ResourceHazard::HookLosesData
+            | ResourceHazard::NotOwned { .. }
+            | ResourceHazard::ImmutableField { .. } => NotePart::Consequence,
+            ResourceHazard::SecretRegenerated(_) => NotePart::None,
+        },
+        Hazard::Release(_) | Hazard::Invalid(_) => NotePart::None,
+    }
+}

@@ -1,0 +1,332 @@
+//! What a report holds.
+
+use serde::Serialize;
+use serde_json::Value as Json;
+
+use super::kinds::{Delivery, Effect, Impact, Level, Mark, Outcome, Status};
+use crate::remark::{Remark, RemarkId};
+use crate::rules::Rule;
+use crate::version::Bump;
+
+/// The verdicts on some charts.
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Report {
+    /// The version of the JSON format. Keys may be added without a new version.
+    #[cfg_attr(test, schemars(extend("const" = 1)))]
+    pub schema_version: u32,
+    /// One entry for each chart, or for `history` each release.
+    pub charts: Vec<ChartReport>,
+}
+
+impl Report {
+    pub(crate) fn new(charts: Vec<ChartReport>) -> Self {
+        Self {
+            schema_version: 1,
+            charts,
+        }
+    }
+
+    /// Whether every chart was read and none has an error-level finding.
+    pub fn passed(&self) -> bool {
+        self.charts.iter().all(ChartReport::passed)
+    }
+}
+
+/// One comparison. For sources that are not charts, the keys about charts are `None`.
+#[derive(Debug, Clone, Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct ChartReport {
+    /// The name in `Chart.yaml`.
+    pub name: Option<String>,
+    /// The chart's folder or archive.
+    pub path: Option<String>,
+    /// The source that it was compared with.
+    pub against: Option<String>,
+    /// The version before.
+    pub old_version: Option<String>,
+    /// The version after.
+    pub new_version: Option<String>,
+    /// The bump that was made, and the one that is needed.
+    pub bump: Option<BumpVerdict>,
+    /// The worst impact of any change.
+    pub impact: Impact,
+    /// What `helm upgrade` does with no other step.
+    pub plain_upgrade: Option<PlainUpgrade>,
+    /// Whether this version needs an upgrade note, and has one.
+    pub notes: Option<NotesVerdict>,
+    /// Every CRD, and variant of one, on either side.
+    pub crds: Vec<CrdEntry>,
+    /// What changed in them.
+    pub changes: Vec<Change>,
+    /// What is wrong or worth knowing.
+    pub findings: Vec<Finding>,
+    /// How the base was chosen, and what was stubbed, left out or not looked into.
+    pub remarks: Vec<String>,
+    /// What each of the remarks is about, in the same order.
+    pub(crate) remark_ids: Vec<RemarkId>,
+    /// The upgrade note to publish, in Markdown, where one is called for.
+    pub suggested_note: Option<String>,
+    /// From `preflight`: the live objects that the upgrade hurts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub objects: Option<Vec<HurtObject>>,
+    /// Why this chart or release could not be checked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+    #[serde(skip)]
+    pub(crate) purpose: Purpose,
+}
+
+/// The question that a report answers.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum Purpose {
+    /// Does the release meet the policy?
+    #[default]
+    Policy,
+    /// What changed?
+    Diff,
+    /// Can this cluster take the chart?
+    Preflight,
+}
+
+impl ChartReport {
+    /// A report that holds nothing but these remarks.
+    pub(crate) fn with_remarks(remarks: impl IntoIterator<Item = Remark>) -> Self {
+        let (remark_ids, remarks) = remarks
+            .into_iter()
+            .map(|remark| (remark.id, remark.text))
+            .unzip();
+        Self {
+            remarks,
+            remark_ids,
+            ..Self::default()
+        }
+    }
+
+    /// Whether the chart was read and has no error-level finding.
+    pub fn passed(&self) -> bool {
+        self.error.is_none()
+            && self
+                .findings
+                .iter()
+                .all(|finding| finding.level < Level::Error)
+    }
+}
+
+/// The bump that was made, and the one that is needed.
+#[derive(Debug, Clone, Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct BumpVerdict {
+    /// The number that grew, also below 1.0.0.
+    pub actual: Bump,
+    /// What the policy asks for. Below 1.0.0 a minor bump meets `major`, and a patch bump `minor`.
+    pub required: Bump,
+    /// The version to release, if one is required.
+    pub suggested_version: Option<String>,
+}
+
+/// Whether this version needs an upgrade note, and has one.
+#[derive(Debug, Clone, Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct NotesVerdict {
+    /// Whether the policy asks for a note.
+    pub required: bool,
+    /// Whether this version has a note that speaks of CRDs, needed or not.
+    pub found: bool,
+    /// Where that note is.
+    pub file: Option<String>,
+}
+
+/// The outcome of `helm upgrade` with no other step.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct PlainUpgrade {
+    /// With Helm 3.
+    pub helm3: Outcome,
+    /// With Helm 4.
+    pub helm4: Outcome,
+}
+
+/// A CRD, or one variant of it.
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct CrdEntry {
+    /// Its `metadata.name`.
+    pub name: String,
+    /// How its content compares.
+    pub status: Status,
+    /// The worst impact of its changes.
+    pub impact: Impact,
+    /// False if the given values render it on neither side.
+    pub enabled: bool,
+    /// How the old chart ships it.
+    pub old_delivery: Option<Delivery>,
+    /// How the new chart ships it.
+    pub new_delivery: Option<Delivery>,
+    /// The subchart that holds it.
+    pub subchart: Option<String>,
+    /// Whether it has `helm.sh/resource-policy: keep`.
+    pub kept: bool,
+    /// The values that switch it on, each as `key=value`.
+    pub gates: Vec<String>,
+}
+
+/// One edit to a CRD. A change is a fact; what the release has to do about it is a finding.
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Change {
+    /// The kind of edit.
+    #[cfg_attr(test, schemars(with = "String"))]
+    pub rule: Rule,
+    /// Whom it hurts.
+    pub impact: Impact,
+    /// The CRD's name.
+    pub crd: String,
+    /// The API version, unless the change is to the CRD as a whole.
+    pub version: Option<String>,
+    /// The field, with `[]` for the items of a list and `.*` for the values of a map.
+    pub path: Option<String>,
+    /// The value before, or null.
+    pub old: Json,
+    /// The value after, or null.
+    pub new: Json,
+    /// What happened, without the CRD, version and path.
+    pub message: String,
+    /// The file in the new chart, or for a removed CRD in the old one.
+    pub file: String,
+    /// The line, or for a removal that of the nearest parent.
+    pub line: Option<u32>,
+    /// An object that shows the harm.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub witness: Option<Witness>,
+    /// True where the impact is `risky` only because the question could not be decided.
+    pub undecided: bool,
+    /// A guess at what was meant, such as a rename.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hint: Option<String>,
+    /// Why a breaking change may matter less.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub marks: Vec<Mark>,
+    /// The reason that the configuration gives for leaving it out of the verdict.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ignored: Option<String>,
+}
+
+/// A complete custom resource that the old CRD stores intact and the new one does not.
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Witness {
+    /// What the new CRD does to it.
+    pub effect: Effect,
+    /// The object, ready for `kubectl apply --dry-run=server`.
+    pub object: Json,
+    /// For a transition rule, what the object is then updated to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub updated: Option<Json>,
+    /// The offending part, in one line.
+    pub summary: String,
+}
+
+/// A judgement on a release.
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Finding {
+    /// The kind of finding.
+    #[cfg_attr(test, schemars(with = "String"))]
+    pub rule: Rule,
+    /// How much it matters.
+    pub level: Level,
+    /// What is the matter.
+    pub message: String,
+    /// What to do.
+    pub help: String,
+    /// The file to look at.
+    pub file: Option<String>,
+    /// The line to look at.
+    pub line: Option<u32>,
+    /// The CRD, or other resource as `Kind/name`, that it is about.
+    pub subject: Option<String>,
+}
+
+impl Finding {
+    /// A finding at the rule's own level, with the rule's remedy for help.
+    pub(crate) fn new(rule: Rule, message: impl Into<String>) -> Self {
+        let description = rule.description();
+        let level = description.level.unwrap_or(Level::Error);
+        let help = description.remedy.clone();
+        Self {
+            rule,
+            level,
+            message: message.into(),
+            help,
+            file: None,
+            line: None,
+            subject: None,
+        }
+    }
+
+    pub(crate) fn help(self, help: impl Into<String>) -> Self {
+        Self {
+            help: help.into(),
+            ..self
+        }
+    }
+
+    /// Line 0 is that of rendered text whose place in its template was not found.
+    pub(crate) fn at(self, file: impl Into<String>, line: impl Into<Option<u32>>) -> Self {
+        Self {
+            file: Some(file.into()),
+            line: line.into().filter(|line| *line > 0),
+            ..self
+        }
+    }
+
+    pub(crate) fn with_level(self, level: Level) -> Self {
+        Self { level, ..self }
+    }
+
+    pub(crate) fn about(self, subject: impl Into<String>) -> Self {
+        Self {
+            subject: Some(subject.into()),
+            ..self
+        }
+    }
+}
+
+/// A live object that an upgrade hurts.
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct HurtObject {
+    /// The CRD's name.
+    pub crd: String,
+    /// The object's namespace, if it has one.
+    pub namespace: Option<String>,
+    /// The object's name.
+    pub name: String,
+    /// What happens to it.
+    pub effect: Effect,
+    /// The field that it happens to.
+    pub path: Option<String>,
+    /// For a rejection, whether ratcheting lets the object live on until that field is edited.
+    pub ratcheted: bool,
+    /// The field's value, only on request.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub value: Option<Json>,
+}
+
+impl PlainUpgrade {
+    /// The worse of the two.
+    pub(crate) fn worst(self) -> Outcome {
+        self.helm3.max(self.helm4)
+    }
+}

@@ -1,0 +1,111 @@
+//! The words with which a report ranks and sorts things.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// Declares an enum whose variants are written as words, the same in every format.
+macro_rules! words {
+    ($($(#[$about:meta])* $name:ident { $($(#[$note:meta])* $variant:ident,)* })*) => {$(
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        $(#[$about])*
+        #[cfg_attr(test, derive(schemars::JsonSchema))]
+        #[serde(rename_all = "kebab-case")]
+        #[non_exhaustive]
+        pub enum $name { $($(#[$note])* $variant,)* }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+                self.serialize(out)
+            }
+        }
+    )*};
+}
+
+words! {
+    /// Whom a change hurts, least first.
+    #[derive(Default)]
+    Impact {
+        /// The server stores the same CRD.
+        #[default]
+        None,
+        /// Only words change.
+        Cosmetic,
+        /// Every object that worked is stored as before.
+        Compatible,
+        /// Behaviour changes under users, or the question could not be decided.
+        Risky,
+        /// An object or request that worked is rejected or loses data.
+        Breaking,
+    }
+    /// How much a finding matters, least first.
+    Level {
+        /// Worth knowing.
+        Note,
+        /// Worth a look.
+        Warning,
+        /// Fails the check.
+        Error,
+    }
+    /// What a plain upgrade does, best first.
+    #[derive(Default)]
+    Outcome {
+        /// The cluster ends up as the chart wants it.
+        #[default]
+        Ok,
+        /// A CRD that the chart dropped stays.
+        Orphaned,
+        /// Helm succeeds, but a CRD is old or missing.
+        Stale,
+        /// Helm fails.
+        Fails,
+        /// Helm deletes data.
+        Deletes,
+    }
+    /// How a CRD's content compares.
+    Status {
+        /// Only the new side has it.
+        Added,
+        /// Only the old side has it.
+        Removed,
+        /// It differs.
+        Changed,
+        /// It is the same.
+        Unchanged,
+    }
+    /// How a chart ships a CRD.
+    Delivery {
+        /// In `crds/`, which Helm installs once.
+        CrdsDir,
+        /// As an ordinary template.
+        Template,
+        /// As a template with a hook annotation.
+        Hook,
+        /// As a file that no values render, which a Job applies.
+        Other,
+    }
+    /// What a new CRD does to an object.
+    Effect {
+        /// The server refuses it.
+        Rejected,
+        /// It loses a field.
+        Pruned,
+        /// A value of it is replaced.
+        Other,
+        /// Its URL is gone.
+        NotServed,
+        /// It gains a default. Only in `preflight`.
+        Defaulted,
+        /// It is deleted with its CRD. Only in `preflight`.
+        Deleted,
+        /// It stays, with a CRD that the chart no longer has. Only in `preflight`.
+        LeftBehind,
+    }
+    /// Why a breaking change may matter less.
+    Mark {
+        /// It is under `.status`, which controllers write.
+        Status,
+        /// It is in an alpha version.
+        Alpha,
+    }
+}

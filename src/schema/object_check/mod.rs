@@ -1,0 +1,7 @@
+//! What happens to an object when its CRD is replaced.
+
+mod harm;
+mod stored;
+
+pub use harm::{ApiVersion, ObjectHarm, Request, harms};
+pub use stored::Replacement;
