@@ -31,6 +31,14 @@ impl WitnessSearch<'_> {
             if focus.fields.is_empty() && focus.sizes.is_empty() {
                 return None;
             }
+            // Filling an object up to `minProperties` must not add or overwrite one of the frozen fields.
+            for name in frozen.fields.keys() {
+                let as_it_is = object
+                    .get(name)
+                    .cloned()
+                    .map_or_else(Focus::absent, Focus::pinned);
+                focus.fields.insert(name.clone(), as_it_is);
+            }
             let variants = self.variants(node, object.as_object()?, &focus, Depth::Quick);
             let mut improved = Vec::new();
             for variant in variants.list.into_iter().take(ALTERNATIVES) {

@@ -26,23 +26,23 @@ pub fn may_exceed_call_limit(rule: &str, old: &Schema) -> bool {
 
 /// What an expression reads.
 #[derive(Clone, Copy)]
-enum Operand<'a> {
+enum RuleOperand<'a> {
     Declared(&'a Schema),
     /// A field that no old object has.
     Pruned,
     Computed,
 }
 
-fn operand<'a>(expr: &Expr, this: &'a Schema, scope: &[Operand<'a>]) -> Operand<'a> {
+fn operand<'a>(expr: &Expr, this: &'a Schema, scope: &[RuleOperand<'a>]) -> RuleOperand<'a> {
     let (parent, name) = match (expr, expr.as_call()) {
-        (Expr::Name(_), _) => return Operand::Declared(this),
+        (Expr::Name(_), _) => return RuleOperand::Declared(this),
         (Expr::Variable(index), _) => {
             return scope
                 .iter()
                 .rev()
                 .nth(*index)
                 .copied()
-                .unwrap_or(Operand::Computed);
+                .unwrap_or(RuleOperand::Computed);
         }
         // A filter has no more items than its range.
         (Expr::Loop(_, range, _), _) => return operand(range, this, scope),
@@ -50,19 +50,19 @@ fn operand<'a>(expr: &Expr, this: &'a Schema, scope: &[Operand<'a>]) -> Operand<
         (_, Some(("_?._", [parent, Expr::Text(name)]))) => (parent, name),
         (_, Some(("value" | "orValue", [optional, ..]))) => return operand(optional, this, scope),
         (_, Some(("_[_]", [collection, _]))) => return operand(collection, this, scope).member(),
-        _ => return Operand::Computed,
+        _ => return RuleOperand::Computed,
     };
     match operand(parent, this, scope) {
-        Operand::Declared(object) => match object.field(&unescape(name)) {
-            Some(field) => Operand::Declared(field),
-            None if object.preserve_unknown => Operand::Computed,
-            None => Operand::Pruned,
+        RuleOperand::Declared(object) => match object.field(&unescape(name)) {
+            Some(field) => RuleOperand::Declared(field),
+            None if object.preserve_unknown => RuleOperand::Computed,
+            None => RuleOperand::Pruned,
         },
         other => other,
     }
 }
 
-impl Operand<'_> {
+impl RuleOperand<'_> {
     fn member(self) -> Self {
         match self {
             Self::Declared(schema) => schema
@@ -88,7 +88,7 @@ impl Operand<'_> {
     }
 }
 
-fn cost(expr: &Expr, this: &Schema, scope: &[Operand]) -> f64 {
+fn cost(expr: &Expr, this: &Schema, scope: &[RuleOperand]) -> f64 {
     /// What a round of a loop costs beside its body.
     const ROUND: f64 = 3.0;
     let size = |expr: &Expr| match expr {

@@ -9,7 +9,7 @@ use crate::schema::apiserver::cel::value::CelValue::{Bool, Url};
 use crate::schema::apiserver::cel::value::{CelValue, Evaluated};
 
 #[derive(Default)]
-struct UrlParts<'a> {
+struct GoUrl<'a> {
     scheme: &'a str,
     /// With its brackets, if it has any.
     hostname: &'a str,
@@ -85,7 +85,7 @@ fn has_valid_escapes(text: &str) -> bool {
         .all(|after| after.get(..2).is_some_and(is_hex))
 }
 
-fn split(text: &str, parser: GoParser) -> Result<UrlParts<'_>, Stop> {
+fn split(text: &str, parser: GoParser) -> Result<GoUrl<'_>, Stop> {
     let (text, fragment) = match parser {
         GoParser::Request => (text, ""),
         GoParser::General => text.split_once('#').unwrap_or((text, "")),
@@ -94,9 +94,9 @@ fn split(text: &str, parser: GoParser) -> Result<UrlParts<'_>, Stop> {
         return Err(Stop::Error);
     }
     if text == "*" {
-        return Ok(UrlParts {
+        return Ok(GoUrl {
             path: text,
-            ..UrlParts::default()
+            ..GoUrl::default()
         });
     }
     let is_scheme = |name: &str| {
@@ -107,10 +107,10 @@ fn split(text: &str, parser: GoParser) -> Result<UrlParts<'_>, Stop> {
         _ => ("", text),
     };
     let (rest, query) = rest.split_once('?').unwrap_or((rest, ""));
-    let mut url = UrlParts {
+    let mut url = GoUrl {
         scheme,
         query,
-        ..UrlParts::default()
+        ..GoUrl::default()
     };
     if !rest.starts_with('/') {
         // As in `mailto:a`, what follows the scheme is then opaque.
