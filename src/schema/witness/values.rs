@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::candidates::{Candidates, Depth, Subschema};
-use super::partition::Focus;
+use super::partition::{Focus, Presence};
 use super::schema_cursor::{self, holds};
 use super::search::{WhichCrd, WitnessSearch};
 use super::{numbers, strings};
@@ -79,7 +79,7 @@ impl WitnessSearch<'_> {
             let is_whole_class =
                 singletons || value == "" || value.is_string() && focus.constants.contains(&value);
             let rules_out = |fault: &Fault| {
-                fault.sure && (is_whole_class || decisive.covers(fault, schema, &focus))
+                fault.sure && (is_whole_class || decisive.covers(fault, node, &focus))
             };
             let rejects =
                 |branch| apiserver::check(branch, &write.stored, self.kube) == Verdict::Rejected;
@@ -174,9 +174,30 @@ fn absorb<'a>(schema: &'a Schema, focus: &mut Focus, depth: Depth) -> Decisive<'
     decisive
 }
 
+/// Whether an object cannot reach its `minProperties` without the fields that have to be absent.
+fn has_too_few_fields(node: Subschema, focus: &Focus) -> bool {
+    let schema = node.schema;
+    let may_have = |(name, field): &&(String, Schema)| {
+        field.default.is_some()
+            || focus
+                .fields
+                .get(name)
+                .is_none_or(|it| it.presence != Presence::Absent)
+    };
+    let is_closed =
+        !node.root && !schema.embedded_resource && schema_cursor::undeclared(schema).is_none();
+    let most = schema.properties.iter().filter(may_have).count();
+    is_closed
+        && schema
+            .property_count
+            .min
+            .is_some_and(|fewest| (most as i64) < fewest)
+}
+
 impl Decisive<'_> {
     /// Whether every value in the class of the one at fault has that fault.
-    fn covers(&self, fault: &Fault, schema: &Schema, focus: &Focus) -> bool {
+    fn covers(&self, fault: &Fault, node: Subschema, focus: &Focus) -> bool {
+        let schema = node.schema;
         fault.path.0.is_empty()
             && match &fault.cause {
                 Cause::Rule(rule) | Cause::RuleError(rule) => self.rules.contains(&rule.as_str()),
@@ -184,6 +205,7 @@ impl Decisive<'_> {
                 Cause::Keyword("anyOf" | "oneOf" | "not") => self.junctors,
                 // A keyword may also come from a branch of `allOf`.
                 Cause::Keyword(_) if !self.junctors && !schema.all_of.is_empty() => false,
+                Cause::Keyword("minProperties") if has_too_few_fields(node, focus) => true,
                 Cause::Keyword("minProperties" | "maxProperties") => {
                     !focus.sizes.is_empty() && focus.fields.is_empty()
                 }
