@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::chart_diff::{self, CrdPair, VersionLabels};
 use super::upgrade::drift::{self, Drift};
 use super::upgrade::{self, Deployer, Hazard, Plan, ReleaseHazard, Upgrade, remedy};
-use super::validity;
+use super::{kubernetes, validity};
 use crate::error::Result;
 use crate::input::cluster::{DryRun, Records};
 use crate::input::render::Inventory;
@@ -39,7 +39,7 @@ impl Evaluation {
         let kube = inventory.kube;
         let (pairs, mut invalid) = rayon::join(
             || chart_diff::pair(&inventory.old, &inventory.new, labels, kube),
-            || validity::check(&inventory.new, kube),
+            || validity::check(inventory),
         );
         let pairs = pairs?;
         invalid.extend(
@@ -53,6 +53,11 @@ impl Evaluation {
             .map(|state| Upgrade::new(inventory, state, &pairs));
 
         let mut hazards: Vec<Hazard> = invalid.into_iter().map(Hazard::Invalid).collect();
+        hazards.extend(
+            kubernetes::hazards(inventory)
+                .into_iter()
+                .map(Hazard::Server),
+        );
         let mut undelivered = BTreeSet::new();
         if let Some(upgrade) = &upgrade {
             hazards.extend(upgrade::hazards(upgrade, inventory.release_size.as_ref()));

@@ -3,10 +3,12 @@
 use std::collections::BTreeSet;
 
 use super::chart_diff::CrdPair;
-use crate::input::chart::{Contents, Form, Operation, Shipped};
+use crate::input::chart::{Form, Operation, Shipped};
+use crate::input::render::Inventory;
 use crate::report::{Delivery, Finding};
 use crate::rules::Rule;
 use crate::schema::KubeVersion;
+use crate::schema::apiserver::assess;
 use crate::schema::crd::Defect;
 use crate::words;
 
@@ -37,7 +39,8 @@ pub enum FailsWith {
 }
 
 /// The invalid files and CRDs of a chart. A fault that several variants share is listed once.
-pub fn check(contents: &Contents, kube: Option<KubeVersion>) -> Vec<Invalid> {
+pub fn check(inventory: &Inventory) -> Vec<Invalid> {
+    let contents = &inventory.new;
     let mut found = Vec::new();
     for (file, defect) in &contents.defects {
         found.push(Invalid::File {
@@ -51,7 +54,7 @@ pub fn check(contents: &Contents, kube: Option<KubeVersion>) -> Vec<Invalid> {
         .iter()
         .filter(|shipped| shipped.form != Form::TemplateText)
     {
-        let defects = shipped.defects(kube);
+        let defects = defects(shipped, inventory);
         if !defects.is_empty() {
             found.push(Invalid::Crd {
                 shipped: shipped.clone(),
@@ -65,6 +68,30 @@ pub fn check(contents: &Contents, kube: Option<KubeVersion>) -> Vec<Invalid> {
         seen.insert((finding.file, finding.message))
     });
     found
+}
+
+/// The defects of a CRD, in words that name a bound which the release raised.
+fn defects(shipped: &Shipped, inventory: &Inventory) -> Vec<Defect> {
+    let alone = shipped.defects(inventory.kube);
+    let previous = inventory
+        .old
+        .crds
+        .iter()
+        .find(|old| old.crd.name == shipped.crd.name);
+    let Some(previous) = previous else {
+        return alone;
+    };
+    if alone.is_empty() {
+        return alone;
+    }
+    let reworded = assess(&shipped.crd, Some(&previous.crd), inventory.kube).defects;
+    // The two lists differ in more than words if the CRD was not read whole.
+    let lines = |defects: &[Defect]| Vec::from_iter(defects.iter().map(|defect| defect.line));
+    if lines(&reworded) == lines(&alone) {
+        reworded
+    } else {
+        alone
+    }
 }
 
 pub fn back_to_v1beta1(pair: &CrdPair, kube: Option<KubeVersion>) -> Option<Invalid> {

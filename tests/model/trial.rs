@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::generate::Generator;
 use crate::objects::{address, collection, content, group, is_intact, keeps, widget};
 use crate::schema::apiserver::tests::{manifest, read, version};
-use crate::schema::apiserver::{Verdict, Write, defects, write_object, write_status};
+use crate::schema::apiserver::{Admission, Write, defects, write_object, write_status};
 use crate::schema::crd::Crd;
 use crate::server::{Server, wait_until};
 use crate::tables;
@@ -196,9 +196,9 @@ impl Judge<'_> {
     ) {
         self.count(if old.is_some() { "updates" } else { "creates" });
         match (model.verdict(), answer) {
-            (Verdict::Unknown, _) => self.count("not decided by the model"),
-            (Verdict::Rejected, Err(_)) => self.count("rejected"),
-            (Verdict::Accepted, Ok(stored)) if content(stored) == content(&model.stored) => {
+            (Admission::Unknown, _) => self.count("not decided by the model"),
+            (Admission::Rejected, Err(_)) => self.count("rejected"),
+            (Admission::Accepted, Ok(stored)) if content(stored) == content(&model.stored) => {
                 self.count(if model.faults.is_empty() {
                     "accepted"
                 } else {

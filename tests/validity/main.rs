@@ -10,6 +10,8 @@ mod crds;
 mod differential;
 mod expressions;
 mod generate;
+mod releases;
+mod versions;
 
 use common::Sandbox;
 use serde_json::Value;

@@ -45,6 +45,9 @@ pub struct Inventory {
     pub values_faults: Vec<ValuesFault>,
     pub namespace: String,
     pub kube: Option<KubeVersion>,
+    /// The new chart's `kubeVersion`. In a live cluster only its own version counts.
+    pub kube_version_range: Option<String>,
+    pub old_kube_version_range: Option<String>,
     pub remarks: Vec<Remark>,
 }
 
@@ -54,6 +57,11 @@ pub struct ReleaseSize {
     pub percent: usize,
     /// The chart's `Chart.yaml`.
     pub file: String,
+}
+
+fn kube_version_range(chart: &Chart) -> Option<String> {
+    let range = chart.metadata.raw["kubeVersion"].as_str();
+    range.filter(|range| !range.is_empty()).map(str::to_owned)
 }
 
 /// What a chart ships under the given values.
@@ -93,6 +101,8 @@ impl Inventory {
             shown_by_helm: shown_by_helm(new, &inventory.new),
             namespace: settings.namespace.clone(),
             kube: settings.kube(),
+            kube_version_range: kube_version_range(new),
+            old_kube_version_range: old.and_then(kube_version_range),
             remarks: [unvendored(old, new), inventory.remarks].concat(),
             ..inventory
         })
@@ -134,6 +144,8 @@ impl Inventory {
             values_faults: values.faults,
             namespace: settings.namespace.clone(),
             kube: settings.kube(),
+            kube_version_range: None,
+            old_kube_version_range: None,
             new: Contents {
                 crds: enabled,
                 ..install.contents

@@ -1,6 +1,7 @@
 //! What the operator of a cluster can do about a hazard. They cannot change the chart.
 
 use super::hazard::{CrdHazard, Hazard, Recreation, ReleaseHazard, ResourceHazard};
+use crate::judge::kubernetes::ServerHazard;
 
 pub fn for_operator(hazard: &Hazard) -> String {
     match hazard {
@@ -21,6 +22,8 @@ pub fn for_operator(hazard: &Hazard) -> String {
                 "if you have to go back, use the script of `crdlint plan --rollback`".into()
             }
         },
+        Hazard::Server(ServerHazard::Rule { .. }) => "nothing, if the server takes the CRD; the rule is for the chart's maintainers".into(),
+        Hazard::Server(ServerHazard::Floor(floor)) => format!("first upgrade the cluster to Kubernetes {}", floor.since()),
         Hazard::Invalid(_) => "stay on a version of the chart without this fault, and tell its maintainers".into(),
     }
 }

@@ -18,6 +18,7 @@ pub fn describe(hazard: &Hazard) -> Option<Finding> {
                 .about(&resource.label),
         ),
         Hazard::Release(hazard) => Some(of_release(hazard)),
+        Hazard::Server(hazard) => Some(hazard.finding()),
         Hazard::Invalid(invalid) => Some(invalid.finding()),
     }
 }

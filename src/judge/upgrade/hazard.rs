@@ -8,6 +8,7 @@ use super::step::{Pods, Selection};
 use super::transition::Transition;
 use crate::input::chart::Resource;
 use crate::input::render::ValuesFault;
+use crate::judge::kubernetes::ServerHazard;
 use crate::judge::validity::Invalid;
 
 #[derive(Debug, Clone)]
@@ -16,6 +17,7 @@ pub enum Hazard {
     Resource(ResourceRef, ResourceHazard),
     Release(ReleaseHazard),
     Invalid(Invalid),
+    Server(ServerHazard),
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -170,6 +172,7 @@ impl Hazard {
     pub fn is_under_given_values(&self) -> bool {
         match self {
             Self::Crd(crd, _) => crd.under_given_values,
+            Self::Server(hazard) => hazard.shipped().enabled,
             Self::Invalid(invalid) => invalid.shipped().is_none_or(|shipped| shipped.enabled),
             Self::Resource(..) | Self::Release(_) => true,
         }
@@ -179,7 +182,7 @@ impl Hazard {
     pub fn crd(&self) -> Option<&str> {
         match self {
             Self::Crd(crd, _) => Some(&crd.name),
-            Self::Resource(..) | Self::Release(_) | Self::Invalid(_) => None,
+            Self::Resource(..) | Self::Release(_) | Self::Invalid(_) | Self::Server(_) => None,
         }
     }
 }

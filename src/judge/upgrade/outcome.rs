@@ -100,6 +100,7 @@ pub fn outcome(hazard: &Hazard, deployer: Deployer) -> Outcome {
                 _,
             ) => Outcome::Ok,
         },
+        Hazard::Server(_) => Outcome::Ok,
         Hazard::Invalid(invalid) => match (invalid.fails_with(), deployer) {
             (FailsWith::Nothing, ArgoCd) => Outcome::Fails,
             (FailsWith::Nothing, _) | (FailsWith::StrictClient, Helm3 | ArgoCd) => Outcome::Ok,

@@ -29,6 +29,7 @@ pub fn remedy(hazard: &Hazard, deployer: Deployer) -> Vec<Step> {
             | ReleaseHazard::RollbackLacksVersion(_)
             | ReleaseHazard::RollbackMeetsKept(_) => Vec::new(),
         },
+        Hazard::Server(_) => Vec::new(),
         Hazard::Invalid(invalid) => vec![Step::Refuse(Refusal::InvalidChart(
             invalid.finding().message,
         ))],

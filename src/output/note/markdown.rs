@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::blocks::{FOLDED_LINES, list, text};
 use super::{changes, steps};
 use crate::escape::markdown_code;
+use crate::judge::kubernetes::ServerHazard;
 use crate::judge::upgrade::{CrdHazard, Hazard, ResourceHazard};
 use crate::judge::{Comparison, Described};
 use crate::output::script::Publication;
@@ -38,6 +39,11 @@ pub fn markdown(comparison: &Comparison, judged: &[Change], publication: &Public
     };
 
     let mut paragraphs = changes::paragraphs(comparison, judged);
+    for described in &hazards {
+        if let Hazard::Server(ServerHazard::Floor(floor)) = described.hazard {
+            paragraphs.push(text(&format!("{}.", floor.sentence())));
+        }
+    }
     paragraphs.extend(list(
         "Without the steps below",
         &lines(NotePart::Consequence),
@@ -100,6 +106,6 @@ fn part_for(hazard: &Hazard) -> NotePart {
             | ResourceHazard::ImmutableField { .. } => NotePart::Consequence,
             ResourceHazard::SecretRegenerated(_) => NotePart::None,
         },
-        Hazard::Release(_) | Hazard::Invalid(_) => NotePart::None,
+        Hazard::Release(_) | Hazard::Invalid(_) | Hazard::Server(_) => NotePart::None,
     }
 }

@@ -19,8 +19,7 @@ mod write;
 pub use feature::{Feature, as_stored};
 pub use format::Format;
 pub use path::{Hop, Path, PathStep};
-#[allow(unused_imports)]
 pub use validate_crd::{Assessment, Caution, CautionKind, Requirement, Shortfall, assess, defects};
 pub use write::{
-    Cause, Edit, EditKind, Fault, Verdict, Write, check, write, write_object, write_status,
+    Admission, Cause, Edit, EditKind, Fault, Write, check, write, write_object, write_status,
 };

@@ -92,11 +92,11 @@ fn ratcheting_forgives_a_junctor_only_as_a_whole() {
     let old = json!({"a": 2, "b": 1});
     assert_eq!(
         write(&spec, &old, Some(&old), None).verdict(),
-        Verdict::Accepted
+        Admission::Accepted
     );
     assert_eq!(
         write(&spec, &json!({"a": 2, "b": 2}), Some(&old), None).verdict(),
-        Verdict::Rejected
+        Admission::Rejected
     );
 }
 
@@ -112,7 +112,7 @@ fn a_default_outside_the_storage_version_makes_every_update_a_change() {
     let object = json!({"metadata": {"name": "a"}, "spec": {}});
     assert_eq!(
         write_object(&crd, &crd.versions[0], &object, Some(&object), None).verdict(),
-        Verdict::Rejected
+        Admission::Rejected
     );
 }
 
@@ -141,7 +141,7 @@ fn what_depends_on_the_kubernetes_version_is_doubtful() {
     ] {
         assert_eq!(
             write(&schema(spec), &value, None, None).verdict(),
-            Verdict::Unknown
+            Admission::Unknown
         );
     }
 }
@@ -153,12 +153,12 @@ fn a_given_kubernetes_version_decides() {
     let short = schema(json!({"type": "string", "maxLength": 1}));
     let long = json!("ab");
     for (schema, value, old, minor, expected) in [
-        (&count, json!(1_i64 << 31), None, 35, Verdict::Accepted),
-        (&count, json!(1_i64 << 31), None, 36, Verdict::Rejected),
-        (&name, json!("A"), None, 34, Verdict::Accepted),
-        (&name, json!("A"), None, 35, Verdict::Rejected),
-        (&short, long.clone(), Some(&long), 29, Verdict::Rejected),
-        (&short, long.clone(), Some(&long), 30, Verdict::Accepted),
+        (&count, json!(1_i64 << 31), None, 35, Admission::Accepted),
+        (&count, json!(1_i64 << 31), None, 36, Admission::Rejected),
+        (&name, json!("A"), None, 34, Admission::Accepted),
+        (&name, json!("A"), None, 35, Admission::Rejected),
+        (&short, long.clone(), Some(&long), 29, Admission::Rejected),
+        (&short, long.clone(), Some(&long), 30, Admission::Accepted),
     ] {
         let written = write(schema, &value, old, Some(KubeVersion::v1(minor)));
         assert_eq!(written.verdict(), expected, "{value} on 1.{minor}");

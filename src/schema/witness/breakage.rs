@@ -241,9 +241,9 @@ fn fails_all_of(schema: &Schema, value: &Json, kube: Option<KubeVersion>) -> Opt
     let mut fails = Some(false);
     for branch in &schema.all_of {
         match apiserver::check(branch, value, kube) {
-            apiserver::Verdict::Rejected => return Some(true),
-            apiserver::Verdict::Unknown => fails = None,
-            apiserver::Verdict::Accepted => {}
+            apiserver::Admission::Rejected => return Some(true),
+            apiserver::Admission::Unknown => fails = None,
+            apiserver::Admission::Accepted => {}
         }
     }
     fails

@@ -6,7 +6,7 @@ use super::example::{Example, content, loss};
 use super::schema_cursor::{Cursor, Identity};
 use crate::report::Effect;
 use crate::schema::KubeVersion;
-use crate::schema::apiserver::{self, Edit, EditKind, Feature, Path, Verdict, Write};
+use crate::schema::apiserver::{self, Admission, Edit, EditKind, Feature, Path, Write};
 use crate::schema::crd::{Crd, Schema, Version};
 use crate::yaml::Json;
 
@@ -147,7 +147,8 @@ impl<'a> WitnessSearch<'a> {
         for state in states {
             let stored = (!last.stored.is_null()).then_some(&last.stored);
             last = apiserver::write_object(crd, version, state, stored, self.kube);
-            if last.verdict() == Verdict::Accepted && uses_status && state.get("status").is_some() {
+            if last.verdict() == Admission::Accepted && uses_status && state.get("status").is_some()
+            {
                 last = apiserver::write_status(crd, version, state, &last.stored, self.kube);
             }
             // Of the edits of two requests, only what is missing at the end counts.
@@ -158,7 +159,7 @@ impl<'a> WitnessSearch<'a> {
                     kind,
                 });
             }
-            if last.verdict() != Verdict::Accepted {
+            if last.verdict() != Admission::Accepted {
                 break;
             }
         }
@@ -194,9 +195,9 @@ impl<'a> WitnessSearch<'a> {
         }
         let sent = content(example.updated.as_ref().unwrap_or(&example.value));
         match write.verdict() {
-            Verdict::Unknown => Handled::Unknown,
-            Verdict::Rejected => Handled::Hurt(Effect::Rejected),
-            Verdict::Accepted => match loss(&sent, Some(&write.stored)) {
+            Admission::Unknown => Handled::Unknown,
+            Admission::Rejected => Handled::Hurt(Effect::Rejected),
+            Admission::Accepted => match loss(&sent, Some(&write.stored)) {
                 None => Handled::Kept,
                 Some(EditKind::Pruned) => Handled::Hurt(Effect::Pruned),
                 Some(_) => Handled::Hurt(Effect::Other),

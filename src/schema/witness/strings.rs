@@ -6,7 +6,7 @@ use super::budget::Budget;
 use super::candidates::Candidates;
 use super::guesses;
 use super::partition::Focus;
-use crate::schema::apiserver::{self, Format, Verdict, cel};
+use crate::schema::apiserver::{self, Admission, Format, cel};
 use crate::schema::crd::Schema;
 use crate::yaml::Json;
 
@@ -134,7 +134,7 @@ pub fn plain(schema: &Schema) -> Option<Json> {
         .cloned();
     members
         .chain(samples)
-        .find(|text| apiserver::check(schema, text, None) == Verdict::Accepted)
+        .find(|text| apiserver::check(schema, text, None) == Admission::Accepted)
 }
 
 /// Up to `count` different strings that the keywords of `schema` accept.
@@ -142,7 +142,7 @@ pub fn distinct(schema: &Schema, count: usize, budget: &Budget) -> Vec<String> {
     /// Each further string from the automata costs a search of its own.
     const SEARCHES: usize = 40;
     let valid = |text: &String| {
-        apiserver::check(schema, &Json::from(text.as_str()), None) == Verdict::Accepted
+        apiserver::check(schema, &Json::from(text.as_str()), None) == Admission::Accepted
     };
     let seeds = of_each_class(schema, &Focus::default(), budget)
         .list

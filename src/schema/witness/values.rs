@@ -7,7 +7,7 @@ use super::partition::{Focus, Presence};
 use super::schema_cursor::{self, holds};
 use super::search::{WhichCrd, WitnessSearch};
 use super::{numbers, strings};
-use crate::schema::apiserver::{self, Cause, Fault, Format, Verdict, cel};
+use crate::schema::apiserver::{self, Admission, Cause, Fault, Format, cel};
 use crate::schema::crd::{Schema, Type};
 use crate::yaml::Json;
 
@@ -82,7 +82,7 @@ impl WitnessSearch<'_> {
                 fault.sure && (is_whole_class || decisive.covers(fault, node, &focus))
             };
             let rejects =
-                |branch| apiserver::check(branch, &write.stored, self.kube) == Verdict::Rejected;
+                |branch| apiserver::check(branch, &write.stored, self.kube) == Admission::Rejected;
             if write.faults.iter().any(rules_out)
                 || decisive.junctors && schema.all_of.iter().any(rejects)
             {

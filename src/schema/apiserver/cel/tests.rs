@@ -2,7 +2,7 @@ use serde_json::json;
 
 use super::*;
 use crate::schema::apiserver::tests::schema;
-use crate::schema::apiserver::{Hop, Verdict, write};
+use crate::schema::apiserver::{Admission, Hop, write};
 use crate::schema::crd::{Schema, Validation};
 use crate::yaml::Json;
 
@@ -277,7 +277,7 @@ fn no_proof_has_a_counterexample() {
         if implied(&rule(&new_rule), &old, &new, &[]) {
             proofs += 1;
             let accepts =
-                |schema, object| write(schema, object, None, None).verdict() == Verdict::Accepted;
+                |schema, object| write(schema, object, None, None).verdict() == Admission::Accepted;
             let counterexample = objects
                 .iter()
                 .find(|object| accepts(&old, object) && !accepts(&new, object));
@@ -304,6 +304,6 @@ fn oversized_rules_are_not_trusted() {
             None,
             None,
         );
-        assert_eq!(written.verdict(), Verdict::Unknown);
+        assert_eq!(written.verdict(), Admission::Unknown);
     }
 }

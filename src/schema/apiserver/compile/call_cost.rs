@@ -15,7 +15,7 @@ pub const NEW_LIST: u64 = 10;
 pub const NEW_MAP: u64 = 30;
 
 /// What is known of an argument. A receiver is the first argument.
-pub struct Operand<'c> {
+pub struct PricedArgument<'c> {
     pub of_type: &'c CelType<'c>,
     pub known_size: Option<Size>,
     /// For a list, the size of an item. Only the prices that need it get it.
@@ -23,7 +23,7 @@ pub struct Operand<'c> {
     pub constant: Option<i64>,
 }
 
-impl Operand<'_> {
+impl PricedArgument<'_> {
     fn size(&self) -> Size {
         self.known_size.unwrap_or(Size::UNKNOWN)
     }
@@ -48,12 +48,12 @@ fn scan(size: u64) -> u64 {
     scaled(size, SCAN)
 }
 
-fn match_cost(text: &Operand, pattern: &Operand) -> u64 {
+fn match_cost(text: &PricedArgument, pattern: &PricedArgument) -> u64 {
     scan(text.most().saturating_add(1)).saturating_mul(scaled(pattern.most(), PATTERN_STATES))
 }
 
 /// The cost of a call without that of its arguments, and the size of its result if the server knows one.
-pub fn call_cost(price: Price, operands: &[Operand]) -> (u64, Option<Size>) {
+pub fn call_cost(price: Price, operands: &[PricedArgument]) -> (u64, Option<Size>) {
     match (price, operands) {
         (Price::Fixed(cost), _) => (cost, None),
         (Price::Conditional, [_, then, otherwise]) => (0, Some(then.size().or(otherwise.size()))),
@@ -126,7 +126,7 @@ pub fn call_cost(price: Price, operands: &[Operand]) -> (u64, Option<Size>) {
     }
 }
 
-fn equality(left: &Operand, right: &Operand) -> u64 {
+fn equality(left: &PricedArgument, right: &PricedArgument) -> u64 {
     match left.of_type {
         CelType::Library(name) if left.of_type == right.of_type => match *name {
             "format" => scan(FORMAT_NAME_BYTES),
@@ -137,7 +137,7 @@ fn equality(left: &Operand, right: &Operand) -> u64 {
     }
 }
 
-fn replaced_size(text: &Operand, old: &Operand, new: &Operand) -> Size {
+fn replaced_size(text: &PricedArgument, old: &PricedArgument, new: &PricedArgument) -> Size {
     let shortest_match = old.size().least;
     Size::up_to(if shortest_match == 0 {
         // An empty string matches around every character.
@@ -151,7 +151,7 @@ fn replaced_size(text: &Operand, old: &Operand, new: &Operand) -> Size {
     })
 }
 
-fn joined_size(list: &Operand, separator: Option<&Operand>) -> u64 {
+fn joined_size(list: &PricedArgument, separator: Option<&PricedArgument>) -> u64 {
     // Of a `dyn`, the server counts the separators alone.
     let item = if *list.of_type == CelType::Dyn {
         0
@@ -161,11 +161,11 @@ fn joined_size(list: &Operand, separator: Option<&Operand>) -> u64 {
     let separators = list
         .most()
         .saturating_sub(1)
-        .saturating_mul(separator.map_or(0, Operand::most));
+        .saturating_mul(separator.map_or(0, PricedArgument::most));
     list.most().saturating_mul(item).saturating_add(separators)
 }
 
-fn each_item(list: &Operand) -> u64 {
+fn each_item(list: &PricedArgument) -> u64 {
     match list.of_type.parameters().first() {
         Some(CelType::String | CelType::Bytes) => list
             .most()

@@ -2,7 +2,7 @@
 //!
 //! Terms are visited in the server's order, and sizes are looked up when it does so. `SizePaths` says why that matters.
 
-use super::call_cost::{NEW_LIST, NEW_MAP, Operand, call_cost};
+use super::call_cost::{NEW_LIST, NEW_MAP, PricedArgument, call_cost};
 use super::check::Compiled;
 use super::functions::Price;
 use super::shape::Bounds;
@@ -196,7 +196,12 @@ impl<'t> Estimator<'t, '_> {
         }
     }
 
-    fn operands(&self, price: Price, call: &Call, arguments: &[Estimate]) -> Vec<Operand<'t>> {
+    fn operands(
+        &self,
+        price: Price,
+        call: &Call,
+        arguments: &[Estimate],
+    ) -> Vec<PricedArgument<'t>> {
         let mut operands = Vec::new();
         for (id, argument) in call.arguments.iter().zip(arguments) {
             let item_size = match price {
@@ -206,7 +211,7 @@ impl<'t> Estimator<'t, '_> {
                 }
                 _ => None,
             };
-            operands.push(Operand {
+            operands.push(PricedArgument {
                 of_type: self.compiled.type_of(*id),
                 known_size: argument.size,
                 item_size: item_size.unwrap_or(Size::UNKNOWN),

@@ -1,7 +1,7 @@
 //! What the server demands of a CRD's names and metadata.
 
 use super::Assessment;
-use super::webhook::UrlParts;
+use super::webhook::AbsoluteUrl;
 use crate::schema::apiserver::names::{
     is_annotation_key, is_dns_label, is_domain, is_kind, is_label_key, is_label_value,
 };
@@ -98,7 +98,7 @@ fn approval(crd: &Crd, found: &mut Assessment) {
     let group = format!(".{}", crd.group);
     let is_protected = group.ends_with(".k8s.io") || group.ends_with(".kubernetes.io");
     let text = crd.annotations.get(APPROVAL).map_or("", String::as_str);
-    if is_protected && !text.starts_with("unapproved") && UrlParts::of(text).is_none() {
+    if is_protected && !text.starts_with("unapproved") && AbsoluteUrl::of(text).is_none() {
         let message =
             format!("this group needs the annotation `{APPROVAL}`, with a URL or \"unapproved\"");
         found.defect(crd.lines.of("group"), message);

@@ -25,7 +25,7 @@ pub fn check(crd: &Crd, found: &mut Assessment) {
 
 fn url(text: &str) -> Result<(), String> {
     // The URL is not quoted, since it may hold a password.
-    let fault = match UrlParts::of(text) {
+    let fault = match AbsoluteUrl::of(text) {
         None => "must have the form https://host/path",
         Some(url) if !url.scheme.eq_ignore_ascii_case("https") => "must start with https://",
         Some(url) if url.has_user => "cannot name a user",
@@ -91,14 +91,14 @@ fn review_versions(list: &Json) -> Result<(), String> {
 }
 
 /// A URL with a scheme and a host, split as Go splits it. URL crates follow browsers, which mend what Go refuses.
-pub struct UrlParts<'a> {
+pub struct AbsoluteUrl<'a> {
     scheme: &'a str,
     has_user: bool,
     query: &'a str,
     fragment: &'a str,
 }
 
-impl<'a> UrlParts<'a> {
+impl<'a> AbsoluteUrl<'a> {
     pub fn of(text: &'a str) -> Option<Self> {
         let (rest, fragment) = text.split_once('#').unwrap_or((text, ""));
         let (address, query) = rest.split_once('?').unwrap_or((rest, ""));

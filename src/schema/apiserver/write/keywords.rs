@@ -3,7 +3,7 @@
 use serde_json::Map;
 
 use super::site::Site;
-use super::{Cause, Fault, Verdict};
+use super::{Admission, Cause, Fault};
 use crate::schema::apiserver::{Feature, Format, number, pattern};
 use crate::schema::crd::{Additional, Range, Schema, Type};
 use crate::yaml::Json;
@@ -12,10 +12,10 @@ use crate::yaml::Json;
 const LONG_ENUM: usize = 256;
 
 /// What the keywords alone say of a value.
-pub fn verdict(schema: &Schema, site: &Site) -> Verdict {
+pub fn verdict(schema: &Schema, site: &Site) -> Admission {
     let mut faults = Vec::new();
     keywords(schema, site, &mut faults);
-    Verdict::of(&faults)
+    Admission::of(&faults)
 }
 
 /// Adds the faults of a value and of all that is in it.
@@ -145,9 +145,9 @@ impl ValueChecks<'_> {
         let mut doubtful = 0;
         for branch in branches {
             match verdict(branch, &inside) {
-                Verdict::Accepted => met += 1,
-                Verdict::Unknown => doubtful += 1,
-                Verdict::Rejected => {}
+                Admission::Accepted => met += 1,
+                Admission::Unknown => doubtful += 1,
+                Admission::Rejected => {}
             }
         }
         if met + doubtful < least || met > most {

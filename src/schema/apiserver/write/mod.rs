@@ -11,7 +11,7 @@ mod validate;
 use coerce::Pruning;
 pub use metadata::is_embeddable;
 pub use resource::{write_object, write_status};
-pub use result::{Cause, Edit, EditKind, Fault, Verdict, Write};
+pub use result::{Admission, Cause, Edit, EditKind, Fault, Write};
 use site::Site;
 
 use crate::schema::KubeVersion;
@@ -71,6 +71,6 @@ pub fn write_default(
 }
 
 /// Holds a value to the keywords alone, as a branch of `oneOf` does: no pruning, defaults, list types or CEL.
-pub fn check(schema: &Schema, value: &Json, kube: Option<KubeVersion>) -> Verdict {
+pub fn check(schema: &Schema, value: &Json, kube: Option<KubeVersion>) -> Admission {
     keywords::verdict(schema, &Site::top(schema, value, None, kube))
 }

@@ -87,14 +87,14 @@ impl fmt::Display for Cause {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Verdict {
+pub enum Admission {
     Accepted,
     Rejected,
     /// Every fault is doubtful.
     Unknown,
 }
 
-impl Verdict {
+impl Admission {
     pub(super) fn of(faults: &[Fault]) -> Self {
         if faults.iter().any(Fault::rejects) {
             Self::Rejected
@@ -107,8 +107,8 @@ impl Verdict {
 }
 
 impl Write {
-    pub fn verdict(&self) -> Verdict {
-        Verdict::of(&self.faults)
+    pub fn verdict(&self) -> Admission {
+        Admission::of(&self.faults)
     }
 
     /// The first fault for which the server surely rejects the write.
@@ -118,7 +118,7 @@ impl Write {
 
     /// Whether the write is accepted and all that was sent is kept. Defaults may have been added.
     pub fn intact(&self) -> bool {
-        self.verdict() == Verdict::Accepted
+        self.verdict() == Admission::Accepted
             && self
                 .edits
                 .iter()
