@@ -1,11 +1,11 @@
 //! What in the new chart Helm or the API server would refuse.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::chart_diff::CrdPair;
 use crate::input::chart::{Form, Operation, Shipped};
 use crate::input::render::Inventory;
-use crate::report::{Delivery, Finding};
+use crate::report::{Delivery, Finding, Level};
 use crate::rules::Rule;
 use crate::schema::KubeVersion;
 use crate::schema::apiserver::assess;
@@ -15,14 +15,20 @@ use crate::words;
 /// The first Kubernetes that does not serve `apiextensions.k8s.io/v1beta1`.
 const WITHOUT_V1BETA1: KubeVersion = KubeVersion::v1(22);
 
+/// `is_old` says that the last release had the fault too.
 #[derive(Debug, Clone)]
 pub enum Invalid {
     /// A file in `crds/` that makes `helm install` fail.
-    File { file: String, defect: Defect },
+    File {
+        file: String,
+        defect: Defect,
+        is_old: bool,
+    },
     /// A CRD that the server refuses, with at least one defect.
     Crd {
         shipped: Shipped,
         defects: Vec<Defect>,
+        is_old: bool,
     },
     /// A CRD that was v1 and is v1beta1 again. One that has always been v1beta1 is for old clusters.
     BackToV1beta1(Shipped),
@@ -46,6 +52,7 @@ pub fn check(inventory: &Inventory) -> Vec<Invalid> {
         found.push(Invalid::File {
             file: file.clone(),
             defect: defect.clone(),
+            is_old: file_had(file, defect, inventory),
         });
     }
     // The text of a template that no values rendered has placeholders in it, and is not what a server would get.
@@ -59,6 +66,7 @@ pub fn check(inventory: &Inventory) -> Vec<Invalid> {
             found.push(Invalid::Crd {
                 shipped: shipped.clone(),
                 defects,
+                is_old: crd_had_defects(shipped, inventory),
             });
         }
     }
@@ -68,6 +76,33 @@ pub fn check(inventory: &Inventory) -> Vec<Invalid> {
         seen.insert((finding.file, finding.message))
     });
     found
+}
+
+fn file_had(file: &str, defect: &Defect, inventory: &Inventory) -> bool {
+    let name = file.rsplit('/').next();
+    let mut earlier = inventory.old.defects.iter();
+    earlier
+        .any(|(old_file, old)| old_file.rsplit('/').next() == name && old.message == defect.message)
+}
+
+/// Whether the last release had each defect of a CRD, as often.
+fn crd_had_defects(shipped: &Shipped, inventory: &Inventory) -> bool {
+    let messages = |shipped: &Shipped| {
+        let mut counts = BTreeMap::<String, usize>::new();
+        for defect in shipped.defects(inventory.kube) {
+            *counts.entry(defect.message).or_default() += 1;
+        }
+        counts
+    };
+    let now = messages(shipped);
+    let has_all = |old: &Shipped| {
+        let before = messages(old);
+        now.iter()
+            .all(|(message, count)| before.get(message) >= Some(count))
+    };
+    // Two files of CRDs have no state, and are no releases.
+    let mut earlier = inventory.old.crds.iter();
+    inventory.state.is_some() && earlier.any(|old| old.crd.name == shipped.crd.name && has_all(old))
 }
 
 /// The defects of a CRD, in words that name a bound which the release raised.
@@ -123,12 +158,26 @@ impl Invalid {
         }
     }
 
+    /// A fault that the last release had too does not fail the check.
     pub fn finding(&self) -> Finding {
+        let finding = self.as_error();
         match self {
-            Self::File { file, defect } => {
+            Self::File { is_old: true, .. } | Self::Crd { is_old: true, .. } => {
+                let message = format!("{} (as in the last release)", finding.message);
+                Finding { message, ..finding }.with_level(Level::Warning)
+            }
+            _ => finding,
+        }
+    }
+
+    fn as_error(&self) -> Finding {
+        match self {
+            Self::File { file, defect, .. } => {
                 Finding::new(Rule::CrdInvalid, &defect.message).at(file, defect.line)
             }
-            Self::Crd { shipped, defects } => {
+            Self::Crd {
+                shipped, defects, ..
+            } => {
                 let first = defects.first();
                 let cause = first.map_or("", |first| &first.message);
                 let mut message =

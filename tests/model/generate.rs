@@ -66,8 +66,8 @@ impl Generator {
             9..=11 => json!({"type": "array", "items": self.schema(depth - 1)}),
             12 => {
                 let mut item = self.object(depth - 1);
-                (item["properties"]["a"], item["required"]) =
-                    (json!({"type": "string"}), json!(["a"]));
+                item["properties"]["a"] = json!({"type": "string"});
+                item["required"] = json!(["a"]);
                 json!({"type": "array", "items": item, LIST_TYPE: "map", "x-kubernetes-list-map-keys": ["a"]})
             }
             13 => json!({"type": "object", "additionalProperties": self.schema(depth - 1)}),
@@ -146,21 +146,22 @@ impl Generator {
                 ])
             }
             "array" => json!({self.pick(["minItems", "maxItems"]): count}),
-            "object" => match self.field(schema).filter(|_| !self.one_in(4)) {
+            "object" => match self.field(schema) {
                 Some(name)
                     if schema["properties"][&name]["type"] == "integer" && self.one_in(3) =>
                 {
                     json!({"allOf": [{"properties": {name: self.keyword(&json!({"type": "integer"}))}}]})
                 }
-                Some(name) => json!({"required": [name]}),
-                None => json!({self.pick(["minProperties", "maxProperties"]): count}),
+                Some(name) if !self.one_in(4) => json!({"required": [name]}),
+                _ => json!({self.pick(["minProperties", "maxProperties"]): count}),
             },
             _ => json!({}),
         }
     }
 
     fn rule(&mut self, schema: &Json, this: &str) -> String {
-        let (operator, number) = (self.pick(["<", "<=", ">", ">=", "!="]), self.0.u8(..5));
+        let operator = self.pick(["<", "<=", ">", ">=", "!="]);
+        let number = self.0.u8(..5);
         match (self.0.u8(..10), kind(schema)) {
             (_, "any") => "true".into(),
             (0, _) if this == "self" => "self == oldSelf".into(),
@@ -235,9 +236,13 @@ impl Generator {
         let removable = self.0.choice(keys.cloned().collect::<Vec<_>>());
         match (self.0.u8(..10), self.field(schema), removable) {
             (0, ..) => *schema = self.schema(1),
-            (1, Some(name), _) => _ = schema["properties"].as_object_mut().unwrap().remove(&name),
+            (1, Some(name), _) => {
+                schema["properties"].as_object_mut().unwrap().remove(&name);
+            }
             (2 | 3, Some(_), _) => schema["properties"]["d"] = self.schema(1),
-            (2..=4, _, Some(key)) => _ = schema.as_object_mut().unwrap().remove(&key),
+            (2..=4, _, Some(key)) => {
+                schema.as_object_mut().unwrap().remove(&key);
+            }
             _ => self.constrain(schema),
         }
     }
@@ -248,13 +253,9 @@ impl Generator {
             "number" if self.0.bool() => json!(f64::from(self.0.i8(-1..7)) + 0.5),
             "integer" | "number" => json!(self.0.i8(-1..8)),
             "either" if self.0.bool() => json!(self.0.i8(-1..8)),
-            _ => match schema["format"]
-                .as_str()
-                .and_then(Format::named)
-                .filter(|_| !self.one_in(4))
-            {
-                Some(format) => json!(self.pick(format.samples())),
-                None => json!(self.pick(TEXTS)),
+            _ => match schema["format"].as_str().and_then(Format::named) {
+                Some(format) if !self.one_in(4) => json!(self.pick(format.samples())),
+                _ => json!(self.pick(TEXTS)),
             },
         }
     }
@@ -271,7 +272,9 @@ impl Generator {
                 json!({"z": 1}),
             ]);
         }
-        if let Some(members) = schema["enum"].as_array().filter(|_| !self.one_in(4)) {
+        if let Some(members) = schema["enum"].as_array()
+            && !self.one_in(4)
+        {
             return self.pick(members).clone();
         }
         match kind(schema) {
@@ -287,17 +290,18 @@ impl Generator {
                     let is_required = schema["required"]
                         .as_array()
                         .is_some_and(|names| names.contains(&json!(name)));
-                    if if field.is_none() {
-                        self.one_in(20)
-                    } else {
-                        !self.one_in(if is_required { 12 } else { 3 })
-                    } {
+                    let is_set = match field {
+                        None => self.one_in(20),
+                        Some(_) if is_required => !self.one_in(12),
+                        Some(_) => !self.one_in(3),
+                    };
+                    if is_set {
                         object[name] = self.value(field.unwrap_or(&Json::Null));
                     }
                 }
                 if schema[EMBEDDED] == true && !self.one_in(5) {
-                    (object["apiVersion"], object["kind"]) =
-                        (json!("v1"), json!(self.pick(["Pod", "Pod", "a b"])));
+                    object["apiVersion"] = json!("v1");
+                    object["kind"] = json!(self.pick(["Pod", "Pod", "a b"]));
                     let metadata = [
                         json!({"name": "a", "z": 1}),
                         json!({"name": "a/b"}),
@@ -340,12 +344,12 @@ impl Generator {
     /// A text with one small edit.
     pub fn misspell(&mut self, text: &str) -> String {
         let mut letters: Vec<char> = text.chars().collect();
-        let (at, letter) = (
-            self.0.usize(..=letters.len()),
-            self.pick("0129afgsZT:./-_+@ %#=é".chars().collect::<Vec<_>>()),
-        );
+        let at = self.0.usize(..=letters.len());
+        let letter = self.pick("0129afgsZT:./-_+@ %#=é".chars().collect::<Vec<_>>());
         match self.0.u8(..3) {
-            0 if at < letters.len() => _ = letters.remove(at),
+            0 if at < letters.len() => {
+                letters.remove(at);
+            }
             1 if at < letters.len() => letters[at] = letter,
             _ => letters.insert(at, letter),
         }

@@ -69,6 +69,28 @@ fn a_raised_bound_that_breaks_the_budget_is_named_and_fails_the_upgrade() {
 }
 
 #[test]
+fn a_defect_that_the_last_release_had_too_is_a_warning() {
+    let untyped = "field {description: a}";
+    let old = || release("", edited(&[untyped]));
+    let same = check(
+        &charts(
+            old(),
+            release("", edited(&[untyped, "root {description: b}"])),
+        ),
+        &[],
+    );
+    let found = said(&same, "crd-invalid");
+    assert!(
+        found[0].starts_with("warning") && found[0].ends_with("(as in the last release)"),
+        "{found:?}"
+    );
+
+    let twice = edited(&["field {description: a, properties: {b: {}}}"]);
+    let chart = check(&charts(old(), release("", twice)), &[]);
+    assert!(said(&chart, "crd-invalid")[0].starts_with("error"));
+}
+
+#[test]
 fn a_cost_near_the_budget_is_a_warning_only_if_the_release_raises_it() {
     for (before, level) in [(10, "warning"), (1_700_000, "warning"), (1_800_000, "note")] {
         let sandbox = charts(positives(before, "a"), positives(1_800_000, "b"));
