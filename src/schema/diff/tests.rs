@@ -3,6 +3,7 @@ use serde_json::json;
 use super::*;
 use crate::report::Impact;
 use crate::schema::apiserver::tests::manifest;
+use crate::schema::apiserver::write;
 use crate::yaml::{self, Json};
 
 fn crd(spec: Json) -> Crd {
@@ -57,4 +58,113 @@ fn a_rule_that_the_given_server_drops_is_no_change() {
     };
     assert!(changes(24).is_empty());
     assert_eq!(changes(25)[0].impact, Impact::Breaking);
+}
+
+/// Keywords to choose from, for each node of a small schema by its JSON pointer.
+fn keywords() -> [(&'static str, Json); 5] {
+    let rules =
+        |rules: &[&str]| -> Json { rules.iter().map(|rule| json!([{"rule": rule}])).collect() };
+    let each = |names: &[&str]| -> Json {
+        names
+            .iter()
+            .map(|name| json!({"required": [name]}))
+            .collect()
+    };
+    let of_object = json!({
+        "required": [["a"], ["b"], ["c"], ["a", "b"]],
+        "minProperties": [1, 2, 3],
+        "maxProperties": [1, 2],
+        "oneOf": [each(&["a", "b"]), each(&["a", "b", "c"])],
+        "anyOf": [each(&["a", "c"]), [{"properties": {"a": {"minimum": 1}}}, {"required": ["b"]}]],
+        "not": [{"required": ["a", "c"]}, {"properties": {"b": {"enum": ["x"]}}}, {"minProperties": 3}],
+        "allOf": [[{"minProperties": 2}], [{"properties": {"c": {"minItems": 1}}}]],
+        "x-kubernetes-preserve-unknown-fields": [true],
+        "x-kubernetes-validations": rules(&[
+            "has(self.a) || has(self.c)", "!has(self.b) || self.a > 0", "self.b != 'x'", "has(self.a) == has(self.b)",
+            "!has(self.c) || size(self.c) > self.?a.orValue(0)", "!has(self.c) || self.c.all(i, i > 0)",
+        ]),
+    });
+    let of_integer = json!({"minimum": [0, 1], "maximum": [0, 1], "multipleOf": [2], "enum": [[0, 1], [1, 2]], "not": [{"enum": [1]}], "nullable": [true]});
+    let of_text = json!({"minLength": [1, 2], "maxLength": [0, 1], "pattern": ["^x", "y$"], "enum": [["x"], ["", "xy"]]});
+    let of_list = json!({
+        "minItems": [1, 2, 3],
+        "maxItems": [0, 1, 2],
+        "x-kubernetes-list-type": ["set"],
+        "not": [{"items": {"minimum": 1}}],
+        "x-kubernetes-validations": rules(&["1 in self", "self.exists(i, i > 1) || size(self) < 2", "!(0 in self && 2 in self)"]),
+    });
+    [
+        ("", of_object),
+        ("/properties/a", of_integer.clone()),
+        ("/properties/b", of_text),
+        ("/properties/c", of_list),
+        ("/properties/c/items", of_integer),
+    ]
+}
+
+fn with_random_keyword(schema: &Json, random: &mut fastrand::Rng) -> Json {
+    let keywords = keywords();
+    // Half of the edits go to the object, which has the most keywords.
+    let (pointer, choices) = &keywords[random.usize(..8).saturating_sub(3)];
+    let (keyword, values) = random.choice(choices.as_object().unwrap()).unwrap();
+    let mut schema = schema.clone();
+    schema.pointer_mut(pointer).unwrap()[keyword] =
+        random.choice(values.as_array().unwrap()).unwrap().clone();
+    schema
+}
+
+/// `CRDLINT_ROUNDS` makes it try more pairs.
+#[test]
+fn no_object_is_hurt_by_an_edit_that_is_called_compatible() {
+    let mut objects = vec![json!({})];
+    for (field, values) in [
+        ("a", json!([-1, 0, 1, 2, null])),
+        ("b", json!(["", "x", "xy"])),
+        ("c", json!([[], [0], [1], [1, 1], [0, 2], [2, 1, 0]])),
+        ("other", json!([1])),
+    ] {
+        for object in objects.clone() {
+            for value in values.as_array().unwrap() {
+                let mut object = object.clone();
+                object[field] = value.clone();
+                objects.push(object);
+            }
+        }
+    }
+    let plain = json!({"type": "object", "properties": {
+        "a": {"type": "integer"}, "b": {"type": "string"}, "c": {"type": "array", "items": {"type": "integer"}},
+    }});
+    let rounds = std::env::var("CRDLINT_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap());
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut proofs = 0;
+    let mut wrong = Vec::new();
+    for _ in 0..300 * rounds {
+        let before = (0..4).fold(plain.clone(), |schema, _| {
+            with_random_keyword(&schema, &mut random)
+        });
+        let after = with_random_keyword(&before, &mut random);
+        let [old, new] = [&before, &after].map(|spec| crd(spec.clone()));
+        let changes = compare(Some(&old), Some(&new), "crd.json", None);
+        if changes.iter().map(|change| change.impact).max() != Some(Impact::Compatible) {
+            continue;
+        }
+        proofs += 1;
+        let keeps = |crd: &Crd, object| {
+            write(
+                crd.versions[0].schema.property("spec").unwrap(),
+                object,
+                None,
+                None,
+            )
+            .intact()
+        };
+        if let Some(hurt) = objects
+            .iter()
+            .find(|object| keeps(&old, object) && !keeps(&new, object))
+        {
+            wrong.push(format!("{hurt} under {before}\n and {after}"));
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+    assert!(proofs > 30, "only {proofs} proofs were checked");
 }

@@ -137,7 +137,7 @@ impl<'a> Breakage<'a> {
         (found.is_empty() && !never_ran).then_some(false)
     }
 
-    /// The constraints that an edit left as they were, and that look one step down, so that a default there can make them fail.
+    /// The constraints that an edit left as they were, and that look one step down, where a default can fail them.
     pub(super) fn unchanged_constraints(parent: &'a Cursor, step: Descent) -> Vec<Self> {
         let Cursor { old, new, .. } = *parent;
         let keywords = [

@@ -136,7 +136,8 @@ impl WitnessSearch<'_> {
                 .and_then(|it| usize::try_from(it).ok());
             let sizes: Vec<usize> = focus.sizes.iter().copied().chain(fewest).collect();
             let largest = sizes.iter().max().map_or(0, |size| size.saturating_add(1));
-            let spare = self.spare_fields(node, focus, largest.min(MOST_MEMBERS));
+            let (spare, has_all_spare) = self.spare_fields(node, focus, largest.min(MOST_MEMBERS));
+            complete &= has_all_spare;
             let closed = schema_cursor::undeclared(node.schema).is_none();
             complete &= (closed || largest <= MOST_MEMBERS)
                 && focus.fields.is_empty()
@@ -223,7 +224,13 @@ impl WitnessSearch<'_> {
     }
 
     /// Up to `count` fields outside the focus, with values. Those with a default are left out, since they count anyway.
-    fn spare_fields(&self, node: Subschema, focus: &Focus, count: usize) -> Vec<(String, Json)> {
+    /// The flag says that no more could be had: they are enough, or a value was found for each field.
+    fn spare_fields(
+        &self,
+        node: Subschema,
+        focus: &Focus,
+        count: usize,
+    ) -> (Vec<(String, Json)>, bool) {
         let free = |name: &String| !focus.fields.contains_key(name) && !node.schema.requires(name);
         let mut declared: Vec<_> = node
             .schema
@@ -234,15 +241,20 @@ impl WitnessSearch<'_> {
         declared.retain(|(name, field)| {
             field.default.is_none() && !(node.root && IMPLICIT.contains(&name.as_str()))
         });
-        let declared = declared
-            .into_iter()
-            .map(|(name, field)| (name.clone(), self.sample(Subschema::inner(field))));
+        let available = declared.len();
+        let declared = declared.into_iter().filter_map(|(name, field)| {
+            let field = Subschema::inner(field);
+            let value = self.sample(field);
+            self.keeps(field, &value).then(|| (name.clone(), value))
+        });
         let value = schema_cursor::undeclared(node.schema)
             .map(|schema| self.sample(Subschema::inner(schema)));
         let undeclared = self
             .free_keys(node)
             .map_while(|key| Some((key, value.clone()?)));
-        declared.chain(undeclared).take(count).collect()
+        let spare: Vec<_> = declared.chain(undeclared).take(count).collect();
+        let is_all = spare.len() >= count.min(available);
+        (spare, is_all)
     }
 
     /// Objects that differ from `object` in one field, for a constraint that looks at all of it.
@@ -273,11 +285,8 @@ impl WitnessSearch<'_> {
             object.insert(name, value);
             object
         };
-        self.spare_fields(node, focus, VARIED)
-            .into_iter()
-            .chain(others)
-            .map(with)
-            .collect()
+        let (spare, _) = self.spare_fields(node, focus, VARIED);
+        spare.into_iter().chain(others).map(with).collect()
     }
 }
 

@@ -3,7 +3,7 @@
 use super::guesses;
 use super::partition::Focus;
 use crate::schema::apiserver::Hop;
-use crate::schema::apiserver::cel::{self, Expr, LoopKind, unescape};
+use crate::schema::apiserver::cel::{self, Expr, Loop, LoopKind, unescape};
 use crate::yaml::{self, Json};
 
 /// The way from `self` to a value, if it is a plain one.
@@ -124,22 +124,7 @@ impl Focus {
                 self.at(&route(parent, scope)?)
                     .at(&[Hop::Field(unescape(name))]);
             }
-            (Expr::Loop(shape, range, parts), _) => {
-                let list = route(range, scope)?;
-                // Loops over two unrelated lists can need more items than one list of a pair has.
-                let nested = scope
-                    .last()
-                    .is_none_or(|item| item.as_ref().is_some_and(|item| list.starts_with(item)));
-                let is_quantifier = matches!(shape.kind, LoopKind::All | LoopKind::Exists);
-                if !nested || shape.variables != 1 || !is_quantifier {
-                    return None;
-                }
-                self.at(&list).quantifiers += 1;
-                self.at(&list).at(&[Hop::Item]);
-                parts
-                    .iter()
-                    .for_each(|part| self.test(part, &inside(scope, Some(list.clone()), 1)));
-            }
+            (Expr::Loop(shape, range, parts), _) => self.quantifier(*shape, range, parts, scope)?,
             (_, Some(("_&&_" | "_||_" | "!_" | "_?_:_", parts))) => {
                 parts.iter().for_each(|part| self.test(part, scope))
             }
@@ -195,6 +180,31 @@ impl Focus {
                 self.at(&route(expr, scope)?);
             }
         }
+        Some(())
+    }
+
+    /// Adds an `all` or an `exists` over a plain list.
+    fn quantifier(
+        &mut self,
+        shape: Loop,
+        range: &Expr,
+        parts: &[Expr],
+        scope: &[Route],
+    ) -> Option<()> {
+        let list = route(range, scope)?;
+        // Loops over two unrelated lists can need more items than one list of a pair has.
+        let nested = scope
+            .last()
+            .is_none_or(|item| item.as_ref().is_some_and(|item| list.starts_with(item)));
+        let is_quantifier = matches!(shape.kind, LoopKind::All | LoopKind::Exists);
+        if !nested || shape.variables != 1 || !is_quantifier {
+            return None;
+        }
+        self.at(&list).quantifiers += 1;
+        self.at(&list).at(&[Hop::Item]);
+        parts
+            .iter()
+            .for_each(|part| self.test(part, &inside(scope, Some(list.clone()), 1)));
         Some(())
     }
 

@@ -149,7 +149,10 @@ pub fn distinct(schema: &Schema, count: usize, budget: &Budget) -> Vec<String> {
         .into_iter()
         .filter_map(|text| text.as_str().map(str::to_owned));
     let seeds: Vec<String> = seeds.filter(valid).collect();
-    let Some(seed) = seeds.first().filter(|_| schema.allowed.is_empty()) else {
+    if !schema.allowed.is_empty() {
+        return seeds;
+    }
+    let Some(seed) = seeds.first() else {
         return seeds;
     };
     let stem: String = seed

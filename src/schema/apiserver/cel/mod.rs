@@ -17,5 +17,5 @@ pub use library::named_format_patterns;
 pub use prove::{Claim, is_typed_alike, proves};
 pub use rule::{RuleOutcome as Outcome, get};
 pub use time::PLAIN_TIME;
-pub use tree::{Expr, LoopKind, unescape};
+pub use tree::{Expr, Loop, LoopKind, unescape};
 pub use value::is_text;
