@@ -16,6 +16,12 @@ pub struct Remark {
 pub enum RemarkId {
     /// What the chart was compared with, and why.
     Baseline,
+    /// The tags that were taken for the chart's releases may be the wrong ones.
+    TagsUncertain,
+    /// Whose number the chart's version is.
+    Versioning,
+    /// CRDs outside the chart were judged in place of its own.
+    CrdSource,
     /// When the chart's version is set.
     ReleaseMode,
     /// The changes are on the target branch already.

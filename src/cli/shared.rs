@@ -19,7 +19,7 @@ pub struct Shared {
     #[arg(long, global = true, value_name = "FORMAT[=FILE]")]
     pub format: Vec<Destination>,
     /// What a CRD change asks of a release [default: helm]
-    #[arg(long, global = true, value_parser = ["helm", "strict", "semver"])]
+    #[arg(long, global = true, value_parser = ["helm", "strict", "semver", "notes"])]
     pub policy: Option<String>,
     /// The configuration file, in place of the one in the repository
     #[arg(long, global = true, value_name = "FILE")]

@@ -1,28 +1,27 @@
-//! Every past release of a chart, each judged against the one before.
+//! Every past release of a chart, each judged against what had been released by then.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::{Mutex, OnceLock};
 
 use rayon::prelude::*;
-use sha2::{Digest, Sha256};
 
 use super::check::{
-    Candidate, ChartPair, CheckedChart, GitHistory, Options, Session, Target, Targets,
+    self, Candidate, ChartPair, CheckedChart, GitHistory, Options, Session, Target, Targets,
 };
 use super::reading::parse_version;
 use crate::error::{Error, Result};
-use crate::input::chart::cache::Cache;
-use crate::input::chart::{Dependency, Metadata};
+use crate::input::chart::{Chart, Dependency, Packaging, values};
+use crate::input::render::{RenderSettings, fingerprint};
 use crate::input::repo::baseline::Baseline;
-use crate::input::repo::branch::Branch;
-use crate::input::repo::dependencies;
-use crate::input::repo::tags::{Numbering, ReleaseTags, Tag, TaggedChart};
+use crate::input::repo::crd_sources::{AddedCrds, Sourcing};
+use crate::input::repo::dependencies::{self, Loader};
+use crate::input::repo::locate::ChartHeader;
+use crate::input::repo::tags::{self, Numbering, Tag, TaggedChart};
 use crate::input::source::git::ObjectId;
-use crate::input::source::{ChartFiles, Entry, File, Folder, base_name, is_manifest};
-use crate::report::{BumpVerdict, ChartReport, Report};
+use crate::input::source::{Entry, Folder, crd_names};
+use crate::report::{BumpVerdict, ChartReport, Delivery, Report};
 use crate::sync::lock;
 use crate::version::{Bump, Version};
-use crate::yaml::{self, Node, Value};
 
 /// How far dependencies of dependencies are followed. Two charts may depend on each other.
 const SIBLING_DEPTH: usize = 3;
@@ -46,31 +45,12 @@ pub fn run(options: &Options, span: Span, progress: &dyn Progress) -> Result<Rep
         ..options.clone()
     };
     let session = Session::new(&options)?;
-    let (from, to) = (
-        span.from.map(parse_version).transpose()?,
-        span.to.map(parse_version).transpose()?,
-    );
+    let from = span.from.map(parse_version).transpose()?;
+    let to = span.to.map(parse_version).transpose()?;
     let targets = Targets::find(&session)?.present;
     let mut reports = Vec::new();
     for target in &targets {
-        let chart = Candidate::open(&session, target)?;
-        let no_git = || {
-            Error::input(
-                &chart.files.path,
-                "is not in a git repository, so it has no history",
-            )
-        };
-        let GitHistory { branch, releases } = chart.history(&session)?.ok_or_else(no_git)?;
-        let audit = Audit {
-            session: &session,
-            chart,
-            branch,
-            releases,
-            mentions: Mutex::default(),
-            siblings: Mutex::default(),
-            values: Cache::default(),
-        };
-        reports.extend(audit.run(from.as_ref(), to.as_ref(), progress));
+        reports.extend(Audit::new(&session, target)?.run(from.as_ref(), to.as_ref(), progress)?);
     }
     if reports.is_empty() {
         let what = "found no release tags to judge; if they have an unusual form, set `tag-pattern` in .crdlint.yaml";
@@ -84,157 +64,200 @@ struct Audit<'a> {
     session: &'a Session<'a>,
     /// The chart as it is now.
     chart: Candidate,
-    branch: Arc<Branch>,
-    releases: Arc<ReleaseTags>,
-    /// Whether each file that has been read can yield a CRD.
-    mentions: Mutex<HashMap<ObjectId, bool>>,
-    /// The fingerprints of dependencies, by the blob of their `Chart.yaml`, which has their version.
+    history: GitHistory,
+    /// Set if the build adds the chart's CRDs.
+    added: Option<AddedCrds>,
+    /// Under the given values and under each profile.
+    settings: Vec<RenderSettings>,
+    /// The fingerprints of dependencies, by their tree.
     siblings: Mutex<HashMap<ObjectId, Vec<u8>>>,
-    /// What each `values.yaml` says of CRDs.
-    values: Cache<Vec<u8>>,
 }
 
 struct Past {
     release: TaggedChart,
     version: Version,
-    /// Equal for releases whose CRDs come from the same files.
-    fingerprint: Result<Vec<u8>>,
 }
 
-impl Audit<'_> {
+impl<'a> Audit<'a> {
+    fn new(session: &'a Session, target: &Target) -> Result<Self> {
+        let chart = Candidate::open(session, target)?;
+        let no_git = || {
+            Error::input(
+                &chart.files.path,
+                "is not in a git repository, so it has no history",
+            )
+        };
+        let history = chart.history(session)?.ok_or_else(no_git)?;
+        let versioning =
+            check::versioning(&chart, Some(&history)).map(|(versioning, _)| versioning);
+        Ok(Self {
+            session,
+            added: match check::sourcing(&chart, &history.branch)? {
+                Sourcing::Added(added) => Some(added),
+                Sourcing::None | Sourcing::Copied(_) => None,
+            },
+            settings: check::settings_of(session, &chart)?
+                .into_iter()
+                .map(|(_, settings)| settings)
+                .collect(),
+            chart: Candidate {
+                config: chart.config.with_versioning(versioning),
+                ..chart
+            },
+            history,
+            siblings: Mutex::default(),
+        })
+    }
+
     fn run(
         &self,
         from: Option<&Version>,
         to: Option<&Version>,
         progress: &dyn Progress,
-    ) -> Vec<ChartReport> {
-        let stable = self
-            .releases
-            .tags
-            .par_iter()
-            .filter(|tag| tag.version.pre.is_empty());
-        let found: Vec<(&Tag, Result<Option<TaggedChart>>)> =
-            stable.map(|tag| (tag, self.releases.at(tag))).collect();
-        let broken = found
-            .iter()
-            .filter_map(|(tag, found)| Some(self.unreadable(&tag.version, found.as_ref().err()?)));
-        let broken: Vec<ChartReport> = broken.collect();
-        let versioned = |release: TaggedChart| match self.releases.numbering {
-            Numbering::Independent => Some((release.declared.clone()?, release)),
-            _ => Some((release.tag.version.clone(), release)),
+    ) -> Result<Vec<ChartReport>> {
+        let is_in_span = |version: &Version| {
+            from.is_none_or(|from| version >= from) && to.is_none_or(|to| version <= to)
         };
-        let mut found: Vec<_> = found
-            .into_iter()
-            .filter_map(|(_, found)| versioned(found.ok()??))
+        let (all, broken) = self.releases()?;
+        let chosen: Vec<usize> = (0..all.len())
+            .filter(|&at| is_in_span(&all[at].version))
             .collect();
-        found.sort_by(|a, b| a.0.cmp(&b.0));
-        found.dedup_by(|a, b| a.0 == b.0);
-        found.retain(|(version, _)| to.is_none_or(|to| version <= to));
-        // The last release before the span that can be read is the first one's base.
-        let skipped = found
-            .iter()
-            .filter(|(version, _)| from.is_some_and(|from| version < from))
-            .count();
-
-        let past = |(version, release): (Version, TaggedChart)| Past {
-            fingerprint: self.fingerprint(&release.folder, 0),
-            release,
-            version,
+        progress.add(chosen.len());
+        let past = Releases {
+            audit: self,
+            fingerprints: all.iter().map(|_| OnceLock::new()).collect(),
+            all,
         };
-        let is_readable =
-            |found: &(Version, TaggedChart)| self.judge(None, &past(found.clone())).is_ok();
-        let first_base = found
-            .iter()
-            .take(skipped)
-            .rev()
-            .find(|found| is_readable(found))
-            .cloned();
-        found.splice(..skipped, first_base.clone());
-        progress.add(found.len() * 2);
-        let all: Vec<Past> = found
-            .into_par_iter()
-            .map(past)
+        let attempts: Vec<Result<ChartReport>> = chosen
+            .par_iter()
+            .map(|&at| past.judge(at, past.baselines(at).next()))
             .inspect(|_| progress.step())
             .collect();
 
-        let before = |at: usize| all.get(at.checked_sub(1)?);
-        let judged = all
-            .par_iter()
-            .enumerate()
-            .map(|(at, past)| self.judge(before(at), past));
-        let judged: Vec<Result<ChartReport>> = judged.inspect(|_| progress.step()).collect();
-        let (mut reports, mut last_read) = (Vec::new(), None);
-        for (at, (past, judged)) in all.iter().zip(judged).enumerate() {
-            // A release that cannot be read is no base for the next.
-            let judged = if last_read == at.checked_sub(1) {
-                judged
+        let mut reports = Vec::new();
+        let mut is_readable = HashMap::new();
+        for (at, attempt) in chosen.into_iter().zip(attempts) {
+            // A release that cannot be read is no baseline for the next.
+            let nearest = past.baselines(at).next();
+            let judged = if attempt.is_ok()
+                && nearest.is_none_or(|old| is_readable.get(&old) != Some(&false))
+            {
+                attempt
             } else {
-                self.judge(last_read.and_then(|at| all.get(at)), past)
+                let baseline = past.baselines(at).find(|&old| {
+                    *is_readable
+                        .entry(old)
+                        .or_insert_with(|| past.judge(old, None).is_ok())
+                });
+                if baseline == nearest {
+                    attempt
+                } else {
+                    past.judge(at, baseline)
+                }
             };
-            last_read = judged.is_ok().then_some(at).or(last_read);
-            reports.push(judged.unwrap_or_else(|error| self.unreadable(&past.version, &error)));
+            is_readable.insert(at, judged.is_ok());
+            reports.push(
+                judged.unwrap_or_else(|error| self.unreadable(&past.all[at].version, &error)),
+            );
         }
-        reports
-            .into_iter()
-            .skip(usize::from(first_base.is_some()))
-            .chain(broken)
-            .collect()
+        let broken = broken.iter().filter(|(version, _)| is_in_span(version));
+        reports.extend(broken.map(|(version, error)| self.unreadable(version, error)));
+        Ok(reports)
     }
 
-    fn judge(&self, old: Option<&Past>, new: &Past) -> Result<ChartReport> {
-        let label = old.map(|old| format!("git:{}", old.release.tag.name));
-        let fingerprint = new.fingerprint.as_ref().map_err(Clone::clone)?;
-        if let Some(old) =
-            old.filter(|old| old.fingerprint.as_ref().is_ok_and(|old| old == fingerprint))
-        {
-            let bump = BumpVerdict {
-                actual: Bump::between(&old.version, &new.version),
-                ..BumpVerdict::default()
-            };
-            let (old_version, bump) = (Some(old.version.to_string()), Some(bump));
-            return Ok(ChartReport {
-                against: label,
-                old_version,
-                bump,
-                ..self.entry(&new.version)
-            });
+    /// The stable releases, lowest version first, and the tags that cannot be used.
+    fn releases(&self) -> Result<(Vec<Past>, Vec<(Version, Error)>)> {
+        let releases = &self.history.releases;
+        let tags = [
+            releases.earlier(&self.history.branch.tags)?,
+            releases.tags.clone(),
+        ]
+        .concat();
+        let stable = tags.par_iter().filter(|tag| tag.is_stable());
+        let found: Vec<_> = stable.map(|tag| (tag, self.past(tag))).collect();
+        let (mut all, mut broken) = (Vec::new(), Vec::new());
+        for (tag, past) in found {
+            match past {
+                Ok(past) => all.extend(past),
+                Err(error) => broken.push((tag.version.clone(), error)),
+            }
         }
-        let entry = Entry::Folder(new.release.folder.clone());
-        let chart = Candidate::open(
-            self.session,
-            &Target {
-                entry,
-                ..self.chart.target.clone()
-            },
-        )?;
-        let baseline = Baseline {
-            entry: old.map(|old| Entry::Folder(old.release.folder.clone())),
-            label,
-            old_version: old.map(|old| old.version.clone()),
-            new_version: Some(new.version.clone()),
-            ..Baseline::default()
+        all.sort_by(|a, b| a.version.cmp(&b.version));
+        all.dedup_by(|a, b| a.version == b.version);
+        Ok((all, broken))
+    }
+
+    fn past(&self, tag: &Tag) -> Result<Option<Past>> {
+        let releases = &self.history.releases;
+        let Some(release) = releases.at(tag)? else {
+            return Ok(None);
+        };
+        if let Some(declared) = &release.declared
+            && releases.is_misplaced(&release)?
+        {
+            let cause = format!("is on the wrong commit: Chart.yaml says {declared} there");
+            return Err(Error::input(format!("the tag {}", tag.name), cause));
+        }
+        let version = match releases.numbering {
+            Numbering::Independent => release
+                .declared
+                .clone()
+                .filter(|declared| !tags::is_zero(declared)),
+            Numbering::Agrees | Numbering::Placeholder => Some(tag.version.clone()),
+        };
+        Ok(version.map(|version| Past { release, version }))
+    }
+
+    /// The source that stood for the chart's CRDs at a release, if it had none of its own then.
+    fn sourcing(&self, folder: &Folder) -> Result<Sourcing> {
+        let Some((added, top)) = self.added.as_ref().zip(folder.repository_root()) else {
+            return Ok(Sourcing::None);
+        };
+        if !crd_names::in_files(&folder.chart_files()?.loaded)?.is_empty() {
+            return Ok(Sourcing::None);
+        }
+        Ok(Sourcing::Added(AddedCrds {
+            source: added.source.at(&top)?,
+            ..added.clone()
+        }))
+    }
+
+    fn compare(&self, old: Option<&Past>, new: &Past) -> Result<ChartReport> {
+        let target = Target {
+            entry: Entry::Folder(new.release.folder.clone()),
+            ..self.chart.target.clone()
         };
         let pair = ChartPair {
-            chart,
-            baseline,
+            chart: Candidate {
+                config: self.chart.config.clone(),
+                ..Candidate::open(self.session, &target)?
+            },
+            baseline: Baseline {
+                entry: old.map(|old| Entry::Folder(old.release.folder.clone())),
+                label: old.map(Past::label),
+                old_version: old.map(|old| old.version.clone()),
+                new_version: Some(new.version.clone()),
+                ..Baseline::default()
+            },
             searched: None,
+            history: None,
+            sourcing: self.sourcing(&new.release.folder)?,
         };
-        let report = CheckedChart::of_past(self.session, &pair, &self.branch)?.into_report();
-        // A chart that has moved is still one chart.
+        let report =
+            CheckedChart::of_past(self.session, &pair, &self.history.branch)?.into_report();
+        // A chart that has moved or has been renamed is still one chart.
+        let ChartReport { name, path, .. } = self.entry(&new.version);
         Ok(ChartReport {
-            path: Some(self.chart.files.path.clone()),
+            name,
+            path,
             ..report
         })
     }
 
     fn entry(&self, version: &Version) -> ChartReport {
-        let (name, path) = (
-            Some(self.chart.metadata.name.clone()),
-            Some(self.chart.files.path.clone()),
-        );
         ChartReport {
-            name,
-            path,
+            name: Some(self.chart.metadata.name.clone()),
+            path: Some(self.chart.files.path.clone()),
             new_version: Some(version.to_string()),
             ..ChartReport::default()
         }
@@ -247,71 +270,57 @@ impl Audit<'_> {
         }
     }
 
-    /// A digest of the files that can yield a CRD and, if one of them is a template, of the values named for CRDs.
-    ///
-    /// It is empty for a chart with no such file.
-    fn fingerprint(&self, folder: &Folder, depth: usize) -> Result<Vec<u8>> {
-        let files = folder.chart_files()?;
-        let (mut digest, mut is_templated) = (Vec::new(), false);
-        for (path, file) in files
-            .loaded
+    /// Equal for two charts with the same CRDs, and empty for one that can have none.
+    fn fingerprint(&self, folder: &Folder, sourcing: &Sourcing, depth: usize) -> Result<Vec<u8>> {
+        let added = sourcing
+            .source()
+            .map(|source| (source.files.clone(), Delivery::Other));
+        let chart = Chart {
+            packaging: Packaging {
+                added,
+                has_crd_job: None,
+            },
+            ..Chart::load(folder.chart_files()?)?
+        };
+        let mut digest = Vec::new();
+        for settings in &self.settings {
+            digest.extend(fingerprint::of(&chart, settings)?.unwrap_or_default());
+        }
+        let has_own = !digest.is_empty();
+        for dependency in chart
+            .metadata
+            .dependencies
             .iter()
-            .chain(&files.ignored)
-            .filter(|(path, _)| !path.contains(".md"))
+            .filter(|it| chart.package.vendored(it).is_none())
         {
-            let in_crds = path.rsplit('/').nth(1) == Some("crds")
-                && !path.contains("templates/")
-                && is_manifest(path)
-                && base_name(path) != "Chart.yaml";
-            if in_crds || path.ends_with(".tgz") || self.mentions_crds(path, file)? {
-                is_templated |= path.contains("templates/");
-                digest.extend(path.as_bytes());
-                digest.extend(
-                    file.blob_id()
-                        .map_or_else(|| file.bytes(), |id| Ok(Arc::new(id.as_bytes().into())))?
-                        .as_slice(),
-                );
+            let brought = self.of_dependency(&chart, dependency, has_own, depth)?;
+            if !brought.is_empty() {
+                digest.extend(brought);
+                digest.extend(switches(&chart, dependency)?.bytes());
             }
         }
-        if let Some(values) = files.loaded.get("values.yaml").filter(|_| is_templated) {
-            let read = |bytes: &[u8]| {
-                let mut digest = Vec::new();
-                digest_crd_values(
-                    &yaml::first_document(&values.name, &yaml::decode(&values.name, bytes)?)?,
-                    &mut digest,
-                );
-                Ok(digest)
-            };
-            digest.extend(self.values.get(values, read)?.iter());
-        }
-        for dependency in Metadata::read(&files.loaded, &files.path)?.dependencies {
-            let brought = self.of_dependency(&files, &dependency, depth)?;
-            let own = format!("charts/{}/", dependency.name);
-            if !brought.is_empty() || files.loaded.keys().any(|path| path.starts_with(&own)) {
-                digest.extend(dependency.conditions.concat().bytes().chain(brought));
-            }
-        }
-        Ok(if digest.is_empty() {
-            digest
-        } else {
-            Sha256::digest(digest).to_vec()
-        })
+        Ok(digest)
     }
 
+    /// What a dependency that is not vendored brings. A library counts if the chart has CRDs that may use it.
     fn of_dependency(
         &self,
-        files: &ChartFiles,
+        chart: &Chart,
         dependency: &Dependency,
+        has_crds: bool,
         depth: usize,
     ) -> Result<Vec<u8>> {
-        let range = dependencies::locked(files, &dependency.name)?
-            .unwrap_or_else(|| dependency.version.clone());
-        let sibling = dependencies::Loader {
-            branch: Some(&self.branch),
+        let range = dependencies::wanted(&chart.files, dependency)?.range;
+        let loader = Loader {
+            branch: Some(&self.history.branch),
             fetch: false,
-        }
-        .sibling(files, dependency, &range)?;
-        let Some((folder, _)) = sibling.filter(|_| depth < SIBLING_DEPTH) else {
+        };
+        let sibling = if depth < SIBLING_DEPTH {
+            loader.sibling(&chart.files, dependency, &range)?
+        } else {
+            None
+        };
+        let Some((Folder::Git(folder), _)) = sibling else {
             let is_fetched =
                 self.session.options.fetch_dependencies && !dependency.repository.is_empty();
             return Ok(if is_fetched {
@@ -320,49 +329,94 @@ impl Audit<'_> {
                 Vec::new()
             });
         };
-        // One that is read in place may change without a new version.
-        let id = folder
-            .file("Chart.yaml")?
-            .and_then(|file| file.blob_id().cloned());
-        let id = id.filter(|_| !dependency.repository.starts_with("file://"));
-        if let Some(known) = id
-            .as_ref()
-            .and_then(|id| lock(&self.siblings).get(id).cloned())
-        {
-            return Ok(known);
+        let tree = folder.tree.clone();
+        let folder = Folder::Git(folder);
+        if has_crds && ChartHeader::read(&folder)?.is_some_and(|header| header.is_library) {
+            return Ok(tree.as_bytes().into());
         }
-        let fingerprint = self.fingerprint(&folder, depth + 1)?;
-        lock(&self.siblings).extend(id.map(|id| (id, fingerprint.clone())));
+        if let Some(known) = lock(&self.siblings).get(&tree) {
+            return Ok(known.clone());
+        }
+        let fingerprint = self.fingerprint(&folder, &Sourcing::None, depth + 1)?;
+        lock(&self.siblings).insert(tree, fingerprint.clone());
         Ok(fingerprint)
-    }
-
-    fn mentions_crds(&self, path: &str, file: &File) -> Result<bool> {
-        if matches!(base_name(path), "Chart.yaml" | "values.yaml") {
-            return Ok(false);
-        }
-        let known = file
-            .blob_id()
-            .and_then(|id| lock(&self.mentions).get(id).copied());
-        let read = || {
-            let bytes = file.bytes()?;
-            let holds = |text: &str| memchr::memmem::find(&bytes, text.as_bytes()).is_some();
-            // A template may take its CRDs from other files.
-            let mentions = holds("CustomResourceDefinition") || (holds(".Files") && holds("crd"));
-            lock(&self.mentions).extend(file.blob_id().map(|id| (id.clone(), mentions)));
-            Ok(mentions)
-        };
-        known.map_or_else(read, Ok)
     }
 }
 
-fn digest_crd_values(values: &Node, digest: &mut Vec<u8>) {
-    let Value::Map(entries) = &values.value else {
-        return;
-    };
-    for (key, value) in entries {
-        match key.to_lowercase().contains("crd") {
-            true => digest.extend(format!("{key}={}", value.to_json()).bytes()),
-            false => digest_crd_values(value, digest),
+/// All in the defaults of `chart` that reaches a dependency or switches it.
+fn switches(chart: &Chart, dependency: &Dependency) -> Result<String> {
+    let defaults = chart
+        .package
+        .files
+        .get("values.yaml")
+        .map(values::read)
+        .transpose()?
+        .unwrap_or_default();
+    let conditions = dependency.conditions.iter().map(String::as_str);
+    let paths = conditions.chain([dependency.key(), "global", "tags"]);
+    let values: Vec<String> = paths
+        .map(|path| format!("{path}={}", values::at(&defaults, path)))
+        .collect();
+    Ok([values, dependency.tags.clone()].concat().join("\n"))
+}
+
+impl Past {
+    fn label(&self) -> String {
+        format!("git:{}", self.release.tag.name)
+    }
+}
+
+/// The releases of one chart, by their place in `all`.
+struct Releases<'a> {
+    audit: &'a Audit<'a>,
+    all: Vec<Past>,
+    fingerprints: Vec<OnceLock<Result<Vec<u8>>>>,
+}
+
+impl Releases<'_> {
+    /// The lower releases that had been made before this one, highest first. A later backport is none of them.
+    fn baselines(&self, at: usize) -> impl Iterator<Item = usize> {
+        let time = self.all[at].release.tag.time;
+        let is_older = move |old: &usize| self.all[*old].release.tag.time <= time;
+        let lower = (0..at).rev();
+        let has_older = lower.clone().any(|old| is_older(&old));
+        lower.filter(move |old| !has_older || is_older(old))
+    }
+
+    fn fingerprint(&self, at: usize) -> Result<&[u8]> {
+        let folder = &self.all[at].release.folder;
+        // Not `get_or_init`: a thread that waits in the pool may be given this release again.
+        let known = match self.fingerprints[at].get() {
+            Some(known) => known,
+            None => {
+                let made = self
+                    .audit
+                    .sourcing(folder)
+                    .and_then(|sourcing| self.audit.fingerprint(folder, &sourcing, 0));
+                self.fingerprints[at].get_or_init(|| made)
+            }
+        };
+        known.as_deref().map_err(Clone::clone)
+    }
+
+    fn judge(&self, at: usize, baseline: Option<usize>) -> Result<ChartReport> {
+        let new = &self.all[at];
+        let fingerprint = self.fingerprint(at)?;
+        let Some(baseline) = baseline else {
+            return self.audit.compare(None, new);
+        };
+        let old = &self.all[baseline];
+        if self.fingerprint(baseline)? != fingerprint {
+            return self.audit.compare(Some(old), new);
         }
+        Ok(ChartReport {
+            against: Some(old.label()),
+            old_version: Some(old.version.to_string()),
+            bump: Some(BumpVerdict {
+                actual: Bump::between(&old.version, &new.version),
+                ..BumpVerdict::default()
+            }),
+            ..self.audit.entry(&new.version)
+        })
     }
 }

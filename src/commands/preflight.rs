@@ -89,6 +89,7 @@ pub fn run(
         .map_err(|error| redacted(error, secrets))?;
     let censuses = examine_objects(&cluster, &evaluation, request.show_values, progress)?;
     let comparison = Comparison {
+        outside: Vec::new(),
         name: chart.metadata.name.clone(),
         path: chart.files.path.clone(),
         old_version: release

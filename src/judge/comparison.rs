@@ -21,6 +21,8 @@ pub struct Comparison {
     pub new_version: String,
     /// That of the given values comes first.
     pub evaluations: Vec<Evaluation>,
+    /// The findings on what the chart takes from outside: generated CRDs and dependencies.
+    pub outside: Vec<Finding>,
 }
 
 /// A hazard that users are told of.

@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+use crate::input::chart::VersionRange;
 use crate::input::chart::{Form, Shipped};
 use crate::input::render::{Inventory, RenderSettings};
-use crate::input::repo::range::VersionRange;
 use crate::report::{Finding, Level};
 use crate::rules::Rule;
 use crate::schema::KubeVersion;

@@ -6,6 +6,7 @@ mod evaluation;
 pub mod kubernetes;
 pub mod live_objects;
 pub mod policy;
+pub mod source_drift;
 pub mod upgrade;
 pub mod validity;
 

@@ -107,6 +107,13 @@ fn gist(chart: &ChartReport) -> Option<String> {
     }
 }
 
+fn has_unread_dependency(chart: &ChartReport) -> bool {
+    chart
+        .findings
+        .iter()
+        .any(|finding| finding.rule == Rule::DependencyUnread)
+}
+
 /// `1 CRD changed, 2 unchanged; 4 changes: 1 breaking, 3 compatible`.
 pub fn tally(chart: &ChartReport) -> String {
     let mut states = Vec::new();
@@ -138,7 +145,13 @@ pub fn tally(chart: &ChartReport) -> String {
         });
     let impacts = impacts.collect::<Vec<_>>().join(", ");
     match chart.changes.len() {
+        0 if states.is_empty() && has_unread_dependency(chart) => {
+            "CRDs of dependencies not compared".into()
+        }
         0 if states.is_empty() => "no CRD changes".into(),
+        0 if has_unread_dependency(chart) => {
+            format!("{}; CRDs of dependencies not compared", states.join(", "))
+        }
         0 => states.join(", "),
         changes => format!(
             "{}; {}: {impacts}",
@@ -172,6 +185,9 @@ pub fn plain_upgrade(chart: &ChartReport) -> Option<String> {
             if chart.impact <= Impact::Cosmetic && chart.purpose != Purpose::Preflight =>
         {
             None
+        }
+        (Outcome::Ok, Outcome::Ok) if has_unread_dependency(chart) => {
+            Some("does what is needed for the CRDs that were compared".into())
         }
         (three, four) if three == four => Some(does(three).into()),
         (three, four) => Some(format!(

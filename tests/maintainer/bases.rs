@@ -638,3 +638,45 @@ fn a_lock_that_no_longer_fits_gives_way_to_chart_yaml() {
         .says("field-removed")
         .says("no longer fits");
 }
+
+#[test]
+fn what_a_sparse_checkout_leaves_out_is_not_deleted() {
+    let repository = released("1.4.1");
+    repository.add_chart("charts/gadgets", "1.0.0");
+    repository.release("1.4.2");
+    repository.git(&["sparse-checkout", "set", "--no-cone", CHART_YAML]);
+    repository.set_version("1.4.3");
+    let chart = repository.check(&[], 0);
+    assert_eq!(chart["crds"][0]["status"], "unchanged");
+}
+
+#[test]
+fn a_moved_chart_is_found_at_a_named_baseline_and_is_not_deleted() {
+    let repository = Sandbox::repository();
+    repository.add_chart("deploy/helm/widgets", "1.4.2");
+    repository.tag("widgets-1.4.2");
+    repository.git(&["rm", "-r", "deploy"]);
+    repository.add_chart("charts/gizmos", "1.4.3");
+    repository.write(
+        "charts/gizmos/crds/widgets.yaml",
+        crd("widgets", &["colour"]),
+    );
+    assert_eq!(
+        repository.check(&["--against=widgets-1.4.2"], 1)["old_version"],
+        "1.4.2"
+    );
+}
+
+#[test]
+fn a_push_answers_for_an_unreleased_change_that_it_brings() {
+    let repository = released("1.4.2");
+    repository.set_fields(&["colour"]);
+    repository.commit("Drop size");
+    push(&repository);
+    repository
+        .command("crdlint")
+        .env("CI", "true")
+        .run()
+        .exits(1)
+        .says("field-removed");
+}

@@ -122,16 +122,81 @@ fn a_change_that_comes_with_a_sibling_dependency_is_seen() {
 fn a_default_that_switches_a_crd_off_is_seen() {
     let repository = released("1.0.0");
     let gated = format!(
-        "{{{{ if .Values.crds.install }}}}\n{}{{{{ end }}}}\n",
+        "{{{{ if .Values.install }}}}\n{}{{{{ end }}}}\n",
         crd("gadgets", &["size"])
     );
     repository.write("charts/widgets/templates/gadgets.yaml", gated);
-    repository.write("charts/widgets/values.yaml", "crds: {install: true}\n");
+    repository.write("charts/widgets/values.yaml", "install: true\n");
     repository.release("1.1.0");
-    repository.write("charts/widgets/values.yaml", "crds: {install: false}\n");
+    repository.write("charts/widgets/values.yaml", "install: false\n");
     repository.release("1.1.1");
     repository
         .crdlint(&["history", "--from=1.1.1"])
         .exits(1)
         .says("deletes");
+}
+
+/// Each release, with its baseline and whether it could be read.
+fn steps(repository: &Sandbox, code: i32) -> Vec<String> {
+    let report = repository
+        .crdlint(&["history", "--format=json"])
+        .exits(code)
+        .json();
+    let step = |it: &Value| {
+        format!(
+            "{}>{}",
+            it["old_version"].as_str().unwrap_or(""),
+            it["new_version"].as_str().unwrap()
+        )
+    };
+    let read = report["charts"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|it| it["error"].is_null());
+    read.map(step).collect()
+}
+
+#[test]
+fn a_later_backport_is_no_baseline() {
+    let repository = released("1.0.0");
+    repository.release("1.1.0");
+    repository.git(&["switch", "--create", "release-1.0", "widgets-1.0.0"]);
+    repository.set_version("1.0.1");
+    let mut git = repository.command("git");
+    git.env("GIT_COMMITTER_DATE", "2090-01-01T12:00:00Z");
+    git.args(["commit", "--all", "--message", "Backport"])
+        .run()
+        .exits(0);
+    repository.git(&["tag", "widgets-1.0.1"]);
+    assert_eq!(
+        steps(&repository, 0),
+        [">1.0.0", "1.0.0>1.0.1", "1.0.0>1.1.0"]
+    );
+}
+
+#[test]
+fn a_tag_on_the_wrong_commit_is_named_and_stepped_over() {
+    let repository = released("0.9.0");
+    repository.release("1.0.0");
+    repository.release("2.0.0");
+    repository.git(&["tag", "widgets-1.0.1"]);
+    assert_eq!(
+        steps(&repository, 2),
+        [">0.9.0", "0.9.0>1.0.0", "1.0.0>2.0.0"]
+    );
+    repository.crdlint(&["history"]).says("wrong commit");
+}
+
+#[test]
+fn tags_of_an_earlier_form_are_part_of_the_history() {
+    let repository = released("1.0.0");
+    for version in ["2.0.0", "2.1.0"] {
+        repository.set_version(version);
+        repository.tag(&format!("helm-v{version}"));
+    }
+    assert_eq!(
+        steps(&repository, 0),
+        [">1.0.0", "1.0.0>2.0.0", "2.0.0>2.1.0"]
+    );
 }

@@ -5,11 +5,14 @@ pub mod common;
 
 mod bases;
 mod configuration;
+mod crd_sources;
+mod delivery;
 mod fix;
 mod history;
 mod notes;
 mod policy;
 mod published;
+mod versioning;
 
 use common::{Sandbox, crd, rules};
 use serde_json::Value;

@@ -3,21 +3,22 @@
 use super::candidate::{Candidate, GitHistory};
 use super::evaluate::{self, LoadedPair};
 use super::pair::ChartPair;
+use super::schedule::{self, Schedule};
 use super::session::Session;
 use crate::commands::reading::parse_version;
 use crate::error::Result;
 use crate::input::chart::Chart;
 use crate::input::repo::branch::Branch;
-use crate::input::repo::config::ReleaseMode;
 use crate::input::repo::notes_files::{self, NotesFiles};
-use crate::input::repo::release_mode::PastChanges;
+use crate::input::repo::survey::Survey;
+use crate::input::source::Folder;
 use crate::judge::Comparison;
 use crate::judge::policy::notes::{Notes, VersionStep};
 use crate::judge::policy::{self, ChartVersion, Release, Timing, Verdict};
 use crate::output::edit::note::NoteTarget;
 use crate::output::note;
 use crate::output::script::Publication;
-use crate::remark::{Remark, RemarkId};
+use crate::remark::Remark;
 use crate::report::ChartReport;
 use crate::version::Version;
 
@@ -36,42 +37,23 @@ pub struct CheckedChart {
     pub remarks: Vec<Remark>,
 }
 
-/// Where a release stands among the chart's others.
-struct Schedule {
-    timing: Timing,
-    tagged: Vec<Version>,
-    remarks: Vec<Remark>,
-}
-
 impl CheckedChart {
     /// Judges the release that is in the making.
     pub fn new(session: &Session, pair: &ChartPair) -> Result<Self> {
         let chart = &pair.chart;
-        let needs_git = pair.searched.is_some() || !chart.metadata.dependencies.is_empty();
-        let history = if needs_git {
-            chart.history(session)?
-        } else {
-            None
-        };
-        let charts = evaluate::load(
-            session,
-            pair,
-            history.as_ref().map(|history| &*history.branch),
-        )?;
-        let comparison = evaluate::compare(session, pair, &charts)?;
-        // Tags only refine the advice, so a named baseline does without them where git cannot be had.
-        let history = match history {
-            None if comparison.has_news() => chart.history(session).unwrap_or_default(),
-            history => history,
-        };
+        let history = pair.history.as_ref();
+        let branch = history.map(|history| &*history.branch);
+        let charts = evaluate::load(session, pair, branch)?;
+        let survey = branch.map(Branch::survey).transpose()?;
+        let comparison = evaluate::compare(session, pair, &charts, survey.as_deref())?;
         let schedule = if comparison.has_news() {
-            Schedule::of(pair, &comparison, history.as_ref())?
+            schedule::of(pair, &comparison)?
         } else {
-            Schedule::now()
+            Schedule::now(chart.config.versioning)
         };
         let notes = notes_files::read(&charts.new, &chart.config)?;
         let checked = Self::judge(pair, charts, &notes, comparison, schedule)?;
-        let publication = publication(pair, &checked, &notes, history.as_ref());
+        let publication = publication(pair, &checked, &notes, history);
         Ok(Self {
             publication: Some(publication),
             ..checked
@@ -81,9 +63,24 @@ impl CheckedChart {
     /// Judges a past release.
     pub fn of_past(session: &Session, pair: &ChartPair, branch: &Branch) -> Result<Self> {
         let charts = evaluate::load(session, pair, Some(branch))?;
-        let comparison = evaluate::compare(session, pair, &charts)?;
+        let top = pair
+            .chart
+            .files
+            .folder
+            .as_ref()
+            .and_then(Folder::repository_root);
+        let survey = top
+            .map(|top| Survey::of(top, &branch.repository))
+            .transpose()?;
+        let comparison = evaluate::compare(session, pair, &charts, survey.as_ref())?;
         let notes = notes_files::read(&charts.new, &pair.chart.config)?;
-        Self::judge(pair, charts, &notes, comparison, Schedule::now())
+        Self::judge(
+            pair,
+            charts,
+            &notes,
+            comparison,
+            Schedule::now(pair.chart.config.versioning),
+        )
     }
 
     fn judge(
@@ -93,7 +90,7 @@ impl CheckedChart {
         comparison: Comparison,
         schedule: Schedule,
     ) -> Result<Self> {
-        let config = &pair.chart.config;
+        let config = &pair.chart.config.with_versioning(schedule.versioning);
         let release = match charts.old.as_ref().zip(comparison.old_version.as_deref()) {
             Some((old, old_version)) => Some(Release {
                 old: chart_version(old, old_version, &notes_files::read(old, config)?)?,
@@ -112,14 +109,8 @@ impl CheckedChart {
             }
             _ => parse_version(&comparison.new_version)?,
         };
-        let baseline = Vec::from_iter(
-            pair.baseline
-                .reason
-                .as_ref()
-                .map(|why| Remark::new(RemarkId::Baseline, why)),
-        );
         let remarks = [
-            baseline,
+            pair.remarks(),
             comparison.remarks(),
             charts.remarks,
             schedule.remarks,
@@ -205,92 +196,6 @@ fn chart_version(chart: &Chart, text: &str, notes: &NotesFiles) -> Result<ChartV
     })
 }
 
-impl Schedule {
-    fn now() -> Self {
-        Self {
-            timing: Timing::Now,
-            tagged: Vec::new(),
-            remarks: Vec::new(),
-        }
-    }
-
-    fn of(pair: &ChartPair, comparison: &Comparison, history: Option<&GitHistory>) -> Result<Self> {
-        let Some(old) = comparison
-            .old_version
-            .as_deref()
-            .map(parse_version)
-            .transpose()?
-        else {
-            return Ok(Self::now());
-        };
-        let new = parse_version(&comparison.new_version)?;
-        let mode = release_mode(pair)?;
-        let is_unreleased = old == new;
-        let merged = if is_unreleased && !pair.chart.target.is_named {
-            pair.already_merged()?
-        } else {
-            None
-        };
-        let timing = match (&merged, &mode) {
-            (Some(_), _) => Timing::AlreadyMerged,
-            (None, Some((ReleaseMode::Later, _))) if is_unreleased => Timing::Later,
-            _ => Timing::Now,
-        };
-        let mut remarks = Vec::new();
-        if let Some((mode, evidence)) = mode {
-            remarks.push(Remark::new(
-                RemarkId::ReleaseMode,
-                format!("{mode} ({evidence})"),
-            ));
-        }
-        if let Some(branch) = merged {
-            remarks.push(Remark::new(
-                RemarkId::AlreadyMerged,
-                format!("these changes are on {branch} already, unreleased"),
-            ));
-        }
-        let tags = history
-            .iter()
-            .flat_map(|history| history.releases.numbered());
-        let tagged: Vec<Version> = tags.map(|tag| tag.version.clone()).collect();
-        // A release that is judged after the fact is no backport.
-        let is_tagged_already = new > old && tagged.contains(&new);
-        Ok(Self {
-            timing,
-            tagged: if is_tagged_already {
-                Vec::new()
-            } else {
-                tagged
-            },
-            remarks,
-        })
-    }
-}
-
-/// When the chart's version is set, and the evidence. Without any, every merge is taken for a release.
-fn release_mode(pair: &ChartPair) -> Result<Option<(ReleaseMode, String)>> {
-    if let Some(mode) = pair.chart.config.releasing {
-        return Ok(Some((mode, "as configured".into())));
-    }
-    let Some(history) = &pair.searched else {
-        return Ok(None);
-    };
-    if pair.baseline.is_placeholder {
-        return Ok(Some((ReleaseMode::Later, "by the tag".into())));
-    }
-    // The commits under review are no evidence.
-    let fork = history
-        .branch
-        .fork()?
-        .filter(|fork| !fork.is_own_branch)
-        .map(|fork| fork.commit);
-    let Some(since) = fork.or(pair.baseline.commit.clone()) else {
-        return Ok(None);
-    };
-    let changes = PastChanges::read(&history.releases.locator, &since)?;
-    Ok(Some((changes.mode(), changes.evidence())))
-}
-
 fn publication(
     pair: &ChartPair,
     checked: &CheckedChart,
@@ -328,7 +233,13 @@ fn publication(
         _ => None,
     };
     Publication {
-        version: if is_as_written {
+        version: if checked
+            .release
+            .as_ref()
+            .is_some_and(|release| release.timing == Timing::Unnumbered)
+        {
+            String::new()
+        } else if is_as_written {
             checked.comparison.new_version.clone()
         } else {
             format!("{prefix}{}", checked.version)

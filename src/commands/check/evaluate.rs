@@ -1,22 +1,27 @@
 //! Loads both sides of a pair, and evaluates them under the given values and under each profile.
 
+use super::candidate::Candidate;
 use super::pair::ChartPair;
 use super::session::Session;
+use super::sources::{self, Whereabouts};
 use crate::error::Result;
 use crate::input::chart::Chart;
 use crate::input::chart::values::Overrides;
 use crate::input::render::{Inventory, RenderSettings, Scope};
 use crate::input::repo::branch::Branch;
 use crate::input::repo::config::Profile;
-use crate::input::repo::dependencies::Loader;
+use crate::input::repo::crd_sources::Sourcing;
+use crate::input::repo::dependencies::{self, Loader};
 use crate::input::repo::project::Project;
+use crate::input::repo::survey::Survey;
 use crate::input::source;
 use crate::judge::chart_diff::VersionLabels;
+use crate::judge::source_drift::{self, SourceDrift};
 use crate::judge::{Comparison, Evaluation};
 use crate::remark::Remark;
 use crate::version::{self, Version};
 
-/// The two charts, with their dependencies.
+/// The two charts, with their dependencies and with the CRDs that their build adds.
 pub struct LoadedPair {
     pub old: Option<Chart>,
     pub new: Chart,
@@ -29,72 +34,128 @@ pub fn load(session: &Session, pair: &ChartPair, branch: Option<&Branch>) -> Res
         ..session.reading.loader()
     };
     let files = pair.chart.files.clone();
-    let Some(entry) = &pair.baseline.entry else {
-        let new = loader.load(files)?;
-        return Ok(LoadedPair {
-            old: None,
-            new: new.chart,
-            remarks: new.remarks,
-        });
+    let (old, new) = match &pair.baseline.entry {
+        Some(entry) => {
+            let (old, new) = loader.load_pair(source::chart_files(entry)?, files)?;
+            (Some(old), new)
+        }
+        None => (None, loader.load(files)?),
     };
-    let (old, new) = loader.load_pair(source::chart_files(entry)?, files)?;
     // Where a dependency comes from is worth a line only if that changed.
-    let remarks = new
-        .remarks
-        .into_iter()
-        .filter(|remark| !old.remarks.contains(remark))
-        .collect();
+    let mut remarks = new.remarks;
+    remarks.retain(|remark| old.as_ref().is_none_or(|old| !old.remarks.contains(remark)));
+    let old = old.map(|old| old.chart);
+    let packagings = sources::packagings(old.as_ref(), &pair.sourcing, &pair.chart.config)?;
+    remarks.extend(packagings.remark);
     Ok(LoadedPair {
-        old: Some(old.chart),
-        new: new.chart,
+        old: old.map(|old| Chart {
+            packaging: packagings.old,
+            ..old
+        }),
+        new: Chart {
+            packaging: packagings.new,
+            ..new.chart
+        },
         remarks,
     })
 }
 
-pub fn compare(session: &Session, pair: &ChartPair, charts: &LoadedPair) -> Result<Comparison> {
+/// `survey` is of the repository that the new chart is in.
+pub fn compare(
+    session: &Session,
+    pair: &ChartPair,
+    charts: &LoadedPair,
+    survey: Option<&Survey>,
+) -> Result<Comparison> {
     let LoadedPair { old, new, .. } = charts;
-    let target = &pair.chart.target;
     let old_version = old
         .as_ref()
         .map(|old| version_text(pair.baseline.old_version.as_ref(), old));
     let new_version = version_text(pair.baseline.new_version.as_ref(), new);
-    let labels = match old.as_ref().zip(old_version.as_deref()) {
-        Some((old, old_version)) => VersionLabels::of_charts(
-            &old.metadata,
-            &new.metadata,
-            Some((old_version, &new_version)),
+    let (labels, unread) = match old.as_ref().zip(old_version.as_deref()) {
+        Some((old, old_version)) => (
+            VersionLabels::of_charts(
+                &old.metadata,
+                &new.metadata,
+                Some((old_version, &new_version)),
+            ),
+            dependencies::unread_changes(old, new)?,
         ),
-        None => VersionLabels::default(),
+        None => Default::default(),
     };
-    let scope = if session.options.crds_only {
-        Scope::Crds
-    } else if target.is_named {
-        Scope::Everything
-    } else {
-        Scope::ChartsWithCrds
+    let whereabouts = Whereabouts {
+        survey,
+        source: pair.sourcing.source(),
+        has_unread_dependency: unread
+            .iter()
+            .any(|dependency| dependency.new_version.is_some()),
+        path: &pair.chart.path(),
     };
-    let evaluate = |profile: Option<&str>, settings: &RenderSettings| {
-        Evaluation::new(
+    let mut evaluations = Vec::new();
+    for (profile, settings) in settings_of(session, &pair.chart)? {
+        let inventory = Inventory::of_charts(old.as_ref(), new, &settings, scope(session, pair))?;
+        let elsewhere = whereabouts.of_removed(&inventory.old, &inventory.new)?;
+        evaluations.push(Evaluation::new(
             profile,
-            &Inventory::of_charts(old.as_ref(), new, settings, scope)?,
+            &Inventory {
+                elsewhere,
+                ..inventory
+            },
             &labels,
-        )
-    };
-    let given = &session.reading.render;
-    let mut evaluations = vec![evaluate(None, given)?];
-    for (name, profile) in &pair.chart.config.profiles {
-        evaluations.push(evaluate(
-            Some(name),
-            &with_profile(given, profile, &target.project)?,
         )?);
     }
-    Ok(Comparison {
+    let comparison = Comparison {
         name: new.metadata.name.clone(),
         path: new.files.path.clone(),
         old_version,
         new_version,
         evaluations,
+        outside: Vec::new(),
+    };
+    let drift = match (&pair.sourcing, survey) {
+        (Sourcing::Copied(source), Some(survey)) => {
+            sources::drift(new, source, &comparison, survey, &session.reading.render)?
+        }
+        _ => Vec::new(),
+    };
+    let of_dependencies = unread
+        .iter()
+        .map(|dependency| source_drift::of_dependency(dependency, &new.metadata.file));
+    let outside = drift
+        .iter()
+        .map(SourceDrift::finding)
+        .chain(of_dependencies)
+        .collect();
+    Ok(Comparison {
+        outside,
+        ..comparison
     })
+}
+
+fn scope(session: &Session, pair: &ChartPair) -> Scope {
+    if session.options.crds_only {
+        Scope::Crds
+    } else if pair.chart.target.is_named {
+        Scope::Everything
+    } else {
+        Scope::ChartsWithCrds
+    }
+}
+
+/// The settings under the given values, and then under each profile, with its name.
+pub fn settings_of<'a>(
+    session: &Session,
+    chart: &'a Candidate,
+) -> Result<Vec<(Option<&'a str>, RenderSettings)>> {
+    let given = &session.reading.render;
+    let mut all = vec![(None, given.clone())];
+    for (name, profile) in &chart.config.profiles {
+        all.push((
+            Some(name.as_str()),
+            with_profile(given, profile, &chart.target.project)?,
+        ));
+    }
+    Ok(all)
 }
 
 /// The version as `Chart.yaml` spells it, unless a tag or the user gives another.

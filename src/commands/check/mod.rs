@@ -1,18 +1,24 @@
 //! The gate: find the charts and their baselines, compare them, and judge the releases.
 
+mod against;
 mod candidate;
 mod checked;
 mod evaluate;
 mod options;
 mod pair;
 mod run;
+mod schedule;
 mod session;
+mod sources;
 mod targets;
 
 pub use candidate::{Candidate, GitHistory};
 pub use checked::CheckedChart;
+pub use evaluate::settings_of;
 pub use options::Options;
 pub use pair::ChartPair;
 pub use run::{check, run};
+pub use schedule::versioning;
 pub use session::Session;
+pub use sources::sourcing;
 pub use targets::{Target, Targets};

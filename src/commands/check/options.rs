@@ -12,7 +12,7 @@ pub struct Options {
     pub against: Option<String>,
     /// The branch whose merge base is used for a chart that has no release tags.
     pub target_branch: Option<String>,
-    /// `helm`, `strict` or `semver`.
+    /// `helm`, `strict`, `semver` or `notes`.
     pub policy: Option<String>,
     /// The configuration file, in place of the repository's `.crdlint.yaml`.
     pub config: Option<PathBuf>,

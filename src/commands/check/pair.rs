@@ -1,14 +1,20 @@
 //! A chart and its baseline, found but not yet parsed.
 
+use std::collections::BTreeSet;
+
 use super::candidate::{Candidate, GitHistory};
 use super::session::Session;
 use super::targets::Target;
+use super::{against, sources};
 use crate::commands::reading::parse_version;
 use crate::error::{Error, Result};
+use crate::input::chart::Metadata;
 use crate::input::repo::baseline::{Baseline, BaselineSearch};
-use crate::input::repo::tags;
-use crate::input::source::remote::{self, Remote};
-use crate::input::source::{Entry, Folder, Opener, Source};
+use crate::input::repo::branch::{Branch, Standing};
+use crate::input::repo::crd_sources::{self, Sourcing};
+use crate::input::repo::locate::ChartHeader;
+use crate::input::repo::tags::{self, Numbering};
+use crate::input::source::{self, Entry, Folder, below};
 use crate::remark::{Remark, RemarkId};
 use crate::report::{BumpVerdict, ChartReport, NotesVerdict, PlainUpgrade};
 use crate::version::{self, Bump, Version};
@@ -19,6 +25,9 @@ pub struct ChartPair {
     pub baseline: Baseline,
     /// Set where the baseline was searched for in git, and not named by the user.
     pub searched: Option<GitHistory>,
+    /// Set wherever git can be had.
+    pub history: Option<GitHistory>,
+    pub sourcing: Sourcing,
 }
 
 impl ChartPair {
@@ -35,39 +44,89 @@ impl ChartPair {
             .as_deref()
             .map(parse_version)
             .transpose()?;
-        let (found, searched) = match &options.against {
-            Some(against) => (
-                named(
-                    &session.reading.opener,
-                    &chart,
-                    against,
-                    new_version.as_ref().unwrap_or(&chart.version),
-                )?,
-                None,
-            ),
+        let (found, history) = match &options.against {
+            Some(against) => {
+                // Tags only refine the advice, so a named baseline does without them where git cannot be had.
+                let history = chart.history(session).unwrap_or_default();
+                let version = new_version.as_ref().unwrap_or(&chart.version);
+                let baseline =
+                    against::baseline(&session.reading.opener, &chart, against, version)?;
+                (with_versions(baseline, &chart, history.as_ref())?, history)
+            }
             None => {
                 let cause = "is not in a git repository, so its last release is unknown; name it with --against";
                 let history = chart
                     .history(session)?
                     .ok_or_else(|| Error::input(&chart.files.path, cause))?;
-                let path = chart.path();
                 let search = BaselineSearch {
                     given_version: new_version.as_ref(),
-                    ..search(&chart, &path, &history)
+                    ..search(&chart, &history)
                 };
                 (search.find()?, Some(history))
             }
         };
         let baseline = Baseline {
+            new_version: match new_version {
+                None if found.is_placeholder && found.new_version == found.old_version => {
+                    old_version.clone().or(found.new_version)
+                }
+                given => given.or(found.new_version),
+            },
             old_version: old_version.or(found.old_version),
-            new_version: new_version.or(found.new_version),
             ..found
+        };
+        let (chart, sourcing) = match &history {
+            Some(history) => as_committed(chart, &history.branch)?,
+            None => (chart, Sourcing::None),
+        };
+        let searched = if options.against.is_none() {
+            history.clone()
+        } else {
+            None
         };
         Ok(Self {
             chart,
             baseline,
             searched,
+            history,
+            sourcing,
         })
+    }
+
+    /// Why this is the baseline, and why that may be wrong.
+    pub fn remarks(&self) -> Vec<Remark> {
+        let reason = self
+            .baseline
+            .reason
+            .iter()
+            .map(|why| Remark::new(RemarkId::Baseline, why));
+        reason.chain(self.doubt()).collect()
+    }
+
+    fn doubt(&self) -> Option<Remark> {
+        Some(Remark::new(
+            RemarkId::TagsUncertain,
+            self.searched.as_ref()?.releases.doubt.as_ref()?,
+        ))
+    }
+
+    /// Whether `other` has the files of the chart, and its repository the same source of CRDs.
+    fn is_as_at(&self, other: &Entry) -> Result<bool> {
+        if !self.chart.has_files_of(other)? {
+            return Ok(false);
+        }
+        let Some(source) = self.sourcing.source() else {
+            return Ok(true);
+        };
+        let top = |folder: Option<&Folder>| folder?.repository_root();
+        Ok(
+            match top(other.folder()).zip(top(self.chart.files.folder.as_ref())) {
+                Some((there, here)) => {
+                    crd_sources::are_same(&there, &here, &source.places).unwrap_or(false)
+                }
+                None => false,
+            },
+        )
     }
 
     /// If the baseline is the chart's own release, the same chart against the release before.
@@ -79,7 +138,7 @@ impl ChartPair {
             .unwrap_or(&self.chart.version);
         match &self.searched {
             Some(history) if self.baseline.release.as_ref() == Some(version) => {
-                let baseline = search(&self.chart, &self.chart.path(), history).before(version)?;
+                let baseline = search(&self.chart, history).before(version)?;
                 Ok(Some(Self {
                     baseline,
                     ..self.clone()
@@ -97,12 +156,17 @@ impl ChartPair {
         let Some(fork) = branch.fork()?.filter(|fork| !fork.is_own_branch) else {
             return Ok(None);
         };
-        match releases.locator.at(&fork.commit)? {
-            Some(there)
-                if self
-                    .chart
-                    .has_files_of(&Entry::Folder(there.folder.clone()))? =>
-            {
+        // A push to the target branch answers for what it brought.
+        let commit = match fork.standing {
+            Standing::OnTarget if branch.ci.is_ci => branch.before_push()?.or(branch.parent()?),
+            _ => Some(fork.commit),
+        };
+        match commit
+            .map(|commit| releases.locator.at(&commit))
+            .transpose()?
+            .flatten()
+        {
+            Some(there) if self.is_as_at(&Entry::Folder(there.folder.clone()))? => {
                 Ok(Some(fork.branch))
             }
             _ => Ok(None),
@@ -117,7 +181,7 @@ impl ChartPair {
         // Who names both sides is shown their CRDs.
         let is_asked_for = self.searched.is_none() && chart.target.is_named;
         match &baseline.entry {
-            Some(entry) if !is_asked_for && chart.has_files_of(entry)? => {}
+            Some(entry) if !is_asked_for && self.is_as_at(entry)? => {}
             _ => return Ok(None),
         }
         let text = |given: &Option<Version>| {
@@ -147,113 +211,88 @@ impl ChartPair {
             }),
             notes: Some(NotesVerdict::default()),
             plain_upgrade: Some(PlainUpgrade::default()),
-            ..ChartReport::with_remarks([Remark::new(RemarkId::Baseline, remark)])
+            ..ChartReport::with_remarks(
+                [Remark::new(RemarkId::Baseline, remark)]
+                    .into_iter()
+                    .chain(self.doubt()),
+            )
         }))
     }
 }
 
-fn search<'a>(chart: &'a Candidate, path: &'a str, history: &'a GitHistory) -> BaselineSearch<'a> {
+fn search<'a>(chart: &'a Candidate, history: &'a GitHistory) -> BaselineSearch<'a> {
     BaselineSearch {
         branch: &history.branch,
         releases: &history.releases,
-        name: &chart.metadata.name,
-        path,
         version: &chart.version,
         given_version: None,
     }
 }
 
-/// The baseline that `--against` names.
-fn named(opener: &Opener, chart: &Candidate, against: &str, version: &Version) -> Result<Baseline> {
-    let folder = chart.files.folder.as_ref();
-    let source = source_of(opener, folder, against)?;
-    match (&source, folder.and_then(Folder::path_in_repository)) {
-        (
-            Source::Git {
-                reference,
-                path: None,
-            },
-            Some(path),
-        ) => {
-            let top = Folder::at_ref(&opener.repository_of(folder)?, reference)?;
-            let found = match tags::locate(&top, &chart.metadata.name, &path)? {
-                Some((folder, _)) => Some(folder),
-                // A chart that has been renamed is still the one in this folder.
-                None => top
-                    .subfolder(&path)?
-                    .filter(|folder| folder.is_chart().unwrap_or(true)),
-            };
-            Ok(Baseline {
-                reason: found
-                    .is_none()
-                    .then(|| format!("the chart is new: {reference} does not have it")),
-                entry: found.map(Entry::Folder),
-                label: Some(format!("git:{reference}")),
-                ..Baseline::default()
+/// The chart without what a build has added to it or a sparse checkout has left out, and the source of its CRDs.
+fn as_committed(chart: Candidate, branch: &Branch) -> Result<(Candidate, Sourcing)> {
+    let survey = branch.survey()?;
+    let path = chart.path();
+    let mut files = chart.files.clone();
+    let is_left_out =
+        |file: &&String| below(file, &path).is_some() && matches!(survey.top.file(file), Ok(None));
+    let left_out: BTreeSet<&String> = survey.skipped.iter().filter(is_left_out).collect();
+    if !left_out.is_empty()
+        && let Some(committed) = Folder::at_ref(&branch.repository, "HEAD")?.subfolder(&path)?
+    {
+        let committed = committed.chart_files()?.loaded.into_iter();
+        files
+            .loaded
+            .extend(committed.filter(|(_, file)| left_out.contains(&file.name)));
+    }
+    let chart = Candidate { files, ..chart };
+    let sourcing = sources::sourcing(&chart, branch)?;
+    if !matches!(sourcing, Sourcing::Added(_)) {
+        return Ok((chart, sourcing));
+    }
+    let files = sources::without_built_crds(&chart.files, &survey)?;
+    Ok((Candidate { files, ..chart }, sourcing))
+}
+
+/// A named baseline with the versions that stand for a placeholder, if the chart has one.
+fn with_versions(
+    baseline: Baseline,
+    chart: &Candidate,
+    history: Option<&GitHistory>,
+) -> Result<Baseline> {
+    let is_zero = tags::is_zero(&chart.version);
+    if !is_zero && history.is_none() {
+        return Ok(baseline);
+    }
+    let Some(entry) = &baseline.entry else {
+        return Ok(baseline);
+    };
+    let old = match entry {
+        Entry::Folder(folder) => ChartHeader::read(folder)?.and_then(|header| header.version),
+        Entry::File(_) => {
+            let files = source::chart_files(entry)?;
+            version::parse(&Metadata::read(&files.loaded, &files.path)?.version)
+        }
+    };
+    // Two charts with different versions, each set by hand, are taken at their word.
+    let is_packaged = matches!(entry, Entry::File(_));
+    if !is_zero && !is_packaged && old.as_ref() != Some(&chart.version) {
+        return Ok(baseline);
+    }
+    let old_version = old.filter(|old| *old != chart.version && !tags::is_zero(old));
+    match history {
+        Some(history) if search(chart, history).numbering()? == Numbering::Placeholder => {
+            search(chart, history).with_versions(Baseline {
+                old_version,
+                ..baseline
             })
         }
-        (Source::Remote(place), _) if !place.is_pinned() => {
-            published(place, &chart.metadata.name, version)
-        }
-        _ => Ok(Baseline {
-            entry: Some(opener.open(&source, folder)?),
-            label: Some(remote::without_credentials(against)),
-            ..Baseline::default()
+        Some(_) => Ok(baseline),
+        None => Ok(Baseline {
+            new_version: old_version.clone(),
+            old_version,
+            is_placeholder: true,
+            ..baseline
         }),
     }
-}
-
-/// A bare word is a path, a git ref or a Helm repository, whichever exists.
-fn source_of(opener: &Opener, folder: Option<&Folder>, against: &str) -> Result<Source> {
-    let path = match Source::parse(against) {
-        Source::Path(path) => path,
-        source => return Ok(source),
-    };
-    // A branch may have the name of a folder that is no chart.
-    if path.is_file() || path.join("Chart.yaml").exists() {
-        return Ok(Source::Path(path));
-    }
-    let repository = opener.repository_of(folder).ok();
-    if let Some(repository) = &repository
-        && matches!(repository.commit(against), Ok(Some(_)))
-    {
-        return Ok(Source::Git {
-            reference: against.into(),
-            path: None,
-        });
-    }
-    if path.exists() {
-        return Ok(Source::Path(path));
-    }
-    let missing = format!("--against {against}: no such file, folder, git ref or Helm repository");
-    match (Remote::in_known_repository(against), repository) {
-        (Some(remote), _) => Ok(Source::Remote(remote)),
-        (None, Some(repository)) => Err(repository.missing(&missing)),
-        (None, None) => Err(Error::Usage(missing)),
-    }
-}
-
-/// The published release with the chart's own version, or else the highest below it.
-fn published(place: &Remote, name: &str, version: &Version) -> Result<Baseline> {
-    let own = place.release_of(name, Some(version.to_string()));
-    // Without a pre-release in it, the range matches stable releases only.
-    let below = place.release_of(name, Some(format!("<{}", version::stable(version))));
-    let (file, release) = match own.pull_if_published()? {
-        Some(file) => (file, Some(version.clone())),
-        None => (below.pull()?, None),
-    };
-    let place = remote::without_credentials(&place.chart);
-    let which = if release.is_some() {
-        "the release of this version"
-    } else {
-        "the last release"
-    };
-    let reason = Some(format!("compared with {}, {which} at {place}", file.name));
-    Ok(Baseline {
-        entry: Some(Entry::File(file)),
-        label: Some(place),
-        reason,
-        release,
-        ..Baseline::default()
-    })
 }

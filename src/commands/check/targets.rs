@@ -8,9 +8,9 @@ use super::session::Session;
 use crate::error::{Error, Result};
 use crate::input::repo::branch::Branch;
 use crate::input::repo::discover;
-use crate::input::repo::locate::ChartHeader;
+use crate::input::repo::locate::{ChartHeader, ChartLocator};
 use crate::input::repo::project::Project;
-use crate::input::source::{Entry, Folder, Source, base_name};
+use crate::input::source::{Entry, Folder, Source, base_name, join};
 use crate::judge::policy;
 use crate::report::{ChartReport, Finding};
 use crate::rules::Rule;
@@ -92,9 +92,9 @@ fn discover(session: &Session) -> Result<Targets> {
     let here = working_folder(session)?;
     let branch = session.branch(&project, &here, "HEAD")?;
     let all = match (&here, &branch) {
-        (Folder::Git(folder), _) => discover::at_commit(&folder.repository, "HEAD")?,
-        (Folder::Disk(_), Some(branch)) => discover::in_work_tree(&branch.repository)?,
+        (_, Some(branch)) => branch.survey()?.chart_folders(),
         (Folder::Disk(folder), None) => discover::outside_git(folder)?,
+        (Folder::Git(_), None) => BTreeSet::new(),
     };
     let top = here.repository_root().unwrap_or(here.clone());
     let prefix = here.path_in_repository().unwrap_or_default();
@@ -141,7 +141,7 @@ fn working_folder(session: &Session) -> Result<Folder> {
     }
 }
 
-/// The charts at the merge base that are neither in their folder any more, nor elsewhere under their name.
+/// The charts that were there when the changes under review began, and that live on under no folder or name.
 fn deleted(
     session: &Session,
     project: &Project,
@@ -153,36 +153,43 @@ fn deleted(
         Some(reference) => branch
             .repository
             .commit(reference.strip_prefix("git:").unwrap_or(reference))?,
-        None => branch.fork()?.map(|fork| fork.commit),
+        None => branch
+            .before_push()?
+            .or(branch.fork()?.map(|fork| fork.commit)),
     };
     let Some(commit) = commit else {
         return Ok(Vec::new());
     };
+    let survey = branch.survey()?;
     let folders: Vec<&Folder> = present
         .iter()
         .filter_map(|target| target.entry.folder())
         .collect();
-    let paths: BTreeSet<String> = folders
-        .iter()
-        .filter_map(|folder| folder.path_in_repository())
-        .collect();
+    let mut gone = project.select(&discover::at_commit(&branch.repository, &commit)?, prefix);
+    gone.retain(|path| {
+        let is_present = folders
+            .iter()
+            .any(|folder| folder.path_in_repository().as_ref() == Some(path));
+        !is_present && !survey.skipped.contains(&join(path, "Chart.yaml"))
+    });
+    for folder in &folders {
+        if !gone.is_empty()
+            && let Some((name, path)) = chart_name(folder).zip(folder.path_in_repository())
+            && let Some(was) =
+                ChartLocator::new(branch.repository.clone(), survey.top.clone(), &name, &path)
+                    .at(&commit)?
+        {
+            gone.retain(|path| Some(path) != was.folder.path_in_repository().as_ref());
+        }
+    }
     let top = Folder::at_ref(&branch.repository, &commit)?;
     let mut reports = Vec::new();
-    for path in project.select(&discover::at_commit(&branch.repository, &commit)?, prefix) {
-        if paths.contains(&path) {
-            continue;
-        }
+    for path in gone {
         let name = top
             .subfolder(&path)?
             .as_ref()
             .and_then(chart_name)
             .unwrap_or_else(|| base_name(&path).into());
-        if folders
-            .iter()
-            .any(|folder| chart_name(folder).as_ref() == Some(&name))
-        {
-            continue;
-        }
         let finding = Finding::new(
             Rule::ChartRemoved,
             format!("the chart {path} has been deleted"),

@@ -6,9 +6,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use rayon::prelude::*;
 
 use super::cache::Cache;
+use super::{Chart, CrdJob, Keep};
 use super::{ChartTree, Contents, Form, Shipped, SizeLimit, Subchart};
 use crate::error::{Error, Result};
 use crate::input::source::{File, is_manifest};
+use crate::report::Delivery;
 use crate::schema::crd::{self, Defect};
 use crate::yaml::{self, Node};
 
@@ -195,4 +197,32 @@ fn gather(
             }));
     }
     Ok(contents)
+}
+
+/// The CRDs that the build adds to a chart.
+pub fn added(chart: &Chart, cache: &Cache<Manifest>) -> Result<Vec<Shipped>> {
+    let Some((files, delivery)) = &chart.packaging.added else {
+        return Ok(Vec::new());
+    };
+    let size_limit = SizeLimit::new(&chart.metadata.file);
+    let manifests = read_all(files.values().map(|file| (file, &size_limit)), cache);
+    let mut crds = Vec::new();
+    for (file, manifest) in files.values().zip(manifests) {
+        crds.extend(manifest?.crds(file).map(|shipped| Shipped {
+            delivery: *delivery,
+            job: if *delivery == Delivery::Other {
+                CrdJob::Runs
+            } else {
+                CrdJob::None
+            },
+            // The build may or may not give a template `keep`.
+            keep: if *delivery == Delivery::Template && !shipped.is_kept() {
+                Keep::Conditional
+            } else {
+                shipped.keep
+            },
+            ..shipped
+        }));
+    }
+    Ok(crds)
 }

@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::metadata::{Dependency, Metadata};
+use super::range::VersionRange;
 use crate::error::{Error, Result};
 use crate::input::source::{ChartFiles, Tree, archive, join};
-use crate::limits;
+use crate::report::Delivery;
+use crate::{limits, version};
 
 /// One version of a chart, with its vendored subcharts unpacked.
 #[derive(Debug, Clone)]
@@ -13,6 +15,16 @@ pub struct Chart {
     pub metadata: Metadata,
     pub files: ChartFiles,
     pub package: Package,
+    pub packaging: Packaging,
+}
+
+/// What the files of a chart do not show of its CRDs.
+#[derive(Debug, Clone, Default)]
+pub struct Packaging {
+    /// Files of CRDs that the build adds to the chart, and how it then delivers them.
+    pub added: Option<(Tree, Delivery)>,
+    /// Whether a Job applies `crds/` in an upgrade, where the configuration says so.
+    pub has_crd_job: Option<bool>,
 }
 
 /// A chart or a subchart.
@@ -36,6 +48,7 @@ impl Chart {
             metadata: package.metadata.clone(),
             files,
             package,
+            packaging: Packaging::default(),
         })
     }
 }
@@ -92,13 +105,22 @@ impl Package {
         })
     }
 
-    /// The subchart that a dependency names, if it is vendored.
+    /// The subchart that a dependency names, if it is vendored. Of several, Helm takes the first in range.
     pub fn vendored(&self, dependency: &Dependency) -> Option<&Package> {
-        let named = self
+        let named: Vec<&Package> = self
             .subcharts
             .iter()
-            .filter(|subchart| subchart.metadata.name == dependency.name);
-        named.min_by_key(|subchart| subchart.metadata.version != dependency.version)
+            .filter(|subchart| subchart.metadata.name == dependency.name)
+            .collect();
+        if named.len() < 2 {
+            return named.first().copied();
+        }
+        let range = VersionRange::parse(&dependency.version);
+        let is_in_range = |subchart: &&Package| {
+            version::parse(&subchart.metadata.version)
+                .is_some_and(|version| range.matches(&version))
+        };
+        named.iter().copied().find(is_in_range).or(Some(named[0]))
     }
 
     /// The dependencies that are declared here or in a subchart, and not vendored.

@@ -25,7 +25,17 @@ pub struct Shipped {
     pub gates: Vec<Setting>,
     pub keep: Keep,
     pub hooks: Vec<HookEvent>,
+    pub job: CrdJob,
     pub source: Arc<SourceFacts>,
+}
+
+/// Whether a Job of the chart applies a CRD in an upgrade.
+#[derive(Debug, Clone, PartialEq)]
+pub enum CrdJob {
+    None,
+    Runs,
+    /// It would with these settings.
+    Behind(Vec<Setting>),
 }
 
 /// What a CRD was read from.
@@ -100,6 +110,7 @@ impl Shipped {
             gates: Vec::new(),
             keep: Keep::No,
             hooks: Vec::new(),
+            job: CrdJob::None,
             source: Arc::default(),
         }
     }

@@ -29,7 +29,7 @@ pub struct ChartTree<'a> {
     /// The chart itself comes first.
     pub subcharts: Vec<Subchart<'a>>,
     pub top: &'a Package,
-    overrides: &'a Overrides,
+    pub overrides: &'a Overrides,
     values: OnceLock<Result<Json>>,
 }
 
@@ -55,13 +55,16 @@ impl<'a> ChartTree<'a> {
             );
             return Err(Error::input(&top.metadata.file, cause));
         }
-        tree.add(Subchart {
-            package: top,
-            source: top.metadata.name.clone(),
-            prefix: String::new(),
-            enabled: true,
-            gates: Vec::new(),
-        })?;
+        tree.add(
+            Subchart {
+                package: top,
+                source: top.metadata.name.clone(),
+                prefix: String::new(),
+                enabled: true,
+                gates: Vec::new(),
+            },
+            &[],
+        )?;
         Ok(tree)
     }
 
@@ -75,39 +78,64 @@ impl<'a> ChartTree<'a> {
         merged.as_ref().map_err(Clone::clone)
     }
 
-    fn add(&mut self, subchart: Subchart<'a>) -> Result<()> {
+    /// `parents` are the subcharts between the top chart and this one.
+    fn add(&mut self, subchart: Subchart<'a>, parents: &[&'a Package]) -> Result<()> {
+        let chain = if subchart.prefix.is_empty() {
+            Vec::new()
+        } else {
+            [parents, &[subchart.package]].concat()
+        };
         let mut inner = Vec::new();
         for (key, package, dependency) in children(subchart.package) {
-            let (on, gate) = dependency.map_or(Ok((true, None)), |dependency| {
-                self.switch(dependency, &subchart.prefix)
-            })?;
+            let (on, gate) = match dependency {
+                Some(dependency) => self.switch(dependency, &subchart.prefix, &chain)?,
+                None => (true, None),
+            };
+            let mut gates = subchart.gates.clone();
+            gates.extend(gate.map(|path| Setting::new(&path, true)));
             inner.push(Subchart {
                 package,
                 source: format!("{}/charts/{key}", subchart.source),
                 prefix: format!("{}{key}.", subchart.prefix),
                 enabled: subchart.enabled && on,
-                gates: subchart
-                    .gates
-                    .iter()
-                    .cloned()
-                    .chain(gate.map(|path| Setting::new(&path, true)))
-                    .collect(),
+                gates,
             });
         }
         self.subcharts.push(subchart);
         inner
             .into_iter()
-            .try_for_each(|subchart| self.add(subchart))
+            .try_for_each(|subchart| self.add(subchart, &chain))
+    }
+
+    /// A tag as the top chart's values set it, or else those of the outermost subchart in `chain` that has it.
+    fn tag(&self, name: &str, chain: &[&Package]) -> Result<Option<bool>> {
+        if let Some(on) = self.values()?["tags"][name].as_bool() {
+            return Ok(Some(on));
+        }
+        for file in chain
+            .iter()
+            .filter_map(|package| package.files.get("values.yaml"))
+        {
+            if let Some(on) = values::read(file)?["tags"][name].as_bool() {
+                return Ok(Some(on));
+            }
+        }
+        Ok(None)
     }
 
     /// Whether a dependency is on, and the key that decides it. A condition wins over tags.
-    fn switch(&self, dependency: &Dependency, prefix: &str) -> Result<(bool, Option<String>)> {
+    fn switch(
+        &self,
+        dependency: &Dependency,
+        prefix: &str,
+        chain: &[&Package],
+    ) -> Result<(bool, Option<String>)> {
         let mut tagged = (true, None);
-        for path in dependency.tags.iter().map(|tag| format!("tags.{tag}")) {
-            if let Some(on) = values::at(self.values()?, &path).as_bool()
+        for tag in &dependency.tags {
+            if let Some(on) = self.tag(tag, chain)?
                 && (on || tagged.1.is_none())
             {
-                tagged = (on, Some(path));
+                tagged = (on, Some(format!("tags.{tag}")));
             }
         }
         for condition in &dependency.conditions {

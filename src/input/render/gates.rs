@@ -47,6 +47,34 @@ impl Gates {
         gates
     }
 
+    /// The gates of the Job in a template.
+    pub fn of_job(template: &Template, scan: &Scan, merged: &Json) -> Self {
+        let text = &template.text.text;
+        let mut gates = Self::default();
+        let mut open: Vec<&str> = Vec::new();
+        let mut read = 0;
+        for action in template::actions(text) {
+            if names_kind(&text[read..action.span.start], "Job") {
+                break;
+            }
+            read = action.span.end;
+            if action.opens_block() {
+                open.push(action.code);
+            } else if action.keyword() == "end" {
+                open.pop();
+            }
+        }
+        for condition in open {
+            gates.add(
+                &expanded(condition, &BTreeMap::new(), scan),
+                false,
+                &template.subchart.prefix,
+                merged,
+            );
+        }
+        gates
+    }
+
     fn add(&mut self, condition: &str, has_other_side: bool, prefix: &str, merged: &Json) {
         let operands = ["eq", "ne"]
             .into_iter()
@@ -86,7 +114,7 @@ impl Gates {
 }
 
 /// The paths after `.Values.`, also where they are written `(.Values.a).b`.
-fn keys(code: &str) -> Vec<String> {
+pub fn keys(code: &str) -> Vec<String> {
     let paths = code.replace(").", ".");
     let paths = paths.split(".Values.").skip(1);
     paths

@@ -1,6 +1,7 @@
 //! What a fresh install of a chart renders.
 
 use super::renderer::{Job, Rendered, Renderer, api_versions};
+use super::scan::Template;
 use super::workspace::{self, Repairs};
 use super::{repair, variants};
 use crate::error::Result;
@@ -22,9 +23,13 @@ pub fn render<'a>(
     crds_dir: &Contents,
     crds_only: bool,
 ) -> Result<Install<'a>> {
+    let has_job = renderer.scan.templates.iter().any(Template::may_apply_crds);
     let templates = renderer.scan.templates.iter();
-    let chosen =
-        templates.filter(|template| !crds_only || template.may_yield_crd || template.is_crd_job());
+    let chosen = templates.filter(|template| {
+        let is_for_job =
+            has_job && (template.may_apply_crds() || !template.traits.reads.is_empty());
+        !crds_only || template.may_yield_crd || is_for_job
+    });
     // Helm installs `crds/` before it renders.
     let installed = crds_dir.crds.iter().filter(|shipped| shipped.enabled);
     let job = Job {

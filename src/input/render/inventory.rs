@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::install;
+use super::install::{self, Install};
+use super::jobs;
 use super::renderer::Renderer;
 use super::settings::RenderSettings;
 use super::skip::Unrendered;
@@ -11,7 +12,9 @@ use super::values_schema::{self, ValuesFault};
 use crate::error::{Error, Result};
 use crate::input::chart::{Chart, ChartTree, Contents, Form, crds_dir, release_size};
 use crate::input::cluster::{ClusterState, LiveCrd};
+use crate::input::repo::survey::CrdHome;
 use crate::remark::{Remark, RemarkId};
+use crate::report::Delivery;
 use crate::schema::{KubeVersion, crd};
 use crate::words;
 use crate::yaml::{self, Json};
@@ -43,12 +46,25 @@ pub struct Inventory {
     pub documents: BTreeMap<String, Json>,
     /// For a live cluster: what `values.schema.json` refuses.
     pub values_faults: Vec<ValuesFault>,
+    /// Where the CRDs that the new chart no longer has are now, by name.
+    pub elsewhere: BTreeMap<String, Elsewhere>,
     pub namespace: String,
     pub kube: Option<KubeVersion>,
     /// The new chart's `kubeVersion`. In a live cluster only its own version counts.
     pub kube_version_range: Option<String>,
     pub old_kube_version_range: Option<String>,
     pub remarks: Vec<Remark>,
+}
+
+/// Where a CRD that has left a chart lives on.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Elsewhere {
+    /// Another chart of the repository ships it.
+    Chart(CrdHome),
+    /// The repository still generates it, or a dependency that was not read may have it.
+    Possibly,
+    /// The chart has the same kind under this name, in another API group.
+    Renamed(String),
 }
 
 #[derive(Debug, Clone)]
@@ -120,7 +136,8 @@ impl Inventory {
         let chart = Unrendered::read(new, &tree, crds?, settings)?;
         let renderer = Renderer::new(chart.chart, &chart.scan, settings);
         let install = install::render(&renderer, &chart.contents, scope == Scope::Crds)?;
-        let upgrade = upgrade::render(&renderer, &install, &state)?;
+        let install = with_jobs(&renderer, &chart, install, false)?;
+        let upgrade = upgrade::render(&renderer, &install, &chart.contents.crds, &state)?;
         let mut remarks = [unvendored(None, new), install.contents.remarks.clone()].concat();
         remarks.extend(upgrade.iter().flat_map(|upgrade| upgrade.remarks.clone()));
         let values = values_schema::check(&renderer, &install)?;
@@ -140,6 +157,7 @@ impl Inventory {
             },
             release_size: size_of(&chart, &install.rendered.text, scope)?,
             shown_by_helm: None,
+            elsewhere: BTreeMap::new(),
             documents: documents(&tree, &install.rendered.text)?,
             values_faults: values.faults,
             namespace: settings.namespace.clone(),
@@ -171,6 +189,8 @@ impl Inventory {
                 Scope::ChartsWithCrds => has_crds,
                 Scope::Everything => true,
             };
+        let job_matters =
+            after.may_have_crd_job() && before.is_some_and(|before| !before.has_crds_of(after));
         let unrendered = |remarks| {
             Ok(Self {
                 old: before
@@ -189,11 +209,12 @@ impl Inventory {
             })
         };
         if both().all(|side| side.scan.templates.is_empty())
-            || (crd_template.is_none() && !others_matter)
+            || (crd_template.is_none() && !others_matter && !job_matters)
         {
             return unrendered(Vec::new());
         }
         if let Some(before) = before
+            && !job_matters
             && before.renders_as(after)?
         {
             let text = "templates were not rendered, since nothing that they read has changed";
@@ -241,7 +262,9 @@ impl Inventory {
             });
         };
         let state = ClusterState::assumed(&old);
-        let upgrade = upgrade::render(&renderer, &install, &state)?;
+        let crds_differ = before.is_some_and(|before| !before.has_crds_of(after));
+        let install = with_jobs(&renderer, after, install, crds_differ)?;
+        let upgrade = upgrade::render(&renderer, &install, &after.contents.crds, &state)?;
         let mut remarks = install.contents.remarks.clone();
         remarks.extend(upgrade.iter().flat_map(|upgrade| upgrade.remarks.clone()));
         for remark in &old.remarks {
@@ -264,6 +287,26 @@ impl Inventory {
     }
 }
 
+/// The install, with the Job that applies each of its CRDs.
+fn with_jobs<'a>(
+    renderer: &Renderer,
+    chart: &Unrendered,
+    install: Install<'a>,
+    try_switches: bool,
+) -> Result<Install<'a>> {
+    if !chart.may_have_crd_job() {
+        return Ok(install);
+    }
+    let crds = jobs::assign(renderer, &install, try_switches)?;
+    Ok(Install {
+        contents: Contents {
+            crds,
+            ..install.contents
+        },
+        ..install
+    })
+}
+
 fn size_of(chart: &Unrendered, manifest: &str, scope: Scope) -> Result<Option<ReleaseSize>> {
     if scope == Scope::Crds {
         return Ok(None);
@@ -281,6 +324,10 @@ fn size_of(chart: &Unrendered, manifest: &str, scope: Scope) -> Result<Option<Re
 fn shown_by_helm(chart: &Chart, contents: &Contents) -> Option<BTreeSet<String>> {
     let is_exact = chart.metadata.dependencies.is_empty()
         && chart.package.subcharts.is_empty()
+        && contents
+            .crds
+            .iter()
+            .all(|shipped| shipped.delivery == Delivery::CrdsDir)
         && !contents.crds_dir_runs_together
         && contents
             .crds

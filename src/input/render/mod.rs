@@ -1,8 +1,10 @@
 //! Runs `helm template`, to find templated CRDs and other resources.
 
+pub mod fingerprint;
 mod gates;
 mod install;
 mod inventory;
+mod jobs;
 mod lookup;
 mod origin;
 mod renderer;
@@ -11,12 +13,13 @@ mod scan;
 mod settings;
 mod skip;
 mod template;
+mod text;
 mod upgrade;
 mod values_schema;
 mod variants;
 mod workspace;
 
-pub use inventory::{Inventory, ReleaseSize, Scope, contents};
+pub use inventory::{Elsewhere, Inventory, ReleaseSize, Scope, contents};
 pub use lookup::secret_data;
 pub use renderer::CRD_API;
 pub use settings::RenderSettings;

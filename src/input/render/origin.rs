@@ -51,6 +51,13 @@ pub fn all<'a>(scan: &'a Scan<'a>) -> Vec<Origin<'a>> {
             &mut origins,
         );
     }
+    // A kustomize patch names a CRD without defining it.
+    origins.retain(|origin| {
+        origin.plural.is_some()
+            || origin.text.contains("names:")
+            || matches!(origin.place, OriginKind::Template(_))
+            || !origin.text.contains("\nspec:")
+    });
     origins
 }
 

@@ -2,18 +2,23 @@
 
 use std::collections::BTreeSet;
 
-use super::scan::Scan;
+use std::sync::Arc;
+
+use super::scan::{Scan, Template};
 use super::settings::RenderSettings;
 use crate::error::Result;
-use crate::input::chart::crds_dir::is_in_crds_dir;
-use crate::input::chart::{Chart, ChartTree, Contents, Package};
+use crate::input::chart::crds_dir::{self, is_in_crds_dir};
+use crate::input::chart::{Chart, ChartTree, Contents, CrdJob, Package, Shipped};
 use crate::input::source::{Tree, is_manifest, same_files};
+use crate::report::Delivery;
 
 /// A chart as far as it is known without Helm.
 pub struct Unrendered<'a> {
     pub chart: &'a ChartTree<'a>,
     pub scan: Scan<'a>,
     pub contents: Contents,
+    /// As the configuration says.
+    has_crd_job: Option<bool>,
     /// What `.helmignore` hides.
     ignored: &'a Tree,
 }
@@ -26,11 +31,27 @@ impl<'a> Unrendered<'a> {
         settings: &RenderSettings,
     ) -> Result<Self> {
         let ignored = &chart.files.ignored;
+        let added = crds_dir::added(chart, &settings.caches.manifests)?;
+        let with_stated_job = |shipped: Shipped| match chart.packaging.has_crd_job {
+            Some(true) => Shipped {
+                job: CrdJob::Runs,
+                ..shipped
+            },
+            _ => shipped,
+        };
+        let crds = contents
+            .crds
+            .into_iter()
+            .map(with_stated_job)
+            .chain(added)
+            .collect();
+        let contents = Contents { crds, ..contents };
         Ok(Self {
             chart: tree,
             scan: Scan::of(tree, ignored, &settings.caches.texts)?,
             contents,
             ignored,
+            has_crd_job: chart.packaging.has_crd_job,
         })
     }
 
@@ -46,6 +67,30 @@ impl<'a> Unrendered<'a> {
                 template.may_yield_crd || (applies_files && template.is_crd_job())
             });
         found.map(|template| template.file.name.as_str())
+    }
+
+    /// Whether only a render can tell if a Job applies `crds/`.
+    pub fn may_have_crd_job(&self) -> bool {
+        let has_crds_dir = self
+            .contents
+            .crds
+            .iter()
+            .any(|shipped| shipped.delivery == Delivery::CrdsDir);
+        has_crds_dir
+            && self.has_crd_job.is_none()
+            && self.scan.templates.iter().any(Template::may_apply_crds)
+    }
+
+    /// Whether `other` has the same CRDs without a render. Equal files are parsed once, so they share their CRDs.
+    pub fn has_crds_of(&self, other: &Self) -> bool {
+        let addresses = |side: &Self| {
+            side.contents
+                .crds
+                .iter()
+                .map(|shipped| Arc::as_ptr(&shipped.crd))
+                .collect::<Vec<_>>()
+        };
+        addresses(self) == addresses(other)
     }
 
     /// Whether nothing that the templates read differs in `other`.

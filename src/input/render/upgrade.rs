@@ -7,7 +7,7 @@ use super::renderer::{Job, Renderer, api_versions};
 use super::scan::Template;
 use super::{lookup, repair};
 use crate::error::Result;
-use crate::input::chart::Resource;
+use crate::input::chart::{Resource, Shipped};
 use crate::input::cluster::ClusterState;
 use crate::remark::Remark;
 use crate::report::Delivery;
@@ -20,10 +20,11 @@ pub struct UpgradeManifest {
     pub remarks: Vec<Remark>,
 }
 
-/// What an upgrade from `state` renders, if that can differ from `install`.
+/// What an upgrade from `state` renders, if that can differ from `install`. `given` are the CRDs that take no render.
 pub fn render(
     renderer: &Renderer,
     install: &Install,
+    given: &[Shipped],
     state: &ClusterState,
 ) -> Result<Option<UpgradeManifest>> {
     let served: Vec<String> = state
@@ -67,7 +68,8 @@ pub fn render(
         .crds
         .iter()
         .chain(other_crds)
-        .map(|crd| &crd.shipped);
+        .map(|crd| &crd.shipped)
+        .chain(given);
     let others = install
         .rendered
         .resources

@@ -12,7 +12,7 @@ use super::scan::Template;
 use super::workspace::Repairs;
 use crate::error::{Error, Result};
 use crate::input::chart::crds_dir::is_in_crds_dir;
-use crate::input::chart::{Form, Setting, Shipped, SizeLimit};
+use crate::input::chart::{CrdJob, Form, Operation, Setting, Shipped, SizeLimit};
 use crate::remark::{Remark, RemarkId};
 use crate::report::Delivery;
 use crate::words;
@@ -225,6 +225,11 @@ impl Variants {
                 .any(|resource| resource.template == job.source)
         };
         let job_runs = jobs.iter().any(is_rendered);
+        let mut rendered_jobs = given.rendered.resources.iter().filter(|resource| {
+            resource.kind == "Job" && jobs.iter().any(|job| job.source == resource.template)
+        });
+        let runs_in_upgrade = !job_runs
+            || rendered_jobs.any(|job| !job.is_hook() || job.is_hook_of(Operation::Upgrade));
         let unseen: Vec<&Origin> = renderer
             .origins
             .iter()
@@ -251,6 +256,11 @@ impl Variants {
                     .any(|known| known.enabled && known.crd.name == shipped.crd.name);
                 self.crds.push(Shipped {
                     delivery: Delivery::Other,
+                    job: if runs_in_upgrade {
+                        CrdJob::Runs
+                    } else {
+                        CrdJob::None
+                    },
                     enabled: job_runs && !is_shipped_otherwise,
                     ..shipped
                 });

@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::input::chart::cache::Cache;
 use crate::input::chart::crds_dir::is_in_crds_dir;
 use crate::input::chart::{ChartTree, Package};
-use crate::input::source::{File, base_name};
+use crate::input::source::base_name;
 use crate::input::tools::scratch::Scratch;
 use crate::limits;
 use crate::yaml::Json;
@@ -93,7 +93,7 @@ impl Workspace<'_> {
                 } else {
                     write(path, rewritten.as_bytes())?;
                 }
-            } else if self.is_read(path, file) {
+            } else if self.is_read(path) {
                 write(path, &file.bytes()?)?;
             }
         }
@@ -122,17 +122,15 @@ impl Workspace<'_> {
         })
     }
 
-    fn is_read(&self, path: &str, file: &File) -> bool {
+    fn is_read(&self, path: &str) -> bool {
         match path {
             "values.yaml" => true,
             // `.helmignore` has been applied, and a schema may refer to the network.
             "Chart.yaml" | "Chart.lock" | "requirements.yaml" | "requirements.lock"
             | ".helmignore" | "values.schema.json" => false,
-            _ if is_in_crds_dir(path) => self
-                .scan
-                .data_files
-                .iter()
-                .any(|data| data.file.name == file.name),
+            _ if is_in_crds_dir(path) => self.scan.templates.iter().any(|template| {
+                template.may_read(path) && self.wanted.contains(template.file.name.as_str())
+            }),
             _ => self.scan.templates.iter().any(|template| {
                 !template.traits.reads.is_empty()
                     && self.wanted.contains(template.file.name.as_str())

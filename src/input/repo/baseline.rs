@@ -41,8 +41,6 @@ pub struct Baseline {
 pub struct BaselineSearch<'a> {
     pub branch: &'a Branch,
     pub releases: &'a ReleaseTags,
-    pub name: &'a str,
-    pub path: &'a str,
     /// From `Chart.yaml`.
     pub version: &'a Version,
     /// From the user.
@@ -52,15 +50,6 @@ pub struct BaselineSearch<'a> {
 impl BaselineSearch<'_> {
     pub fn find(&self) -> Result<Baseline> {
         self.require_the_pull_request()?;
-        let baseline = self.search()?;
-        let reason = match (&baseline.reason, &self.releases.doubt) {
-            (Some(reason), Some(doubt)) => Some(format!("{reason}; {doubt}")),
-            (reason, _) => reason.clone(),
-        };
-        Ok(Baseline { reason, ..baseline })
-    }
-
-    fn search(&self) -> Result<Baseline> {
         let is_being_built =
             |tag: &&Tag| Some(&tag.name) == self.branch.ci.tag.as_ref() && self.is_at_head(tag);
         if let Some(tag) = self.releases.tags.iter().find(is_being_built) {
@@ -404,10 +393,37 @@ impl BaselineSearch<'_> {
         })
     }
 
+    /// For a baseline that the user names: the versions that stand for the placeholder in `Chart.yaml`.
+    pub fn with_versions(&self, named: Baseline) -> Result<Baseline> {
+        let tags = self.releases.numbered();
+        let at_baseline = tags
+            .iter()
+            .rfind(|tag| Some(&tag.commit) == named.commit.as_ref());
+        let old_version = match at_baseline {
+            Some(tag) => Some(tag.version.clone()),
+            None if named.old_version.is_some() => named.old_version.clone(),
+            None => self.last_release()?.map(|release| release.tag.version),
+        };
+        let is_release = |tag: &&Tag| {
+            self.is_at_head(tag)
+                && (!self.branch.is_checked_out || Some(&tag.name) == self.branch.ci.tag.as_ref())
+        };
+        let new_version = match tags.iter().rfind(is_release) {
+            Some(tag) => Some(tag.version.clone()),
+            None => old_version.clone(),
+        };
+        Ok(Baseline {
+            old_version,
+            new_version,
+            is_placeholder: true,
+            ..named
+        })
+    }
+
     fn no_baseline(&self) -> Error {
         self.branch.repository.missing(&format!(
             "found no release tag of {} ({}) and no merge base; --target-branch names the branch, and --against a baseline",
-            self.name, self.path
+            self.releases.locator.name, self.releases.locator.path
         ))
     }
 }

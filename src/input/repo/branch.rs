@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use super::ci::CiBuild;
 use super::config::Config;
 use super::locate::ChartLocator;
+use super::survey::Survey;
 use super::tag_families::{Tag, Tags};
 use super::tags::ReleaseTags;
 use crate::error::Result;
@@ -27,9 +28,11 @@ pub struct Branch {
     hints: TargetBranch,
     /// For each chart's `tag-pattern`.
     config: Config,
-    is_checked_out: bool,
+    /// Whether this is the work tree's `HEAD`, and not a ref that the user named.
+    pub is_checked_out: bool,
     /// By the name and the path of a chart.
     releases: Mutex<HashMap<(String, String), Arc<ReleaseTags>>>,
+    survey: OnceLock<Result<Arc<Survey>>>,
     fork: OnceLock<Result<Option<Fork>>>,
     default_fork: OnceLock<Result<Option<Fork>>>,
     merged_tags: OnceLock<Result<HashSet<String>>>,
@@ -84,6 +87,7 @@ impl Branch {
             config,
             is_checked_out: reference == "HEAD",
             releases: Mutex::default(),
+            survey: OnceLock::new(),
             fork: OnceLock::new(),
             default_fork: OnceLock::new(),
             merged_tags: OnceLock::new(),
@@ -91,7 +95,7 @@ impl Branch {
     }
 
     /// The top of the repository as it is under review: the work tree, if that is what `HEAD` stands for.
-    pub fn top(&self) -> Result<Folder> {
+    fn top(&self) -> Result<Folder> {
         if self.is_checked_out
             && !self.repository.bare
             && let Some(folder) = disk::open(&self.repository.folder, false)?.folder()
@@ -99,6 +103,12 @@ impl Branch {
             return Ok(Folder::Disk(folder.top()));
         }
         Folder::at_ref(&self.repository, self.head.as_deref().unwrap_or("HEAD"))
+    }
+
+    pub fn survey(&self) -> Result<Arc<Survey>> {
+        self.survey
+            .get_or_init(|| Survey::of(self.top()?, &self.repository).map(Arc::new))
+            .clone()
     }
 
     /// The release tags of the chart `name`, which is now at `path`.

@@ -1,10 +1,11 @@
 //! Dependencies that a chart declares and does not vendor. Those that can be had are put under `charts/`.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use super::branch::Branch;
-use super::range::VersionRange;
 use super::tags;
 use crate::error::Result;
-use crate::input::chart::{Chart, Dependency};
+use crate::input::chart::{Chart, Dependency, Package, VersionRange};
 use crate::input::source::remote::Remote;
 use crate::input::source::{ChartFiles, Folder, Tree, join, parent};
 use crate::limits;
@@ -190,11 +191,6 @@ pub fn wanted(files: &ChartFiles, dependency: &Dependency) -> Result<Wanted> {
     })
 }
 
-/// The version that the lock file pins.
-pub fn locked(files: &ChartFiles, name: &str) -> Result<Option<String>> {
-    Ok(pins(files, name)?.into_iter().next())
-}
-
 /// The versions of `name` in the lock file: one for each of its aliases.
 fn pins(files: &ChartFiles, name: &str) -> Result<Vec<String>> {
     let find = |path: &&str| files.loaded.get(*path).or_else(|| files.ignored.get(*path));
@@ -278,4 +274,65 @@ fn is_file_of(dependency: &Dependency, path: &str) -> bool {
         .strip_prefix('-')
         .and_then(|rest| rest.strip_suffix(".tgz"));
     rest.starts_with('/') || version.and_then(version::parse).is_some()
+}
+
+/// A dependency whose CRDs may have changed, and that could not be read on both sides.
+#[derive(Debug, Clone, PartialEq)]
+pub struct UnreadDependency {
+    pub name: String,
+    /// `None` on the side that does not have it.
+    pub old_version: Option<String>,
+    pub new_version: Option<String>,
+}
+
+/// The dependencies that are added, dropped or at another version, and not vendored.
+pub fn unread_changes(old: &Chart, new: &Chart) -> Result<Vec<UnreadDependency>> {
+    let (before, after) = (declared(old)?, declared(new)?);
+    let mut changes = Vec::new();
+    for key in before.keys().chain(after.keys()).collect::<BTreeSet<_>>() {
+        let (was, is) = (before.get(key), after.get(key));
+        let version = |side: Option<&Declared>| side.map(|declared| declared.version.clone());
+        if version(was) != version(is)
+            && let Some(unread) = is.into_iter().chain(was).find(|declared| !declared.is_read)
+        {
+            changes.push(UnreadDependency {
+                name: unread.name.clone(),
+                old_version: version(was),
+                new_version: version(is),
+            });
+        }
+    }
+    Ok(changes)
+}
+
+struct Declared {
+    name: String,
+    version: String,
+    is_read: bool,
+}
+
+/// The dependencies of a chart, and those that its subcharts lack, by the names that they go by.
+fn declared(chart: &Chart) -> Result<BTreeMap<String, Declared>> {
+    let mut all = BTreeMap::new();
+    for dependency in chart.package.subcharts.iter().flat_map(Package::unvendored) {
+        let declared = Declared {
+            name: dependency.name.clone(),
+            version: dependency.version.clone(),
+            is_read: false,
+        };
+        all.insert(format!("of a subchart: {}", dependency.key()), declared);
+    }
+    for dependency in &chart.metadata.dependencies {
+        let version = wanted(&chart.files, dependency)?.range;
+        let is_read = chart.package.vendored(dependency).is_some();
+        all.insert(
+            dependency.key().into(),
+            Declared {
+                name: dependency.name.clone(),
+                version,
+                is_read,
+            },
+        );
+    }
+    Ok(all)
 }

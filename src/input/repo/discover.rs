@@ -39,12 +39,7 @@ fn chart_folders(files: impl IntoIterator<Item = String>) -> BTreeSet<String> {
 /// The folders of the work tree that hold a chart, without those that git ignores. Deleted ones are among them.
 pub fn in_work_tree(repository: &Repository) -> Result<BTreeSet<String>> {
     let files = repository.files_in_work_tree()?;
-    Ok(chart_folders(
-        files
-            .into_iter()
-            .filter(|file| !file.is_skipped)
-            .map(|file| file.path),
-    ))
+    Ok(chart_folders(files.into_iter().map(|file| file.path)))
 }
 
 pub fn at_commit(repository: &Repository, reference: &str) -> Result<BTreeSet<String>> {

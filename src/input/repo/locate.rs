@@ -3,8 +3,9 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex};
 
-use super::{crd_names, discover};
+use super::discover;
 use crate::error::Result;
+use crate::input::source::crd_names;
 use crate::input::source::git::GitFolder;
 use crate::input::source::{Folder, base_name, join};
 use crate::input::tools::git::{ObjectId, Repository};
@@ -21,6 +22,7 @@ pub struct ChartHeader {
     pub name: Option<String>,
     pub version: Option<Version>,
     pub app_version: Option<Version>,
+    pub is_library: bool,
 }
 
 impl ChartHeader {
@@ -36,6 +38,7 @@ impl ChartHeader {
             name: top.text_at(&["name"]).map(Into::into),
             version: version("version"),
             app_version: version("appVersion"),
+            is_library: top.text_at(&["type"]) == Some("library"),
         }))
     }
 }

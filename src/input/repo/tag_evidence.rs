@@ -95,7 +95,7 @@ pub fn is_next_after(version: &Version, next: &Version) -> bool {
 
 /// A family of tags, and what its newest tags show of one chart.
 #[derive(Debug, Clone)]
-pub struct Candidate {
+pub struct FamilyEvidence {
     pub family: TagFamily,
     pub fit: PrefixFit,
     pub numbering: Numbering,
@@ -103,7 +103,7 @@ pub struct Candidate {
     sample: Vec<TaggedChart>,
 }
 
-impl Candidate {
+impl FamilyEvidence {
     /// `None` if the newest tags of the family do not have the chart.
     pub fn read(locator: &ChartLocator, family: &TagFamily) -> Result<Option<Self>> {
         let mut fit = family.fit(&locator.name, &locator.path);
@@ -210,8 +210,8 @@ impl Candidate {
     }
 
     /// Why a reader may doubt that these are the chart's releases.
-    fn weakness(&self, rivals: &[&Candidate]) -> Option<&'static str> {
-        let is_as_likely = |rival: &&Candidate| {
+    fn weakness(&self, rivals: &[&FamilyEvidence]) -> Option<&'static str> {
+        let is_as_likely = |rival: &&FamilyEvidence| {
             rival.numbering == self.numbering
                 && rival.fit == self.fit
                 && rival.family.highest().version != self.family.highest().version
@@ -346,7 +346,7 @@ fn is_constant(locator: &ChartLocator, family: &TagFamily, sample: &[TaggedChart
 /// The family that marks a chart's releases.
 #[derive(Debug, Default)]
 pub struct TagChoice {
-    pub chosen: Option<Candidate>,
+    pub chosen: Option<FamilyEvidence>,
     /// Why the choice may be wrong, and the setting that would settle it.
     pub doubt: Option<String>,
 }
@@ -359,7 +359,7 @@ pub fn choose(locator: &ChartLocator, families: &[TagFamily]) -> Result<TagChoic
         .collect();
     by_fit.sort_by_key(|(fit, _)| Reverse(*fit));
 
-    let mut credible: Vec<Candidate> = Vec::new();
+    let mut credible: Vec<FamilyEvidence> = Vec::new();
     let mut unconfirmed = Vec::new();
     for (fit, family) in by_fit {
         // A repository of many charts has many families, and those of other names are read only if they could matter.
@@ -370,7 +370,7 @@ pub fn choose(locator: &ChartLocator, families: &[TagFamily]) -> Result<TagChoic
         {
             continue;
         }
-        match Candidate::read(locator, family)? {
+        match FamilyEvidence::read(locator, family)? {
             Some(candidate) if candidate.is_credible()? => credible.push(candidate),
             Some(candidate) => unconfirmed.push(candidate),
             None => {}
@@ -386,7 +386,7 @@ pub fn choose(locator: &ChartLocator, families: &[TagFamily]) -> Result<TagChoic
             current.push(candidate);
         }
     }
-    let rank = |candidate: &&Candidate| {
+    let rank = |candidate: &&FamilyEvidence| {
         let is_foreign =
             candidate.fit < PrefixFit::Bare && candidate.numbering != Numbering::Agrees;
         (
@@ -409,7 +409,7 @@ pub fn choose(locator: &ChartLocator, families: &[TagFamily]) -> Result<TagChoic
 }
 
 /// Whether `known` has the chart's own numbers, and `family` has none that `known` could have missed.
-fn rules_out(known: &Candidate, family: &TagFamily, version: Option<&Version>) -> bool {
+fn rules_out(known: &FamilyEvidence, family: &TagFamily, version: Option<&Version>) -> bool {
     let Some(version) = version.filter(|version| !is_zero(version)) else {
         return false;
     };
@@ -421,7 +421,7 @@ fn rules_out(known: &Candidate, family: &TagFamily, version: Option<&Version>) -
             .any(|tag| *highest < tag.version && tag.version <= *version)
 }
 
-fn doubt_of_none(unconfirmed: Vec<Candidate>) -> Result<Option<String>> {
+fn doubt_of_none(unconfirmed: Vec<FamilyEvidence>) -> Result<Option<String>> {
     let Some(newest) = unconfirmed
         .into_iter()
         .max_by_key(|candidate| candidate.newest().tag.time)

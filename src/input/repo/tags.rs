@@ -1,8 +1,8 @@
 //! A chart's releases, found from the tags of its repository.
 
 use super::locate::{ChartLocator, FoundChart};
-use super::tag_evidence::{self, Candidate, TagChoice, is_zero};
-pub use super::tag_evidence::{Numbering, TaggedChart};
+use super::tag_evidence::{self, FamilyEvidence, TagChoice};
+pub use super::tag_evidence::{Numbering, TaggedChart, is_zero};
 pub use super::tag_families::Tag;
 use super::tag_families::{PrefixFit, Tags};
 use crate::error::Result;
@@ -16,6 +16,7 @@ pub struct ReleaseTags {
     /// Lowest version first.
     pub tags: Vec<Tag>,
     pub numbering: Numbering,
+    pub fit: PrefixFit,
     /// Why these may be the wrong tags, and the setting that would settle it.
     pub doubt: Option<String>,
 }
@@ -29,7 +30,7 @@ impl ReleaseTags {
                     .replace("{name}", &locator.name)
                     .replace("{version}", "");
                 let chosen = match all.with_prefix(&prefix) {
-                    Some(family) => Candidate::read(&locator, &family)?,
+                    Some(family) => FamilyEvidence::read(&locator, &family)?,
                     None => None,
                 };
                 TagChoice {
@@ -45,6 +46,7 @@ impl ReleaseTags {
             tags: chosen.map_or(Vec::new(), |chosen| chosen.family.tags().into()),
             numbering: chosen.map_or(Numbering::Agrees, |chosen| chosen.numbering),
 
+            fit: chosen.map_or(PrefixFit::Unrelated, |chosen| chosen.fit),
             doubt: choice.doubt,
         })
     }
@@ -59,7 +61,7 @@ impl ReleaseTags {
         for family in &all.families {
             let before = family.before(first);
             if let Some(before) = before
-                && let Some(candidate) = Candidate::read(&self.locator, &before)?
+                && let Some(candidate) = FamilyEvidence::read(&self.locator, &before)?
             {
                 // Only tags that stopped when these began can stand for versions that `Chart.yaml` does not confirm.
                 let has_stopped =

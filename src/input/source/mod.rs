@@ -2,6 +2,7 @@
 
 pub mod archive;
 mod chart_files;
+pub mod crd_names;
 pub mod disk;
 mod file;
 mod folder;

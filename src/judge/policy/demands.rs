@@ -5,16 +5,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::bump;
 use super::causes::{Reason, because};
 use super::notes::{ManualStep, NotedCrd, VersionStep};
-use super::release::Release;
+use super::release::{Release, Timing};
 use crate::escape::yaml_scalar;
 use crate::input::repo::config::Config;
 use crate::input::repo::config::ignore::Ignore;
 use crate::judge::comparison::Comparison;
 use crate::judge::upgrade::Deployer;
 use crate::remark::{Remark, RemarkId};
-use crate::report::{BumpVerdict, Finding, NotesVerdict};
+use crate::report::{BumpVerdict, Finding, Level, NotesVerdict};
 use crate::rules::Rule;
-use crate::version::{Bump, Version};
+use crate::version::{self, Bump, Version};
 use crate::words::some_of;
 
 /// A release, and the reasons for which the policy asks something of it.
@@ -45,14 +45,18 @@ impl Demands<'_> {
         let new = &release.new.version;
         let demanded = |reason: &Reason| self.config.demand(reason.cell()).bump;
         let required = self.reasons.iter().map(demanded).max().unwrap_or_default();
-        let falls_short = !bump::suffices(old, new, required);
+        let falls_short =
+            release.timing != Timing::Unnumbered && !bump::suffices(old, new, required);
         let waiver = if falls_short {
             self.config.waiver(new)
         } else {
             None
         };
         let is_missing = falls_short && waiver.is_none();
-        let next = if is_missing {
+        let waits_for_a_number = release.timing == Timing::NumberedLater && required == Bump::None;
+        let next = if waits_for_a_number || (is_missing && self.config.bump_is_advice()) {
+            Some(self.next_in_line())
+        } else if is_missing {
             Some(bump::next(old, new, required))
                 .filter(|next| !bump::is_taken(next, &release.tagged))
         } else {
@@ -64,7 +68,9 @@ impl Demands<'_> {
             ""
         };
         let suggested_version = match &next {
-            Some(next) if required > Bump::None => Some(format!("{prefix}{next}")),
+            Some(next) if required > Bump::None && release.timing != Timing::Unnumbered => {
+                Some(format!("{prefix}{next}"))
+            }
             _ => None,
         };
         let finding = if new < old {
@@ -123,6 +129,9 @@ impl Demands<'_> {
             ),
         };
         let mut help = match suggested {
+            _ if self.config.bump_is_advice() => {
+                "the version is not the chart's to choose, so the upgrade note has to tell users; to ask for the bump, set `policy` in .crdlint.yaml".into()
+            }
             Some(version) if self.release.is_deferred() => format!("release it as {version}"),
             Some(version) => format!("set version to {version}; `crdlint fix` does that"),
             None => format!(
@@ -143,7 +152,34 @@ impl Demands<'_> {
         } else {
             Rule::MinorBumpMissing
         };
-        Finding::new(rule, message).help(help)
+        let finding = Finding::new(rule, message).help(help);
+        if self.config.bump_is_advice() {
+            finding.with_level(Level::Warning)
+        } else if self.release.timing == Timing::NumberedLater {
+            finding.with_level(Level::Note)
+        } else {
+            finding
+        }
+    }
+
+    /// The version that a release will have when its changes have no say in that.
+    fn next_in_line(&self) -> Version {
+        let Release {
+            old, new, tagged, ..
+        } = self.release;
+        if new.version > old.version {
+            return new.version.clone();
+        }
+        let next = if old.version.pre.is_empty() {
+            Bump::Minor.apply(&old.version)
+        } else {
+            version::stable(&old.version)
+        };
+        if bump::is_taken(&next, tagged) {
+            self.free_patch_version()
+        } else {
+            next
+        }
     }
 
     fn free_patch_version(&self) -> Version {

@@ -31,6 +31,10 @@ pub enum Timing {
     Now,
     /// A later step sets the version.
     Later,
+    /// They need their note now, and the version is not set here.
+    NumberedLater,
+    /// As [`Self::NumberedLater`], and the last version is unknown too.
+    Unnumbered,
     /// They are on the target branch already, unreleased, so the branch under review did not bring them.
     AlreadyMerged,
 }

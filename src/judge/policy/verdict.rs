@@ -34,7 +34,8 @@ pub fn judge(comparison: &Comparison, release: Option<&Release>, config: &Config
     let of_hazards = comparison
         .described()
         .into_iter()
-        .map(|described| described.finding);
+        .map(|described| described.finding)
+        .chain(comparison.outside.iter().cloned());
     let Some(release) = release else {
         let levelled = with_levels(of_hazards.collect(), config);
         let changes = comparison.changes().into_iter().cloned().collect();
@@ -72,7 +73,7 @@ pub fn judge(comparison: &Comparison, release: Option<&Release>, config: &Config
             .collect()
     };
     let unmet = with_levels(
-        if release.is_deferred() && can_wait {
+        if matches!(release.timing, Timing::Later | Timing::AlreadyMerged) && can_wait {
             as_advice(unmet)
         } else {
             unmet

@@ -34,6 +34,7 @@ fn for_crd(name: &str, hazard: &CrdHazard) -> String {
         CrdHazard::Deleted | CrdHazard::LeavesWithKeep => format!("first {keep}, or {}", script("does that")),
         CrdHazard::KeepRemoved => format!("after the upgrade, {keep}"),
         CrdHazard::Orphaned => "leave it until nothing needs its objects; deleting a CRD deletes them all".into(),
+        CrdHazard::HandedOver(home) => format!("install the chart {}, which ships it now", home.chart),
         CrdHazard::NotOwned => script("hands it to the release"),
         CrdHazard::Hook
         | CrdHazard::NotApplied

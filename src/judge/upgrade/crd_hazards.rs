@@ -10,6 +10,7 @@ use super::step::{CrdStep, Step};
 use super::transition::{Transition, Upgrade, dropped_versions, immutable_difference, serves};
 use crate::input::chart::{Operation, Shipped};
 use crate::input::cluster::{LiveCrd, Owner};
+use crate::input::render::Elsewhere;
 
 /// Client-side apply copies the object into an annotation, and all annotations share this many bytes.
 const ANNOTATION_BYTES: usize = 262_144;
@@ -18,7 +19,9 @@ pub fn of(crd: &Arc<Transition>, upgrade: &Upgrade) -> Vec<Hazard> {
     let mut found = Vec::new();
     if let Some(live) = &crd.live {
         found.extend(of_membership(crd, live));
-        if crd.wanted.is_none() && (live.kept || !live.in_release) {
+        if let Some(Elsewhere::Chart(home)) = &crd.elsewhere {
+            found.push(CrdHazard::HandedOver(home.clone()));
+        } else if crd.wanted.is_none() && (live.kept || !live.in_release) {
             found.push(CrdHazard::Orphaned);
         }
     }

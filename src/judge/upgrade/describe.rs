@@ -3,7 +3,9 @@
 use super::hazard::{CrdHazard, Hazard, Recreation, ReleaseHazard, ResourceHazard, ResourceRef};
 use super::step::Pods;
 use super::transition::Transition;
-use crate::input::chart::{Keep, Operation, Setting};
+use crate::input::chart::{CrdJob, Keep, Operation, Setting};
+use crate::input::render::Elsewhere;
+use crate::input::repo::survey::CrdHome;
 use crate::report::{Delivery, Finding, Level};
 use crate::rules::Rule;
 use crate::words::some_of;
@@ -37,6 +39,12 @@ fn located(finding: Finding, crd: &Transition) -> Finding {
         [] => format!("{} (where it is switched on)", finding.message),
         gates => format!("{} (with {})", finding.message, Setting::list(gates)),
     };
+    let message = match &crd.elsewhere {
+        Some(Elsewhere::Renamed(successor)) => format!(
+            "{message}; {successor} looks like its new name, and objects do not move to a new API group by themselves"
+        ),
+        _ => message,
+    };
     let finding = Finding { message, ..finding }.about(&crd.name);
     match shipped {
         Some(shipped) if finding.file.is_none() => {
@@ -52,6 +60,7 @@ fn of_crd(crd: &Transition, hazard: &CrdHazard) -> Option<Finding> {
         CrdHazard::Narrows | CrdHazard::VersionInUseDropped => return None,
         CrdHazard::Deleted => return Some(deleted(crd)),
         CrdHazard::LeavesWithKeep => return keep_is_conditional(crd),
+        CrdHazard::HandedOver(home) => return Some(handed_over(name, home)),
         CrdHazard::NotApplied => return Some(not_applied(crd)),
         CrdHazard::ObjectNotServed(object) => {
             let ResourceRef {
@@ -174,6 +183,19 @@ fn of_crd(crd: &Transition, hazard: &CrdHazard) -> Option<Finding> {
     Some(Finding::new(rule, message))
 }
 
+fn handed_over(name: &str, home: &CrdHome) -> Finding {
+    let chart = &home.chart;
+    let message = if home.is_template {
+        format!(
+            "{name} moves to the chart {chart}, which Helm does not install until the CRD belongs to its release"
+        )
+    } else {
+        format!("{name} moves to the crds/ of the chart {chart}")
+    };
+    Finding::new(Rule::CrdHandedOver, message)
+        .help("give users the steps of the hand-over; `crdlint notes` prints them")
+}
+
 fn annotate(crd: &Transition) -> String {
     format!(
         "first run `kubectl annotate crd {} helm.sh/resource-policy=keep`",
@@ -232,9 +254,10 @@ fn not_applied(crd: &Transition) -> Finding {
         {
             "its hook does not run on upgrade"
         }
+        Some(wanted) if wanted.delivery == Delivery::Other => "its Job does not run on upgrade",
         _ => "its template renders it only on install",
     };
-    match crd.live {
+    let finding = match crd.live {
         Some(_) => Finding::new(
             Rule::CrdNotUpgraded,
             format!("helm upgrade leaves {name} as it was: {why}"),
@@ -243,6 +266,13 @@ fn not_applied(crd: &Transition) -> Finding {
             Rule::CrdNotInstalled,
             format!("helm upgrade does not create {name}: {why}"),
         ),
+    };
+    match crd.wanted.as_ref().map(|wanted| &wanted.job) {
+        Some(CrdJob::Behind(settings)) => finding.help(format!(
+            "the easy way for users is {}, with which a Job of the chart applies it",
+            Setting::list(settings)
+        )),
+        _ => finding,
     }
 }
 

@@ -8,6 +8,7 @@ use super::step::{Pods, Selection};
 use super::transition::Transition;
 use crate::input::chart::Resource;
 use crate::input::render::ValuesFault;
+use crate::input::repo::survey::CrdHome;
 use crate::judge::kubernetes::ServerHazard;
 use crate::judge::validity::Invalid;
 
@@ -28,6 +29,8 @@ pub enum CrdHazard {
     LeavesWithKeep,
     /// The chart no longer has it, and the cluster does.
     Orphaned,
+    /// The chart no longer has it, and this other chart does.
+    HandedOver(CrdHome),
     KeepRemoved,
     /// It enters the release, and the cluster's copy belongs to none.
     NotOwned,

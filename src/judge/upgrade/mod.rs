@@ -26,4 +26,4 @@ pub use outcome::{Deployer, plain_upgrade, with_helm};
 pub use plan::Plan;
 pub use remedy::remedy;
 pub use step::{CrdStep, Pods, Refusal, ResourceStep, Selection, Step};
-pub use transition::{Narrowing, Transition, Upgrade};
+pub use transition::{Narrowing, Transition, Upgrade, place_of};

@@ -28,7 +28,7 @@ pub fn outcome(hazard: &Hazard, deployer: Deployer) -> Outcome {
     match hazard {
         Hazard::Crd(crd, hazard) => match (hazard, deployer) {
             (C::Deleted, ArgoCd) if crd.wanted.is_some() => Outcome::Ok,
-            (C::Deleted, ArgoCd) | (C::Orphaned, _) => Outcome::Orphaned,
+            (C::Deleted, ArgoCd) | (C::Orphaned | C::HandedOver(_), _) => Outcome::Orphaned,
             (C::Deleted, _) => Outcome::Deletes,
             (C::NotOwned | C::OwnedBy(_), Helm3 | Helm4) => Outcome::Fails,
             (C::NotOwned | C::OwnedBy(_), Flux | ArgoCd) => Outcome::Ok,

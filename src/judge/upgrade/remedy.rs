@@ -111,6 +111,7 @@ fn for_crd(crd: &Transition, hazard: &CrdHazard, deployer: Deployer) -> Vec<Step
         // A script asks the server too, and goes on if it can leave out what the server objects to.
         CrdHazard::ServerRefuses(_)
         | CrdHazard::Orphaned
+        | CrdHazard::HandedOver(_)
         | CrdHazard::KeepRemoved
         | CrdHazard::TooLarge
         | CrdHazard::Missing { .. }

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::input::chart::{Operation, Resource, Setting, Shipped};
+use crate::input::chart::{CrdJob, Operation, Resource, Setting, Shipped};
 use crate::input::cluster::{ClusterState, LiveCrd};
-use crate::input::render::Inventory;
+use crate::input::render::{Elsewhere, Inventory};
 use crate::judge::chart_diff::CrdPair;
 use crate::report::{Change, Delivery, Impact};
 use crate::rules::Rule;
@@ -42,6 +42,8 @@ pub struct Transition {
     pub wanted: Option<Shipped>,
     /// The CRD in the new chart, even where the values no longer switch it on.
     pub offered: Option<Shipped>,
+    /// Where it lives on, if the new chart does not have it.
+    pub elsewhere: Option<Elsewhere>,
     /// Whether the upgrade's manifest lists it.
     pub in_manifest: bool,
     /// The worst change from `live` to `wanted`.
@@ -170,6 +172,7 @@ fn transitions(inventory: &Inventory, state: &ClusterState, pair: &CrdPair) -> V
             old: old.cloned(),
             wanted: wanted.cloned(),
             offered: pair.new.cloned(),
+            elsewhere: inventory.elsewhere.get(pair.name).cloned(),
             in_manifest,
             impact: if has_both {
                 pair.impact()
@@ -226,7 +229,9 @@ impl Transition {
     }
 
     pub fn is_applied_by_job(&self) -> bool {
-        self.delivery() == Some(Delivery::Other)
+        self.wanted
+            .as_ref()
+            .is_some_and(|wanted| wanted.job == CrdJob::Runs)
     }
 
     /// Whether a plain upgrade sends the new CRD to the server.

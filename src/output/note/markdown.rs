@@ -1,16 +1,12 @@
 //! The note as a whole.
 
-use std::collections::BTreeSet;
-
-use super::blocks::{FOLDED_LINES, list, text};
-use super::{changes, steps};
-use crate::escape::markdown_code;
+use super::blocks::{list, text};
+use super::{changes, other_ways, steps};
 use crate::judge::kubernetes::ServerHazard;
 use crate::judge::upgrade::{CrdHazard, Hazard, ResourceHazard};
 use crate::judge::{Comparison, Described};
 use crate::output::script::Publication;
 use crate::report::Change;
-use crate::words::some_of;
 
 /// Where a note tells of a hazard.
 #[derive(Clone, Copy, PartialEq)]
@@ -19,7 +15,6 @@ enum NotePart {
     Consequence,
     /// As a matter for those who changed how CRDs are kept.
     Keep,
-    Orphan,
     /// Nowhere: the list of changes or the commands say it, or it is no matter for users.
     None,
 }
@@ -48,18 +43,14 @@ pub fn markdown(comparison: &Comparison, judged: &[Change], publication: &Public
         "Without the steps below",
         &lines(NotePart::Consequence),
     ));
+    paragraphs.extend(other_ways::optional_job(&hazards));
     paragraphs.extend(steps::paragraphs(comparison, publication));
     paragraphs.extend(list(
         "If you changed how CRDs are kept",
         &lines(NotePart::Keep),
     ));
-    let orphans: BTreeSet<&str> = placed(NotePart::Orphan)
-        .filter_map(|it| it.hazard.crd())
-        .collect();
-    if !orphans.is_empty() {
-        let names = some_of(orphans.into_iter().map(markdown_code), FOLDED_LINES);
-        paragraphs.push(format!("Helm leaves {names} in the cluster. `kubectl delete crd` removes a CRD together with all its objects."));
-    }
+    paragraphs.extend(other_ways::hand_overs(&hazards));
+    paragraphs.extend(other_ways::orphans(&hazards));
     if paragraphs.is_empty() {
         String::new()
     } else {
@@ -77,7 +68,8 @@ fn part_for(hazard: &Hazard) -> NotePart {
             | CrdHazard::StoredVersionDropped(_)
             | CrdHazard::FormerVersionDropped(_) => NotePart::Consequence,
             CrdHazard::LeavesWithKeep => NotePart::Keep,
-            CrdHazard::Orphaned => NotePart::Orphan,
+            // These have paragraphs of their own.
+            CrdHazard::Orphaned | CrdHazard::HandedOver(_) => NotePart::None,
             CrdHazard::KeepRemoved
             | CrdHazard::NotApplied
             | CrdHazard::ImmutableField(_)

@@ -4,6 +4,7 @@ pub mod artifact_hub;
 mod blocks;
 mod changes;
 mod markdown;
+mod other_ways;
 mod steps;
 
 pub use markdown::markdown;

@@ -30,6 +30,7 @@ pub enum Variable {
     Release,
     Namespace,
     Chart,
+    Version,
 }
 
 impl Variable {
@@ -38,6 +39,7 @@ impl Variable {
             Self::Release => "RELEASE",
             Self::Namespace => "NAMESPACE",
             Self::Chart => "CHART",
+            Self::Version => "VERSION",
         }
     }
 }
@@ -176,7 +178,14 @@ impl PastedLines {
             .chart
             .as_deref()
             .map_or("\"$CHART\"".into(), shell_word);
-        let version = shell_word(&publication.version);
+        // A chart with a placeholder and no tag has no version to pin.
+        let version = match publication.version.as_str() {
+            "" => {
+                self.variables.insert(Variable::Version);
+                "\"$VERSION\"".into()
+            }
+            version => shell_word(version),
+        };
         let is_all_applied =
             |shown: &BTreeSet<String>| shown.iter().eq(applied.iter().map(|it| it.crd));
         if comparison

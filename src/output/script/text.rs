@@ -47,7 +47,10 @@ pub fn write(request: &ScriptRequest) -> String {
 fn title(request: &ScriptRequest) -> String {
     let name = &request.comparison.name;
     let old = request.old_version();
-    let new = request.new_version;
+    let new = match request.new_version {
+        "" => "its next version",
+        version => version,
+    };
     match request.operation() {
         Operation::Install => format!("Installs {name} {new}."),
         Operation::Upgrade => format!("Upgrades {name} from {old} to {new}."),

@@ -66,6 +66,13 @@ pub struct Config {
     waivers: Vec<Waiver>,
     /// Whether each pull request sets the version, or a later step.
     pub releasing: Option<ReleaseMode>,
+    /// Whose number the chart's version is.
+    pub versioning: Option<Versioning>,
+    /// Globs for the folders or files from which the chart's CRDs are generated, from the top of the repository.
+    #[cfg_attr(test, schemars(with = "Vec<String>"))]
+    pub crd_sources: Option<Vec<Glob>>,
+    /// How the packaged chart delivers the CRDs that its build adds, or whether a Job applies its `crds/`.
+    pub crd_delivery: Option<CrdDelivery>,
     /// The form of release tags, such as `{name}-{version}`.
     #[cfg_attr(test, schemars(regex(pattern = r"\{version\}$")))]
     pub tag_pattern: Option<String>,
@@ -120,6 +127,32 @@ pub enum ReleaseMode {
     Later,
 }
 
+/// Whose number a chart's version is.
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum Versioning {
+    /// The maintainer chooses it for the chart.
+    Own,
+    /// It is the version of the app.
+    App,
+    /// It is a date.
+    Calendar,
+}
+
+/// How CRDs reach a cluster.
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum CrdDelivery {
+    /// They are in `crds/`, which Helm installs and never upgrades.
+    CrdsDir,
+    /// They are templates.
+    Template,
+    /// A Job, or the app itself, applies them in every upgrade.
+    Job,
+}
+
 /// Values under which the chart is checked, beside its defaults.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -153,6 +186,28 @@ impl TryFrom<String> for Glob {
 impl Glob {
     pub fn matches(&self, path: &str) -> bool {
         self.0.is_match(path)
+    }
+
+    /// The outermost folder of `path` that matches, or else `path` if that does.
+    pub fn matching_part<'a>(&self, path: &'a str) -> Option<&'a str> {
+        let folders = path.match_indices('/').map(|(at, _)| &path[..at]);
+        folders.chain([path]).find(|part| self.matches(part))
+    }
+}
+
+impl fmt::Display for Glob {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.0.glob().fmt(out)
+    }
+}
+
+impl fmt::Display for Versioning {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(match self {
+            Self::Own => "own",
+            Self::App => "app",
+            Self::Calendar => "calendar",
+        })
     }
 }
 
@@ -286,6 +341,9 @@ impl Config {
             ignore: [self.ignore.clone(), own.ignore].concat(),
             waivers: [self.waivers.clone(), own.waivers].concat(),
             releasing: own.releasing.or(self.releasing),
+            versioning: own.versioning.or(self.versioning),
+            crd_sources: own.crd_sources.or_else(|| self.crd_sources.clone()),
+            crd_delivery: own.crd_delivery.or(self.crd_delivery),
             tag_pattern: own.tag_pattern.or_else(|| self.tag_pattern.clone()),
             notes_file: own.notes_file.or_else(|| self.notes_file.clone()),
             chart_reference: own.chart_reference.or_else(|| self.chart_reference.clone()),
@@ -301,6 +359,25 @@ impl Config {
             bump: own.and_then(|own| own.bump).unwrap_or(preset.bump),
             notes: own.and_then(|own| own.notes).unwrap_or(preset.notes),
         }
+    }
+
+    pub fn with_versioning(&self, versioning: Option<Versioning>) -> Self {
+        Self {
+            versioning,
+            ..self.clone()
+        }
+    }
+
+    /// Whether the version is not the maintainer's to choose, and nothing in the configuration asks for a bump anyway.
+    pub fn bump_is_advice(&self) -> bool {
+        let is_bound = matches!(
+            self.versioning,
+            Some(Versioning::App | Versioning::Calendar)
+        );
+        let asks_for_bump = self.policy.is_some()
+            || self.cells.values().any(|cell| cell.bump.is_some())
+            || self.rules.get(&Rule::MajorBumpMissing) == Some(&RuleLevel::Error);
+        is_bound && !asks_for_bump
     }
 
     /// The reason for which `version` needs no bump.

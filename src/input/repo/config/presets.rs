@@ -18,6 +18,8 @@ pub enum Preset {
     Strict,
     /// Only a breaking change needs a major version
     Semver,
+    /// As `helm`, but it asks only for the note, and never for a bump
+    Notes,
 }
 
 /// A row of the policy.
@@ -64,6 +66,7 @@ impl Preset {
 
     pub fn demand(self, cell: Cell) -> Demand {
         let (bump, notes) = match (self, cell) {
+            (Self::Notes, _) => (Bump::None, Self::Helm.demand(cell).notes),
             (Self::Strict, _) | (_, Cell::Breaking) => (Bump::Major, true),
             (_, Cell::Cosmetic) => (Bump::None, false),
             (_, Cell::CompatibleDelivered) => (Bump::Minor, false),

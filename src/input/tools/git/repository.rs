@@ -63,6 +63,8 @@ pub struct ListedFile {
 pub struct LogEntry {
     pub commit: ObjectId,
     pub parent: Option<ObjectId>,
+    /// In seconds since 1970.
+    pub time: i64,
 }
 
 fn command(folder: &Path) -> Command {
@@ -255,7 +257,7 @@ impl Repository {
             "--first-parent",
             "--no-show-signature",
             "--no-follow",
-            "--format=%H %P",
+            "--format=%ct %H %P",
             &count,
             since,
             "--",
@@ -266,10 +268,12 @@ impl Repository {
                 .map(|path| if path.is_empty() { "." } else { path }),
         );
         let entry = |line: &str| {
-            let mut commits = line.split_whitespace().map(ObjectId::from);
+            let (time, commits) = line.split_once(' ')?;
+            let mut commits = commits.split_whitespace().map(ObjectId::from);
             Some(LogEntry {
                 commit: commits.next()?,
                 parent: commits.next(),
+                time: time.parse().ok()?,
             })
         };
         Ok(self.output(&arguments)?.lines().filter_map(entry).collect())

@@ -5,8 +5,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::file::{File, Tree};
+use super::paths::is_manifest;
 use crate::error::Result;
-use crate::input::source::{Tree, is_manifest};
 
 static KIND: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"(?m)^kind: *["']?CustomResourceDefinition\b"#).expect("the pattern is valid")
@@ -26,12 +27,26 @@ pub fn in_text(text: &str) -> BTreeSet<String> {
         .collect()
 }
 
+/// `path` is the file's place in its chart.
+pub fn in_file(path: &str, file: &File) -> Result<BTreeSet<String>> {
+    let is_text = is_manifest(path)
+        || [".tpl", ".tmpl", ".gotmpl"]
+            .iter()
+            .any(|extension| path.ends_with(extension));
+    if !is_text
+        || ["ci/", "tests/", "examples/"]
+            .iter()
+            .any(|folder| path.starts_with(folder))
+    {
+        return Ok(BTreeSet::new());
+    }
+    Ok(in_text(&file.lossy_text()?))
+}
+
 pub fn in_files(files: &Tree) -> Result<BTreeSet<String>> {
     let mut names = BTreeSet::new();
     for (path, file) in files {
-        if is_manifest(path) || path.ends_with(".tpl") {
-            names.extend(in_text(&file.lossy_text()?));
-        }
+        names.extend(in_file(path, file)?);
     }
     Ok(names)
 }

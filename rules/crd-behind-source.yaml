@@ -1,0 +1,11 @@
+id: crd-behind-source
+number: 170
+level: warning
+summary: The chart's copy of a CRD differs from the generated one, or is missing.
+reason: >-
+  The operator is built against the generated CRD. With an older copy, the API server drops the fields that the copy
+  lacks, and without one the operator cannot watch its kind.
+remedy: >-
+  Copy the generated CRD into the chart. If the chart follows another source, name that under `crd-sources` in
+  .crdlint.yaml, or set it to `[]`.
+link: https://book.kubebuilder.io/reference/generating-crd

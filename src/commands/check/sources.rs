@@ -1,0 +1,237 @@
+//! The CRDs of a chart that lie outside it: in a generated source, or in another chart.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::candidate::Candidate;
+use crate::error::Result;
+use crate::input::chart::{Chart, Contents, Packaging, Shipped, crds_dir};
+use crate::input::render::{self, Elsewhere, RenderSettings};
+use crate::input::repo::branch::Branch;
+use crate::input::repo::config::{Config, CrdDelivery};
+use crate::input::repo::crd_sources::{AddedCrds, CrdSource, SourceSearch, Sourcing};
+use crate::input::repo::survey::Survey;
+use crate::input::source::{ChartFiles, Folder, crd_names};
+use crate::judge::Comparison;
+use crate::judge::source_drift::{self, SourceDrift};
+use crate::remark::{Remark, RemarkId};
+use crate::report::Delivery;
+use crate::words;
+
+/// What the repository has for `chart`.
+pub fn sourcing(chart: &Candidate, branch: &Branch) -> Result<Sourcing> {
+    let search = SourceSearch {
+        survey: &*branch.survey()?,
+        repository: &branch.repository,
+        head: branch.head.as_ref(),
+        chart: &chart.files,
+        config: &chart.config,
+    };
+    search.find()
+}
+
+/// The files of a chart without the CRDs that a build has left in it.
+pub fn without_built_crds(files: &ChartFiles, survey: &Survey) -> Result<ChartFiles> {
+    let mut loaded = files.loaded.clone();
+    for (path, file) in &files.loaded {
+        if !survey.files.contains(&file.name) && !crd_names::in_file(path, file)?.is_empty() {
+            loaded.remove(path);
+        }
+    }
+    Ok(ChartFiles {
+        loaded,
+        ..files.clone()
+    })
+}
+
+/// What packaging makes of the two sides, and a remark on what was assumed.
+pub struct Packagings {
+    pub old: Packaging,
+    pub new: Packaging,
+    pub remark: Option<Remark>,
+}
+
+pub fn packagings(old: Option<&Chart>, sourcing: &Sourcing, config: &Config) -> Result<Packagings> {
+    let stated = Packaging {
+        added: None,
+        has_crd_job: config
+            .crd_delivery
+            .map(|delivery| delivery == CrdDelivery::Job),
+    };
+    let as_they_are = Packagings {
+        old: stated.clone(),
+        new: stated.clone(),
+        remark: None,
+    };
+    let Sourcing::Added(added) = sourcing else {
+        return Ok(as_they_are);
+    };
+    let (old_source, delivery) = match old.map(own_delivery).transpose()?.flatten() {
+        // On a guess, the source would hide that this release takes the CRDs out of the chart.
+        Some(_) if !added.is_evident => return Ok(as_they_are),
+        Some(delivery) => (None, config.crd_delivery.unwrap_or(delivery)),
+        None => {
+            let top = old.and_then(|old| old.files.folder.as_ref()?.repository_root());
+            let in_git = top.filter(|top| matches!(top, Folder::Git(_)));
+            (
+                in_git.map(|top| added.source.at(&top)).transpose()?,
+                added.delivery,
+            )
+        }
+    };
+    let adding = |source: Option<&CrdSource>| Packaging {
+        added: source.map(|source| (source.files.clone(), in_reports(delivery))),
+        ..stated.clone()
+    };
+    Ok(Packagings {
+        old: adding(old_source.as_ref()),
+        new: adding(Some(&added.source)),
+        remark: Some(assumption(added, delivery, config)),
+    })
+}
+
+/// How a chart ships the CRDs among its own files, if it has any.
+fn own_delivery(chart: &Chart) -> Result<Option<CrdDelivery>> {
+    for (path, file) in &chart.files.loaded {
+        if !crd_names::in_file(path, file)?.is_empty() {
+            return Ok(Some(if crds_dir::is_in_crds_dir(path) {
+                CrdDelivery::CrdsDir
+            } else {
+                CrdDelivery::Template
+            }));
+        }
+    }
+    Ok(None)
+}
+
+fn in_reports(delivery: CrdDelivery) -> Delivery {
+    match delivery {
+        CrdDelivery::CrdsDir => Delivery::CrdsDir,
+        CrdDelivery::Template => Delivery::Template,
+        CrdDelivery::Job => Delivery::Other,
+    }
+}
+
+fn assumption(added: &AddedCrds, delivery: CrdDelivery, config: &Config) -> Remark {
+    let places = words::some_of(&added.source.places, 3);
+    let how = match delivery {
+        CrdDelivery::CrdsDir => "as if they were in crds/",
+        CrdDelivery::Template => "as if they were templates",
+        CrdDelivery::Job => "as if every upgrade applied them",
+    };
+    let why = match config.crd_delivery {
+        Some(_) => "as configured",
+        None => "assumed; `crd-delivery` in .crdlint.yaml says otherwise",
+    };
+    Remark::new(
+        RemarkId::CrdSource,
+        format!("the chart has no CRD in git, so those of {places} are judged, {how} ({why})"),
+    )
+}
+
+/// Where the chart's copies differ from `source`.
+pub fn drift(
+    chart: &Chart,
+    source: &CrdSource,
+    comparison: &Comparison,
+    survey: &Survey,
+    settings: &RenderSettings,
+) -> Result<Vec<SourceDrift>> {
+    let packaging = Packaging {
+        added: Some((source.files.clone(), Delivery::CrdsDir)),
+        has_crd_job: None,
+    };
+    let generated = crds_dir::added(
+        &Chart {
+            packaging,
+            ..chart.clone()
+        },
+        &settings.caches.manifests,
+    )?;
+    let upgrades = comparison
+        .evaluations
+        .iter()
+        .filter_map(|evaluation| evaluation.upgrade.as_ref());
+    let mut copies: Vec<Shipped> = upgrades
+        .flat_map(|upgrade| &upgrade.crds)
+        .filter_map(|crd| crd.offered.clone())
+        .collect();
+    // The comparison leaves out templates that have not changed.
+    if comparison
+        .remarks()
+        .iter()
+        .any(|remark| remark.id == RemarkId::RenderSkipped)
+        || copies.is_empty()
+    {
+        copies = render::contents(chart, settings)?.crds;
+    }
+    let has_unread_dependency = !chart.package.unvendored().is_empty();
+    let mut expected = Vec::new();
+    for shipped in generated {
+        let has_copy = copies.iter().any(|copy| copy.crd.name == shipped.crd.name);
+        if has_copy
+            || (!has_unread_dependency
+                && survey
+                    .other_homes(&shipped.crd.name, &chart.files.path)?
+                    .is_empty())
+        {
+            expected.push(shipped);
+        }
+    }
+    source_drift::find(&copies, &expected)
+}
+
+/// What may tell where a CRD that has left a chart is now.
+pub struct Whereabouts<'a> {
+    pub survey: Option<&'a Survey>,
+    pub source: Option<&'a CrdSource>,
+    pub has_unread_dependency: bool,
+    /// Of the chart.
+    pub path: &'a str,
+}
+
+impl Whereabouts<'_> {
+    pub fn of_removed(
+        &self,
+        old: &Contents,
+        new: &Contents,
+    ) -> Result<BTreeMap<String, Elsewhere>> {
+        let names = |contents: &Contents| -> BTreeSet<String> {
+            contents
+                .crds
+                .iter()
+                .map(|shipped| shipped.crd.name.clone())
+                .collect()
+        };
+        let (before, after) = (names(old), names(new));
+        let mut places = BTreeMap::new();
+        for gone in old
+            .crds
+            .iter()
+            .map(|shipped| &shipped.crd)
+            .filter(|crd| !after.contains(&crd.name))
+        {
+            let homes = self
+                .survey
+                .map(|survey| survey.other_homes(&gone.name, self.path))
+                .transpose()?;
+            let is_successor = |other: &&Shipped| {
+                other.crd.names.kind == gone.names.kind && !before.contains(&other.crd.name)
+            };
+            let place = if let Some(home) = homes.into_iter().flatten().next() {
+                Elsewhere::Chart(home)
+            } else if let Some(successor) = new.crds.iter().find(is_successor) {
+                Elsewhere::Renamed(successor.crd.name.clone())
+            } else if self.has_unread_dependency
+                || self
+                    .source
+                    .is_some_and(|source| source.names.contains(&gone.name))
+            {
+                Elsewhere::Possibly
+            } else {
+                continue;
+            };
+            places.insert(gone.name.clone(), place);
+        }
+        Ok(places)
+    }
+}

@@ -1,0 +1,207 @@
+//! What the text of one template or data file shows.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use super::template::{self, Action};
+use crate::error::Result;
+use crate::input::chart::cache::Cache;
+use crate::input::source::File;
+
+/// Functions whose result differs from one render to the next.
+const RANDOM: [&str; 15] = [
+    "randAlphaNum",
+    "randAlpha",
+    "randAscii",
+    "randNumeric",
+    "randBytes",
+    "randInt",
+    "uuidv4",
+    "genCA",
+    "genPrivateKey",
+    "genSelfSignedCert",
+    "genSignedCert",
+    "htpasswd",
+    "bcrypt",
+    "encryptAES",
+    "shuffle",
+];
+
+/// A file, and what its text shows.
+#[derive(Debug, Default)]
+pub struct Text {
+    pub text: String,
+    /// Of the text outside its `define` blocks.
+    pub traits: Traits,
+    /// Whether a document of it may come out as any kind, since that is computed or the whole document is.
+    pub has_open_kind: bool,
+    pub defines: BTreeMap<String, Define>,
+}
+
+#[derive(Debug, Default)]
+pub struct Define {
+    pub text: String,
+    pub traits: Traits,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Traits {
+    pub holds_crd: bool,
+    /// Whether it has the word `CustomResourceDefinition` at all, outside comments and questions to the cluster.
+    pub mentions_crd: bool,
+    /// Whether it runs a template whose name or text is computed.
+    pub runs_unknown_text: bool,
+    /// Whether it decodes text, in which no search would find a CRD.
+    pub decodes: bool,
+    pub holds_job: bool,
+    pub holds_secret: bool,
+    pub random: bool,
+    pub looks_up: bool,
+    /// Whether it names `.Chart`, or runs text or a named template that may.
+    pub may_read_metadata: bool,
+    /// Whether it asks if this is an install or an upgrade.
+    pub asks_operation: bool,
+    /// The APIs that it asks `.Capabilities` for, `None` where that is computed.
+    pub asks_apis: BTreeSet<Option<String>>,
+    /// The paths and globs that it reads through `.Files`, `None` where that is computed.
+    pub reads: BTreeSet<Option<String>>,
+    pub includes: BTreeSet<String>,
+}
+
+impl Traits {
+    fn add_text(&mut self, text: &str) {
+        self.holds_crd |= names_kind(text, "CustomResourceDefinition");
+        self.mentions_crd |= mentions_crd(text);
+        self.holds_job |= names_kind(text, "Job");
+        self.holds_secret |= names_kind(text, "Secret");
+    }
+
+    fn add_code(&mut self, code: &str) {
+        let arguments = |function| {
+            template::first_arguments(code, function).map(|argument| argument.map(str::to_owned))
+        };
+        self.looks_up |= template::calls(code, "lookup");
+        self.holds_crd |= code.contains("\"kind\" \"CustomResourceDefinition\"");
+        self.random |= RANDOM
+            .iter()
+            .any(|function| template::calls(code, function));
+        self.asks_operation |= [".IsInstall", ".IsUpgrade", ".Release.Revision"]
+            .iter()
+            .any(|name| code.contains(name));
+        self.asks_apis.extend(arguments(".APIVersions.Has"));
+        let included: Vec<_> = arguments("include").chain(arguments("template")).collect();
+        self.may_read_metadata |=
+            code.contains("Chart") || template::calls(code, "tpl") || included.contains(&None);
+        let asks = template::calls(code, "lookup") || code.contains(".APIVersions");
+        self.mentions_crd |= !asks && mentions_crd(code);
+        self.decodes |= template::calls(code, "b64dec") || template::calls(code, "b32dec");
+        // A name with a `/` is that of a file.
+        let is_unknown =
+            |name: &Option<String>| name.as_ref().is_none_or(|name| name.contains('/'));
+        self.runs_unknown_text |= template::calls(code, "tpl") || included.iter().any(is_unknown);
+        if code
+            .split(".Files")
+            .skip(1)
+            .any(|rest| !rest.starts_with('.'))
+        {
+            self.reads.insert(None);
+        }
+        self.includes.extend(included.into_iter().flatten());
+        self.reads.extend(
+            [".Get", ".Glob", ".Lines", ".GetBytes"]
+                .into_iter()
+                .flat_map(arguments),
+        );
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        self.mentions_crd |= other.mentions_crd;
+        self.runs_unknown_text |= other.runs_unknown_text;
+        self.decodes |= other.decodes;
+        self.holds_crd |= other.holds_crd;
+        self.holds_job |= other.holds_job;
+        self.holds_secret |= other.holds_secret;
+        self.random |= other.random;
+        self.looks_up |= other.looks_up;
+        self.asks_operation |= other.asks_operation;
+        self.may_read_metadata |= other.may_read_metadata;
+        self.asks_apis.extend(other.asks_apis.iter().cloned());
+        self.reads.extend(other.reads.iter().cloned());
+        self.includes.extend(other.includes.iter().cloned());
+    }
+}
+
+/// Whether a line that is not a comment gives this `kind`, in any quoting.
+pub fn names_kind(text: &str, kind: &str) -> bool {
+    memchr::memmem::find_iter(text.as_bytes(), kind).any(|at| {
+        let key = text[..at]
+            .trim_end_matches(['"', '\'', ' '])
+            .strip_suffix(':')
+            .map(|key| key.trim_end_matches(['"', '\'', ' ']));
+        let whole_word = !text[at + kind.len()..].starts_with(char::is_alphanumeric);
+        key.and_then(|key| key.strip_suffix("kind"))
+            .is_some_and(|before| whole_word && !before.trim_end_matches(' ').ends_with('#'))
+    })
+}
+
+impl Text {
+    pub fn read(file: &File, cache: &Cache<Self>) -> Result<Arc<Self>> {
+        cache.get(file, |_| Ok(Self::scan(file.lossy_text()?)))
+    }
+
+    fn scan(text: String) -> Self {
+        let mut scanned = Self::default();
+        let (mut depth, mut read) = (0usize, 0);
+        let mut open: Option<(&str, usize, Traits)> = None;
+        let actions = template::actions(&text);
+        for action @ Action { span, code } in &actions {
+            let traits = open
+                .as_mut()
+                .map_or(&mut scanned.traits, |(_, _, traits)| traits);
+            traits.add_text(&text[read..span.start]);
+            traits.add_code(code);
+            read = span.end;
+            if depth == 0 && action.keyword() == "define" {
+                open = template::first_arguments(code, "define")
+                    .flatten()
+                    .next()
+                    .map(|name| (name, span.end, Traits::default()));
+            }
+            depth = (depth + usize::from(action.opens_block()))
+                .saturating_sub(usize::from(action.keyword() == "end"));
+            if let Some((name, start, traits)) = open.take_if(|_| depth == 0) {
+                scanned.defines.insert(
+                    name.into(),
+                    Define {
+                        text: text[start..span.start].into(),
+                        traits,
+                    },
+                );
+            }
+        }
+        scanned.traits.add_text(&text[read..]);
+        Self {
+            has_open_kind: text.split("\n---").any(has_open_kind),
+            text,
+            ..scanned
+        }
+    }
+}
+
+fn mentions_crd(text: &str) -> bool {
+    memchr::memmem::find_iter(text.as_bytes(), "CustomResourceDefinition").any(|at| {
+        let line = text[..at].rsplit('\n').next().unwrap_or_default();
+        !line.trim_start().starts_with('#')
+    })
+}
+
+fn has_open_kind(document: &str) -> bool {
+    let prints = |action: &Action| {
+        let is_silent = action.code.is_empty() || action.opens_block() || action.is_assignment();
+        !is_silent && !matches!(action.keyword(), "else" | "end")
+    };
+    match document.lines().find_map(|line| line.strip_prefix("kind:")) {
+        Some(kind) => kind.contains("{{") || kind.contains("List"),
+        None => template::actions(document).iter().any(prints),
+    }
+}

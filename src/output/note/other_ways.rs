@@ -1,0 +1,102 @@
+//! What a note says of a Job that can apply the CRDs, and of CRDs that leave the chart.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::blocks::FOLDED_LINES;
+use crate::escape::{markdown_block, markdown_code, shell_word};
+use crate::input::chart::CrdJob;
+use crate::input::render::Elsewhere;
+use crate::judge::Described;
+use crate::judge::upgrade::{CrdHazard, Hazard};
+use crate::words::some_of;
+
+/// Names the values that switch on a Job, if that applies every CRD that Helm does not.
+pub fn optional_job(hazards: &[Described]) -> Option<String> {
+    let mut jobs = hazards
+        .iter()
+        .filter_map(|described| match described.hazard {
+            Hazard::Crd(crd, CrdHazard::NotApplied) if crd.under_given_values => {
+                Some(&crd.wanted.as_ref()?.job)
+            }
+            _ => None,
+        });
+    let first = jobs.next()?;
+    let CrdJob::Behind(settings) = first else {
+        return None;
+    };
+    let flags: Vec<String> = settings
+        .iter()
+        .map(|setting| format!("--set {}", shell_word(&setting.to_string())))
+        .collect();
+    let flags = markdown_code(&flags.join(" "));
+    jobs.all(|job| job == first).then(|| format!("The easy way to update the CRDs is to upgrade with {flags}: a Job of the chart then applies them."))
+}
+
+/// The steps for each chart that takes CRDs over.
+pub fn hand_overs(hazards: &[Described]) -> Vec<String> {
+    let mut by_chart = BTreeMap::<(&str, bool), BTreeSet<&str>>::new();
+    for described in hazards {
+        if let Hazard::Crd(crd, CrdHazard::HandedOver(home)) = described.hazard {
+            by_chart
+                .entry((&home.chart, home.is_template))
+                .or_default()
+                .insert(&crd.name);
+        }
+    }
+    let paragraph = |((chart, is_template), crds): ((&str, bool), BTreeSet<&str>)| {
+        let names = some_of(crds.iter().copied().map(markdown_code), FOLDED_LINES);
+        let intro = format!("The chart {} now ships {names}.", markdown_code(chart));
+        if !is_template {
+            return format!("{intro} Take further updates from there.");
+        }
+        let crds: Vec<String> = crds
+            .into_iter()
+            .map(|crd| shell_word(crd).to_string())
+            .collect();
+        let crds = crds.join(" ");
+        let commands = format!(
+            "kubectl label crd {crds} app.kubernetes.io/managed-by=Helm --overwrite &&\n\
+             kubectl annotate crd {crds} meta.helm.sh/release-name=\"${{CRD_RELEASE:?}}\" meta.helm.sh/release-namespace=\"${{CRD_NAMESPACE:?}}\" --overwrite"
+        );
+        format!(
+            "{intro} After the upgrade, hand the CRDs over, with `CRD_RELEASE` and `CRD_NAMESPACE` set to the release \
+             that you will install that chart as. Then install it; with Helm 4, add `--force-conflicts`.\n\n{}",
+            markdown_block("sh", &commands).trim_end()
+        )
+    };
+    by_chart.into_iter().map(paragraph).collect()
+}
+
+/// Tells of the CRDs that stay behind. Deleting is offered only for those that live on nowhere.
+pub fn orphans(hazards: &[Described]) -> Vec<String> {
+    let mut paragraphs = Vec::new();
+    let mut dead = BTreeSet::new();
+    let mut alive = BTreeSet::new();
+    for described in hazards {
+        let Hazard::Crd(crd, CrdHazard::Orphaned) = described.hazard else {
+            continue;
+        };
+        match &crd.elsewhere {
+            None if crd.offered.is_none() => dead.insert(markdown_code(&crd.name)),
+            _ => alive.insert(markdown_code(&crd.name)),
+        };
+        if let Some(Elsewhere::Renamed(successor)) = &crd.elsewhere {
+            paragraphs.push(format!(
+                "{} takes the place of {}. Objects do not move to a new API group by themselves: create them again under it.",
+                markdown_code(successor),
+                markdown_code(&crd.name)
+            ));
+        }
+    }
+    if !alive.is_empty() {
+        paragraphs.push(format!(
+            "Helm leaves {} in the cluster.",
+            some_of(alive, FOLDED_LINES)
+        ));
+    }
+    if !dead.is_empty() {
+        let names = some_of(dead, FOLDED_LINES);
+        paragraphs.push(format!("Helm leaves {names} in the cluster. `kubectl delete crd` removes a CRD together with all its objects."));
+    }
+    paragraphs
+}
