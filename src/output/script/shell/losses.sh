@@ -204,7 +204,8 @@ save() {
     [ -s "$state/live.json" ] || continue
     [ -f "$state/applied" ] || [ -d "$state/objects" ] || continue
     make_backup_folder
-    cp "$state/live.json" "$backup/${state##*/}.crd.json"
+    kubectl patch --local --filename="$state/live.json" --type=merge --output=yaml >"$backup/${state##*/}.crd.yaml" \
+      --patch='{"metadata":{"resourceVersion":null,"uid":null,"creationTimestamp":null,"generation":null},"status":null}'
     [ ! -d "$state/objects" ] || mv "$state/objects" "$backup/${state##*/}.objects"
   done
   [ -n "${backup:-}" ] || return 0

@@ -44,5 +44,6 @@ done
 cat "$work/failures" >&2
 # A status is its controller's to write, and may well have moved on.
 cut -f 4 "$work/left" | grep -qx main || exit 0
-echo "Is the old CRD back? A rollback script needs RESTORE_CRDS=1 for one in crds/. The values are in $folder/erased.tsv." >&2
+printf '%s\n' 'Is the old CRD back? A rollback script needs RESTORE_CRDS=1 for one in crds/.' \
+  "The CRDs as they were are in $folder/*.crd.yaml, and the values in $folder/erased.tsv." >&2
 exit 1
