@@ -159,12 +159,33 @@ impl Run for Command {
             child.wait_with_output().unwrap()
         });
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Ran {
+        let ran = Ran {
             code: output.status.code().unwrap_or(-1),
             stdout: text(&output.stdout),
             stderr: text(&output.stderr),
+        };
+        record_findings(&ran);
+        ran
+    }
+}
+
+/// Adds the rule of each finding in a JSON report to the list from which `tests/run` tells that every rule fires.
+fn record_findings(ran: &Ran) {
+    let (Some(list), Ok(report)) = (
+        env::var_os("CRDLINT_FIRED_RULES"),
+        serde_json::from_str::<Value>(&ran.stdout),
+    ) else {
+        return;
+    };
+    let mut lines = String::new();
+    for chart in report["charts"].as_array().into_iter().flatten() {
+        for finding in chart["findings"].as_array().into_iter().flatten() {
+            lines += finding["rule"].as_str().unwrap();
+            lines += "\n";
         }
     }
+    let mut file = fs::File::options().append(true).open(list).unwrap();
+    file.write_all(lines.as_bytes()).unwrap();
 }
 
 /// A working directory, with a home and a temporary folder of its own beside it.

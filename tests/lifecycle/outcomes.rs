@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde_json::json;
+use walkdir::WalkDir;
 
 use crate::charts::{Case, check, pair};
 use crate::common::{BINARY, HELMS, Run, Sandbox, assert_current, crd, rules, tool};
@@ -34,26 +35,37 @@ fn every_case_has_its_outcome_and_its_findings() {
 }
 
 #[test]
-fn a_chart_compared_with_itself_is_silent() {
-    let sandbox = Sandbox::new();
-    for case in Case::all() {
-        let chart = sandbox
-            .crdlint(&[
-                "check",
-                &case.side("new"),
-                "--against",
-                &case.side("new"),
-                "--format=json",
-            ])
-            .exits(0)
-            .chart();
-        assert_eq!(
-            (&chart["changes"], &chart["findings"]),
-            (&json!([]), &json!([])),
-            "{}",
-            case.name
-        );
+fn a_chart_compared_with_a_retouched_copy_has_no_changes() {
+    let mut table = String::new();
+    for (case, helm) in Case::all().iter().zip(HELMS.iter().cycle()) {
+        let sandbox = Sandbox::new();
+        sandbox.copy(case.side("new"), "old");
+        sandbox.copy(case.side("new"), "new");
+        // Equal bytes would be neither rendered nor compared.
+        sandbox.write("old/templates/_old.tpl", "{{/* A helper. */}}\n");
+        sandbox.write("new/templates/_new.tpl", "{{/* A helper. */}}\n");
+        for entry in WalkDir::new(sandbox.path("new/crds")).into_iter().flatten() {
+            if entry.path().extension().is_some_and(|it| it == "yaml") {
+                let path = entry.path().to_str().unwrap();
+                sandbox.write(path, sandbox.read(path) + "\n# A comment.\n");
+            }
+        }
+        let mut command = sandbox.command(BINARY);
+        command.env("HELM_BIN", tool(helm));
+        let ran = command
+            .args(["check", "new", "--against=old", "--format=json"])
+            .run();
+        let chart = ran.chart();
+        assert!(!ran.stdout.contains("render-skipped"), "{}", case.name);
+        assert_eq!(chart["changes"], json!([]), "{}", case.name);
+        let mut fired: BTreeSet<&str> = rules(&chart["findings"]).into_iter().collect();
+        fired.remove("crd-keep-missing");
+        if !fired.is_empty() {
+            table += &format!("{}: {}\n", case.name, Vec::from_iter(fired).join(" "));
+        }
     }
+    // These charts have a hazard in every upgrade, such as a guard or a random Secret.
+    assert_current("fixtures/lifecycle/findings-unchanged.txt", &table);
 }
 
 #[test]

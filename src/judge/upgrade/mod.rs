@@ -15,7 +15,7 @@ mod resource_hazards;
 pub mod rollback;
 mod step;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 mod transition;
 
 pub use advice::for_operator;

@@ -1,0 +1,25 @@
+name: Weekly
+
+on:
+  schedule:
+    - cron: "17 3 * * 1"
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+jobs:
+  long:
+    runs-on: ubuntu-latest
+    timeout-minutes: 180
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: mamba-org/setup-micromamba@v2
+      - name: Every lifecycle case on a real API server
+        run: CRDLINT_ALL_CASES=1 tests/run --test lifecycle
+      - name: Scripts on clusters with a random past
+        run: CRDLINT_SEED=$((GITHUB_RUN_NUMBER * 100)) CRDLINT_PASTS=100 tests/run --test script pasts
+      - name: CRDs on older API servers
+        run: tests/run --test validity older_servers -- --ignored
