@@ -232,6 +232,7 @@ pub fn asides(change: &Change) -> Vec<(&'static str, String)> {
     });
     let marks = change.marks.iter().map(|mark| match mark {
         Mark::Status => ("note", "under .status, which controllers write".into()),
+        Mark::Embedded => ("note", "in a type that comes from Kubernetes".into()),
         Mark::Alpha => ("note", "in an alpha version".into()),
     });
     let hint = change.hint.iter().map(|hint| ("hint", hint.clone()));

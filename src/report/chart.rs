@@ -211,7 +211,7 @@ pub struct Change {
     /// A guess at what was meant, such as a rename.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hint: Option<String>,
-    /// Why a breaking change may matter less.
+    /// Why a change may matter less.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub marks: Vec<Mark>,
     /// The reason that the configuration gives for leaving it out of the verdict.

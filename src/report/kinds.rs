@@ -101,11 +101,13 @@ words! {
         /// It stays, with a CRD that the chart no longer has. Only in `preflight`.
         LeftBehind,
     }
-    /// Why a breaking change may matter less.
+    /// Why a change may matter less.
     Mark {
         /// It is under `.status`, which controllers write.
         Status,
         /// It is in an alpha version.
         Alpha,
+        /// It lies inside a type that the CRD takes from Kubernetes.
+        Embedded,
     }
 }

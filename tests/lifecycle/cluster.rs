@@ -30,6 +30,12 @@ fn in_parallel(cases: &[Case], work: impl Fn(&Case) + Sync) {
     }
 }
 
+/// The cases are folders, which `helm pull` does not take. `tests/pipeline` pulls from a real repository.
+const PULL_FROM_FOLDER: &str = r#"helm() {
+  if [ "$1" = pull ]; then command helm package "$2" -d "$7" && tar -xzf "$7"/*.tgz -C "$7"; else command helm "$@"; fi
+}
+"#;
+
 fn commands_of(note: &str) -> &str {
     note.split("```sh\n")
         .nth(1)
@@ -122,7 +128,7 @@ fn the_commands_of_a_note_and_the_steps_for_a_controller_make_a_plain_upgrade_sa
             .stdout;
         let commands = commands_of(&note);
         let (outcome, ran) = Release::install(&cluster, case, "helm3", "note").run(
-            &format!("set -e\n{commands}{PLAIN}"),
+            &format!("set -e\n{PULL_FROM_FOLDER}{commands}{PLAIN}"),
             "new",
             &[],
         );

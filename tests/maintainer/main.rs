@@ -9,6 +9,7 @@ mod crd_sources;
 mod delivery;
 mod fix;
 mod history;
+mod note_text;
 mod notes;
 mod policy;
 mod published;

@@ -148,9 +148,12 @@ fn commands_use_the_repository_that_the_chart_names_and_never_origin() {
         CHART_YAML,
         repository.read(CHART_YAML) + "  - https://github.com/acme/helm-charts\n",
     );
-    repository.crdlint(&["notes"]).says(&format!(
-        "https://raw.githubusercontent.com/acme/helm-charts/widgets-2.0.0/{CRD}"
-    ));
+    repository
+        .crdlint(&["notes"])
+        .says("for file in gadgets.yaml widgets.yaml; do")
+        .says(
+            "https://raw.githubusercontent.com/acme/helm-charts/widgets-2.0.0/charts/widgets/crds/",
+        );
 }
 
 #[test]

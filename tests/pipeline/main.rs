@@ -7,6 +7,7 @@ mod action;
 mod docs;
 mod formats;
 mod install;
+mod note_commands;
 mod published;
 mod server;
 mod terminal;

@@ -1,5 +1,7 @@
 //! A pair, compared and judged. The report, the note and the script are all made from this.
 
+use std::collections::BTreeMap;
+
 use super::candidate::{Candidate, GitHistory};
 use super::evaluate::{self, LoadedPair};
 use super::pair::ChartPair;
@@ -17,7 +19,7 @@ use crate::judge::policy::notes::{Notes, VersionStep};
 use crate::judge::policy::{self, ChartVersion, Release, Timing, Verdict};
 use crate::output::edit::note::NoteTarget;
 use crate::output::note;
-use crate::output::script::Publication;
+use crate::output::script::{Publication, packaged_files};
 use crate::remark::Remark;
 use crate::report::ChartReport;
 use crate::version::Version;
@@ -52,8 +54,9 @@ impl CheckedChart {
             Schedule::now(chart.config.versioning)
         };
         let notes = notes_files::read(&charts.new, &chart.config)?;
+        let packaged = packaged_files(&charts.new.package);
         let checked = Self::judge(pair, charts, &notes, comparison, schedule)?;
-        let publication = publication(pair, &checked, &notes, history);
+        let publication = publication(pair, &checked, &notes, history, packaged);
         Ok(Self {
             publication: Some(publication),
             ..checked
@@ -201,6 +204,7 @@ fn publication(
     checked: &CheckedChart,
     notes: &NotesFiles,
     history: Option<&GitHistory>,
+    packaged: BTreeMap<String, String>,
 ) -> Publication {
     let Candidate {
         metadata, config, ..
@@ -247,5 +251,8 @@ fn publication(
         // Helm would take it for a flag.
         chart: chart.filter(|reference| !reference.starts_with('-')),
         raw_base,
+        packaged,
+        guide: config.guide_for(&metadata.name, &checked.version),
+        controllers: config.controllers(),
     }
 }

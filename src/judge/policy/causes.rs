@@ -81,7 +81,7 @@ pub fn undelivered(comparison: &Comparison) -> BTreeSet<&str> {
         .collect()
 }
 
-/// The configuration can lower a breaking change that has a mark.
+/// The configuration can lower a change that has a mark.
 fn counted_impact(change: &Change, config: &Config) -> Impact {
     match change
         .marks
@@ -89,8 +89,8 @@ fn counted_impact(change: &Change, config: &Config) -> Impact {
         .filter_map(|mark| config.lower.get(mark))
         .min()
     {
-        Some(&lowered) if change.impact == Impact::Breaking => lowered,
-        _ => change.impact,
+        Some(&lowered) => lowered.min(change.impact),
+        None => change.impact,
     }
 }
 

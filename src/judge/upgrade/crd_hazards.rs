@@ -13,7 +13,7 @@ use crate::input::cluster::{LiveCrd, Owner};
 use crate::input::render::Elsewhere;
 
 /// Client-side apply copies the object into an annotation, and all annotations share this many bytes.
-const ANNOTATION_BYTES: usize = 262_144;
+pub const ANNOTATION_BYTES: usize = 262_144;
 
 pub fn of(crd: &Arc<Transition>, upgrade: &Upgrade) -> Vec<Hazard> {
     let mut found = Vec::new();

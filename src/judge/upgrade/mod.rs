@@ -19,10 +19,11 @@ pub mod tests;
 mod transition;
 
 pub use advice::for_operator;
+pub use crd_hazards::ANNOTATION_BYTES;
 pub use describe::describe;
 pub use detect::hazards;
 pub use hazard::{CrdHazard, Hazard, ReleaseHazard, ResourceHazard};
-pub use outcome::{Deployer, plain_upgrade, with_helm};
+pub use outcome::{Deployer, outcome, plain_upgrade, with_helm};
 pub use plan::Plan;
 pub use remedy::remedy;
 pub use step::{CrdStep, Pods, Refusal, ResourceStep, Selection, Step};

@@ -1,6 +1,7 @@
 //! What each deployer makes of a hazard, with no other step.
 
 use super::hazard::{CrdHazard, Hazard, ReleaseHazard, ResourceHazard};
+use crate::input::chart::Operation;
 use crate::judge::validity::FailsWith;
 use crate::report::{Outcome, PlainUpgrade};
 
@@ -27,6 +28,15 @@ pub fn outcome(hazard: &Hazard, deployer: Deployer) -> Outcome {
     use ResourceHazard as R;
     match hazard {
         Hazard::Crd(crd, hazard) => match (hazard, deployer) {
+            // Argo CD runs the hooks of an install at every sync, and deletes each first.
+            (C::Deleted | C::LeavesWithKeep | C::NotApplied, ArgoCd)
+                if crd
+                    .wanted
+                    .as_ref()
+                    .is_some_and(|it| it.is_hook_of(Operation::Install)) =>
+            {
+                Outcome::Deletes
+            }
             (C::Deleted, ArgoCd) if crd.wanted.is_some() => Outcome::Ok,
             (C::Deleted, ArgoCd) | (C::Orphaned | C::HandedOver(_), _) => Outcome::Orphaned,
             (C::Deleted, _) => Outcome::Deletes,

@@ -1,10 +1,16 @@
-//! The upgrade note: what changed in plain words, and then the commands.
+//! The upgrade note: what to do, what changed in plain words, and then the commands.
 
+mod advice;
 pub mod artifact_hub;
 mod blocks;
+mod catalogue;
 mod changes;
+mod controllers;
 mod markdown;
+mod opening;
 mod other_ways;
+mod phrases;
 mod steps;
+mod subjects;
 
 pub use markdown::markdown;

@@ -2,13 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::blocks::FOLDED_LINES;
 use crate::escape::{markdown_block, markdown_code, shell_word};
 use crate::input::chart::CrdJob;
 use crate::input::render::Elsewhere;
 use crate::judge::Described;
 use crate::judge::upgrade::{CrdHazard, Hazard};
-use crate::words::some_of;
+use crate::words::all_of;
 
 /// Names the values that switch on a Job, if that applies every CRD that Helm does not.
 pub fn optional_job(hazards: &[Described]) -> Option<String> {
@@ -44,7 +43,7 @@ pub fn hand_overs(hazards: &[Described]) -> Vec<String> {
         }
     }
     let paragraph = |((chart, is_template), crds): ((&str, bool), BTreeSet<&str>)| {
-        let names = some_of(crds.iter().copied().map(markdown_code), FOLDED_LINES);
+        let names = all_of(crds.iter().copied().map(markdown_code));
         let intro = format!("The chart {} now ships {names}.", markdown_code(chart));
         if !is_template {
             return format!("{intro} Take further updates from there.");
@@ -89,13 +88,10 @@ pub fn orphans(hazards: &[Described]) -> Vec<String> {
         }
     }
     if !alive.is_empty() {
-        paragraphs.push(format!(
-            "Helm leaves {} in the cluster.",
-            some_of(alive, FOLDED_LINES)
-        ));
+        paragraphs.push(format!("Helm leaves {} in the cluster.", all_of(alive)));
     }
     if !dead.is_empty() {
-        let names = some_of(dead, FOLDED_LINES);
+        let names = all_of(dead);
         paragraphs.push(format!("Helm leaves {names} in the cluster. `kubectl delete crd` removes a CRD together with all its objects."));
     }
     paragraphs

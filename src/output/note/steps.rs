@@ -1,33 +1,50 @@
 //! The part of a note that tells users what to run, from the same steps as the script.
 
-use std::collections::BTreeSet;
-
 use super::blocks::{folded, text};
 use crate::escape::{markdown_block, terminal};
 use crate::judge::Comparison;
 use crate::judge::upgrade::{CrdStep, Deployer, Plan, Refusal, Step};
 use crate::output::script::{self, Direction, Publication, ScriptRequest, refusal};
-use crate::report::{Delivery, Impact};
-use crate::rules::Rule;
 use crate::words::all_of;
 
-pub fn paragraphs(comparison: &Comparison, publication: &Publication) -> Vec<String> {
+/// What users have to do beside `helm upgrade`.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Work {
+    None,
+    /// Apply CRDs.
+    Apply,
+    /// Run a few commands that keep Helm from failing or deleting.
+    Prepare,
+    /// Run a script in place of Helm, or take steps by hand.
+    Script,
+}
+
+pub fn paragraphs(comparison: &Comparison, publication: &Publication) -> (Work, Vec<String>) {
     let plan = comparison.plan(Deployer::HELMS);
     if plan.is_plain() {
-        let mut changes = comparison.evaluations.iter().flat_map(|it| &it.changes);
-        if changes.any(|change| change.impact > Impact::Cosmetic && change.rule != Rule::CrdRemoved)
-        {
-            return vec!["`helm upgrade` updates the CRDs; no other step is needed.".into()];
-        }
-        return Vec::new();
+        return (Work::None, Vec::new());
     }
     let refusals = plan.refusals();
     if !refusals.is_empty() {
-        return refusals.into_iter().map(by_hand).collect();
+        return (Work::Script, refusals.into_iter().map(by_hand).collect());
     }
-    let commands = short_commands(&plan, comparison, publication)
-        .unwrap_or_else(|| whole_script(comparison, publication));
-    vec![commands, for_controllers(&plan, comparison).into()]
+    let Some(commands) = short_commands(&plan, comparison, publication) else {
+        // A guide that people wrote is shorter than a script that has to foresee every cluster.
+        let steps = match &publication.guide {
+            Some(guide) => format!(
+                "Follow the [steps for the CRDs](<{guide}>), or run the script that `crdlint plan` writes."
+            ),
+            None => whole_script(comparison, publication),
+        };
+        return (Work::Script, vec![steps]);
+    };
+    let is_prepared = |step: &Step| matches!(step, Step::Crd(crd, _) if plan.prepares(crd));
+    let work = if plan.steps().iter().any(is_prepared) {
+        Work::Prepare
+    } else {
+        Work::Apply
+    };
+    (work, vec![commands])
 }
 
 fn by_hand(why: &Refusal) -> String {
@@ -49,22 +66,11 @@ fn short_commands(
     publication: &Publication,
 ) -> Option<String> {
     let pasted = script::lines_to_paste(plan, comparison, publication)?;
-    let is_stale = |step: &Step| matches!(step, Step::Crd(crd, CrdStep::Apply { .. }) if !plan.has(crd, &CrdStep::Adopt));
-    let why = if plan.steps().iter().any(is_stale) {
-        "Helm does not update these CRDs. "
-    } else {
-        ""
-    };
-    let variables = all_of(
-        pasted
-            .variables
-            .iter()
-            .map(|variable| format!("`{}`", variable.name())),
-    );
+    let variables = all_of(pasted.variables.iter().map(|variable| variable.meaning()));
     let with = if variables.is_empty() {
         variables
     } else {
-        format!(", with {variables} set to yours")
+        format!(", with {variables}")
     };
     // A CRD must not change hands after a step has failed.
     let adopts = plan
@@ -75,10 +81,7 @@ fn short_commands(
         "sh",
         &pasted.lines.join(if adopts { " &&\n" } else { "\n" }),
     );
-    Some(format!(
-        "{why}Run this before you upgrade{with}:\n\n{}",
-        block.trim_end()
-    ))
+    Some(format!("Run this first{with}:\n\n{}", block.trim_end()))
 }
 
 fn whole_script(comparison: &Comparison, publication: &Publication) -> String {
@@ -93,23 +96,4 @@ fn whole_script(comparison: &Comparison, publication: &Publication) -> String {
     format!(
         "Upgrade with this script in place of `helm upgrade`. Its first lines say how to run it.\n\n{script}"
     )
-}
-
-fn for_controllers(plan: &Plan, comparison: &Comparison) -> &'static str {
-    let crds = comparison.evaluations.iter().flat_map(|it| &it.crds);
-    let templated = crds.filter(|crd| crd.enabled && crd.new_delivery != Some(Delivery::CrdsDir));
-    let templated: BTreeSet<&String> = templated.map(|crd| &crd.name).collect();
-    let only_applies = |step: &Step| match step {
-        Step::Crd(crd, _) => {
-            !(plan.prepares(crd) || (plan.applies(crd) && templated.contains(crd)))
-        }
-        _ => true,
-    };
-    if plan.steps().iter().all(only_applies) && !plan.touches_other_resources() {
-        "- Flux: set `.spec.upgrade.crds: CreateReplace` in the HelmRelease, and it updates the CRDs for you.\n\
-         - Argo CD: it updates the CRDs unless `skipCrds` is set. Large ones need the sync option `ServerSideApply=true`."
-    } else {
-        "- Flux: it runs Helm, so the same steps apply. Suspend the HelmRelease until they are done.\n\
-         - Argo CD: it needs no Helm labels, but prunes what leaves the chart. Protect that with the sync option `Prune=false`."
-    }
 }

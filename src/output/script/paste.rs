@@ -1,12 +1,20 @@
 //! A plan as a few lines to paste, for a note.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::commands::{self, Phase, Standalone};
 use crate::escape::{shell_word, uri};
+use crate::input::chart::Package;
+use crate::input::chart::crds_dir::is_in_crds_dir;
 use crate::input::render::CRD_API;
+use crate::input::repo::config::Controller;
 use crate::judge::Comparison;
 use crate::judge::upgrade::{CrdStep, Plan, Step};
+
+/// Commands that apply plain files take no more lines than this, if they can be joined.
+const MOST_LINES: usize = 4;
+/// As another manager, a later install or upgrade with Helm 4 would conflict.
+const APPLY: &str = "kubectl apply --server-side --force-conflicts --field-manager=helm -f";
 
 /// Where users will get the release.
 #[derive(Debug, Clone, Default)]
@@ -16,6 +24,29 @@ pub struct Publication {
     pub chart: Option<String>,
     /// The URL of the repository's root at the release's tag, for raw files.
     pub raw_base: Option<String>,
+    /// Where each file of a `crds/` lies in the published archive, by its name in reports.
+    pub packaged: BTreeMap<String, String>,
+    /// The address of an upgrade guide that lives elsewhere.
+    pub guide: Option<String>,
+    /// Those whose users get a line of their own.
+    pub controllers: Vec<Controller>,
+}
+
+/// For [`Publication::packaged`]. `helm package` unpacks every subchart into a folder of that chart's name.
+pub fn packaged_files(package: &Package) -> BTreeMap<String, String> {
+    let name = &package.metadata.name;
+    let mut files = BTreeMap::new();
+    for (path, file) in package
+        .files
+        .iter()
+        .filter(|(path, _)| is_in_crds_dir(path))
+    {
+        files.insert(file.name.clone(), format!("{name}/{path}"));
+    }
+    for (file, path) in package.subcharts.iter().flat_map(packaged_files) {
+        files.insert(file, format!("{name}/charts/{path}"));
+    }
+    files
 }
 
 #[derive(Default)]
@@ -34,12 +65,13 @@ pub enum Variable {
 }
 
 impl Variable {
-    pub fn name(self) -> &'static str {
+    /// The variable, and what to put in it.
+    pub fn meaning(self) -> &'static str {
         match self {
-            Self::Release => "RELEASE",
-            Self::Namespace => "NAMESPACE",
-            Self::Chart => "CHART",
-            Self::Version => "VERSION",
+            Self::Release => "your release in `RELEASE`",
+            Self::Namespace => "its namespace in `NAMESPACE`",
+            Self::Chart => "the chart's reference (`REPO/NAME` or `oci://...`) in `CHART`",
+            Self::Version => "the new version in `VERSION`",
         }
     }
 }
@@ -105,10 +137,15 @@ pub fn lines_to_paste(
     }
     for of_phase in all.chunk_by(|a, b| a.0 == b.0) {
         match of_phase.first() {
-            Some((Phase::Apply, _)) => {
-                pasted.add_applies(&applied, adopts, comparison, publication)
-            }
+            Some((Phase::Apply, _)) => pasted.add_applies(&applied, comparison, publication),
             _ => pasted.add_others(of_phase),
+        }
+    }
+    if pasted.lines.iter().flat_map(|it| it.lines()).count() > MOST_LINES {
+        for line in &mut pasted.lines {
+            *line = line
+                .replace("; do\n  ", "; do ")
+                .replace("\ndone", "; done");
         }
     }
     Some(pasted)
@@ -117,67 +154,56 @@ pub fn lines_to_paste(
 impl PastedLines {
     /// Adds one line for all the CRDs that get the same command.
     fn add_others(&mut self, commands: &[(Phase, Standalone)]) {
-        let mut groups = Vec::<(&str, &str, Vec<String>)>::new();
+        let mut groups = Vec::<(&str, String, Vec<String>)>::new();
         for (_, command) in commands {
-            match *command {
-                Standalone::Patch { crd, patch } => {
-                    self.lines.push(format!(
-                        "kubectl patch crd {} --type=merge --patch={}",
-                        shell_word(crd),
-                        shell_word(patch)
-                    ));
-                }
+            let (verb, crd, arguments) = match *command {
+                Standalone::Patch { crd, patch } => (
+                    "patch",
+                    crd,
+                    format!("--type=merge --patch={}", shell_word(patch)),
+                ),
                 Standalone::OnCrd {
                     verb,
                     crd,
                     arguments,
-                } => match groups.iter_mut().find(|group| group.0 == verb) {
-                    Some((.., names)) => names.push(shell_word(crd)),
-                    None => groups.push((verb, arguments, vec![shell_word(crd)])),
-                },
-                Standalone::Apply { .. } => {}
+                } => (verb, crd, arguments.into()),
+                Standalone::Apply { .. } => continue,
+            };
+            match groups
+                .iter_mut()
+                .find(|group| group.0 == verb && group.1 == arguments)
+            {
+                Some((.., names)) => names.push(shell_word(crd)),
+                None => groups.push((verb, arguments, vec![shell_word(crd)])),
             }
         }
-        for (verb, arguments, mut words) in groups {
-            let gap = if words.len() > 1 { " \\\n  " } else { " " };
-            if !arguments.is_empty() {
-                words.push(arguments.into());
-            }
-            self.lines
-                .push(format!("kubectl {verb} crd{gap}{}", words.join(gap)));
+        for (verb, arguments, names) in groups {
+            let line = format!("kubectl {verb} crd {} {arguments}", names.join(" "));
+            self.lines.push(line.trim_end().into());
         }
     }
 
+    /// Takes the plainest way to the CRDs that is open.
     fn add_applies(
         &mut self,
         applied: &[Applied],
-        adopts: bool,
         comparison: &Comparison,
         publication: &Publication,
     ) {
-        // As another manager, a later Helm 4 upgrade of a templated CRD would conflict.
-        let as_helm = adopts || applied.iter().any(|it| it.plain_file.is_none());
-        let manager = if as_helm { " --field-manager=helm" } else { "" };
-        let apply = format!("kubectl apply --server-side --force-conflicts{manager} -f");
-        let url = |applied: &Applied| {
-            let file = applied
-                .plain_file
-                .filter(|file| !file.contains(".tgz/") && applied.enabled)?;
-            Some(format!("{}/{}", publication.raw_base.as_ref()?, uri(file)))
-        };
-        if let Some(urls) = applied.iter().map(url).collect::<Option<BTreeSet<_>>>() {
-            return self.lines.extend(
-                urls.iter()
-                    .map(|url| format!("{apply} {}", shell_word(url))),
-            );
+        let files: Option<BTreeSet<&str>> =
+            applied.iter().map(Applied::file_for_everyone).collect();
+        if let (Some(files), Some(base)) = (&files, &publication.raw_base)
+            && !files.iter().any(|file| file.contains(".tgz/"))
+        {
+            let urls: Vec<String> = files
+                .iter()
+                .map(|file| format!("{base}/{}", uri(file)))
+                .collect();
+            return self.lines.push(apply_each("", &urls));
         }
         if publication.chart.is_none() {
             self.variables.insert(Variable::Chart);
         }
-        let chart = publication
-            .chart
-            .as_deref()
-            .map_or("\"$CHART\"".into(), shell_word);
         // A chart with a placeholder and no tag has no version to pin.
         let version = match publication.version.as_str() {
             "" => {
@@ -186,35 +212,88 @@ impl PastedLines {
             }
             version => shell_word(version),
         };
+        let chart = format!(
+            "{} --version {version}",
+            publication
+                .chart
+                .as_deref()
+                .map_or("\"$CHART\"".into(), shell_word),
+        );
         let is_all_applied =
             |shown: &BTreeSet<String>| shown.iter().eq(applied.iter().map(|it| it.crd));
-        if comparison
-            .evaluations
-            .iter()
-            .all(|it| it.shown_by_helm.as_ref().is_some_and(is_all_applied))
-        {
-            return self.lines.push(format!(
-                "helm show crds {chart} --version {version} | {apply} -"
+        let mut evaluations = comparison.evaluations.iter();
+        if evaluations.all(|it| it.shown_by_helm.as_ref().is_some_and(is_all_applied)) {
+            // Some releases of Helm tell on standard output what they pull from a registry.
+            let filter = match &publication.chart {
+                Some(chart) if !chart.starts_with("oci://") => "",
+                _ => " | grep -vE '^(Pulled|Digest): '",
+            };
+            return self
+                .lines
+                .push(format!("helm show crds {chart}{filter} |\n  {APPLY} -"));
+        }
+        let in_archive = |file| {
+            publication
+                .packaged
+                .get(file)
+                .map(|path| format!("/{path}"))
+        };
+        let packaged: Option<Vec<String>> =
+            files.and_then(|files| files.into_iter().map(in_archive).collect());
+        if let Some(paths) = packaged {
+            self.lines.push(format!(
+                "dir=$(mktemp -d) && helm pull {chart} --untar --untardir \"$dir\""
             ));
+            return self.lines.push(apply_each("\"$dir\"", &paths));
         }
         self.variables
             .extend([Variable::Release, Variable::Namespace]);
-        let pattern = |it: &Applied| {
-            format!(
-                " \\\n    -e {}",
-                shell_word(&format!("CustomResourceDefinition/{} {{", it.crd))
-            )
-        };
-        let names: String = applied.iter().map(pattern).collect();
-        self.lines.push(format!(
-            "helm get values \"$RELEASE\" -n \"$NAMESPACE\" -o yaml |\n  \
-             helm template \"$RELEASE\" {chart} --version {version} -n \"$NAMESPACE\" -f - --include-crds \\\n    \
-             --api-versions {CRD_API} \\\n    \
-             --kube-version \"$(kubectl version | sed -n 's/^Server Version: //p')\" |\n  \
-             sed -n '/^---/,$p' |\n  \
-             kubectl patch --local -f - --type=merge -p '{{}}' -o jsonpath='{{.kind}}/{{.metadata.name}} {{@}}{{\"\\n\"}}' |\n  \
-             grep -F{names} |\n  \
-             cut -d ' ' -f 2- | {apply} -"
-        ));
+        self.lines.push(render_and_apply(&chart, applied));
     }
+}
+
+impl<'a> Applied<'a> {
+    /// The file to apply, unless the CRD has to be rendered, or the reader's values decide whether it is wanted.
+    fn file_for_everyone(&self) -> Option<&'a str> {
+        if self.enabled { self.plain_file } else { None }
+    }
+}
+
+/// Applies `paths`, each after `start`, which is shell already.
+fn apply_each(start: &str, paths: &[String]) -> String {
+    let first = paths.first().map_or("", String::as_str);
+    if paths.len() == 1 {
+        return format!("{APPLY} {start}{}", shell_word(first));
+    }
+    let folders = first.rmatch_indices('/').map(|(at, _)| &first[..=at]);
+    let mut shared = folders.filter(|folder| paths.iter().all(|path| path.starts_with(folder)));
+    let folder = shared.next().unwrap_or_default();
+    let names: Vec<String> = paths
+        .iter()
+        .map(|path| shell_word(&path[folder.len()..]))
+        .collect();
+    format!(
+        "for file in {}; do\n  {APPLY} {start}{}\"$file\"\ndone",
+        names.join(" "),
+        shell_word(folder)
+    )
+}
+
+/// Renders the chart with the release's values, and picks the CRDs out. kubectl prints each object on one line for that.
+fn render_and_apply(chart: &str, applied: &[Applied]) -> String {
+    let pattern = |it: &Applied| {
+        format!(
+            " -e {}",
+            shell_word(&format!("CustomResourceDefinition/{} {{", it.crd))
+        )
+    };
+    let names: String = applied.iter().map(pattern).collect();
+    format!(
+        "helm get values \"$RELEASE\" -n \"$NAMESPACE\" -o yaml |\n  \
+         helm template \"$RELEASE\" {chart} -n \"$NAMESPACE\" -f - --include-crds --api-versions {CRD_API} \
+         --kube-version \"$(kubectl version | sed -n 's/^Server Version: //p')\" |\n  \
+         sed -n '/^---/,$p' | \
+         kubectl patch --local -f - --type=merge -p '{{}}' -o jsonpath='{{.kind}}/{{.metadata.name}} {{@}}{{\"\\n\"}}' |\n  \
+         grep -F{names} | cut -d ' ' -f 2- | {APPLY} -"
+    )
 }

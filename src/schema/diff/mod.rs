@@ -4,8 +4,10 @@ mod collections;
 mod conversion;
 mod definition;
 mod delta;
+mod embedded;
 mod fields;
 mod junctors;
+mod places;
 mod scalars;
 mod subresources;
 #[cfg(test)]
@@ -18,8 +20,10 @@ mod wording;
 use std::borrow::Cow;
 
 use delta::Delta;
+pub use embedded::embedded_type;
+pub use places::schema_at;
 
-use crate::report::{Change, Impact};
+use crate::report::{Change, Impact, Mark};
 use crate::rules::Rule;
 use crate::schema::KubeVersion;
 use crate::schema::apiserver::as_stored;
@@ -61,7 +65,15 @@ pub fn compare(
     deltas
         .into_iter()
         .map(|delta| delta.into_change(name, file, old.as_deref()))
+        .map(|change| with_embedded_mark(change, old.as_deref().zip(new.as_deref())))
         .collect()
+}
+
+fn with_embedded_mark(mut change: Change, sides: Option<(&Crd, &Crd)>) -> Change {
+    if sides.is_some_and(|(old, new)| embedded_type(&change, old, new).is_some()) {
+        change.marks.push(Mark::Embedded);
+    }
+    change
 }
 
 /// The CRD with what a list hands down to its items written on those too.

@@ -12,6 +12,7 @@ use globset::GlobMatcher;
 use serde::Deserialize;
 
 use crate::error::{Error, Result};
+use crate::escape::uri_part;
 use crate::report::{Impact, Level, Mark};
 use crate::rules::Rule;
 use crate::version::{self, Bump, Version};
@@ -54,7 +55,7 @@ pub struct Config {
     /// Single rows of the policy.
     #[cfg_attr(test, schemars(schema_with = "schema::cells"))]
     cells: BTreeMap<Cell, CellOverride>,
-    /// The impact that a breaking change with this mark counts as.
+    /// The impact that a change with this mark counts as, at most.
     #[cfg_attr(test, schemars(schema_with = "schema::lower"))]
     pub lower: BTreeMap<Mark, Impact>,
     /// The level of each kind of finding.
@@ -78,6 +79,11 @@ pub struct Config {
     pub tag_pattern: Option<String>,
     /// The file that holds the upgrade notes, relative to the chart.
     pub notes_file: Option<String>,
+    /// The address of an upgrade guide that notes link to. It may hold `{name}` and `{version}`.
+    #[cfg_attr(test, schemars(regex(pattern = "^https://")))]
+    upgrade_guide: Option<String>,
+    /// The controllers whose users get a line in a note. By default, all.
+    notes_controllers: Option<Vec<Controller>>,
     /// What users give to `helm install`. `{name}` stands for the chart's name.
     pub chart_reference: Option<String>,
     /// The git repository, for commands that fetch raw files.
@@ -151,6 +157,15 @@ pub enum CrdDelivery {
     Template,
     /// A Job, or the app itself, applies them in every upgrade.
     Job,
+}
+
+/// What deploys a chart in place of Helm's command line.
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum Controller {
+    Flux,
+    Argocd,
 }
 
 /// Values under which the chart is checked, beside its defaults.
@@ -271,6 +286,14 @@ impl Config {
         {
             return Err("repository: must be the https:// address of the git repository".into());
         }
+        let is_address = |guide: &String| {
+            guide.starts_with("https://")
+                && !guide
+                    .contains(|c: char| c.is_whitespace() || c.is_control() || "<>\\".contains(c))
+        };
+        if !self.upgrade_guide.iter().all(is_address) {
+            return Err("upgrade-guide: must be an https:// address".into());
+        }
         for (name, chart) in &self.overrides {
             if chart.has_top_level_keys() {
                 let keys = words::some_of(TOP_LEVEL_KEYS, TOP_LEVEL_KEYS.len());
@@ -346,10 +369,28 @@ impl Config {
             crd_delivery: own.crd_delivery.or(self.crd_delivery),
             tag_pattern: own.tag_pattern.or_else(|| self.tag_pattern.clone()),
             notes_file: own.notes_file.or_else(|| self.notes_file.clone()),
+            upgrade_guide: own.upgrade_guide.or_else(|| self.upgrade_guide.clone()),
+            notes_controllers: own
+                .notes_controllers
+                .or_else(|| self.notes_controllers.clone()),
             chart_reference: own.chart_reference.or_else(|| self.chart_reference.clone()),
             repository: own.repository.or_else(|| self.repository.clone()),
             ..Self::default()
         }
+    }
+
+    /// The address of the upgrade guide for one release.
+    pub fn guide_for(&self, name: &str, version: &Version) -> Option<String> {
+        let guide = self
+            .upgrade_guide
+            .as_ref()?
+            .replace("{name}", &uri_part(name));
+        Some(guide.replace("{version}", &version.to_string()))
+    }
+
+    pub fn controllers(&self) -> Vec<Controller> {
+        let all = || vec![Controller::Flux, Controller::Argocd];
+        self.notes_controllers.clone().unwrap_or_else(all)
     }
 
     pub fn demand(&self, cell: Cell) -> Demand {

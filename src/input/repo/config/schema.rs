@@ -31,7 +31,7 @@ pub fn cells(generator: &mut SchemaGenerator) -> Schema {
 pub fn lower(_: &mut SchemaGenerator) -> Schema {
     json_schema!({
         "type": "object",
-        "propertyNames": {"enum": ["status", "alpha"]},
+        "propertyNames": {"enum": ["status", "alpha", "embedded"]},
         "additionalProperties": {"enum": ["compatible", "risky"]},
     })
 }

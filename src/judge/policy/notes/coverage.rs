@@ -55,6 +55,7 @@ pub fn uncovered<'a>(note: &[&Passage], crds: &'a [NotedCrd]) -> Vec<&'a NotedCr
     };
     let applies = with_verb(&["apply", "replace", "create"]);
     let prepares = with_verb(&["label", "annotate", "patch", "delete", "get"]);
+    let edits = with_verb(&["label", "annotate", "patch"]);
     let linked = note.iter().any(|passage| links_to_steps(passage));
     let texts = note
         .iter()
@@ -71,9 +72,8 @@ pub fn uncovered<'a>(note: &[&Passage], crds: &'a [NotedCrd]) -> Vec<&'a NotedCr
         Some(ManualStep::Apply) => applied
             .as_ref()
             .is_none_or(|names| names.contains(crd.name.as_str())),
-        Some(ManualStep::Prepare) if prepares.is_empty() => {
-            linked || code.contains("--take-ownership")
-        }
+        Some(ManualStep::Prepare) if edits.is_empty() && linked => true,
+        Some(ManualStep::Prepare) if prepares.is_empty() => code.contains("--take-ownership"),
         // Commands that name no CRD pick them by a selector or in a loop.
         Some(ManualStep::Prepare) => words.contains(crd.name.as_str()) || names_none,
     };

@@ -1,0 +1,85 @@
+//! The CRDs of both charts by name, for what a change alone does not say.
+
+use std::collections::BTreeMap;
+
+use crate::escape::markdown_code as code;
+use crate::judge::Comparison;
+use crate::report::Change;
+use crate::schema::crd::{Crd, Schema};
+use crate::schema::diff::{embedded_type, schema_at};
+
+#[derive(Default)]
+pub struct Catalogue<'a> {
+    old: BTreeMap<&'a str, &'a Crd>,
+    new: BTreeMap<&'a str, &'a Crd>,
+}
+
+impl<'a> Catalogue<'a> {
+    /// Of the variants of a CRD, the first stands for all.
+    pub fn of(comparison: &'a Comparison) -> Self {
+        let mut catalogue = Self::default();
+        let upgrades = comparison.evaluations.iter().flat_map(|it| &it.upgrade);
+        for crd in upgrades.flat_map(|upgrade| &upgrade.crds) {
+            if let Some(old) = &crd.old {
+                catalogue.old.entry(&crd.name).or_insert(&old.crd);
+            }
+            if let Some(new) = &crd.offered {
+                catalogue.new.entry(&crd.name).or_insert(&new.crd);
+            }
+        }
+        catalogue
+    }
+
+    pub fn old_crd(&self, name: &str) -> Option<&'a Crd> {
+        self.old.get(name).copied()
+    }
+
+    pub fn new_crd(&self, name: &str) -> Option<&'a Crd> {
+        self.new.get(name).copied()
+    }
+
+    pub fn old_schema(&self, change: &Change) -> Option<&'a Schema> {
+        schema_of(self.old_crd(&change.crd)?, change)
+    }
+
+    pub fn new_schema(&self, change: &Change) -> Option<&'a Schema> {
+        schema_of(self.new_crd(&change.crd)?, change)
+    }
+
+    pub fn embedded_type(&self, change: &Change) -> Option<&'static str> {
+        embedded_type(
+            change,
+            self.old_crd(&change.crd)?,
+            self.new_crd(&change.crd)?,
+        )
+    }
+
+    /// A CRD's kind as Markdown, or its full name if another CRD has the same kind.
+    pub fn kind(&self, name: &str) -> String {
+        let Some(crd) = self.new_crd(name).or(self.old_crd(name)) else {
+            return code(name);
+        };
+        let mut all = self.old.values().chain(self.new.values());
+        if all.any(|other| other.names.kind == crd.names.kind && other.name != name) {
+            code(name)
+        } else {
+            code(&crd.names.kind)
+        }
+    }
+
+    /// How many versions a CRD has on both sides. A change in that many is in all of them.
+    pub fn shared_versions(&self, name: &str) -> usize {
+        let (Some(old), Some(new)) = (self.old_crd(name), self.new_crd(name)) else {
+            return 0;
+        };
+        let versions = old.versions.iter();
+        versions
+            .filter(|it| new.version(&it.name).is_some())
+            .count()
+    }
+}
+
+fn schema_of<'a>(crd: &'a Crd, change: &Change) -> Option<&'a Schema> {
+    let version = crd.version(change.version.as_deref()?)?;
+    schema_at(&version.schema, change.path.as_deref()?)
+}

@@ -1,0 +1,126 @@
+//! What those who deploy with Flux or Argo CD have to do, from what each makes of the hazards.
+
+use std::collections::BTreeSet;
+
+use crate::escape::markdown_code;
+use crate::input::repo::config::Controller;
+use crate::judge::Comparison;
+use crate::judge::upgrade::{ANNOTATION_BYTES, CrdHazard, Deployer, Hazard, outcome};
+use crate::report::{Delivery, Outcome};
+use crate::words::all_of;
+
+/// A line for each of the `controllers` that needs one. `has_steps` tells whether Helm's users have any.
+pub fn lines(comparison: &Comparison, controllers: &[Controller], has_steps: bool) -> Vec<String> {
+    let hazards: Vec<&Hazard> = comparison
+        .evaluations
+        .iter()
+        .flat_map(|it| &it.hazards)
+        .collect();
+    let mut lines = Vec::new();
+    for controller in controllers {
+        let (name, sentences) = match controller {
+            Controller::Flux => ("Flux", for_flux(&hazards, has_steps)),
+            Controller::Argocd => ("Argo CD", for_argo_cd(comparison, &hazards, has_steps)),
+        };
+        if !sentences.is_empty() {
+            lines.push(format!("- {name}: {}", sentences.join(" ")));
+        }
+    }
+    lines
+}
+
+/// Whether a version goes, so that objects may have to be rewritten whoever applies the CRD.
+fn needs_migration(hazard: &Hazard) -> bool {
+    matches!(
+        hazard,
+        Hazard::Crd(
+            _,
+            CrdHazard::StoredVersionDropped(_) | CrdHazard::FormerVersionDropped(_)
+        )
+    )
+}
+
+/// Whether applying `crds/` before Helm runs gets past the hazard.
+fn is_stale_crds_dir(hazard: &Hazard) -> bool {
+    matches!(
+        hazard,
+        Hazard::Crd(
+            crd,
+            CrdHazard::NotApplied
+                | CrdHazard::ObjectNotServed(_)
+                | CrdHazard::ObjectRejected(..)
+                | CrdHazard::ObjectPruned(..)
+        ) if crd.delivery() == Some(Delivery::CrdsDir)
+    )
+}
+
+fn for_flux(hazards: &[&Hazard], has_steps: bool) -> Vec<String> {
+    let remains = |hazard: &&Hazard| {
+        needs_migration(hazard)
+            || (outcome(hazard, Deployer::Flux) >= Outcome::Stale && !is_stale_crds_dir(hazard))
+    };
+    let sentence = if !has_steps {
+        return Vec::new();
+    } else if hazards.iter().any(remains) {
+        "it needs these steps too, so suspend the HelmRelease until they are done. \
+         `crdlint plan --no-helm` writes them without the `helm upgrade`."
+    } else if hazards.iter().any(|hazard| is_stale_crds_dir(hazard)) {
+        "set `.spec.upgrade.crds: CreateReplace` in the HelmRelease, and it applies the CRDs for you."
+    } else {
+        "with helm-controller 1.5 or later, it needs none of these steps."
+    };
+    vec![sentence.into()]
+}
+
+fn for_argo_cd(comparison: &Comparison, hazards: &[&Hazard], has_steps: bool) -> Vec<String> {
+    let ends_in = |wanted| {
+        let found = hazards
+            .iter()
+            .filter(move |hazard| outcome(hazard, Deployer::ArgoCd) == wanted);
+        found.copied()
+    };
+    let deleted: BTreeSet<&str> = ends_in(Outcome::Deletes).filter_map(Hazard::crd).collect();
+    let fails =
+        ends_in(Outcome::Fails).any(|it| !matches!(it, Hazard::Crd(_, CrdHazard::TooLarge)));
+    let mut sentences = Vec::new();
+    if !deleted.is_empty() {
+        sentences.push(format!(
+            "**each sync deletes {} with all its objects**, since it makes a Helm hook anew, and `Prune=false` does \
+             not stop that. Keep such a CRD out of the Application, and apply it separately.",
+            all_of(deleted.into_iter().map(markdown_code))
+        ));
+    } else if fails || hazards.iter().any(|hazard| needs_migration(hazard)) {
+        sentences.push(
+            "a sync can fail without these steps, so turn automatic sync off until they are done."
+                .into(),
+        );
+    } else if has_steps {
+        sentences.push(
+            "it needs none of these steps, and applies the CRDs unless `skipCrds` is set.".into(),
+        );
+    }
+    if needs_server_side_apply(comparison, has_steps) {
+        sentences.push("A CRD of this size needs the sync option `ServerSideApply=true`.".into());
+    }
+    // Argo CD does not track CRDs, unless a chart gives them the label that it tracked by before 3.0.
+    if ends_in(Outcome::Orphaned).any(|it| matches!(it, Hazard::Crd(_, CrdHazard::Deleted))) {
+        sentences.push(
+            "It leaves a CRD that the chart drops, unless it tracks by label and the CRD has \
+             `app.kubernetes.io/instance`; `Prune=false` guards that one."
+                .into(),
+        );
+    }
+    sentences
+}
+
+/// Where a plain upgrade will do, only a CRD that has just outgrown the limit is news.
+fn needs_server_side_apply(comparison: &Comparison, has_steps: bool) -> bool {
+    let upgrades = comparison.evaluations.iter().flat_map(|it| &it.upgrade);
+    upgrades.flat_map(|upgrade| &upgrade.crds).any(|crd| {
+        let [was, is] = [&crd.old, &crd.wanted].map(|side| {
+            side.as_ref()
+                .is_some_and(|it| it.source.json_bytes > ANNOTATION_BYTES)
+        });
+        is && crd.differs() && !crd.is_applied_by_job() && (has_steps || !was)
+    })
+}

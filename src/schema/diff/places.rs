@@ -1,0 +1,57 @@
+//! From the path of a change back to the schemas that it leads through.
+
+use crate::schema::crd::Schema;
+
+/// A schema on the way to a place.
+pub struct SchemaStep<'a> {
+    pub schema: &'a Schema,
+    /// The declared field by which the path goes on.
+    pub next: Option<&'a str>,
+    /// Whether the path ends here.
+    is_last: bool,
+}
+
+/// The schemas from the root towards `path`, as far as they exist.
+pub fn along<'a>(root: &'a Schema, path: &str) -> Vec<SchemaStep<'a>> {
+    let mut steps = Vec::new();
+    let mut rest = if path == "." { "" } else { path };
+    let mut here = Some(root);
+    while let Some(schema) = here {
+        let mut step = SchemaStep {
+            schema,
+            next: None,
+            is_last: rest.is_empty(),
+        };
+        here = None;
+        if let Some(after) = rest.strip_prefix("[]") {
+            here = schema.items.as_deref();
+            rest = after;
+        } else if let Some((name, field)) = first_field(schema, rest) {
+            step.next = Some(name);
+            here = Some(field);
+            rest = &rest[1 + name.len()..];
+        } else if let Some(after) = rest.strip_prefix(".*") {
+            here = schema.values();
+            rest = after;
+        }
+        steps.push(step);
+    }
+    steps
+}
+
+/// The schema at `path`.
+pub fn schema_at<'a>(root: &'a Schema, path: &str) -> Option<&'a Schema> {
+    let last = along(root, path).pop()?;
+    last.is_last.then_some(last.schema)
+}
+
+/// The field with which `path` begins. A name may hold dots, so the longest one wins.
+fn first_field<'a>(schema: &'a Schema, path: &str) -> Option<&'a (String, Schema)> {
+    let path = path.strip_prefix('.')?;
+    let ends = path.match_indices(['.', '[']).map(|(at, _)| at);
+    ends.chain([path.len()]).rev().find_map(|end| {
+        let fields = &schema.properties;
+        let found = fields.binary_search_by(|(name, _)| name.as_str().cmp(&path[..end]));
+        fields.get(found.ok()?)
+    })
+}
