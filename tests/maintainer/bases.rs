@@ -463,12 +463,14 @@ fn releases_on_release_branches_count_for_the_main_branch_only() {
 
 #[test]
 fn a_version_that_was_raised_ahead_of_its_release_keeps_the_last_tag() {
-    let repository = released("3.5.0");
-    repository.set_version("3.6.0");
-    repository.commit("Open 3.6");
-    push(&repository);
-    repository.git(&["switch", "--create", "feature"]);
-    assert_eq!(repository.check(&[], 0)["against"], "git:widgets-3.5.0");
+    for next in ["3.6.0", "3.5.2"] {
+        let repository = released("3.5.0");
+        repository.set_version(next);
+        repository.commit("Raise the version");
+        push(&repository);
+        repository.git(&["switch", "--create", "feature"]);
+        assert_eq!(repository.check(&[], 0)["against"], "git:widgets-3.5.0");
+    }
 }
 
 #[test]
@@ -673,10 +675,9 @@ fn a_push_answers_for_an_unreleased_change_that_it_brings() {
     repository.set_fields(&["colour"]);
     repository.commit("Drop size");
     push(&repository);
-    repository
-        .command("crdlint")
-        .env("CI", "true")
-        .run()
-        .exits(1)
-        .says("field-removed");
+    let mut in_ci = repository.command("crdlint");
+    in_ci.env("CI", "true").run().exits(1).says("field-removed");
+    repository.release("1.4.3");
+    push(&repository);
+    in_ci.run().exits(1).says("the release before this one");
 }

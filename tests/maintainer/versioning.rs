@@ -35,8 +35,15 @@ fn level_of(chart: &Value, rule: &str) -> Value {
 
 #[test]
 fn past_releases_tell_whose_number_the_version_is() {
+    let misplaced = with_releases(&[
+        ("1.4.0", "1.4.0", "2023-01-10"),
+        ("1.5.0", "1.5.0", "2023-06-10"),
+        ("1.6.0", "1.6.0", "2024-01-10"),
+    ]);
+    misplaced.git(&["tag", "widgets-1.4.1", "widgets-1.5.0"]);
     for (repository, versioning) in [
         (following_the_app(), "app"),
+        (misplaced, "app"),
         (
             with_releases(&[
                 ("24.10.0", "1.0.0", "2024-10-20"),

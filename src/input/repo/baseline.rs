@@ -50,9 +50,13 @@ pub struct BaselineSearch<'a> {
 impl BaselineSearch<'_> {
     pub fn find(&self) -> Result<Baseline> {
         self.require_the_pull_request()?;
-        let is_being_built =
-            |tag: &&Tag| Some(&tag.name) == self.branch.ci.tag.as_ref() && self.is_at_head(tag);
-        if let Some(tag) = self.releases.tags.iter().find(is_being_built) {
+        let ci = &self.branch.ci;
+        // A job may tag the commit before it runs the check.
+        let is_being_built = |tag: &&Tag| match &ci.tag {
+            Some(name) => *name == tag.name && self.is_at_head(tag),
+            None => ci.is_ci && ci.target_branch.is_none() && self.is_at_head(tag),
+        };
+        if let Some(tag) = self.releases.tags.iter().rfind(is_being_built) {
             return self.before(&tag.version);
         }
         match (self.numbering()?, self.given_version) {
@@ -235,6 +239,11 @@ impl BaselineSearch<'_> {
             // Commits on this branch are all checked against the last tag, unless tagging has stopped.
             let is_pushed = self.branch.fork()?.is_some_and(|fork| !fork.is_own_branch);
             return Ok(is_pushed && !is_next_after(&last.tag.version, there));
+        }
+        // Patches since the last tag may still wait for their release, and they hide no missing bump.
+        let is_patched = there.major > 0 && last.tag.series() == (there.major, there.minor);
+        if is_patched && there == version && !has_misplaced_tag {
+            return Ok(false);
         }
         if has_misplaced_tag || there != version || !is_next_after(&last.tag.version, there) {
             return Ok(true);

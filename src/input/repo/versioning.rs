@@ -118,8 +118,17 @@ fn from_tags(releases: &ReleaseTags) -> Result<Vec<PastRelease>> {
     {
         if let Some(release) = releases.at(series[0])? {
             let began = series[series.len() - 1].time;
+            // A tag may be on the wrong commit, and `Chart.yaml` there still shows how its two numbers relate.
+            let version = match release.declared {
+                Some(declared)
+                    if releases.numbering == Numbering::Agrees && !is_zero(&declared) =>
+                {
+                    declared
+                }
+                _ => release.tag.version,
+            };
             past.push(PastRelease {
-                version: release.tag.version,
+                version,
                 app_version: release.app_version,
                 began,
             });
