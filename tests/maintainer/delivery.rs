@@ -60,6 +60,28 @@ fn a_hook_job_delivers_the_crds_that_it_applies_while_it_is_on() {
 }
 
 #[test]
+fn a_job_delivers_a_subchart_s_crd_only_if_it_names_its_file() {
+    let repository = released("1.4.1");
+    let (folder, file) = (
+        "charts/widgets/charts/part",
+        "charts/widgets/charts/part/crds/widgets.yaml",
+    );
+    repository.add_chart(folder, "1.0.0");
+    repository.write(file, crd("parts", &["size"]));
+    repository.write(VALUES, "job: true\n");
+    repository.release("1.4.2");
+    repository.write(file, crd("parts", &["size", "colour"]));
+    repository.set_version("1.5.0");
+    for (applied, code) in [("/crds/other.yaml]", 1), ("/crds/widgets.yaml]", 0)] {
+        let from_its_image = JOB
+            .replace("configMap: {name: files}", "emptyDir: {}")
+            .replace("/files]", applied);
+        repository.write("charts/widgets/templates/job.yaml", from_its_image);
+        repository.check(&[], code);
+    }
+}
+
+#[test]
 fn a_crd_is_found_however_a_template_yields_it() {
     type Files = fn(String) -> Vec<(&'static str, String)>;
     let ways: [(&str, Files); 5] = [

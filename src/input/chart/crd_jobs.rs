@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use super::annotations::Operation;
 use super::resource::Resource;
-use crate::input::source::crd_names;
+use super::shipped::Shipped;
+use crate::input::source::{base_name, crd_names};
 use crate::yaml::Json;
 
 /// A step of a script with one of these words reads or removes CRDs, and does not write them.
@@ -35,8 +36,8 @@ const WRITING_VERBS: [&str; 6] = ["apply", "install", "upgrade", "update", "sync
 pub enum AppliedCrds {
     /// Those in the ConfigMaps that it mounts.
     Named(BTreeSet<String>),
-    /// It has them in its image, in an archive or from a URL, so they are taken to be all of its chart's.
-    All,
+    /// It has them in its image, in an archive or from a URL. Its commands may name their files.
+    Unseen { script: String },
 }
 
 impl AppliedCrds {
@@ -47,20 +48,24 @@ impl AppliedCrds {
         }
         let pod = &job.body["spec"]["template"]["spec"];
         let mounted = mounted_crds(pod, resources);
-        if !updates_crds(&job.name, &script(pod), !mounted.is_empty()) {
+        let script = script(pod);
+        if !updates_crds(&job.name, &script, !mounted.is_empty()) {
             return None;
         }
         Some(if mounted.is_empty() {
-            Self::All
+            Self::Unseen { script }
         } else {
             Self::Named(mounted)
         })
     }
 
-    pub fn covers(&self, crd: &str) -> bool {
+    /// `is_own` tells whether the CRD is of the Job's own chart. Those are all taken to be applied, unless it lists them.
+    pub fn covers(&self, shipped: &Shipped, is_own: bool) -> bool {
         match self {
-            Self::Named(names) => names.contains(crd),
-            Self::All => true,
+            Self::Named(names) => names.contains(&shipped.crd.name),
+            Self::Unseen { script } => {
+                is_own || script.contains(&base_name(&shipped.file).to_lowercase())
+            }
         }
     }
 }

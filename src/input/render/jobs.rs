@@ -32,9 +32,9 @@ pub fn assign(renderer: &Renderer, install: &Install, try_switches: bool) -> Res
         // A Job is for the CRDs of its own chart, and if that has none, for those of the subcharts.
         let is_for = |applier: &&Applier| {
             let has_own = crds.iter().any(|other| other.subchart == applier.subchart);
-            let is_named = matches!(applier.crds, AppliedCrds::Named(_));
-            applier.crds.covers(&shipped.crd.name)
-                && (is_named || !has_own || applier.subchart == shipped.subchart)
+            applier
+                .crds
+                .covers(shipped, !has_own || applier.subchart == shipped.subchart)
         };
         match appliers.iter().find(is_for) {
             Some(applier) if shipped.delivery == Delivery::CrdsDir => Shipped {
