@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::chart_diff::{self, CrdPair, VersionLabels};
+use super::install;
 use super::upgrade::drift::{self, Drift};
 use super::upgrade::{self, Deployer, Hazard, Plan, ReleaseHazard, Upgrade, remedy};
 use super::{kubernetes, validity};
@@ -10,7 +11,7 @@ use crate::error::Result;
 use crate::input::cluster::{DryRun, Records};
 use crate::input::render::Inventory;
 use crate::remark::Remark;
-use crate::report::{Change, CrdEntry, PlainUpgrade};
+use crate::report::{Change, CrdEntry, Outcome, PlainUpgrade};
 
 #[derive(Debug, Clone, Default)]
 pub struct Evaluation {
@@ -57,6 +58,16 @@ impl Evaluation {
             kubernetes::hazards(inventory)
                 .into_iter()
                 .map(Hazard::Server),
+        );
+        let changed = pairs
+            .iter()
+            .filter(|pair| !pair.changes.is_empty())
+            .map(|pair| pair.name)
+            .collect();
+        hazards.extend(
+            install::faults(inventory, &changed)
+                .into_iter()
+                .map(Hazard::Install),
         );
         let mut undelivered = BTreeSet::new();
         if let Some(upgrade) = &upgrade {
@@ -121,11 +132,13 @@ impl Evaluation {
             .crds
             .iter()
             .filter_map(|crd| drift::of_dry_run(crd, dry_runs.get(&crd.name)?, &modelled.hazards));
+        // What is only untidy in the chart is for its maintainers.
+        let concerns_operator = |hazard: &&Hazard| !matches!(hazard, Hazard::Install(fault) if fault.outcome(true) == Outcome::Ok);
         let hazards = drift
             .hazards()
             .into_iter()
             .chain(answered)
-            .chain(modelled.hazards.iter().cloned())
+            .chain(modelled.hazards.iter().filter(concerns_operator).cloned())
             .collect();
         let remarks = modelled
             .remarks

@@ -3,6 +3,7 @@
 pub mod chart_diff;
 mod comparison;
 mod evaluation;
+pub mod install;
 pub mod kubernetes;
 pub mod live_objects;
 pub mod policy;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::resource::Resource;
 use super::shipped::Shipped;
-use crate::remark::Remark;
+use crate::remark::{Remark, RemarkId};
 use crate::schema::crd::Defect;
 
 #[derive(Debug, Clone, Default)]
@@ -23,5 +23,26 @@ pub struct Contents {
     pub left_out: BTreeSet<String>,
     /// The keys of the values that can switch a CRD.
     pub gate_keys: BTreeSet<String>,
+    /// The files that are too large for Helm, with their sizes.
+    pub oversized_files: Vec<(String, u64)>,
+    pub has_unvendored_dependency: bool,
     pub remarks: Vec<Remark>,
+}
+
+impl Contents {
+    /// The CRDs that the given values switch on.
+    pub fn enabled_crds(&self) -> impl Iterator<Item = &Shipped> {
+        self.crds.iter().filter(|shipped| shipped.enabled)
+    }
+
+    pub fn enabled_crd(&self, name: &str) -> Option<&Shipped> {
+        self.enabled_crds().find(|shipped| shipped.crd.name == name)
+    }
+
+    /// Whether something had to be stood in for to render the chart.
+    pub fn has_placeholders(&self) -> bool {
+        self.remarks
+            .iter()
+            .any(|remark| remark.id == RemarkId::RenderRepaired)
+    }
 }

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use rayon::prelude::*;
 
 use super::cache::Cache;
+use super::helm_yaml;
 use super::{Chart, CrdJob, Keep};
 use super::{ChartTree, Contents, Form, Shipped, SizeLimit, Subchart};
 use crate::error::{Error, Result};
@@ -53,6 +54,7 @@ impl Manifest {
                 "the file is UTF-16, so `helm install` fails on it; save it as UTF-8",
             ));
         }
+        manifest.defects.extend(helm_yaml::defect(&text));
         let form = if documents.iter().all(crd::is_crd) {
             Form::PlainFile
         } else {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 use super::annotations::{self, HookEvent, Operation};
+use super::dropped_keys::{self, DroppedKey};
 use super::setting::Setting;
 use crate::report::Delivery;
 use crate::schema::crd::{Crd, Defect};
@@ -65,6 +66,7 @@ pub struct SourceFacts {
     pub legacy_api: bool,
     /// Its size as compact JSON.
     pub json_bytes: usize,
+    pub dropped_keys: Vec<DroppedKey>,
     /// What kept it from being read whole.
     malformed: Vec<Defect>,
     /// A history meets one file in many releases, and validates it once.
@@ -81,6 +83,7 @@ impl Shipped {
         };
         let hooks = HookEvent::all_of(&document);
         let json_bytes = document.json_bytes();
+        let dropped_keys = dropped_keys::find(&document);
         let legacy_api = document
             .text_at(&["apiVersion"])
             .is_some_and(|api| api.ends_with("/v1beta1"));
@@ -88,6 +91,7 @@ impl Shipped {
         let source = Arc::new(SourceFacts {
             legacy_api,
             json_bytes,
+            dropped_keys,
             malformed,
             refusals: Mutex::default(),
         });

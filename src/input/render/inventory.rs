@@ -48,6 +48,7 @@ pub struct Inventory {
     pub values_faults: Vec<ValuesFault>,
     /// Where the CRDs that the new chart no longer has are now, by name.
     pub elsewhere: BTreeMap<String, Elsewhere>,
+    pub release: String,
     pub namespace: String,
     pub kube: Option<KubeVersion>,
     /// The new chart's `kubeVersion`. In a live cluster only its own version counts.
@@ -115,6 +116,7 @@ impl Inventory {
         let inventory = Self::gather(before.as_ref(), &after, settings, scope)?;
         Ok(Self {
             shown_by_helm: shown_by_helm(new, &inventory.new),
+            release: settings.release.clone(),
             namespace: settings.namespace.clone(),
             kube: settings.kube(),
             kube_version_range: kube_version_range(new),
@@ -160,6 +162,7 @@ impl Inventory {
             elsewhere: BTreeMap::new(),
             documents: documents(&tree, &install.rendered.text)?,
             values_faults: values.faults,
+            release: settings.release.clone(),
             namespace: settings.namespace.clone(),
             kube: settings.kube(),
             kube_version_range: None,

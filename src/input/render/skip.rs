@@ -8,6 +8,7 @@ use super::scan::{Scan, Template};
 use super::settings::RenderSettings;
 use crate::error::Result;
 use crate::input::chart::crds_dir::{self, is_in_crds_dir};
+use crate::input::chart::oversized;
 use crate::input::chart::{Chart, ChartTree, Contents, CrdJob, Package, Shipped};
 use crate::input::source::{Tree, is_manifest, same_files};
 use crate::report::Delivery;
@@ -31,6 +32,11 @@ impl<'a> Unrendered<'a> {
         settings: &RenderSettings,
     ) -> Result<Self> {
         let ignored = &chart.files.ignored;
+        let contents = Contents {
+            oversized_files: oversized::files(chart)?,
+            has_unvendored_dependency: !chart.package.unvendored().is_empty(),
+            ..contents
+        };
         let added = crds_dir::added(chart, &settings.caches.manifests)?;
         let with_stated_job = |shipped: Shipped| match chart.packaging.has_crd_job {
             Some(true) => Shipped {
@@ -97,7 +103,7 @@ impl<'a> Unrendered<'a> {
     pub fn renders_as(&self, other: &Self) -> Result<bool> {
         let either = |test: fn(&Self) -> bool| test(self) || test(other);
         let reads = Reads {
-            crds_dir: either(Self::depends_on_crds_dir),
+            crds_dir: either(Self::depends_on_crds_dir) || other.needs_more_of_templates(self),
             metadata: either(Self::depends_on_release),
         };
         Ok(same_files(self.ignored, other.ignored, is_manifest)?
@@ -110,6 +116,22 @@ impl<'a> Unrendered<'a> {
             let traits = &template.traits;
             let asks = traits.asks_operation || traits.looks_up || !traits.asks_apis.is_empty();
             traits.may_read_metadata || traits.random || asks || template.may_yield_crd
+        })
+    }
+
+    /// Whether `crds/` gains a CRD that a role may have to name, or a webhook that needs a Service.
+    fn needs_more_of_templates(&self, old: &Self) -> bool {
+        self.contents.enabled_crds().any(|shipped| {
+            let before = old.contents.enabled_crd(&shipped.crd.name);
+            let names_group = || {
+                self.scan
+                    .templates
+                    .iter()
+                    .any(|template| template.text.text.contains(&shipped.crd.group))
+            };
+            let gains_webhook = shipped.crd.webhook.is_some()
+                && before.is_none_or(|before| before.crd.webhook != shipped.crd.webhook);
+            gains_webhook || before.is_none() && names_group()
         })
     }
 

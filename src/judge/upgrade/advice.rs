@@ -24,7 +24,7 @@ pub fn for_operator(hazard: &Hazard) -> String {
         },
         Hazard::Server(ServerHazard::Rule { .. }) => "nothing, if the server takes the CRD; the rule is for the chart's maintainers".into(),
         Hazard::Server(ServerHazard::Floor(floor)) => format!("first upgrade the cluster to Kubernetes {}", floor.since()),
-        Hazard::Invalid(_) => "stay on a version of the chart without this fault, and tell its maintainers".into(),
+        Hazard::Invalid(_) | Hazard::Install(_) => "stay on a version of the chart without this fault, and tell its maintainers".into(),
     }
 }
 

@@ -6,6 +6,7 @@ use super::transition::Transition;
 use crate::input::chart::{CrdJob, Keep, Operation, Setting};
 use crate::input::render::Elsewhere;
 use crate::input::repo::survey::CrdHome;
+use crate::judge::install;
 use crate::report::{Delivery, Finding, Level};
 use crate::rules::Rule;
 use crate::words::some_of;
@@ -21,6 +22,7 @@ pub fn describe(hazard: &Hazard) -> Option<Finding> {
         ),
         Hazard::Release(hazard) => Some(of_release(hazard)),
         Hazard::Server(hazard) => Some(hazard.finding()),
+        Hazard::Install(fault) => Some(install::describe(fault)),
         Hazard::Invalid(invalid) => Some(invalid.finding()),
     }
 }

@@ -9,6 +9,7 @@ use super::transition::Transition;
 use crate::input::chart::Resource;
 use crate::input::render::ValuesFault;
 use crate::input::repo::survey::CrdHome;
+use crate::judge::install::InstallFault;
 use crate::judge::kubernetes::ServerHazard;
 use crate::judge::validity::Invalid;
 
@@ -18,6 +19,7 @@ pub enum Hazard {
     Resource(ResourceRef, ResourceHazard),
     Release(ReleaseHazard),
     Invalid(Invalid),
+    Install(InstallFault),
     Server(ServerHazard),
 }
 
@@ -177,7 +179,7 @@ impl Hazard {
             Self::Crd(crd, _) => crd.under_given_values,
             Self::Server(hazard) => hazard.shipped().enabled,
             Self::Invalid(invalid) => invalid.shipped().is_none_or(|shipped| shipped.enabled),
-            Self::Resource(..) | Self::Release(_) => true,
+            Self::Resource(..) | Self::Release(_) | Self::Install(_) => true,
         }
     }
 
@@ -185,7 +187,11 @@ impl Hazard {
     pub fn crd(&self) -> Option<&str> {
         match self {
             Self::Crd(crd, _) => Some(&crd.name),
-            Self::Resource(..) | Self::Release(_) | Self::Invalid(_) | Self::Server(_) => None,
+            Self::Resource(..)
+            | Self::Release(_)
+            | Self::Invalid(_)
+            | Self::Server(_)
+            | Self::Install(_) => None,
         }
     }
 }

@@ -111,6 +111,7 @@ pub fn outcome(hazard: &Hazard, deployer: Deployer) -> Outcome {
             ) => Outcome::Ok,
         },
         Hazard::Server(_) => Outcome::Ok,
+        Hazard::Install(fault) => fault.outcome(matches!(deployer, Helm4 | Flux)),
         Hazard::Invalid(invalid) => match (invalid.fails_with(), deployer) {
             (FailsWith::Nothing, ArgoCd) => Outcome::Fails,
             (FailsWith::Nothing, _) | (FailsWith::StrictClient, Helm3 | ArgoCd) => Outcome::Ok,

@@ -8,6 +8,7 @@ use super::step::{CrdStep, Refusal, ResourceStep, Step};
 use super::transition::Transition;
 use crate::input::chart::values::merge;
 use crate::input::chart::{Form, Operation, Shipped};
+use crate::judge::install;
 use crate::report::Delivery;
 use crate::schema::crd::Crd;
 use crate::yaml::Json;
@@ -30,6 +31,10 @@ pub fn remedy(hazard: &Hazard, deployer: Deployer) -> Vec<Step> {
             | ReleaseHazard::RollbackMeetsKept(_) => Vec::new(),
         },
         Hazard::Server(_) => Vec::new(),
+        Hazard::Install(fault) if fault.stops_script() => vec![Step::Refuse(
+            Refusal::InvalidChart(install::describe(fault).message),
+        )],
+        Hazard::Install(_) => Vec::new(),
         Hazard::Invalid(invalid) => vec![Step::Refuse(Refusal::InvalidChart(
             invalid.finding().message,
         ))],

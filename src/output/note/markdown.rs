@@ -177,6 +177,8 @@ fn part_for(hazard: &Hazard) -> NotePart {
             | ResourceHazard::ImmutableField { .. } => NotePart::Consequence,
             ResourceHazard::SecretRegenerated(_) => NotePart::None,
         },
-        Hazard::Release(_) | Hazard::Invalid(_) | Hazard::Server(_) => NotePart::None,
+        Hazard::Release(_) | Hazard::Invalid(_) | Hazard::Install(_) | Hazard::Server(_) => {
+            NotePart::None
+        }
     }
 }

@@ -1,0 +1,9 @@
+id: crd-name-conflict
+number: 142
+level: warning
+summary: A name of a CRD is taken in its API group.
+reason: >-
+  The server stores such a CRD, sets NamesAccepted to False, and does not serve the name. A new CRD is not served at
+  all.
+remedy: >-
+  Choose another name, or have users delete the CRD that holds it first.

@@ -1,0 +1,176 @@
+//! A fault in words.
+
+use super::fault::{Copies, FaultAge, FlawKind, InstallFault};
+use super::jobs::{ANNOTATION_BYTES, CONFIG_MAP_BYTES};
+use crate::report::{Finding, Level};
+use crate::rules::Rule;
+use crate::words::some_of;
+
+pub fn describe(fault: &InstallFault) -> Finding {
+    let InstallFault { flaw, age } = fault;
+    let (rule, message) = in_words(&flaw.kind, &flaw.subject);
+    let message = match age {
+        FaultAge::New => message,
+        FaultAge::Touched | FaultAge::Old => format!("{message} (as in the last release)"),
+    };
+    Finding::new(rule, message)
+        .with_level(level(fault))
+        .at(&flaw.file, flaw.line)
+        .about(&flaw.subject)
+}
+
+/// Only a new fault that is sure to fail is an error. An old one that is not is no news while its CRD stays as it is.
+fn level(fault: &InstallFault) -> Level {
+    let kind = &fault.flaw.kind;
+    match (fault.age, kind) {
+        (FaultAge::New, _) if kind.is_sure_to_fail() => Level::Error,
+        _ if kind.is_sure_to_fail() => Level::Warning,
+        (
+            _,
+            FlawKind::DefinedTwice {
+                copies: Copies::EqualInCrdsDir,
+                ..
+            },
+        ) if fault.age != FaultAge::New => Level::Note,
+        (FaultAge::Touched, FlawKind::DroppedKeys(_)) | (FaultAge::Old, _) => Level::Note,
+        (FaultAge::New | FaultAge::Touched, _) => Level::Warning,
+    }
+}
+
+fn in_words(kind: &FlawKind, subject: &str) -> (Rule, String) {
+    match kind {
+        FlawKind::FileTooLarge(bytes) => (
+            Rule::ChartFileTooLarge,
+            format!(
+                "Helm does not load the chart: {subject} has {bytes} bytes, and the maximum file size is 5 MiB"
+            ),
+        ),
+        FlawKind::DefinedTwice { other_file, copies } => {
+            let consequence = match copies {
+                Copies::EqualInCrdsDir => "Argo CD reports it as repeated",
+                Copies::DifferentInCrdsDir => {
+                    "the two differ, and Helm 3 installs the first and Helm 4 the last"
+                }
+                Copies::InCrdsDirAndTemplate => {
+                    "helm install fails, since the one from crds/ does not belong to the release"
+                }
+                Copies::InTemplates => "an install with Helm 3 fails on the second",
+            };
+            (
+                Rule::CrdDuplicate,
+                format!("{subject} is defined twice, here and in {other_file}: {consequence}"),
+            )
+        }
+        FlawKind::NameTaken {
+            key,
+            name,
+            holder,
+            is_left_over,
+        } => {
+            let what = if *key == "shortNames" {
+                "short name"
+            } else {
+                key
+            };
+            let reason = if holder == subject {
+                "the CRD in the cluster has it as another of its names, so an upgrade with --wait fails".to_owned()
+            } else if *is_left_over {
+                format!("{holder}, which stays in the cluster, has it already")
+            } else {
+                format!("{holder} asks for it too, and whichever comes second is not served")
+            };
+            (
+                Rule::CrdNameConflict,
+                format!("the API server refuses the {what} `{name}` of {subject}: {reason}"),
+            )
+        }
+        FlawKind::DroppedKeys(keys) => {
+            let keys = some_of(keys.iter().map(|key| format!("`{key}`")), 3);
+            (
+                Rule::CrdKeyDropped,
+                format!(
+                    "the API server does not store {keys} of {subject}, so Argo CD can show it as out of sync for good"
+                ),
+            )
+        }
+        FlawKind::KeepsUnknownFields { has_defaults, .. } => {
+            let consequence = if *has_defaults {
+                "so the API server refuses its defaults"
+            } else {
+                "so its objects are still not pruned"
+            };
+            (
+                Rule::CrdKeepsUnknownFields,
+                format!(
+                    "{subject} leaves v1beta1, but keeps preserveUnknownFields: true in the cluster, {consequence}"
+                ),
+            )
+        }
+        FlawKind::ServiceMissing(service) => (
+            Rule::ConversionServiceMissing,
+            format!(
+                "{subject} is converted through the Service {service}, which the chart does not have"
+            ),
+        ),
+        FlawKind::PortMissing { service, port } => (
+            Rule::ConversionServiceMissing,
+            format!(
+                "{subject} is converted through port {port} of the Service {service}, which has no such port"
+            ),
+        ),
+        FlawKind::PlaceholderCaBundle => (
+            Rule::ConversionCaPlaceholder,
+            format!(
+                "the caBundle of {subject} holds no certificate; once an injector has filled it in, writing the CRD again fails"
+            ),
+        ),
+        FlawKind::VersionNotServed { crd, version } => (
+            Rule::ResourceInvalid,
+            format!("{subject} is written in {version}, which the chart's {crd} does not serve"),
+        ),
+        FlawKind::ObjectRejected { crd, path, cause } => (
+            Rule::ResourceInvalid,
+            format!("the chart's {crd} rejects {subject}: {path} {cause}"),
+        ),
+        FlawKind::ObjectPruned { crd, path } => (
+            Rule::ResourceInvalid,
+            format!(
+                "{subject} sets {path}, which the chart's {crd} does not declare: Helm 3 loses the value, and Helm 4 fails"
+            ),
+        ),
+        FlawKind::JobConflicts(crd) => {
+            let victim = crd.as_deref().unwrap_or("any changed CRD");
+            (
+                Rule::CrdJobFails,
+                format!(
+                    "{subject} applies server-side without --force-conflicts, so it meets a conflict on {victim} that Helm installed"
+                ),
+            )
+        }
+        FlawKind::JobCannotApply(crd) => (
+            Rule::CrdJobFails,
+            format!(
+                "{subject} fails on {crd}, which is too large for `kubectl apply` without --server-side"
+            ),
+        ),
+        FlawKind::ConfigMapTooLarge(bytes) => (
+            Rule::ConfigMapTooLarge,
+            format!(
+                "the API server refuses {subject}: it holds {bytes} bytes, and the limit is {CONFIG_MAP_BYTES}"
+            ),
+        ),
+        FlawKind::ConfigMapTooLargeToApply(bytes) => (
+            Rule::ConfigMapTooLarge,
+            format!(
+                "{subject} has {bytes} bytes, and client-side apply, which Argo CD uses by default, takes {ANNOTATION_BYTES}"
+            ),
+        ),
+        FlawKind::RoleLacks(crds) => (
+            Rule::RoleLacksCrd,
+            format!(
+                "{subject} gives permission for every kind of its API group but the new {}",
+                some_of(crds, 3)
+            ),
+        ),
+    }
+}

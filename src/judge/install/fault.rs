@@ -1,0 +1,205 @@
+//! What can be wrong with a chart as a whole. A fault holds data only.
+
+use crate::input::chart::{Resource, Shipped};
+use crate::input::source::base_name;
+use crate::report::Outcome;
+
+/// A fault of the new chart.
+#[derive(Debug, Clone)]
+pub struct InstallFault {
+    pub flaw: Flaw,
+    pub age: FaultAge,
+}
+
+/// Whether the last release had a fault too.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum FaultAge {
+    New,
+    /// It had, and this release changes the CRD that the fault is about.
+    Touched,
+    Old,
+}
+
+/// What is wrong, and where.
+#[derive(Debug, Clone)]
+pub struct Flaw {
+    pub kind: FlawKind,
+    /// A CRD's name, a resource's `Kind/name`, or a file's name without its folder.
+    pub subject: String,
+    pub file: String,
+    pub line: Option<u32>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum FlawKind {
+    /// Helm does not load a chart with a file of so many bytes.
+    FileTooLarge(u64),
+    DefinedTwice {
+        other_file: String,
+        copies: Copies,
+    },
+    /// The server gives `name` to `holder`, which may be the CRD itself, and not to this `key` of `spec.names`.
+    NameTaken {
+        key: &'static str,
+        name: String,
+        holder: String,
+        is_left_over: bool,
+    },
+    /// The server does not store these keys.
+    DroppedKeys(Vec<String>),
+    /// The cluster's CRD has `preserveUnknownFields: true` from v1beta1, and the new one does not take it away.
+    KeepsUnknownFields {
+        has_defaults: bool,
+        is_templated: bool,
+    },
+    /// The conversion webhook is called through a Service, as `namespace/name`, that the chart does not have.
+    ServiceMissing(String),
+    PortMissing {
+        service: String,
+        port: u64,
+    },
+    PlaceholderCaBundle,
+    /// One of the chart's objects is written in this version, which its CRD does not serve.
+    VersionNotServed {
+        crd: String,
+        version: String,
+    },
+    ObjectRejected {
+        crd: String,
+        path: String,
+        cause: String,
+    },
+    ObjectPruned {
+        crd: String,
+        path: String,
+    },
+    /// A Job applies CRDs server-side without force. It is sure to fail on the CRD that is named.
+    JobConflicts(Option<String>),
+    /// A Job applies this CRD client-side, and it is too large for that.
+    JobCannotApply(String),
+    /// A ConfigMap holds so many bytes, more than the server takes.
+    ConfigMapTooLarge(usize),
+    /// A ConfigMap of CRDs has so many bytes, more than client-side apply takes.
+    ConfigMapTooLargeToApply(usize),
+    /// A role lists every kind of an API group but those of these new CRDs.
+    RoleLacks(Vec<String>),
+}
+
+/// Where the two definitions of a CRD are.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Copies {
+    EqualInCrdsDir,
+    DifferentInCrdsDir,
+    InCrdsDirAndTemplate,
+    InTemplates,
+}
+
+impl Flaw {
+    pub fn of_crd(kind: FlawKind, shipped: &Shipped, line: u32) -> Self {
+        Self {
+            kind,
+            subject: shipped.crd.name.clone(),
+            file: shipped.file.clone(),
+            line: Some(line),
+        }
+    }
+
+    pub fn of_resource(kind: FlawKind, resource: &Resource) -> Self {
+        Self {
+            kind,
+            subject: resource.label(),
+            file: resource.file.clone(),
+            line: None,
+        }
+    }
+
+    pub fn of_file(kind: FlawKind, file: &str) -> Self {
+        Self {
+            kind,
+            subject: base_name(file).to_owned(),
+            file: file.to_owned(),
+            line: None,
+        }
+    }
+
+    /// Whether this is a flaw of another release again. Sizes and the names of files may have changed.
+    pub fn repeats(&self, earlier: &Self) -> bool {
+        use FlawKind as K;
+        let is_same_kind = match (&self.kind, &earlier.kind) {
+            (K::FileTooLarge(_), K::FileTooLarge(_))
+            | (K::JobConflicts(_), K::JobConflicts(_))
+            | (K::ConfigMapTooLarge(_), K::ConfigMapTooLarge(_))
+            | (K::ConfigMapTooLargeToApply(_), K::ConfigMapTooLargeToApply(_)) => true,
+            (K::DefinedTwice { copies, .. }, K::DefinedTwice { copies: before, .. }) => {
+                copies == before
+            }
+            (K::DroppedKeys(keys), K::DroppedKeys(before)) => {
+                keys.iter().all(|key| before.contains(key))
+            }
+            (kind, before) => kind == before,
+        };
+        is_same_kind && self.subject == earlier.subject
+    }
+}
+
+impl FlawKind {
+    /// Whether an install or an upgrade fails with either Helm.
+    pub fn is_sure_to_fail(&self) -> bool {
+        let fails_install = matches!(
+            self,
+            Self::DefinedTwice {
+                copies: Copies::InCrdsDirAndTemplate,
+                ..
+            }
+        );
+        fails_install || self.fails_any_upgrade()
+    }
+
+    fn fails_any_upgrade(&self) -> bool {
+        matches!(
+            self,
+            Self::FileTooLarge(_)
+                | Self::KeepsUnknownFields {
+                    has_defaults: true,
+                    is_templated: true
+                }
+                | Self::VersionNotServed { .. }
+                | Self::ObjectRejected { .. }
+                | Self::JobConflicts(Some(_))
+                | Self::JobCannotApply(_)
+                | Self::ConfigMapTooLarge(_)
+        )
+    }
+}
+
+impl InstallFault {
+    /// Whether a script should not begin, because Helm would fail after the CRDs have been applied. The others that
+    /// fail an upgrade depend on the cluster or on the values.
+    pub fn stops_script(&self) -> bool {
+        matches!(
+            self.flaw.kind,
+            FlawKind::FileTooLarge(_) | FlawKind::ConfigMapTooLarge(_)
+        )
+    }
+
+    /// What it makes of an upgrade. A `strict` client, such as Helm 4, refuses a field that the server would prune.
+    pub fn outcome(&self, strict: bool) -> Outcome {
+        let kind = &self.flaw.kind;
+        // Whoever installed the last release had values under which its objects were valid.
+        let is_of_object = matches!(
+            kind,
+            FlawKind::VersionNotServed { .. }
+                | FlawKind::ObjectRejected { .. }
+                | FlawKind::ObjectPruned { .. }
+        );
+        if is_of_object && self.age != FaultAge::New {
+            Outcome::Ok
+        } else if kind.fails_any_upgrade()
+            || strict && matches!(kind, FlawKind::ObjectPruned { .. })
+        {
+            Outcome::Fails
+        } else {
+            Outcome::Ok
+        }
+    }
+}
