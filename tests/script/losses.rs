@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use crate::common::Run;
 use crate::site::{Site, backup_of, eventually, object, play, strings, version, yaml};
+use crate::webhook::Webhook;
 
 #[test]
 fn values_are_erased_only_with_a_yes_and_come_back() {
@@ -20,6 +21,11 @@ fn values_are_erased_only_with_a_yes_and_come_back() {
             "skipped",
             "helm4",
             a_crd_that_neither_planned_chart_has_is_guarded,
+        ),
+        (
+            "webhook",
+            "helm3",
+            what_a_webhook_loses_is_found_and_what_it_renames_is_not,
         ),
         ("job", "helm4", a_crd_that_a_job_applies_is_guarded),
     ]);
@@ -208,4 +214,25 @@ fn a_crd_that_a_job_applies_is_guarded(site: &Site) {
     site.run(&site.plan(&[]), 2, &[], &[])
         .exits(1)
         .says("job/main: .spec.disk");
+}
+
+fn what_a_webhook_loses_is_found_and_what_it_renames_is_not(site: &Site) {
+    let webhook = Webhook::start();
+    let old = version("v1beta1", true, strings(&["colour", "disk"]));
+    let new = |storage| version("v1", storage, strings(&["paint"]));
+    site.chart(1, "crds", &webhook.converts(site.crd(&[old, new(false)])));
+    site.chart(2, "crds", &site.crd(&[new(true)]));
+    site.install(&[]);
+    site.store("v1beta1", "lossy", json!({"colour": "red", "disk": "ssd"}));
+    site.store("v1beta1", "renamed", json!({"colour": "blue"}));
+    let script = site.plan(&[]);
+    let stopped = site
+        .run(&script, 2, &[], &[])
+        .exits(1)
+        .says("/lossy: .spec.disk\n");
+    assert!(!stopped.stderr.contains("renamed"), "{stopped:?}");
+    site.kubectl(&["delete", &site.crd_name(), "lossy"])
+        .exits(0);
+    site.run(&script, 2, &[], &[]).exits(0);
+    assert_eq!(site.read("v1", "renamed")["spec"], json!({"paint": "blue"}));
 }

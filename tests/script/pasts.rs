@@ -180,6 +180,10 @@ fn values(site: &Site) -> BTreeSet<String> {
 
 /// Writes every object through the storage version, which erases for good what that lacks.
 fn touch_all(site: &Site, mark: &str) {
+    // No script can know what a webhook that has yet to run will lose.
+    if site.live_crd()["spec"]["conversion"]["strategy"] == "Webhook" {
+        return;
+    }
     let kind = format!(
         "widgets.{}.{}.example.com",
         versions_with(site, "storage")[0],

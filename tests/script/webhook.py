@@ -1,14 +1,20 @@
-"""A conversion webhook on loopback that changes only the apiVersion. It prints its port."""
+"""A conversion webhook on loopback. In v1, `spec.colour` is called `spec.paint`. It prints its port."""
 import http.server
 import json
 import ssl
+
+
+def convert(item, version):
+    old, new = ("colour", "paint") if version.endswith("/v1") else ("paint", "colour")
+    spec = {new if key == old else key: value for key, value in item["spec"].items()}
+    return {**item, "apiVersion": version, "spec": spec}
 
 
 class Convert(http.server.BaseHTTPRequestHandler):
     def do_POST(self):
         review = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         request = review.pop("request")
-        converted = [{**item, "apiVersion": request["desiredAPIVersion"]} for item in request["objects"]]
+        converted = [convert(item, request["desiredAPIVersion"]) for item in request["objects"]]
         review["response"] = {"uid": request["uid"], "result": {"status": "Success"}, "convertedObjects": converted}
         body = json.dumps(review).encode()
         self.send_response(200)

@@ -58,11 +58,12 @@ read_objects() {
 
 # Adds to the file `erased` the values of the loaded CRD's objects, read as $2, that one of the `outlines` lacks.
 # A line is: CRD, version, NAMESPACE/NAME, main or status, the fields, and the JSON patch that puts them back.
+# With the file $3 from list_converted, a field does not count if all its values are found there, under any name.
 # Needs: walk_json
 note_erased() {
   for page in "$state/objects/$2".*.json; do
     [ -f "$page" ] || continue
-    crd=$1 version=$2 outlines=$outlines walk_json 'BEGIN { total = split(ENVIRON["outlines"], files, "\n")
+    crd=$1 version=$2 converted=${3:-} outlines=$outlines walk_json 'BEGIN { total = split(ENVIRON["outlines"], files, "\n")
         for (n = 2; n <= total; n++) { while ((getline line < files[n]) > 0) known[n, line]; close(files[n]) } }
       function operation(verb, level, json) { return ",{\"op\":\"" verb "\",\"path\":\"" pointer[level] "\",\"value\":" json "}" }
       function below(n, place,  step) {
@@ -72,16 +73,30 @@ note_erased() {
         if (!in_list && (n, place "\t*") in known) return place "\t*"
         return (n, place "\t**") in known ? "" : in_list ? step : "-" }
       function record(  level) {
-        sub(/,$/, "", saved); adds[part] = adds[part] operation("add", lost, saved); fields[part] = fields[part] " " shown[lost]
+        sub(/,$/, "", saved); add[++gone_fields] = operation("add", lost, saved)
+        field[gone_fields] = shown[lost]; part_of[gone_fields] = part; leaves_of[gone_fields] = leaves
         for (level = 3; level < lost; level++) hit[level] = 1
         lost = 0 }
-      lost { saved = saved text; if (closes && depth == lost) record(); next }
+      function find_converted(object,  line, file) { file = ENVIRON["converted"]
+        while ((getline line < file) > 0) if (split(line, copy, "\t") && copy[1] == object) return 1
+        close(file) }
+      function is_carried(list,  count, leaf) {
+        for (count = split(tolower(list), leaf, "\t"); count > 1; count--) { gsub(/^"|"$/, "", leaf[count])
+          if (leaf[count] ~ /^(false|0|null|[{][}]|\[\])?$/) continue
+          if (!index(copy[2], "\"" leaf[count] "\"") && !index(copy[3], leaf[count])) return 0 }
+        return 1 }
+      lost { saved = saved text; if (!opens && !closes) leaves = leaves "\t" value; if (closes && depth == lost) record(); next }
       depth < 2 || keys[1] != "items" { next }
-      depth == 2 && !closes { split("", adds); split("", tests); split("", fields); split("", meta)
+      depth == 2 && !closes { split("", adds); split("", tests); split("", fields); split("", meta); gone_fields = 0
         for (n = 2; n <= total; n++) at[n, 2] = "$"
         next }
-      depth == 2 { for (part in adds) printf "%s\t%s\t%s/%s\t%s\t%s\t[%s]\n", ENVIRON["crd"], ENVIRON["version"],
-        meta["namespace"], meta["name"], part, substr(fields[part], 2), substr(tests[part] adds[part], 2); next }
+      depth == 2 { object = meta["namespace"] "/" meta["name"]
+        has_copy = gone_fields && ENVIRON["converted"] != "" && find_converted(object)
+        for (n = 1; n <= gone_fields; n++) if (!has_copy || !is_carried(leaves_of[n])) {
+          part = part_of[n]; adds[part] = adds[part] add[n]; fields[part] = fields[part] " " field[n] }
+        for (part in adds) printf "%s\t%s\t%s\t%s\t%s\t[%s]\n", ENVIRON["crd"], ENVIRON["version"],
+          object, part, substr(fields[part], 2), substr(tests[part] adds[part], 2)
+        next }
       keys[3] == "metadata" { if (depth == 4 && !closes) meta[key] = substr(value, 2, length(value) - 2); next }
       # A list may be reordered before the values are put back, so the patch first tests that it has the right item.
       closes { if (hit[depth] && is_item[depth]) tests[part] = tests[part] (by_name[depth] != "" ? by_name[depth] : by_rest[depth]); next }
@@ -90,9 +105,40 @@ note_erased() {
         hit[depth] = 0; is_item[depth] = in_list; by_name[depth] = by_rest[depth] = ""; gone = 0
         for (n = 2; n <= total; n++) if ((at[n, depth] = below(n, at[n, depth - 1])) == "-") gone = 1 }
       value == "null" { next }
-      gone { saved = value; lost = depth; if (!opens) record(); next }
+      gone { saved = value; leaves = opens ? "" : "\t" value; lost = depth; if (!opens) record(); next }
       is_item[depth - 1] && value !~ /^[{[]/ { test = operation("test", depth, value)
         by_rest[depth - 1] = by_rest[depth - 1] test; if (key == "name") by_name[depth - 1] = test }' "$page" >>"$work/erased"
+  done
+}
+
+# Prints a line for each of the loaded CRD's objects, read as $1: NAMESPACE/NAME, its values, and its annotations.
+# Needs: walk_json
+list_converted() {
+  for page in "$state/objects/$1".*.json; do
+    [ -f "$page" ] || continue
+    walk_json 'depth < 2 || keys[1] != "items" { next }
+      depth == 2 { if (closes) print meta["namespace"] "/" meta["name"] "\t" tolower(values) "\t" tolower(notes)
+        values = notes = ""; split("", meta); next }
+      opens || closes { next }
+      { gsub(/^"|"$/, "", value) }
+      keys[3] != "metadata" { values = values "\"" value "\""; next }
+      depth == 4 { meta[key] = value }
+      keys[4] == "annotations" && key !~ /last-applied-configuration$/ { notes = notes value }' "$page"
+  done
+}
+
+# A migration makes final what the cluster's webhook loses. It may rename fields, so their values are looked for.
+# Needs: has narrows read_objects note_erased list_converted
+find_webhook_losses() {
+  [ "$live_strategy" = Webhook ] && [ -f "$state/early-target" ] || return 0
+  target=$(cat "$state/early-target")
+  read_objects "$1"
+  list_converted "$target" >"$state/converted"
+  outlines=$(printf '\n%s' "$state/live.$target")
+  for version in $live_served; do
+    if has "$live_stored" "$version" && narrows "$state/live.$version" "$state/live.$target"; then
+      note_erased "$1" "$version" "$state/converted"
+    fi
   done
 }
 
@@ -119,7 +165,7 @@ choose_outlines() {
 }
 
 # Compares the schemas of the loaded CRD, and where the new one is narrower, looks at the objects.
-# Needs: outline read_objects note_erased choose_outlines
+# Needs: outline read_objects note_erased find_webhook_losses choose_outlines
 find_losses() {
   [ -f "$state/final.json" ] && final=$state/final.json || final=$work/crds/$1
   kubectl patch --local --filename="$final" --type=merge --patch='{}' --output=json >"$state/new.json"
@@ -131,6 +177,7 @@ find_losses() {
     read_objects "$1"
     note_erased "$1" "$version"
   done
+  find_webhook_losses "$1"
 }
 
 # For a CRD that a Job applies, which Helm does not print. The other arguments are the fields that go, as VERSION.PATH.
