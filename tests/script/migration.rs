@@ -48,7 +48,7 @@ fn a_migration_in_pages_meets_no_conflict(site: &Site) {
         .map(|n| site.widget("v1beta1", &format!("w{n}"), json!({"size": "s"})))
         .collect();
     site.send(
-        &["create", "--filename=-"],
+        &["create", "--validate=false", "--filename=-"],
         &json!({"apiVersion": "v1", "kind": "List", "items": others}),
     )
     .exits(0);
@@ -149,7 +149,7 @@ fn a_webhook_goes_and_its_certificate_was_injected(site: &Site) {
 }
 
 fn a_template_has_a_placeholder_for_the_injected_certificate(site: &Site) {
-    for (major, fields) in [(1, &["a"][..]), (2, &["a", "b"]), (3, &["a", "b", "c"])] {
+    for (major, fields) in [(1, &["a"][..]), (2, &["a", "b"])] {
         site.chart(
             major,
             "templates",
@@ -157,20 +157,15 @@ fn a_template_has_a_placeholder_for_the_injected_certificate(site: &Site) {
         );
     }
     site.install(&[]);
-    let bundle = inject(site);
-    let report = site.preflight("2", &["--format=json"]).chart();
-    assert_eq!(report["plain_upgrade"]["helm3"], "ok", "{report:#}");
-    if report["plain_upgrade"]["helm4"] == "fails" {
-        site.helm("upgrade", &["./2"]).exits(1);
-    }
-    site.run(&site.plan(&[]), 2, &[], &[]).exits(0);
-    site.helm("upgrade", &["./3"]).exits(0);
-    let spec = &site.live_crd()["spec"];
-    assert_eq!(
-        spec["conversion"]["webhook"]["clientConfig"]["caBundle"],
-        bundle
-    );
-    assert!(spec.to_string().contains("\"c\""));
+    inject(site);
+    site.preflight("2", &[]).exits(1).says("crd-refused");
+    let before = site.marks();
+    site.run(&site.plan(&[]), 2, &[], &[])
+        .exits(1)
+        .says("caBundle")
+        .says("Nothing was changed");
+    assert_eq!(site.marks(), before);
+    site.helm("upgrade", &["./2"]).exits(1).says("caBundle");
 }
 
 fn kubectl_owns_the_versions(site: &Site) {

@@ -96,15 +96,12 @@ impl Cluster<'_> {
             return Ok(done);
         }
 
-        // Client-side, Helm sends what the chart has changed. So a certificate stays where the chart has none, or the same
-        // placeholder as before. A script leaves it for any placeholder.
-        let installed = request.snapshot.records.installed.get(name);
-        let installed_bundle = installed
-            .and_then(|crd| crd.webhook.as_ref())
-            .and_then(|webhook| webhook.pointer("/clientConfig/caBundle"));
+        // Client-side, Helm patches the CRD until it equals the chart's, and leaves a certificate that the chart lacks.
+        // A script does so too, and also leaves one for which the chart has only a placeholder.
         let lacks_bundle = document
             .pointer(CA_BUNDLE)
-            .is_none_or(|bundle| !is_sent || bundle == "" || Some(bundle) == installed_bundle);
+            .and_then(Json::as_str)
+            .is_none_or(|bundle| !is_sent || bundle.is_empty());
         if let Some(bundle) = request.snapshot.ca_bundles.get(name)
             && shipped.crd.webhook.is_some()
             && lacks_bundle

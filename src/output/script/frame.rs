@@ -122,7 +122,7 @@ fn run_helm(operation: Operation, plan: &Plan) -> Vec<ScriptLine> {
         Operation::Upgrade => (format!("helm upgrade {chart}"), vec!["CHART", "VERSION"]),
         Operation::Rollback => (r#"helm rollback "$RELEASE" "$REVISION""#.into(), Vec::new()),
     };
-    let text = format!(r#"{command}{hooks} ${{client_side:+"$client_side"}} "$@""#);
+    let text = format!(r#"{command}{hooks} "$@""#);
     let mut calls = Vec::new();
     // Helm can try the upgrade only once what it writes is its own, and has to before anything is deleted.
     if operation != Operation::Rollback

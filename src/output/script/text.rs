@@ -130,7 +130,7 @@ fn setup(request: &ScriptRequest, needs: &Needs) -> String {
         "argocd.argoproj.io/sync-options=Prune=false"
     };
     format!(
-        "{text}no_prune={no_prune} client_side=''\n{}",
+        "{text}no_prune={no_prune}\n{}",
         include_str!("shell/setup.sh").replace("\r\n", "\n")
     )
 }

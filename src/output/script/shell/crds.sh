@@ -51,27 +51,19 @@ load_crd() {
 }
 
 # Gives the rendered copy of the loaded CRD what applying it must not take from the live one.
-# Needs: amend carry_bundle
+# Needs: amend
 carry_marks() {
   [ ! -f "$state/marked" ] || return 0
   : >"$state/marked"
   [ "$live_owner" != "$NAMESPACE/$RELEASE" ] || printf '{"metadata":{"labels":{"app.kubernetes.io/managed-by":"Helm"},
     "annotations":{"meta.helm.sh/release-name":"%s","meta.helm.sh/release-namespace":"%s"}}}' "$RELEASE" "$NAMESPACE" | amend "$1" merge
-  [ -f "$work/templated/$1" ] || [ "$live_policy" != 'keep' ] ||
-    echo '{"metadata":{"annotations":{"helm.sh/resource-policy":"keep"}}}' | amend "$1" merge
-  carry_bundle "$1"
-}
-
-# The server refuses a placeholder in place of a certificate, which in base64 starts with LS0t. So the live one stays.
-# Needs: amend
-carry_bundle() {
-  case $new_strategy:$live_bundle:$new_bundle in *:LS0t*:LS0t*) return 0 ;; Webhook:LS0t*) ;; *) return 0 ;; esac
-  if [ -f "$work/templated/$1" ]; then
-    [ -n "$new_bundle" ] || return 0
-    # Server-side, Helm would send the placeholder. Client-side, it sends only what the chart has changed.
-    [ -z "$server_side" ] || client_side=--server-side=false server_side=''
-  fi
-  printf '{"spec":{"conversion":{"webhook":{"clientConfig":{"caBundle":"%s"}}}}}' "$live_bundle" | amend "$1" merge
+  [ ! -f "$work/templated/$1" ] || return 0
+  [ "$live_policy" != 'keep' ] || echo '{"metadata":{"annotations":{"helm.sh/resource-policy":"keep"}}}' | amend "$1" merge
+  # The server refuses a placeholder in place of a certificate, which in base64 starts with LS0t.
+  case $new_strategy:$live_bundle:$new_bundle in
+    *:LS0t*:LS0t*) ;;
+    Webhook:LS0t*) printf '{"spec":{"conversion":{"webhook":{"clientConfig":{"caBundle":"%s"}}}}}' "$live_bundle" | amend "$1" merge ;;
+  esac
 }
 
 # In a rollback, leaves a CRD that is wider than the old one, since going back would drop what was written since.
