@@ -68,8 +68,12 @@ find_comment() {
   done
 }
 
+# Whether the check failed, or this branch brought a change or a warning.
 has_news() {
-  [ "$status" != 0 ] || jq --exit-status 'any(.charts[]; .changes + .findings != [])' "$work/report.json" >/dev/null
+  [ "$status" != 0 ] || jq --exit-status '
+    any(.charts[].changes[]; .introduced != false) or
+    any(.charts[].findings[]; .level != "note" and .standing != true and .rule != "ignore-unused")
+  ' "$work/report.json" >/dev/null
 }
 
 comment() {

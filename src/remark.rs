@@ -28,6 +28,8 @@ pub enum RemarkId {
     AlreadyMerged,
     /// The configuration waives the bump.
     Waiver,
+    /// The configuration accepts earlier changes.
+    Backlog,
     /// The profile that the outcome is from.
     Profile,
     /// Where a dependency was read from.
@@ -54,6 +56,16 @@ pub enum RemarkId {
     ValuesSchemaUnread,
     /// From `preflight`: no live object meets a breaking change.
     NoObjectHurt,
+}
+
+impl RemarkId {
+    /// Whether it only tells how the check ran, and of nothing that went unread or was excused.
+    pub fn is_routine(self) -> bool {
+        matches!(
+            self,
+            Self::Baseline | Self::ReleaseMode | Self::RenderSkipped
+        )
+    }
 }
 
 impl Remark {

@@ -37,6 +37,8 @@ pub enum Command {
     Notes(notes::Args),
     /// Set the version and write the note, so that `check` passes
     Fix(fix::Args),
+    /// Write a first .crdlint.yaml that accepts what is unreleased today
+    Init,
     /// Judge every past release
     History(history::Args),
     /// Compare a live cluster and its objects with a chart, changing nothing
@@ -85,6 +87,7 @@ fn uses(command: &str, flag: &str) -> bool {
             "explain",
         ],
         "all" => &["check", "diff", "history", "preflight"],
+        "verbose" => &["check", "notes", "fix"],
         "witnesses" => &["check", "diff", "preflight"],
         "policy" | "config" => &["check", "plan", "notes", "fix", "history"],
         "old_version" | "new_version" => &["check", "plan", "notes", "fix"],
@@ -99,7 +102,7 @@ fn uses(command: &str, flag: &str) -> bool {
             "preflight",
         ],
     };
-    commands.contains(&command)
+    commands.contains(&command) || (command == "init" && flag == "timeout")
 }
 
 /// Moves the command's name before every flag, or puts `check` there if the line names none.

@@ -138,6 +138,7 @@ impl Shared {
         Look {
             colour,
             all: self.all,
+            verbose: self.verbose || self.all,
             witnesses: self.witnesses,
             ..Look::default()
         }

@@ -7,9 +7,10 @@ use similar::TextDiff;
 use super::emit;
 use super::exit::Exit;
 use super::shared::Shared;
-use crate::commands::fix::{self, FileEdit};
-use crate::error::Result;
+use crate::commands::fix::{self, FileEdit, Fixes};
+use crate::error::{Error, Result};
 use crate::escape;
+use crate::input::source::disk;
 use crate::input::tools::scratch;
 use crate::output::{Look, OutputFormat, paint};
 
@@ -29,7 +30,7 @@ pub struct Args {
 pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
     let options = args.check.options(shared);
     let destinations = shared.report_destinations(&[])?;
-    let edits = fix::edits(&options, args.release)?;
+    let Fixes { edits, advice } = fix::fixes(&options, args.release)?;
     if edits.is_empty() {
         emit::inform("nothing to write");
     }
@@ -37,16 +38,27 @@ pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
         shared.emit_text(&[OutputFormat::Text], |_, look| {
             Ok(edits.iter().map(|edit| diff(edit, look)).collect())
         })?;
+        advice.iter().for_each(|line| emit::inform(line));
         return Ok(Exit::Passed);
     }
-    let files: Vec<(&Path, &[u8])> = edits
+    let (deleted, written): (Vec<_>, Vec<_>) = edits.iter().partition(|edit| edit.after.is_empty());
+    let files: Vec<(&Path, &[u8])> = written
         .iter()
         .map(|edit| (edit.path.as_path(), edit.after.as_bytes()))
         .collect();
     scratch::replace_files(&files)?;
+    for edit in deleted {
+        std::fs::remove_file(&edit.path).map_err(|error| {
+            Error::input(
+                &edit.name,
+                format!("cannot delete: {}", disk::plain(&error)),
+            )
+        })?;
+    }
     for edit in &edits {
         emit::inform(&format!("{}: {}", edit.name, edit.summary));
     }
+    advice.iter().for_each(|line| emit::inform(line));
     // Some faults, such as an invalid CRD, are a person's to correct.
     let report = crate::commands::check::run(&options)?;
     if !report.passed() || !shared.format.is_empty() {
@@ -61,10 +73,15 @@ fn diff(edit: &FileEdit, look: Look) -> String {
         .before
         .as_ref()
         .map_or("/dev/null".into(), |_| format!("a/{}", edit.name));
+    let new_name = if edit.after.is_empty() {
+        "/dev/null".into()
+    } else {
+        format!("b/{}", edit.name)
+    };
     let lines = TextDiff::from_lines(edit.before.as_deref().unwrap_or_default(), &edit.after);
     let diff = lines
         .unified_diff()
-        .header(&old_name, &format!("b/{}", edit.name))
+        .header(&old_name, &new_name)
         .to_string();
     let paint = |line: &str| {
         let content = line.trim_end_matches(['\r', '\n']);

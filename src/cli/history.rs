@@ -32,12 +32,15 @@ impl Progress for ProgressBar {
     }
 }
 
+/// It draws only where standard error is a terminal.
+pub fn progress_bar() -> ProgressBar {
+    let style = ProgressStyle::with_template("judging releases {wide_bar} {percent}%");
+    ProgressBar::new(0).with_style(style.expect("the template is valid"))
+}
+
 pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
     let destinations = shared.report_destinations(&[])?;
-    // It draws only where standard error is a terminal.
-    let style = ProgressStyle::with_template("judging releases {wide_bar} {percent}%");
-    let bar =
-        ProgressBar::new(0).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+    let bar = progress_bar();
     let span = Span {
         from: args.from.as_deref(),
         to: args.to.as_deref(),

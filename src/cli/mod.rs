@@ -10,6 +10,7 @@ mod exit;
 mod explain;
 mod fix;
 mod history;
+mod init;
 mod manual;
 mod notes;
 mod plan;

@@ -19,7 +19,9 @@ pub struct Args {
 pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
     let checked = describe::release(&args.baseline.options(args.chart.as_slice(), shared))?;
     for remark in &checked.remarks {
-        emit::inform(&remark.text);
+        if shared.verbose || !remark.id.is_routine() {
+            emit::inform(&remark.text);
+        }
     }
     let markdown = checked.note();
     if markdown.is_none() {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::definition::{Cli, Command};
 use super::exit::Exit;
 use super::shared::Shared;
-use super::{check, diff, explain, fix, history, manual, notes, plan, preflight};
+use super::{check, diff, explain, fix, history, init, manual, notes, plan, preflight};
 use crate::commands::pool;
 use crate::error::{Error, Result};
 use crate::input::tools::scratch;
@@ -30,10 +30,10 @@ pub fn run() -> ExitCode {
     ExitCode::from(exit as u8)
 }
 
-/// The time of `history` and `preflight` grows with a repository or a cluster, so they have no limit of their own.
+/// The time of `history`, `init` and `preflight` grows with a repository or a cluster, so they have no limit of their own.
 fn time_limit(cli: &Cli) -> Option<u64> {
     match cli.command {
-        Command::History(_) | Command::Preflight(_) => cli.shared.timeout,
+        Command::History(_) | Command::Init | Command::Preflight(_) => cli.shared.timeout,
         _ => cli.shared.timeout.or(Some(limits::COMMAND_SECONDS)),
     }
 }
@@ -57,6 +57,7 @@ fn dispatch(command: &Command, shared: &Shared) -> Result<Exit> {
         Command::Notes(args) => notes::run(args, shared),
         Command::Fix(args) => fix::run(args, shared),
         Command::History(args) => history::run(args, shared),
+        Command::Init => init::run(shared),
         Command::Preflight(args) => preflight::run(args, shared),
         Command::Explain(args) => explain::run(args, shared),
         Command::Completions(args) => manual::completions(args, Cli::definition()),

@@ -30,6 +30,9 @@ pub struct Shared {
     /// Show every change and finding, with nothing folded
     #[arg(long, global = true)]
     pub all: bool,
+    /// Also tell how the check ran, and repeat the findings that the last release had too
+    #[arg(long, global = true)]
+    pub verbose: bool,
     /// Show the whole object that each breaking change hurts
     #[arg(long, global = true)]
     pub witnesses: bool,
@@ -61,7 +64,7 @@ pub struct Shared {
     #[arg(long, global = true, value_name = "SECONDS", default_value_t = limits::RENDER_SECONDS)]
     #[arg(value_parser = clap::value_parser!(u64).range(1..=86_400))]
     pub render_timeout: u64,
-    /// The time that the whole command may take [default: 600, and no limit for history and preflight]
+    /// The time that the whole command may take [default: 600, and no limit for history, init and preflight]
     #[arg(long, global = true, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..))]
     pub timeout: Option<u64>,
 }

@@ -5,6 +5,7 @@ pub mod describe;
 pub mod diff;
 pub mod fix;
 pub mod history;
+pub mod init;
 pub mod pool;
 pub mod preflight;
 pub mod reading;

@@ -54,7 +54,7 @@ pub fn findings(findings: &[Finding], apart: bool) -> Vec<Group<'_, Finding>> {
     groups
 }
 
-/// The same edit to fields of the same name together, the worst first and the ignored last.
+/// The same edit to fields of the same name together, the branch's own first, then the worst, and the ignored last.
 pub fn changes(changes: &[Change], apart: bool) -> Vec<Group<'_, Change>> {
     let mut groups = groups(changes, apart, |change| {
         let field = change
@@ -75,10 +75,12 @@ pub fn changes(changes: &[Change], apart: bool) -> Vec<Group<'_, Change>> {
             texts,
             &change.ignored,
             &change.marks,
+            change.introduced,
         )
     });
     groups.sort_by_key(|group| {
         (
+            group.first.introduced == Some(false),
             group.first.ignored.is_some(),
             Reverse(group.first.impact),
             !group.first.marks.is_empty(),
@@ -100,7 +102,12 @@ pub fn shorten(groups: &mut Vec<Group<'_, Change>>, most: usize) -> Option<Strin
             .entry((change.impact, change.rule))
             .and_modify(|seen| *seen += 1)
             .or_insert(0);
-        (in_impact >= 2, minor, in_rule >= 2)
+        (
+            change.introduced == Some(false),
+            in_impact >= 2,
+            minor,
+            in_rule >= 2,
+        )
     };
     let mut ranked: Vec<_> = groups
         .iter()

@@ -1,5 +1,7 @@
 //! Past releases, as a table.
 
+use std::cmp::Reverse;
+
 use super::{Look, paint};
 use crate::escape;
 use crate::report::{ChartReport, Impact, Level, Outcome, Report};
@@ -7,11 +9,20 @@ use crate::rules::Rule;
 use crate::version::Bump;
 use crate::words;
 
-const HEADER: [&str; 7] = [
-    "Release", "After", "Bump", "Impact", "Upgrade", "Note", "Verdict",
+const HEADER: [&str; 8] = [
+    "Release",
+    "After",
+    "Bump",
+    "Impact",
+    "Upgrade",
+    "Note",
+    "Verdict",
+    "Worst change",
 ];
 
-type ReleaseRow = [String; 7];
+const VERDICT: usize = 6;
+
+type ReleaseRow = [String; 8];
 
 pub fn text(report: &Report, look: Look) -> String {
     per_chart(report, |name, releases| {
@@ -26,13 +37,14 @@ pub fn text(report: &Report, look: Look) -> String {
                 .max(HEADER[at].len())
         };
         let widths: Vec<usize> = (0..HEADER.len() - 1).map(width).collect();
-        let line = |[cells @ .., verdict]: &ReleaseRow, style| {
-            let cells: String = cells
-                .iter()
-                .zip(&widths)
-                .map(|(cell, &width)| format!("{cell:width$}  "))
-                .collect();
-            format!("{cells}{}\n", look.paint(style, verdict))
+        let line = |row: &ReleaseRow, style| {
+            let cell = |at: usize| format!("{:width$}  ", row[at], width = widths[at]);
+            let start: String = (0..VERDICT).map(cell).collect();
+            format!(
+                "{start}{}{}\n",
+                look.paint(style, cell(VERDICT)),
+                row[VERDICT + 1]
+            )
         };
         let mut text = format!("{}\n", look.paint(paint::STRONG, escape::terminal(name)));
         if !rows.is_empty() {
@@ -40,7 +52,7 @@ pub fn text(report: &Report, look: Look) -> String {
             text.extend(rows.iter().map(|row| {
                 line(
                     row,
-                    if row[6] == "passes" {
+                    if row[VERDICT] == "passes" {
                         paint::GOOD
                     } else {
                         paint::ERROR
@@ -125,6 +137,7 @@ fn row(release: &ChartReport) -> ReleaseRow {
             none(),
             none(),
             verdict,
+            none(),
         ];
     }
     let errors = release
@@ -156,7 +169,22 @@ fn row(release: &ChartReport) -> ReleaseRow {
         } else {
             rules.join(", ")
         },
+        worst_change(release).unwrap_or_else(none),
     ]
+}
+
+/// Of the changes with the worst impact, the first that is to a whole kind, or else to the chart's own fields.
+fn worst_change(release: &ChartReport) -> Option<String> {
+    let counted = release
+        .changes
+        .iter()
+        .filter(|change| change.ignored.is_none());
+    let change =
+        counted.min_by_key(|it| (Reverse(it.impact), it.path.is_some(), !it.marks.is_empty()))?;
+    let plural = change.crd.split('.').next()?;
+    let place = change.path.as_ref().or(change.version.as_ref());
+    let place = place.map(|place| format!(" {place}")).unwrap_or_default();
+    Some(format!("{plural}{place}: {}", change.rule))
 }
 
 fn totals(releases: &[ChartReport]) -> String {

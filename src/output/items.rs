@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
-use super::{fold, sentences};
+use super::{fold, relevance, sentences};
 use crate::input::source::join;
 use crate::report::{Change, ChartReport, Finding, HurtObject, Impact, Level, Report};
 use crate::rules::Rule;
@@ -41,6 +41,8 @@ pub struct Item {
 }
 
 /// Every chart's verdicts, then the changes that are more than cosmetic, the worst first.
+///
+/// A `folded` list is for people: it tells like changes once, and leaves out what the target branch has already.
 pub fn all(report: &Report, folded: bool) -> Vec<Item> {
     let mut list = ItemList::default();
     for chart in &report.charts {
@@ -56,7 +58,9 @@ pub fn all(report: &Report, folded: bool) -> Vec<Item> {
             );
         }
         for finding in &chart.findings {
-            list.finding(chart, finding);
+            if !(folded && relevance::is_repeated(finding)) {
+                list.finding(chart, finding);
+            }
         }
     }
     for chart in &report.charts {
@@ -67,6 +71,7 @@ pub fn all(report: &Report, folded: bool) -> Vec<Item> {
         for group in groups
             .iter()
             .filter(|group| group.first.impact > Impact::Cosmetic)
+            .filter(|group| !(folded && relevance::is_inherited(chart, group.first)))
         {
             list.change(chart, group.first, fold::elsewhere(group));
         }

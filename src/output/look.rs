@@ -8,6 +8,8 @@ pub struct Look {
     pub colour: bool,
     /// Fold nothing.
     pub all: bool,
+    /// Tell how the check ran, and repeat standing findings.
+    pub verbose: bool,
     /// Show each witness whole.
     pub witnesses: bool,
     /// The bytes that Markdown may take.
@@ -19,6 +21,7 @@ impl Default for Look {
         Self {
             colour: false,
             all: false,
+            verbose: false,
             witnesses: false,
             room: COMMENT_BYTES,
         }

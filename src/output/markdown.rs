@@ -1,7 +1,7 @@
 //! The report as a pull request comment or a step summary. It gives up detail until it fits.
 
 use super::sentences::{self, clip};
-use super::{Look, fold};
+use super::{Look, fold, relevance};
 use crate::escape::{
     markdown, markdown_block, markdown_code, markdown_code_cell, markdown_sentence,
 };
@@ -20,13 +20,13 @@ struct Detail {
     charts: usize,
     notes: bool,
     apart: bool,
+    verbose: bool,
 }
 
 pub fn write(report: &Report, look: Look) -> String {
-    let (quiet, mut told): (Vec<_>, Vec<_>) = report
-        .charts
-        .iter()
-        .partition(|chart| report.charts.len() > 1 && sentences::is_quiet(chart));
+    let (quiet, mut told): (Vec<_>, Vec<_>) = report.charts.iter().partition(|chart| {
+        !look.verbose && relevance::is_release(chart) && relevance::is_untouched(chart)
+    });
     told.sort_by_key(|chart| chart.passed());
     let longest =
         |chart: &&ChartReport| chart.changes.len() + chart.findings.len() + chart.remarks.len();
@@ -40,11 +40,17 @@ pub fn write(report: &Report, look: Look) -> String {
     } else {
         MOST_ROWS
     };
+    // Rows are given up before the notes, unless those would crowd everything else out.
+    let notes = told
+        .iter()
+        .filter_map(|chart| chart.suggested_note.as_ref());
+    let note_bytes: usize = notes.map(String::len).sum();
     let mut detail = Detail {
         rows,
         charts: told.len(),
-        notes: true,
+        notes: note_bytes <= look.room / 2,
         apart: look.all,
+        verbose: look.verbose,
     };
     loop {
         let text = page(report, &told, &quiet, detail);
@@ -73,14 +79,43 @@ fn page(report: &Report, told: &[&ChartReport], quiet: &[&ChartReport], detail: 
             .flat_map(|chart| chart_blocks(chart, detail)),
     );
     blocks.extend(cut(told.len(), detail.charts, "chart"));
-    if !quiet.is_empty() {
-        let names = some_of(quiet.iter().map(|chart| cell(sentences::name(chart))), 10);
-        blocks.push(format!(
-            "No CRD changes in {}: {names}.\n",
-            count(quiet.len(), "chart")
-        ));
-    }
+    blocks.extend(untouched(quiet, detail));
     blocks.join("\n")
+}
+
+/// One line for the charts that the branch leaves alone, and below it what went unread in them.
+fn untouched(charts: &[&ChartReport], detail: Detail) -> Vec<String> {
+    if charts.is_empty() {
+        return Vec::new();
+    }
+    let names = some_of(charts.iter().map(|chart| cell(sentences::name(chart))), 10);
+    let mut line = format!(
+        "No CRD changes in {}: {names}",
+        count(charts.len(), "chart")
+    );
+    if let inherited @ 1.. = charts.iter().map(|chart| chart.changes.len()).sum() {
+        line += &format!(
+            ", beside {} on the target branch",
+            count(inherited, "unreleased change")
+        );
+    }
+    let mut unread = Vec::new();
+    for chart in charts {
+        for (_, text) in relevance::remarks(chart, false) {
+            unread.push(format!("{}: {text}", sentences::name(chart)));
+        }
+    }
+    [format!("{line}.\n")]
+        .into_iter()
+        .chain(remarks(&unread, detail))
+        .collect()
+}
+
+fn remarks(remarks: &[String], detail: Detail) -> Option<String> {
+    let shown = remarks.iter().take(detail.rows);
+    let list: String = shown.map(|text| format!("- {}\n", prose(text))).collect();
+    let more = cut(remarks.len(), detail.rows, "remark").unwrap_or_default();
+    (!remarks.is_empty()).then(|| folded("How it was checked", false, &format!("{list}\n{more}")))
 }
 
 fn chart_blocks(chart: &ChartReport, detail: Detail) -> Vec<String> {
@@ -100,16 +135,21 @@ fn chart_blocks(chart: &ChartReport, detail: Detail) -> Vec<String> {
         ]),
         None => blocks.push(facts(chart)),
     }
-    blocks.extend(findings(&chart.findings, detail));
+    let is_news = |it: &&Finding| detail.verbose || !relevance::is_repeated(it);
+    let news: Vec<Finding> = chart.findings.iter().filter(is_news).cloned().collect();
+    blocks.extend(findings(&news, detail));
     blocks.extend(objects(
         chart.objects.as_deref().unwrap_or_default(),
         detail,
     ));
-    blocks.extend(changes(
-        &chart.changes,
-        chart.impact >= Impact::Risky,
-        detail,
-    ));
+    let is_own = |it: &&Change| detail.verbose || !relevance::is_inherited(chart, it);
+    let own: Vec<Change> = chart.changes.iter().filter(is_own).cloned().collect();
+    blocks.extend(changes(&own, chart.impact >= Impact::Risky, detail));
+    if let Some(inherited) = relevance::inherited(chart)
+        && !detail.verbose
+    {
+        blocks.push(format!("Not listed: {inherited}.\n"));
+    }
     let lacks_note = chart
         .notes
         .as_ref()
@@ -125,20 +165,9 @@ fn chart_blocks(chart: &ChartReport, detail: Detail) -> Vec<String> {
         }
         None => {}
     }
-    if !chart.remarks.is_empty() {
-        let list: String = chart
-            .remarks
-            .iter()
-            .take(detail.rows)
-            .map(|text| format!("- {}\n", prose(text)))
-            .collect();
-        let more = cut(chart.remarks.len(), detail.rows, "remark").unwrap_or_default();
-        blocks.push(folded(
-            "How it was checked",
-            false,
-            &format!("{list}\n{more}"),
-        ));
-    }
+    let told = relevance::remarks(chart, detail.verbose).into_iter();
+    let told: Vec<String> = told.map(|(_, text)| text.clone()).collect();
+    blocks.extend(remarks(&told, detail));
     blocks
 }
 

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use super::relevance;
 use crate::report::{
     Change, ChartReport, Effect, HurtObject, Impact, Level, Mark, Outcome, Purpose, Status,
 };
@@ -24,15 +25,6 @@ pub fn clip(text: &str, most: usize) -> String {
 /// Whether a policy or a cluster had a say, as it has not in a `diff` that passes.
 pub fn is_judged(chart: &ChartReport) -> bool {
     chart.purpose != Purpose::Diff || !chart.passed()
-}
-
-/// Whether there is nothing to tell of a chart.
-pub fn is_quiet(chart: &ChartReport) -> bool {
-    chart.error.is_none()
-        && chart.changes.is_empty()
-        && chart.findings.is_empty()
-        && chart.old_version == chart.new_version
-        && chart.objects.as_ref().is_none_or(Vec::is_empty)
 }
 
 /// The verdict, in a word or two.
@@ -93,7 +85,7 @@ fn gist(chart: &ChartReport) -> Option<String> {
                 chart
                     .findings
                     .iter()
-                    .filter(|finding| finding.level == level)
+                    .filter(|finding| finding.level == level && !relevance::is_repeated(finding))
                     .count()
             };
             let levels = [Level::Error, Level::Warning]
@@ -172,6 +164,14 @@ pub fn helm_command(chart: &ChartReport) -> &'static str {
 
 /// What a plain upgrade does, unless that goes without saying.
 pub fn plain_upgrade(chart: &ChartReport) -> Option<String> {
+    let outcome = outcome(chart)?;
+    Some(match relevance::why_it_passes(chart) {
+        Some(why) => format!("{outcome}; it passes because {why}"),
+        None => outcome,
+    })
+}
+
+fn outcome(chart: &ChartReport) -> Option<String> {
     let does = |outcome| match outcome {
         Outcome::Ok => "does all that is needed",
         Outcome::Orphaned => "leaves a dropped CRD in the cluster",
@@ -240,7 +240,10 @@ pub fn asides(change: &Change) -> Vec<(&'static str, String)> {
         .ignored
         .iter()
         .map(|reason| ("ignored", reason.clone()));
+    let inherited =
+        (change.introduced == Some(false)).then(|| ("note", "on the target branch already".into()));
     witness
+        .chain(inherited)
         .chain(undecided)
         .chain(marks)
         .chain(hint)

@@ -217,6 +217,8 @@ pub struct Change {
     /// The reason that the configuration gives for leaving it out of the verdict.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ignored: Option<String>,
+    /// Whether the branch under review brought it. `None` where there is no such branch.
+    pub introduced: Option<bool>,
 }
 
 /// A complete custom resource that the old CRD stores intact and the new one does not.
@@ -255,6 +257,9 @@ pub struct Finding {
     pub line: Option<u32>,
     /// The CRD, or other resource as `Kind/name`, that it is about.
     pub subject: Option<String>,
+    /// True if the last release, or the target branch, is known to have it too.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub standing: bool,
 }
 
 impl Finding {
@@ -271,6 +276,7 @@ impl Finding {
             file: None,
             line: None,
             subject: None,
+            standing: false,
         }
     }
 

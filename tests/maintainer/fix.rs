@@ -325,3 +325,75 @@ fn its_entry_for_artifact_hub_does_not_outlive_the_change() {
     fix(&repository, &[]);
     assert!(repository.read(CHART_YAML).contains("CRD changes: none"));
 }
+
+#[test]
+fn a_file_that_held_only_the_note_goes_with_it() {
+    let repository = released("1.4.2");
+    repository.set_fields(&["size", "colour"]);
+    fix(&repository, &[]);
+    repository.set_fields(&["size"]);
+    fix(&repository, &[]);
+    assert!(!repository.path(UPGRADE).exists());
+}
+
+#[test]
+fn charts_that_pin_it_by_path_follow() {
+    let repository = released("1.4.2");
+    for (name, version) in [("exact", "1.4.2"), ("range", "1.x")] {
+        let dependency =
+            format!("{{name: widgets, version: '{version}', repository: 'file://../widgets'}}");
+        let metadata =
+            format!("apiVersion: v2\nname: {name}\nversion: 1.4.2\ndependencies: [{dependency}]\n");
+        repository.write(&format!("charts/{name}/Chart.yaml"), metadata);
+    }
+    repository.write("charts/exact/Chart.lock", "dependencies: []\n");
+    repository.set_fields(&["colour"]);
+    repository
+        .crdlint(&["fix", CHART])
+        .exits(0)
+        .says("widen the range `1.x`")
+        .says("helm dependency update charts/exact");
+    let exact = repository.read("charts/exact/Chart.yaml");
+    assert!(
+        exact.contains("version: 1.4.2\n") && exact.contains("version: '2.0.0'"),
+        "{exact}"
+    );
+}
+
+#[test]
+fn the_version_is_left_to_release_please() {
+    let repository = released("1.4.2");
+    repository.write(
+        ".release-please-manifest.json",
+        r#"{"charts/widgets": "1.5.0"}"#,
+    );
+    repository.set_version("1.5.0");
+    repository.set_fields(&["colour"]);
+    repository
+        .crdlint(&["fix"])
+        .exits(1)
+        .says("`Release-As: 2.0.0`");
+    assert!(repository.read(CHART_YAML).contains("1.5.0"));
+    repository.set_version("2.0.0");
+    repository.check(&[], 0);
+}
+
+#[test]
+fn a_file_keeps_its_owner_and_mode() {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
+    let repository = released("1.4.2");
+    let path = repository.path(CHART_YAML);
+    std::fs::set_permissions(&path, std::fs::Permissions::from_mode(0o664)).unwrap();
+    // Only root can give a file away. For anyone else, this holds the mode.
+    let _ = chown(&path, Some(1234), Some(1234));
+    let state = || {
+        path.metadata()
+            .map(|it| (it.uid(), it.gid(), it.mode()))
+            .unwrap()
+    };
+    let before = state();
+    repository.set_fields(&["colour"]);
+    fix(&repository, &[]);
+    assert!(repository.read(CHART_YAML).contains("2.0.0"));
+    assert_eq!(state(), before);
+}

@@ -54,6 +54,7 @@ fn the_table_has_the_releases_that_changed_crds_and_the_totals() {
         .crdlint(&["history"])
         .says("2.0.0    1.1.1  major  breaking")
         .says("not read")
+        .says("widgets .spec.size: field-removed")
         .says(totals);
     repository
         .crdlint(&["history", "--format=markdown"])

@@ -8,7 +8,9 @@ mod configuration;
 mod crd_sources;
 mod delivery;
 mod fix;
+mod gate;
 mod history;
+mod init;
 mod note_text;
 mod notes;
 mod policy;
@@ -24,7 +26,7 @@ const CRD: &str = "charts/widgets/crds/widgets.yaml";
 const UPGRADE: &str = "charts/widgets/UPGRADE.md";
 const BOTH: [&str; 2] = ["major-bump-missing", "upgrade-notes-missing"];
 const NONE: [&str; 0] = [];
-const APPLY: &str = "Update the CRDs:\n\n```sh\nhelm show crds acme/widgets | kubectl apply --server-side -f -\n```\n";
+const APPLY: &str = "Update the CRDs:\n\n```sh\nhelm show crds acme/widgets | kubectl apply --server-side --force-conflicts -f -\n```\n";
 
 /// What a maintainer does in a repository.
 trait Maintain {

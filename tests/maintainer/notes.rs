@@ -180,3 +180,55 @@ fn across_several_releases_there_is_one_note() {
         "{changes}"
     );
 }
+
+#[test]
+fn a_command_that_would_fail_or_miss_a_crd_is_a_warning() {
+    let repository = with_two_changed(|_| {});
+    repository.write("charts/widgets/.helmignore", "kustomization.yaml\n");
+    repository.write(
+        "charts/widgets/crds/kustomization.yaml",
+        "resources: [widgets.yaml]\n",
+    );
+    let warning = |command: &str| {
+        repository.write(
+            UPGRADE,
+            format!("## 2.0.0\n\nNew CRDs.\n\n```sh\n{command}\n```\n"),
+        );
+        let chart = repository.check(&[], 0);
+        let mut findings = chart["findings"].as_array().unwrap().iter();
+        let found = findings.find(|finding| finding["rule"] == "note-command-fails");
+        found.map_or(String::new(), |finding| finding["message"].to_string())
+    };
+    let forced = "kubectl apply --server-side --force-conflicts -f crds/";
+    assert_eq!(warning(forced), "");
+    assert_eq!(warning("kubectl apply -f crds/"), "");
+    assert_eq!(
+        warning("kubectl create -f crds/\nkubectl replace -f crds/"),
+        ""
+    );
+    assert!(warning("kubectl apply --server-side -f crds/").contains("lacks `--force-conflicts`"));
+    assert!(warning("kubectl create -f crds/").contains("has already"));
+    assert!(
+        warning("kubectl apply -k 'example.com/r/charts/widgets/crds?ref=2'")
+            .contains("misses gadgets.example.com,")
+    );
+    assert_eq!(warning("kubectl apply -k example.com/app/config/crds"), "");
+
+    let description = format!(
+        "type: string\n                description: {}",
+        "a".repeat(140_000)
+    );
+    repository.edit(CRD, "type: string", &description);
+    assert!(warning("kubectl apply -f crds/").contains("widgets.example.com, which is too large"));
+    assert_eq!(warning(forced), "");
+
+    let each = "for f in widgets.yaml; do\n  kubectl replace -f \"crds/$f\"\ndone";
+    repository.write(
+        UPGRADE,
+        format!("## 2.0.0\n\nNew CRDs.\n\n```sh\n{each}\n```\n"),
+    );
+    repository
+        .crdlint(&[])
+        .exits(1)
+        .says("no command for gadgets");
+}

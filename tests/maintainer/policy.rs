@@ -135,7 +135,7 @@ fn a_feature_branch_is_told_and_the_release_is_held_to_it() {
         (BOTH.into(), &"note".into())
     );
     repository
-        .crdlint(&[])
+        .crdlint(&["--verbose"])
         .says("the next release of widgets needs a major bump")
         .says("0 of the last 3");
     repository.check(&["--against=widgets-1.4.2"], 1);

@@ -257,6 +257,19 @@ fn no_comment_without_news_or_when_switched_off() {
 }
 
 #[test]
+fn a_branch_that_touches_no_crd_gets_no_comment_on_the_backlog() {
+    let (origin, comments) = (unannounced(), Comments::default());
+    origin.write(".crdlint.yaml", "releasing: later\n");
+    origin.git(&["checkout", "main", "--", &format!("{CHART}/Chart.yaml")]);
+    origin.commit("Change the CRD");
+    origin.git(&["branch", "--force", "main"]);
+    origin.write(&format!("{CHART}/README.md"), "Widgets\n");
+    let job = pull_request(&origin, &comments, &[]);
+    job.ran.exits(0).says("that the target branch has already");
+    assert!(bodies(&comments).is_empty());
+}
+
+#[test]
 fn inputs_are_only_words() {
     let (origin, odd) = (
         unannounced(),

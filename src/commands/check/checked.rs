@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::candidate::{Candidate, GitHistory};
 use super::evaluate::{self, LoadedPair};
+use super::milestones;
 use super::pair::ChartPair;
 use super::schedule::{self, Schedule};
 use super::session::Session;
@@ -16,7 +17,7 @@ use crate::input::repo::survey::Survey;
 use crate::input::source::Folder;
 use crate::judge::Comparison;
 use crate::judge::policy::notes::{Notes, VersionStep};
-use crate::judge::policy::{self, ChartVersion, Release, Timing, Verdict};
+use crate::judge::policy::{self, ChartVersion, Milestones, Release, Timing, Verdict};
 use crate::output::edit::note::NoteTarget;
 use crate::output::note;
 use crate::output::script::{Publication, packaged_files};
@@ -55,7 +56,8 @@ impl CheckedChart {
         };
         let notes = notes_files::read(&charts.new, &chart.config)?;
         let packaged = packaged_files(&charts.new.package);
-        let checked = Self::judge(pair, charts, &notes, comparison, schedule)?;
+        let milestones = milestones::find(session, pair, &charts, &comparison)?;
+        let checked = Self::judge(pair, charts, &notes, comparison, schedule, milestones)?;
         let publication = publication(pair, &checked, &notes, history, packaged);
         Ok(Self {
             publication: Some(publication),
@@ -83,6 +85,7 @@ impl CheckedChart {
             &notes,
             comparison,
             Schedule::now(pair.chart.config.versioning),
+            Milestones::default(),
         )
     }
 
@@ -92,6 +95,7 @@ impl CheckedChart {
         notes: &NotesFiles,
         comparison: Comparison,
         schedule: Schedule,
+        milestones: Milestones,
     ) -> Result<Self> {
         let config = &pair.chart.config.with_versioning(schedule.versioning);
         let release = match charts.old.as_ref().zip(comparison.old_version.as_deref()) {
@@ -102,6 +106,7 @@ impl CheckedChart {
                 line: charts.new.metadata.version_line,
                 timing: schedule.timing,
                 tagged: schedule.tagged,
+                milestones,
             }),
             None => None,
         };

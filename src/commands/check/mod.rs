@@ -4,6 +4,7 @@ mod against;
 mod candidate;
 mod checked;
 mod evaluate;
+mod milestones;
 mod options;
 mod pair;
 mod run;

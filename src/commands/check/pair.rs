@@ -111,7 +111,7 @@ impl ChartPair {
     }
 
     /// Whether `other` has the files of the chart, and its repository the same source of CRDs.
-    fn is_as_at(&self, other: &Entry) -> Result<bool> {
+    pub(super) fn is_as_at(&self, other: &Entry) -> Result<bool> {
         if !self.chart.has_files_of(other)? {
             return Ok(false);
         }

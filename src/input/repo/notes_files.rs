@@ -19,6 +19,8 @@ pub struct NotesFiles {
     pub files: Vec<NamedText>,
     /// The value of [`ANNOTATION`], under the name of `Chart.yaml`.
     pub annotation: Option<NamedText>,
+    /// The chart's kustomizations, which a note may tell users to apply.
+    pub kustomizations: Vec<NamedText>,
 }
 
 /// A text, and the name of its file in reports.
@@ -97,9 +99,19 @@ pub fn read(chart: &Chart, config: &Config) -> Result<NotesFiles> {
             text,
         });
     }
+    let mut kustomizations = Vec::new();
+    for (path, file) in chart.files.loaded.iter().chain(&chart.files.ignored) {
+        if matches!(base_name(path), "kustomization.yaml" | "kustomization.yml") {
+            kustomizations.push(NamedText {
+                name: file.name.clone(),
+                text: file.lossy_text()?,
+            });
+        }
+    }
     let changes = chart.metadata.raw["annotations"][ANNOTATION].as_str();
     Ok(NotesFiles {
         files: texts,
+        kustomizations,
         annotation: changes.map(|text| NamedText {
             name: chart.metadata.file.clone(),
             text: text.into(),

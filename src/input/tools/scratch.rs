@@ -91,6 +91,13 @@ fn stage(path: &Path, bytes: &[u8]) -> std::io::Result<tempfile::NamedTempFile> 
         .make_in(folder, |path| fs::File::create_new(path))?;
     staged.as_file_mut().write_all(bytes)?;
     if let Ok(metadata) = path.metadata() {
+        // Root, as in a container, must not take the file from its owner. Anyone else may be unable to give it away.
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::{MetadataExt, fchown};
+            let _ = fchown(staged.as_file(), Some(metadata.uid()), Some(metadata.gid()))
+                .or_else(|_| fchown(staged.as_file(), None, Some(metadata.gid())));
+        }
         staged.as_file().set_permissions(metadata.permissions())?;
     }
     staged.as_file().sync_all()?;

@@ -46,18 +46,8 @@ pub fn all<'a>(
     changes: &'a [Change],
     config: &Config,
 ) -> Vec<Reason<'a>> {
-    let mut harms = BTreeMap::new();
-    for hazard in comparison.evaluations.iter().flat_map(|it| &it.hazards) {
-        let outcome = upgrade::with_helm(hazard).worst();
-        if let Some(crd) = hazard.crd()
-            && outcome >= Outcome::Fails
-        {
-            let worst = harms.entry(crd).or_insert(outcome);
-            *worst = outcome.max(*worst);
-        }
-    }
     let undelivered = undelivered(comparison);
-    let mut reasons: Vec<Reason> = harms
+    let mut reasons: Vec<Reason> = harms(comparison)
         .into_iter()
         .map(|(crd, outcome)| Reason::Harm(crd, outcome))
         .collect();
@@ -69,6 +59,21 @@ pub fn all<'a>(
         );
     }
     reasons
+}
+
+/// The CRDs that an upgrade deletes or fails on, under some values.
+pub fn harms(comparison: &Comparison) -> BTreeMap<&str, Outcome> {
+    let mut harms = BTreeMap::new();
+    for hazard in comparison.evaluations.iter().flat_map(|it| &it.hazards) {
+        let outcome = upgrade::with_helm(hazard).worst();
+        if let Some(crd) = hazard.crd()
+            && outcome >= Outcome::Fails
+        {
+            let worst = harms.entry(crd).or_insert(outcome);
+            *worst = outcome.max(*worst);
+        }
+    }
+    harms
 }
 
 /// The CRDs whose changes a plain upgrade does not deliver, under some values.

@@ -1,16 +1,15 @@
 //! The two things that the policy asks of a release: a bump and a note.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use super::bump;
 use super::causes::{Reason, because};
-use super::notes::{ManualStep, NotedCrd, VersionStep};
+use super::milestone::telling_word;
+use super::noted::noted_crds;
+use super::notes::VersionStep;
 use super::release::{Release, Timing};
 use crate::escape::yaml_scalar;
 use crate::input::repo::config::Config;
 use crate::input::repo::config::ignore::Ignore;
 use crate::judge::comparison::Comparison;
-use crate::judge::upgrade::Deployer;
 use crate::remark::{Remark, RemarkId};
 use crate::report::{BumpVerdict, Finding, Level, NotesVerdict};
 use crate::rules::Rule;
@@ -31,11 +30,15 @@ pub struct BumpCheck {
     pub version: Version,
     pub finding: Option<Finding>,
     pub waiver: Option<Remark>,
+    /// The entry that would accept a change which calls for the missing bump.
+    pub ignore: Option<Ignore>,
 }
 
 pub struct NoteCheck {
     pub verdict: NotesVerdict,
     pub finding: Option<Finding>,
+    /// For commands in the note that would not work.
+    pub faults: Vec<Finding>,
 }
 
 impl Demands<'_> {
@@ -73,6 +76,12 @@ impl Demands<'_> {
             }
             _ => None,
         };
+        let deciding: Vec<Reason> = self
+            .reasons
+            .iter()
+            .copied()
+            .filter(|reason| demanded(reason) == required)
+            .collect();
         let finding = if new < old {
             let message = format!(
                 "{} goes down from {} to {}",
@@ -80,12 +89,6 @@ impl Demands<'_> {
             );
             Some(Finding::new(Rule::VersionLowered, message))
         } else if is_missing {
-            let deciding: Vec<Reason> = self
-                .reasons
-                .iter()
-                .copied()
-                .filter(|reason| demanded(reason) == required)
-                .collect();
             Some(self.missing_bump(required, suggested_version.as_deref(), &deciding))
         } else {
             None
@@ -98,6 +101,10 @@ impl Demands<'_> {
             },
             version: next.unwrap_or_else(|| new.clone()),
             finding: finding.map(|finding| finding.at(&release.file, release.line)),
+            ignore: deciding
+                .first()
+                .and_then(|reason| reason.change())
+                .map(Ignore::of),
             waiver: waiver.map(|reason| {
                 Remark::new(
                     RemarkId::Waiver,
@@ -128,7 +135,7 @@ impl Demands<'_> {
                 old.text, new.text
             ),
         };
-        let mut help = match suggested {
+        let help = match suggested {
             _ if self.config.bump_is_advice() => {
                 "the version is not the chart's to choose, so the upgrade note has to tell users; to ask for the bump, set `policy` in .crdlint.yaml".into()
             }
@@ -141,12 +148,6 @@ impl Demands<'_> {
                 self.free_patch_version()
             ),
         };
-        if let Some(change) = reasons.first().and_then(|reason| reason.change()) {
-            let ignore = Ignore::of(change).to_yaml();
-            help += &format!(
-                "\nto accept a change as harmless, give the reason in .crdlint.yaml:\n  ignore: [{ignore}]"
-            );
-        }
         let rule = if required == Bump::Major {
             Rule::MajorBumpMissing
         } else {
@@ -209,10 +210,11 @@ impl Demands<'_> {
                 &release.new.version
             },
         };
-        let note = release
-            .new
-            .notes
-            .find(&release.old.notes, step, &self.noted_crds(&reasons));
+        let note = release.new.notes.find(
+            &release.old.notes,
+            step,
+            &noted_crds(self.comparison, &reasons),
+        );
         let subject = if release.is_deferred() {
             format!("the next release of {name}")
         } else {
@@ -224,7 +226,13 @@ impl Demands<'_> {
         };
         let finding = match &note {
             _ if reasons.is_empty() => None,
-            Some(note) if note.uncovered.is_empty() => None,
+            Some(note) if note.uncovered.is_empty() => self.untold(&reasons, step).map(|later| {
+                let message = format!(
+                    "the note for {subject} is older than its last changes, and {}",
+                    because(&later)
+                );
+                missing(message).at(&note.file, note.line)
+            }),
             Some(note) => {
                 let message = format!(
                     "the note for {subject} gives users no command for {}",
@@ -240,48 +248,47 @@ impl Demands<'_> {
                 .at(&release.file, release.line),
             ),
         };
+        let mut faults = Vec::new();
+        if let Some(note) = &note {
+            for fault in &note.faults {
+                let message = format!("in the note for {subject}, {fault}");
+                faults
+                    .push(Finding::new(Rule::NoteCommandFails, message).at(&note.file, note.line));
+            }
+        }
         let verdict = NotesVerdict {
             required: !reasons.is_empty(),
             found: note.is_some(),
             file: note.map(|note| note.file),
         };
-        NoteCheck { verdict, finding }
+        NoteCheck {
+            verdict,
+            finding,
+            faults,
+        }
     }
 
-    /// Every CRD of the chart. Only those for which the policy asks a note need a command in it.
-    fn noted_crds(&self, reasons: &[Reason]) -> Vec<NotedCrd> {
-        let plan = self.comparison.plan(Deployer::HELMS);
-        let needs_note: BTreeSet<&str> = reasons.iter().map(|reason| reason.crd()).collect();
-        let mut files = BTreeMap::new();
-        for change in self
-            .comparison
-            .evaluations
-            .iter()
-            .flat_map(|it| &it.changes)
-        {
-            files.entry(&change.crd).or_insert(&change.file);
-        }
-        let names: BTreeSet<&String> = self
-            .comparison
-            .evaluations
-            .iter()
-            .flat_map(|it| &it.crds)
-            .map(|crd| &crd.name)
-            .collect();
-        let noted = |name: &String| NotedCrd {
-            name: name.clone(),
-            file: files
-                .get(name)
-                .map(|file| file.to_string())
-                .unwrap_or_default(),
-            action: if !needs_note.contains(name.as_str()) {
-                None
-            } else if plan.prepares(name) {
-                Some(ManualStep::Prepare)
-            } else {
-                plan.applies(name).then_some(ManualStep::Apply)
-            },
+    /// The reasons that came after a pre-release, or with the branch under review, if the note has not grown since.
+    fn untold<'r>(&self, reasons: &[Reason<'r>], step: VersionStep) -> Option<Vec<Reason<'r>>> {
+        let Release {
+            milestones, new, ..
+        } = self.release;
+        // A note for a whole release may have been written ahead of its changes.
+        let review = if self.release.is_deferred() {
+            &milestones.review
+        } else {
+            &None
         };
-        names.into_iter().map(noted).collect()
+        milestones
+            .pre_release
+            .iter()
+            .chain(review)
+            .find_map(|milestone| {
+                let later = milestone.later(reasons);
+                let words: Vec<String> = later.iter().filter_map(telling_word).collect();
+                let is_told =
+                    words.is_empty() || new.notes.has_news(&milestone.notes, step, &words);
+                (!is_told).then_some(later)
+            })
     }
 }

@@ -5,6 +5,8 @@ mod causes;
 mod cosmetic;
 mod demands;
 mod levels;
+mod milestone;
+mod noted;
 pub mod notes;
 mod release;
 #[cfg(test)]
@@ -12,5 +14,6 @@ mod tests;
 mod verdict;
 
 pub use levels::with_levels;
+pub use milestone::{Milestone, Milestones};
 pub use release::{ChartVersion, Release, Timing};
 pub use verdict::{Verdict, judge};

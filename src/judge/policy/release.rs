@@ -1,5 +1,6 @@
 //! What the policy needs to know of a release beside its changes.
 
+use super::milestone::Milestones;
 use super::notes::Notes;
 use crate::version::Version;
 
@@ -14,6 +15,7 @@ pub struct Release {
     pub timing: Timing,
     /// The versions that have been released.
     pub tagged: Vec<Version>,
+    pub milestones: Milestones,
 }
 
 /// One of the two versions of a chart.

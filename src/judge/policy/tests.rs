@@ -23,6 +23,7 @@ fn verdict(comparison: &Comparison, versions: [&str; 2], timing: Timing, config:
         line: 3,
         timing,
         tagged: Vec::new(),
+        milestones: Default::default(),
     };
     judge(
         comparison,

@@ -4,17 +4,18 @@ use std::collections::BTreeMap;
 
 use super::causes::{self, Reason};
 use super::cosmetic;
-use super::demands::Demands;
-use super::levels::with_levels;
+use super::demands::{BumpCheck, Demands, NoteCheck};
+use super::levels::{Levelled, with_levels};
 use super::release::{Release, Timing};
 use crate::input::repo::config::Config;
 use crate::input::repo::config::ignore::Ignore;
 use crate::input::repo::config::presets::{Cell, Demand, Preset};
 use crate::judge::comparison::Comparison;
-use crate::remark::Remark;
+use crate::remark::{Remark, RemarkId};
 use crate::report::{BumpVerdict, Change, Finding, Level, NotesVerdict};
 use crate::rules::Rule;
 use crate::version::Version;
+use crate::words::count;
 
 #[derive(Debug, Clone, Default)]
 pub struct Verdict {
@@ -49,9 +50,13 @@ pub fn judge(comparison: &Comparison, release: Option<&Release>, config: &Config
     let changes: Vec<Change> = comparison
         .changes()
         .into_iter()
-        .map(|change| with_ignore(change, config))
+        .map(|change| judged(change, release, config))
         .collect();
-    let reasons = causes::all(comparison, &changes, config);
+    let all_reasons = causes::all(comparison, &changes, config);
+    let reasons = match &release.milestones.backlog {
+        Some(backlog) => backlog.later(&all_reasons),
+        None => all_reasons.clone(),
+    };
     let demands = Demands {
         comparison,
         release,
@@ -60,38 +65,12 @@ pub fn judge(comparison: &Comparison, release: Option<&Release>, config: &Config
     };
     let bump = demands.bump();
     let note = demands.note(&bump.version);
-    let unmet: Vec<Finding> = bump.finding.into_iter().chain(note.finding).collect();
-
-    // What only a later release has to do is advice, unless the upgrade does harm.
-    let can_wait = !reasons
-        .iter()
-        .any(|reason| matches!(reason, Reason::Harm(..)));
-    let as_advice = |findings: Vec<Finding>| {
-        findings
-            .into_iter()
-            .map(|finding| finding.with_level(Level::Note))
-            .collect()
-    };
-    let unmet = with_levels(
-        if matches!(release.timing, Timing::Later | Timing::AlreadyMerged) && can_wait {
-            as_advice(unmet)
-        } else {
-            unmet
-        },
-        config,
-    );
-    // A configured level holds a branch to its own changes, and these are not its own.
-    let is_backlog = release.timing == Timing::AlreadyMerged && can_wait;
-    let unmet_findings = if is_backlog {
-        as_advice(unmet.findings)
-    } else {
-        unmet.findings
-    };
+    let unmet = unmet(&demands, &bump, &note);
 
     // Nobody has to apply a CRD for its wording, so the hazard that says so makes way.
     let allows_rewording = config.demand(Cell::Cosmetic) == Demand::default();
     let reworded = if allows_rewording {
-        cosmetic::reworded(&reasons, comparison)
+        cosmetic::reworded(&all_reasons, comparison)
     } else {
         BTreeMap::new()
     };
@@ -108,9 +87,16 @@ pub fn judge(comparison: &Comparison, release: Option<&Release>, config: &Config
         cosmetic::findings(&reworded, comparison)
     };
     let others = with_levels(
-        of_wording
+        note.faults
             .into_iter()
+            .chain(of_wording)
             .chain(of_hazards.filter(|finding| !is_about_wording(finding)))
+            .map(|finding| Finding {
+                standing: release
+                    .milestones
+                    .is_standing(&finding, comparison, &changes),
+                ..finding
+            })
             .collect(),
         config,
     );
@@ -120,11 +106,15 @@ pub fn judge(comparison: &Comparison, release: Option<&Release>, config: &Config
         .iter()
         .filter(|ignore| changes.iter().any(|change| ignore.matches_change(change)));
     Verdict {
-        findings: [unmet_findings, others.findings].concat(),
+        findings: [unmet.findings, others.findings].concat(),
         bump: Some(bump.verdict),
         notes: Some(note.verdict),
         version: Some(bump.version),
-        remarks: Vec::from_iter(bump.waiver),
+        remarks: bump
+            .waiver
+            .into_iter()
+            .chain(accepted(all_reasons.len() - reasons.len()))
+            .collect(),
         used_ignores: for_changes
             .cloned()
             .chain(unmet.used_ignores)
@@ -134,13 +124,102 @@ pub fn judge(comparison: &Comparison, release: Option<&Release>, config: &Config
     }
 }
 
-fn with_ignore(change: &Change, config: &Config) -> Change {
+/// The findings on the bump and the note, at the level at which they hold the branch under review.
+fn unmet(demands: &Demands, bump: &BumpCheck, note: &NoteCheck) -> Levelled {
+    let Demands {
+        release,
+        reasons,
+        config,
+        ..
+    } = *demands;
+    // What only a later release has to do is advice, unless the upgrade does harm.
+    let can_wait = !reasons
+        .iter()
+        .any(|reason| matches!(reason, Reason::Harm(..)));
+    let is_advice = can_wait && matches!(release.timing, Timing::Later | Timing::AlreadyMerged);
+    let mut findings: Vec<Finding> = bump.finding.iter().chain(&note.finding).cloned().collect();
+    if is_advice {
+        findings = findings
+            .into_iter()
+            .map(|finding| finding.with_level(Level::Note))
+            .collect();
+    }
+    let levelled = with_levels(findings, config);
+
+    // Until the release, even a configured level holds a branch only to its own changes.
+    let own = match &release.milestones.review {
+        _ if release.timing == Timing::AlreadyMerged => Vec::new(),
+        Some(review) if release.is_deferred() => review.later(reasons),
+        _ => reasons.to_vec(),
+    };
+    let of_branch = Demands {
+        reasons: &own,
+        ..*demands
+    };
+    let own_bump = of_branch.bump();
+    let is_own = |finding: &Finding| match finding.rule {
+        _ if own.len() == reasons.len() || !can_wait => true,
+        Rule::UpgradeNotesMissing => of_branch.note(&bump.version).finding.is_some(),
+        rule => own_bump
+            .finding
+            .as_ref()
+            .is_some_and(|own| own.rule == rule),
+    };
+    let held = |finding: Finding| {
+        if is_own(&finding) {
+            with_ignore_to_paste(finding, own_bump.ignore.as_ref())
+        } else {
+            Finding {
+                standing: release.milestones.review.is_some(),
+                ..finding.with_level(Level::Note)
+            }
+        }
+    };
+    Levelled {
+        findings: levelled.findings.into_iter().map(held).collect(),
+        used_ignores: levelled.used_ignores,
+    }
+}
+
+/// Only a change that blocks needs a way to accept it.
+fn with_ignore_to_paste(finding: Finding, ignore: Option<&Ignore>) -> Finding {
+    let is_bump = matches!(
+        finding.rule,
+        Rule::MajorBumpMissing | Rule::MinorBumpMissing
+    );
+    match ignore {
+        Some(ignore) if is_bump && finding.level == Level::Error => {
+            let help = format!(
+                "{}\nto accept a change as harmless, give the reason in .crdlint.yaml:\n  ignore: [{}]",
+                finding.help,
+                ignore.to_yaml()
+            );
+            finding.help(help)
+        }
+        _ => finding,
+    }
+}
+
+fn accepted(reasons: usize) -> Option<Remark> {
+    let text = format!(
+        "`backlog` in the configuration accepts {} with no bump and no note; `crdlint notes` still tells users",
+        count(reasons, "earlier change")
+    );
+    (reasons > 0).then(|| Remark::new(RemarkId::Backlog, text))
+}
+
+fn judged(change: &Change, release: &Release, config: &Config) -> Change {
     let ignore = config
         .ignore
         .iter()
         .find(|ignore| ignore.matches_change(change));
     Change {
         ignored: ignore.map(|ignore| ignore.reason.clone()),
+        introduced: release
+            .milestones
+            .review
+            .as_ref()
+            .map(|review| !review.has_change(change)),
         ..change.clone()
     }
 }

@@ -25,13 +25,27 @@ fn annotation(metadata: &Json) -> Option<&str> {
 }
 
 pub fn set_version(file: &str, text: &str, version: &str) -> Result<String> {
+    set_version_at(file, text, "/version", version)
+}
+
+/// Sets the exact version of the dependency at `index`.
+pub fn set_pin(file: &str, text: &str, index: usize, version: &str) -> Result<String> {
+    set_version_at(
+        file,
+        text,
+        &format!("/dependencies/{index}/version"),
+        version,
+    )
+}
+
+fn set_version_at(file: &str, text: &str, pointer: &str, version: &str) -> Result<String> {
     static VALUE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r#"version["']?\s*:\s*(?:(?:[&!]\S*|#.*|[|>]-)\s+)*["']?([0-9A-Za-z.+-]+)"#)
             .expect("the pattern is valid")
     });
     let mut wanted = read(file, text)?;
     *wanted
-        .get_mut("version")
+        .pointer_mut(pointer)
         .ok_or_else(|| Error::input(file, "has no version"))? = version.into();
     // Dependencies have a `version` too.
     let places = VALUE.captures_iter(text).filter_map(|found| found.get(1));

@@ -92,8 +92,9 @@ proptest! {
             name: "widgets.example.com".into(),
             file: "crds/w.yaml".into(),
             action: Some(ManualStep::Apply),
+            facts: Default::default(),
         }];
-        let find = |text: &str| Notes { documents: vec![parse(text)], annotation: None }.find(&before, step, &crds);
+        let find = |text: &str| Notes { documents: vec![parse(text)], ..Notes::default() }.find(&before, step, &crds);
         find(&text);
 
         let note = "Apply the CRDs:\n\n```sh\nhelm show crds w | kubectl apply -f -\n```";

@@ -38,6 +38,13 @@ impl<'a> Catalogue<'a> {
         self.new.get(name).copied()
     }
 
+    /// Whether some CRD is no longer written as `apiextensions.k8s.io/v1beta1`.
+    pub fn leaves_legacy_api(&self) -> bool {
+        self.new.iter().any(|(name, new)| {
+            !new.written.legacy_api && self.old_crd(name).is_some_and(|old| old.written.legacy_api)
+        })
+    }
+
     pub fn old_schema(&self, change: &Change) -> Option<&'a Schema> {
         schema_of(self.old_crd(&change.crd)?, change)
     }

@@ -18,7 +18,7 @@ const MOST_GRAVE_LINES: usize = 6;
 const MOST_OTHER_LINES: usize = 4;
 
 /// One edit, with every change that makes it.
-struct Edit<'a> {
+struct SharedEdit<'a> {
     impact: Impact,
     rule: Rule,
     phrase: String,
@@ -45,7 +45,7 @@ pub fn paragraphs(changes: &[&Change], crds: &Catalogue) -> Vec<String> {
         details: Vec::new(),
     };
     for impact in [Impact::Breaking, Impact::Risky, Impact::Compatible] {
-        let of_impact: Vec<&Edit> = own.iter().filter(|edit| edit.impact == impact).collect();
+        let of_impact: Vec<&SharedEdit> = own.iter().filter(|edit| edit.impact == impact).collect();
         list.add_all(impact, &of_impact);
         if embedded.first().is_some_and(|worst| worst.impact == impact) {
             list.add_embedded(impact, &Vec::from_iter(&embedded));
@@ -62,7 +62,7 @@ pub fn paragraphs(changes: &[&Change], crds: &Catalogue) -> Vec<String> {
 }
 
 /// The worst first, and among those what happens to whole kinds.
-fn edits<'a>(changes: &[&'a Change], crds: &Catalogue) -> Vec<Edit<'a>> {
+fn edits<'a>(changes: &[&'a Change], crds: &Catalogue) -> Vec<SharedEdit<'a>> {
     let mut by_cause = BTreeMap::<_, Vec<&Change>>::new();
     for &change in changes {
         let Some(phrase) = phrase(change, crds) else {
@@ -78,7 +78,7 @@ fn edits<'a>(changes: &[&'a Change], crds: &Catalogue) -> Vec<Edit<'a>> {
     }
     let mut edits = Vec::new();
     for (((Reverse(impact), _, rule), phrase), changes) in by_cause {
-        edits.push(Edit {
+        edits.push(SharedEdit {
             impact,
             rule,
             phrase,
@@ -90,13 +90,13 @@ fn edits<'a>(changes: &[&'a Change], crds: &Catalogue) -> Vec<Edit<'a>> {
 }
 
 impl ChangeList<'_> {
-    fn add_all(&mut self, impact: Impact, edits: &[&Edit]) {
+    fn add_all(&mut self, impact: Impact, edits: &[&SharedEdit]) {
         let most = match impact {
             Impact::Breaking => MOST_GRAVE_LINES,
             _ => MOST_OTHER_LINES,
         };
         let is_crowded = edits.len() > most;
-        let mut lines: Vec<&[&Edit]> = edits
+        let mut lines: Vec<&[&SharedEdit]> = edits
             .chunk_by(|a, b| is_crowded && a.rule == b.rule)
             .collect();
         // Every rule that breaks something keeps its line, since each has its own advice.
@@ -122,7 +122,7 @@ impl ChangeList<'_> {
         }
     }
 
-    fn add_one(&mut self, edit: &Edit) {
+    fn add_one(&mut self, edit: &SharedEdit) {
         let subjects = self.subjects(&[edit]);
         let line = format!("{}: {}.{}", subjects.brief(), edit.phrase, advices(&[edit]));
         let detailed = if subjects.is_short() {
@@ -134,10 +134,10 @@ impl ChangeList<'_> {
     }
 
     /// Different edits of one rule.
-    fn add_alike(&mut self, edits: &[&Edit]) {
+    fn add_alike(&mut self, edits: &[&SharedEdit]) {
         let first = edits[0];
         let subjects = self.subjects(edits).brief();
-        let mut what = general(first.rule).to_owned();
+        let mut what = general(first.changes[0]);
         if names_version(first.rule) {
             let changes = edits.iter().flat_map(|edit| &edit.changes);
             let versions: BTreeSet<&str> = changes.filter_map(|it| it.version.as_deref()).collect();
@@ -150,7 +150,7 @@ impl ChangeList<'_> {
         self.add_line(first.impact, &line, edits);
     }
 
-    fn add_embedded(&mut self, impact: Impact, edits: &[&Edit]) {
+    fn add_embedded(&mut self, impact: Impact, edits: &[&SharedEdit]) {
         let changes = edits.iter().flat_map(|edit| &edit.changes);
         let types: BTreeSet<&str> = changes
             .filter_map(|change| self.crds.embedded_type(change))
@@ -160,7 +160,7 @@ impl ChangeList<'_> {
             Vec::from_iter(types).join(", "),
             self.subjects(edits).kinds()
         );
-        let breaking: Vec<&Edit> = edits
+        let breaking: Vec<&SharedEdit> = edits
             .iter()
             .copied()
             .filter(|it| it.impact == Impact::Breaking)
@@ -168,8 +168,8 @@ impl ChangeList<'_> {
         let mut effects = Vec::new();
         for alike in breaking.chunk_by(|a, b| a.rule == b.rule) {
             let what = match alike {
-                [edit] => &edit.phrase,
-                _ => general(alike[0].rule),
+                [edit] => edit.phrase.clone(),
+                _ => general(alike[0].changes[0]),
             };
             effects.push(format!("{what} ({})", self.subjects(alike).brief()));
         }
@@ -179,7 +179,7 @@ impl ChangeList<'_> {
         self.add_line(impact, &line, edits);
     }
 
-    fn add_line(&mut self, impact: Impact, line: &str, detailed: &[&Edit]) {
+    fn add_line(&mut self, impact: Impact, line: &str, detailed: &[&SharedEdit]) {
         self.open.push(format!("- {}{line}", label(impact)));
         for edit in detailed {
             let subjects = self.subjects(&[edit]).full();
@@ -191,7 +191,7 @@ impl ChangeList<'_> {
         }
     }
 
-    fn subjects(&self, edits: &[&Edit]) -> Subjects {
+    fn subjects(&self, edits: &[&SharedEdit]) -> Subjects {
         let changes: Vec<&Change> = edits.iter().flat_map(|edit| edit.changes.clone()).collect();
         Subjects::of(&changes, self.crds)
     }
@@ -219,7 +219,7 @@ fn label(impact: Impact) -> &'static str {
 }
 
 /// Each piece of advice once, after a space.
-fn advices(edits: &[&Edit]) -> String {
+fn advices(edits: &[&SharedEdit]) -> String {
     let all: BTreeSet<&String> = edits.iter().flat_map(|edit| &edit.advice).collect();
     all.into_iter().map(|advice| format!(" {advice}")).collect()
 }

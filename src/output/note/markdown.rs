@@ -42,7 +42,7 @@ pub fn markdown(comparison: &Comparison, judged: &[Change], publication: &Public
         .filter(|change| change.ignored.is_none() && !is_handed_over(change))
         .collect();
     let (work, steps) = steps::paragraphs(comparison, publication);
-    let requirements = requirements(&hazards);
+    let requirements = requirements(&hazards, &crds);
     let keep = list(
         "If you changed how CRDs are kept",
         &lines(&hazards, NotePart::Keep),
@@ -88,8 +88,11 @@ pub fn markdown(comparison: &Comparison, judged: &[Change], publication: &Public
 }
 
 /// What the cluster has to offer.
-fn requirements(hazards: &[Described]) -> Vec<String> {
+fn requirements(hazards: &[Described], crds: &Catalogue) -> Vec<String> {
     let mut paragraphs = Vec::new();
+    if crds.leaves_legacy_api() {
+        paragraphs.push("The CRDs move from `apiextensions.k8s.io/v1beta1` to `v1`, which needs Kubernetes 1.16.".into());
+    }
     for described in hazards {
         if let Hazard::Server(ServerHazard::Floor(floor)) = described.hazard {
             paragraphs.push(text(&format!("{}.", floor.sentence())));

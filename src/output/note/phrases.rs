@@ -60,7 +60,7 @@ pub fn phrase(change: &Change, crds: &Catalogue) -> Option<String> {
         Rule::ValidationRemoved => old.and_then(|old| removed_rule(change, old)),
         Rule::ListTypeChanged => new.map(list_type),
         Rule::MapTypeChanged => new.map(map_type),
-        Rule::JunctorChanged => Some(general(change.rule).into()),
+        Rule::JunctorChanged => Some(general(change)),
         _ => None,
     };
     let phrase = own.unwrap_or_else(|| uncut(change));
@@ -70,9 +70,15 @@ pub fn phrase(change: &Change, crds: &Catalogue) -> Option<String> {
     })
 }
 
-/// What many different changes of one rule have in common.
-pub fn general(rule: Rule) -> &'static str {
-    match rule {
+/// What a change has in common with others of its rule and impact.
+pub fn general(change: &Change) -> String {
+    let words = match change.rule {
+        Rule::FieldAdded if change.impact == Impact::Breaking => {
+            "now declared, so that not every value passes"
+        }
+        Rule::FieldAdded if change.impact == Impact::Risky => {
+            "new fields that may affect existing objects"
+        }
         Rule::FieldAdded => "new fields",
         Rule::FieldRemoved => "removed",
         Rule::ConversionLosesField => "erased when objects move to another API version",
@@ -99,8 +105,13 @@ pub fn general(rule: Rule) -> &'static str {
         Rule::PrinterColumnAdded | Rule::PrinterColumnChanged | Rule::PrinterColumnRemoved => {
             "`kubectl get` shows other columns"
         }
-        _ => "changed",
-    }
+        rule => {
+            let summary = rule.description().summary.trim_end_matches('.');
+            let (first, rest) = summary.split_at_checked(1).unwrap_or_default();
+            return text(&(first.to_lowercase() + rest));
+        }
+    };
+    words.into()
 }
 
 /// Whether the phrase names the API version, so that the subject need not.

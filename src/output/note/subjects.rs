@@ -7,6 +7,7 @@ use super::catalogue::Catalogue;
 use super::phrases::names_version;
 use crate::escape::markdown_code as code;
 use crate::report::Change;
+use crate::rules::Rule;
 use crate::words::{all_of, count};
 
 /// A line names this many fields or kinds, and counts more.
@@ -16,6 +17,8 @@ pub struct Subjects {
     /// The fields that each set of kinds shares. A change to a kind as a whole has none.
     rows: BTreeMap<Vec<String>, Vec<String>>,
     kinds: BTreeSet<String>,
+    /// The API groups of CRDs that come or go.
+    groups: BTreeSet<String>,
 }
 
 impl Subjects {
@@ -55,7 +58,13 @@ impl Subjects {
                 .or_default();
             paths.extend(path.map(String::from));
         }
+        let whole = changes
+            .iter()
+            .filter(|it| matches!(it.rule, Rule::CrdAdded | Rule::CrdRemoved));
         Self {
+            groups: whole
+                .filter_map(|it| Some(code(it.crd.split_once('.')?.1)))
+                .collect(),
             rows,
             kinds: kinds.into_values().collect(),
         }
@@ -92,7 +101,9 @@ impl Subjects {
             .paths()
             .filter_map(|path| path.rsplit('.').next())
             .collect();
-        if places == 0 {
+        if self.kinds.len() > MOST_NAMED && !self.groups.is_empty() {
+            format!("{kinds} of {}", all_of(&self.groups))
+        } else if places == 0 {
             kinds
         } else if places <= MOST_NAMED {
             format!("{} in {kinds}", all_of(self.paths().map(code)))

@@ -1,6 +1,6 @@
 //! The report for a terminal: each chart's verdict, then its errors and warnings, its changes, and its notes.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use anstyle::Style;
 
@@ -10,9 +10,10 @@ use crate::input::repo::config::ignore::Ignore;
 use crate::output::fold::{self, Group};
 use crate::output::paint::{ERROR, FAINT, GOOD, NOTE, STRONG, WARNING};
 use crate::output::sentences::{self, clip};
-use crate::output::{Look, json};
+use crate::output::{Look, json, relevance};
+use crate::remark::RemarkId;
 use crate::report::{Change, ChartReport, Finding, HurtObject, Impact, Level, Purpose, Report};
-use crate::words::{count, location, some_of};
+use crate::words::{all_of, count, location, some_of};
 
 /// How much of a chart is shown, unless the user asks for all.
 const MOST_CHANGES: usize = 12;
@@ -20,19 +21,17 @@ const MOST_COSMETIC: usize = 2;
 const MOST_LIKE_OBJECTS: usize = 5;
 const MOST_LIKE_REMARKS: usize = 3;
 const LINE_CHARACTERS: usize = 400;
-/// With more charts than this, those with nothing to tell share a line.
-const FEW_CHARTS: usize = 3;
 
 pub fn write(report: &Report, look: Look) -> String {
     let mut page = Page {
         text: String::new(),
         look,
     };
-    let fold_quiet = report.charts.len() > FEW_CHARTS && !look.all;
+    let fold_quiet = report.charts.len() > 1 && !look.verbose;
     let (quiet, mut told): (Vec<_>, Vec<_>) = report
         .charts
         .iter()
-        .partition(|c| fold_quiet && sentences::is_quiet(c));
+        .partition(|c| fold_quiet && relevance::is_quiet(c));
     told.sort_by_key(|chart| chart.passed());
     if report.charts.len() != 1 && (quiet.is_empty() || !told.is_empty()) {
         page.totals(report);
@@ -54,10 +53,7 @@ pub fn write(report: &Report, look: Look) -> String {
                 count(quiet.len(), "chart")
             ),
         );
-        page.field(
-            "note",
-            "--all lists each, with its base and what was not looked into",
-        );
+        page.unread(&quiet);
     }
     page.text
 }
@@ -88,8 +84,17 @@ impl Page {
 
     fn chart(&mut self, chart: &ChartReport) {
         self.gap();
+        if relevance::is_quiet(chart) && relevance::is_release(chart) && !self.look.verbose {
+            return self.unchanged(chart);
+        }
         self.summary(chart);
-        let findings = fold::findings(&chart.findings, self.look.all);
+        let findings: Vec<Finding> = chart
+            .findings
+            .iter()
+            .filter(|it| !self.folds(it))
+            .cloned()
+            .collect();
+        let findings = fold::findings(&findings, self.look.all);
         let (notes, graver): (Vec<_>, Vec<_>) = findings
             .iter()
             .partition(|group| group.first.level == Level::Note);
@@ -97,6 +102,7 @@ impl Page {
             self.findings(group);
             // Only a policy reads the configuration's ignores, and `preflight` has none.
             if chart.purpose == Purpose::Policy
+                && group.first.level == Level::Error
                 && let Some(ignore) = Ignore::of_finding(group.first)
             {
                 self.ignore(&ignore);
@@ -106,6 +112,49 @@ impl Page {
         self.changes(chart);
         for group in notes {
             self.findings(group);
+        }
+    }
+
+    fn unchanged(&mut self, chart: &ChartReport) {
+        let against = chart
+            .against
+            .as_ref()
+            .map(|it| format!(" against {it}"))
+            .unwrap_or_default();
+        let line = format!("{} has no CRD changes{against}", sentences::release(chart));
+        self.heading(GOOD, "passed", &line);
+        self.remarks(chart);
+        self.standing(chart);
+    }
+
+    /// What went unread in charts that share a line.
+    fn unread(&mut self, charts: &[&ChartReport]) {
+        let mut lines = Vec::new();
+        for chart in charts {
+            let remarks = relevance::remarks(chart, false).into_iter();
+            lines.extend(
+                remarks.map(|(id, text)| (id, format!("{}: {text}", sentences::name(chart)))),
+            );
+        }
+        self.notes(&lines);
+    }
+
+    /// What the next release needs is told every time, since it is the answer that was asked for.
+    fn folds(&self, finding: &Finding) -> bool {
+        !self.look.verbose && relevance::is_repeated(finding) && !relevance::is_demand(finding)
+    }
+
+    fn standing(&mut self, chart: &ChartReport) {
+        let folded = chart
+            .findings
+            .iter()
+            .filter(|it| self.folds(it) && it.level == Level::Warning);
+        let rules: BTreeSet<&str> = folded.map(|finding| finding.rule.id()).collect();
+        if !rules.is_empty() {
+            self.field(
+                "as before",
+                &format!("{}; --verbose says more", all_of(rules)),
+            );
         }
     }
 
@@ -140,24 +189,29 @@ impl Page {
             ));
         }
         self.remarks(chart);
+        self.standing(chart);
+    }
+
+    fn remarks(&mut self, chart: &ChartReport) {
+        self.notes(&relevance::remarks(chart, self.look.verbose));
     }
 
     /// Of the remarks with one id, the first few stand for all.
-    fn remarks(&mut self, chart: &ChartReport) {
+    fn notes(&mut self, remarks: &[(RemarkId, impl AsRef<str>)]) {
         let mut seen = HashMap::new();
         let mut shown = 0;
-        for (remark, id) in chart.remarks.iter().zip(&chart.remark_ids) {
+        for (id, remark) in remarks {
             let like = seen.entry(id).or_insert(0);
             *like += 1;
             if *like <= self.most(MOST_LIKE_REMARKS) {
-                self.field("note", remark);
+                self.field("note", remark.as_ref());
                 shown += 1;
             }
         }
-        if shown < chart.remarks.len() {
+        if shown < remarks.len() {
             self.field(
                 "note",
-                &format!("and {} more; --all shows them", chart.remarks.len() - shown),
+                &format!("and {} more; --all shows them", remarks.len() - shown),
             );
         }
     }
@@ -221,6 +275,7 @@ impl Page {
 
     fn changes(&mut self, chart: &ChartReport) {
         let mut groups = fold::changes(&chart.changes, self.look.all);
+        groups.retain(|group| self.look.verbose || !relevance::is_inherited(chart, group.first));
         // In a verdict, reworded descriptions must not push the changes that decide it off the screen.
         let deciding = groups
             .iter()
@@ -246,13 +301,23 @@ impl Page {
             let blocks = chart.purpose == Purpose::Policy
                 && !chart.passed()
                 && change.impact >= Impact::Risky;
-            if blocks && change.ignored.is_none() && self.look.all {
+            if blocks
+                && change.introduced != Some(false)
+                && change.ignored.is_none()
+                && self.look.all
+            {
                 self.ignore(&Ignore::of(change));
             }
         }
         if let Some(left_out) = left_out {
             self.gap();
             self.text += &format!("{left_out}; --all shows them\n");
+        }
+        if let Some(inherited) = relevance::inherited(chart)
+            && !self.look.verbose
+        {
+            self.gap();
+            self.text += &format!("{inherited}; --verbose shows them\n");
         }
     }
 

@@ -178,6 +178,7 @@ impl Delta {
             undecided: self.undecided,
             hint: self.hint,
             ignored: None,
+            introduced: None,
         }
     }
 

@@ -78,6 +78,17 @@ impl Ignore {
         })
     }
 
+    /// The entry that drops `finding`, and those like it if it is about no one thing.
+    pub fn accepting(finding: &Finding, reason: &str) -> Self {
+        Self {
+            rule: Some(finding.rule),
+            crd: finding.subject.clone(),
+            version: None,
+            path: None,
+            reason: reason.into(),
+        }
+    }
+
     /// The entry as one line of YAML.
     pub fn to_yaml(&self) -> String {
         let texts = [

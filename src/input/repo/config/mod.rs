@@ -65,6 +65,9 @@ pub struct Config {
     pub ignore: Vec<Ignore>,
     /// Chart versions that need no bump. They still need their note.
     waivers: Vec<Waiver>,
+    /// A commit. The unreleased changes that it has already ask for no bump and no note.
+    #[cfg_attr(test, schemars(regex(pattern = "^[0-9a-f]{7,64}$")))]
+    pub backlog: Option<String>,
     /// Whether each pull request sets the version, or a later step.
     pub releasing: Option<ReleaseMode>,
     /// Whose number the chart's version is.
@@ -323,6 +326,12 @@ impl Config {
                 );
             }
         }
+        // The name of a branch would accept whatever is merged into it.
+        let is_commit =
+            |id: &String| (7..=64).contains(&id.len()) && id.chars().all(|c| c.is_ascii_hexdigit());
+        if !self.backlog.iter().all(is_commit) {
+            return Err("backlog: must be the id of a commit".into());
+        }
         for waiver in &self.waivers {
             if version::parse(&waiver.version).is_none() {
                 return Err(format!("waivers: `{}` is not a version", waiver.version));
@@ -363,6 +372,7 @@ impl Config {
                 .collect(),
             ignore: [self.ignore.clone(), own.ignore].concat(),
             waivers: [self.waivers.clone(), own.waivers].concat(),
+            backlog: own.backlog.or_else(|| self.backlog.clone()),
             releasing: own.releasing.or(self.releasing),
             versioning: own.versioning.or(self.versioning),
             crd_sources: own.crd_sources.or_else(|| self.crd_sources.clone()),

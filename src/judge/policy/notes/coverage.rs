@@ -8,6 +8,9 @@ use regex::Regex;
 use super::document::Passage;
 use crate::input::source::{base_name, is_manifest};
 
+/// A longer loop is taken to reach every CRD.
+const MOST_LOOPED: usize = 200;
+
 /// A CRD of the chart, as a note may refer to it.
 #[derive(Debug, Clone)]
 pub struct NotedCrd {
@@ -15,6 +18,20 @@ pub struct NotedCrd {
     pub file: String,
     /// What users have to do to it by hand.
     pub action: Option<ManualStep>,
+    pub facts: ApplyFacts,
+}
+
+/// What decides whether a command can apply a CRD.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct ApplyFacts {
+    /// The cluster does not have it yet.
+    pub is_new: bool,
+    /// `spec.versions` differs, which belongs to Helm as a whole.
+    pub versions_differ: bool,
+    /// It is too large for client-side apply.
+    pub is_large: bool,
+    /// It is a template, and no file of `crds/`.
+    pub is_templated: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -38,14 +55,38 @@ pub fn speaks_of_crds(passage: &Passage) -> bool {
         || passage.code.lines().any(in_command)
 }
 
-/// The CRDs that need an action which the note neither gives nor links to.
-pub fn uncovered<'a>(note: &[&Passage], crds: &'a [NotedCrd]) -> Vec<&'a NotedCrd> {
+/// The commands of a note, one on each line. A loop over files is spelled out.
+pub fn code_of(note: &[&Passage]) -> String {
+    static LOOP: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"for (\w+) in ([^;\n$`]+)[;\n]\s*do\s+([^\n;]+)[;\n]\s*done")
+            .expect("the pattern is valid")
+    });
     let code: Vec<&str> = note.iter().map(|passage| passage.code.as_str()).collect();
     let code = code
         .join("\n")
         .replace("\r\n", "\n")
         .replace("\\\n", " ")
         .replace("|\n", "| ");
+    let spell_out = |found: &regex::Captures| {
+        let words = shlex::split(&found[2]).unwrap_or_default();
+        if words.is_empty() || words.len() > MOST_LOOPED {
+            return found[0].to_owned();
+        }
+        let body = found[3].replace(['"', '\''], "");
+        let variables = [format!("${{{}}}", &found[1]), format!("${}", &found[1])];
+        let line = |word: &String| {
+            body.replace(&variables[0], word)
+                .replace(&variables[1], word)
+                + "\n"
+        };
+        words.iter().map(line).collect()
+    };
+    LOOP.replace_all(&code, spell_out).into_owned()
+}
+
+/// The CRDs that need an action which the note neither gives nor links to.
+pub fn uncovered<'a>(note: &[&Passage], crds: &'a [NotedCrd]) -> Vec<&'a NotedCrd> {
+    let code = code_of(note);
     let commands: Vec<KubectlLine> = code.lines().filter_map(KubectlLine::read).collect();
     let with_verb = |verbs: &[&str]| -> Vec<&KubectlLine> {
         commands
@@ -53,7 +94,7 @@ pub fn uncovered<'a>(note: &[&Passage], crds: &'a [NotedCrd]) -> Vec<&'a NotedCr
             .filter(|command| command.arguments.iter().any(|word| verbs.contains(word)))
             .collect()
     };
-    let applies = with_verb(&["apply", "replace", "create"]);
+    let applies: Vec<&KubectlLine> = commands.iter().filter(|it| it.applies()).collect();
     let prepares = with_verb(&["label", "annotate", "patch", "delete", "get"]);
     let edits = with_verb(&["label", "annotate", "patch"]);
     let linked = note.iter().any(|passage| links_to_steps(passage));
@@ -81,13 +122,25 @@ pub fn uncovered<'a>(note: &[&Passage], crds: &'a [NotedCrd]) -> Vec<&'a NotedCr
 }
 
 /// A line that runs kubectl, and the arguments of the last kubectl in it.
-struct KubectlLine<'a> {
-    line: &'a str,
+pub struct KubectlLine<'a> {
+    pub line: &'a str,
     arguments: Vec<&'a str>,
 }
 
 impl<'a> KubectlLine<'a> {
-    fn read(line: &'a str) -> Option<Self> {
+    /// Whether it has this argument, or this flag switched on.
+    pub fn has(&self, word: &str) -> bool {
+        let at = self.arguments.iter().position(|argument| *argument == word);
+        at.is_some_and(|at| self.arguments.get(at + 1) != Some(&"false"))
+    }
+
+    pub fn applies(&self) -> bool {
+        ["apply", "replace", "create"]
+            .iter()
+            .any(|verb| self.has(verb))
+    }
+
+    pub fn read(line: &'a str) -> Option<Self> {
         if line.trim_start().starts_with("# ") {
             return None;
         }
@@ -103,7 +156,7 @@ impl<'a> KubectlLine<'a> {
 }
 
 /// A file that is named for some CRDs, or a pipe that picks some, reaches those. Anything else reaches all, and gives `None`.
-fn reached<'a>(commands: &[&KubectlLine], crds: &'a [NotedCrd]) -> Option<HashSet<&'a str>> {
+pub fn reached<'a>(commands: &[&KubectlLine], crds: &'a [NotedCrd]) -> Option<HashSet<&'a str>> {
     let mut by_file = HashMap::<&str, Vec<&str>>::new();
     for crd in crds {
         by_file

@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 
 use super::coverage::{self, NotedCrd};
-use super::document::{Document, Passage, Section};
+use super::document::{Document, Passage};
+use super::faults::faults;
 use super::heading::Subject;
 use crate::input::repo::notes_files::{ANNOTATION, NamedText, NotesFiles};
 use crate::version::{self, Version};
@@ -15,6 +16,7 @@ pub struct Notes {
     pub documents: Vec<Document>,
     /// The value of [`ANNOTATION`].
     pub annotation: Option<NamedText>,
+    pub kustomizations: Vec<NamedText>,
 }
 
 /// The step from one release to another.
@@ -31,6 +33,8 @@ pub struct FoundNote {
     pub line: Option<u32>,
     /// The CRDs for which users are not given the command that they need.
     pub uncovered: Vec<String>,
+    /// How its commands fail, each as a clause.
+    pub faults: Vec<String>,
 }
 
 impl VersionStep<'_> {
@@ -47,6 +51,7 @@ impl Notes {
         Self {
             documents: read.files.iter().map(parse).collect(),
             annotation: read.annotation.clone(),
+            kustomizations: read.kustomizations.clone(),
         }
     }
 
@@ -54,14 +59,7 @@ impl Notes {
     pub fn find(&self, before: &Notes, step: VersionStep, crds: &[NotedCrd]) -> Option<FoundNote> {
         let entries = self.entries();
         let shipped_entries = before.entries();
-        let undated = |section: &&Section| !matches!(section.subject, Subject::Release(_));
-        let shipped = before.documents.iter().flat_map(|document| {
-            document
-                .sections
-                .iter()
-                .filter(undated)
-                .flat_map(|section| document.passages_of(section))
-        });
+        let shipped = before.passages(|subject| !matches!(subject, Subject::Release(_)));
         let shipped: HashSet<_> = shipped.chain(&shipped_entries).map(Passage::gist).collect();
         let is_new = |passage: &&Passage| !shipped.contains(&passage.gist());
 
@@ -117,6 +115,40 @@ impl Notes {
             file: file.to_string(),
             line: place.map(|(document, section)| document.line_of(section)),
             uncovered,
+            faults: faults(&coverage::code_of(&whole), crds, &self.kustomizations),
+        })
+    }
+
+    /// Whether the text for `step` has gained, since `earlier`, a passage on CRDs or one that has any of `words`.
+    pub fn has_news(&self, earlier: &Notes, step: VersionStep, words: &[String]) -> bool {
+        let entries = self.entries();
+        let earlier_entries = earlier.entries();
+        let known = earlier.passages(|_| true).chain(&earlier_entries);
+        let known: HashSet<_> = known.map(Passage::gist).collect();
+        let is_for_step = |subject: &Subject| match subject {
+            Subject::Release(version) => step.includes(version),
+            Subject::After(version) => version <= step.new,
+            Subject::Unreleased | Subject::Notice => true,
+        };
+        let mut passages = self.passages(is_for_step).chain(&entries);
+        passages.any(|passage| {
+            let text = passage.text.to_lowercase();
+            let is_relevant =
+                coverage::speaks_of_crds(passage) || words.iter().any(|word| text.contains(word));
+            is_relevant && !known.contains(&passage.gist())
+        })
+    }
+
+    fn passages(
+        &self,
+        is_wanted: impl Fn(&Subject) -> bool + Copy,
+    ) -> impl Iterator<Item = &Passage> {
+        self.documents.iter().flat_map(move |document| {
+            let sections = document
+                .sections
+                .iter()
+                .filter(move |it| is_wanted(&it.subject));
+            sections.flat_map(|section| document.passages_of(section))
         })
     }
 

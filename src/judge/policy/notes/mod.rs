@@ -2,9 +2,10 @@
 
 mod coverage;
 mod document;
+mod faults;
 mod find;
 pub mod heading;
 
-pub use coverage::{ManualStep, NotedCrd};
+pub use coverage::{ApplyFacts, ManualStep, NotedCrd};
 pub use document::{Document, Section};
 pub use find::{Notes, VersionStep, description, entries};

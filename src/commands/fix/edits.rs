@@ -1,11 +1,15 @@
 //! The edits that make a chart pass.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
 
 use rayon::prelude::*;
 
-use super::check::{Candidate, ChartPair, CheckedChart, Options, Session, Target, Targets};
+use super::file_edit::FileEdit;
+use super::pins::{self, Bumped};
+use super::release_please;
+use crate::commands::check::{
+    Candidate, ChartPair, CheckedChart, Options, Session, Target, Targets,
+};
 use crate::error::{Error, Result};
 use crate::input::repo::baseline::Baseline;
 use crate::input::repo::notes_files;
@@ -19,39 +23,50 @@ use crate::output::note::artifact_hub;
 use crate::rules::Rule;
 use crate::version::{self, Bump};
 
-/// The new content of one file.
-#[derive(Debug, Clone)]
-pub struct FileEdit {
-    /// The name in reports.
-    pub name: String,
-    pub path: PathBuf,
-    /// `None` for a file that is to be made.
-    pub before: Option<String>,
-    pub after: String,
-    /// What changes, in words.
-    pub summary: String,
+/// The top of a notes file that `fix` starts.
+const TITLE: &str = "# Upgrading";
+
+/// What to write, and what is left to the maintainer.
+#[derive(Default)]
+pub struct Fixes {
+    pub edits: Vec<FileEdit>,
+    pub advice: Vec<String>,
 }
 
 /// The edits for every chart. With `force_release`, the version is set even where a later step usually does that.
-pub fn edits(options: &Options, force_release: bool) -> Result<Vec<FileEdit>> {
+pub fn fixes(options: &Options, force_release: bool) -> Result<Fixes> {
     let session = Session::new(options)?;
     let targets = Targets::find(&session)?.present;
     let each: Vec<_> = targets
         .par_iter()
-        .map(|target| edits_of(&session, target, force_release))
+        .map(|target| fixes_of(&session, target, force_release))
         .collect();
-    let edits = each.into_iter().collect::<Result<Vec<_>>>()?.concat();
+    let mut all = Fixes::default();
+    let mut bumps = Vec::new();
+    for result in each {
+        let (fixes, bumped) = result?;
+        all.edits.extend(fixes.edits);
+        all.advice.extend(fixes.advice);
+        bumps.extend(bumped);
+    }
+    for bumped in &bumps {
+        all.advice.extend(pins::follow(bumped, &mut all.edits)?);
+    }
     let mut paths = HashSet::new();
-    match edits.iter().find(|edit| !paths.insert(&edit.path)) {
+    match all.edits.iter().find(|edit| !paths.insert(&edit.path)) {
         Some(edit) => Err(Error::input(
             &edit.name,
             "holds the notes of several charts; give each its own `notes-file`",
         )),
-        None => Ok(edits),
+        None => Ok(all),
     }
 }
 
-fn edits_of(session: &Session, target: &Target, force_release: bool) -> Result<Vec<FileEdit>> {
+fn fixes_of(
+    session: &Session,
+    target: &Target,
+    force_release: bool,
+) -> Result<(Fixes, Option<Bumped>)> {
     let pair = ChartPair::find(session, target)?;
     let files = &pair.chart.files;
     let (Some(Folder::Disk(_)), Some(chart_yaml)) = (&files.folder, files.loaded.get("Chart.yaml"))
@@ -62,12 +77,12 @@ fn edits_of(session: &Session, target: &Target, force_release: bool) -> Result<V
         ));
     };
     if pair.report_if_unchanged()?.is_some() {
-        return Ok(Vec::new());
+        return Ok(Default::default());
     }
     let metadata = FileEdit::of(chart_yaml)?;
     let checked = CheckedChart::new(session, &pair)?;
     let Some(release) = &checked.release else {
-        return Ok(Vec::new());
+        return Ok(Default::default());
     };
     let current = release.new.version.clone();
     let is_release = force_release || !release.is_deferred();
@@ -79,18 +94,31 @@ fn edits_of(session: &Session, target: &Target, force_release: bool) -> Result<V
     ]
     .iter()
     .any(|rule| checked.verdict.has(*rule));
-    let (checked, metadata) = match checked
-        .verdict
-        .bump
-        .as_ref()
-        .and_then(|bump| bump.suggested_version.as_ref())
-    {
-        Some(version) if is_release && lacks_bump => {
+    let wanted = match &checked.verdict.bump {
+        Some(bump) if lacks_bump => bump.suggested_version.clone(),
+        _ => None,
+    };
+    let advice = match &wanted {
+        Some(version) if release_please::sets_version(&pair.chart) => {
+            vec![release_please::advice(&pair.chart, version)]
+        }
+        _ => Vec::new(),
+    };
+    let (checked, metadata) = match &wanted {
+        Some(version) if is_release => {
             let (bumped, metadata) = with_version(session, &pair, metadata, version)?;
             // The version may be part of a CRD, and decides which note counts.
             (CheckedChart::new(session, &bumped)?, metadata)
         }
         _ => (checked, metadata),
+    };
+
+    let bumped = match wanted {
+        Some(version) if metadata.before.as_ref() != Some(&metadata.after) => Some(Bumped {
+            pair: pair.clone(),
+            version,
+        }),
+        _ => None,
     };
 
     let mut edits = Vec::new();
@@ -118,10 +146,10 @@ fn edits_of(session: &Session, target: &Target, force_release: bool) -> Result<V
         _ => edits.push(metadata),
     }
     edits.retain(|edit| edit.before.as_ref() != Some(&edit.after));
-    Ok(edits)
+    Ok((Fixes { edits, advice }, bumped))
 }
 
-/// The pair as it is once the chart has `version`, and the edit to `Chart.yaml`, unless a tag gives the version.
+/// The pair as it is once the chart has `version`, and the edit to `Chart.yaml`, unless something else sets the version.
 fn with_version(
     session: &Session,
     pair: &ChartPair,
@@ -129,10 +157,11 @@ fn with_version(
     version: &str,
 ) -> Result<(ChartPair, FileEdit)> {
     let history = || pair.chart.history(session).unwrap_or_default();
-    let is_set_by_tag = pair.baseline.is_placeholder
+    let is_set_elsewhere = release_please::sets_version(&pair.chart)
+        || pair.baseline.is_placeholder
         || pair.baseline.new_version.is_some()
         || history().is_some_and(|history| history.releases.numbering == Numbering::Placeholder);
-    if is_set_by_tag {
+    if is_set_elsewhere {
         let baseline = Baseline {
             new_version: version::parse(version),
             ..pair.baseline.clone()
@@ -235,6 +264,19 @@ fn note_edit(
             "remove the note, which is no longer needed".into(),
         )
     };
+    // A file that held nothing but the note goes with it, unless the last release had it.
+    let was_released = target
+        .before
+        .documents
+        .iter()
+        .any(|it| base_name(&it.name) == base_name(&file.name));
+    let is_left_empty = text != edit.after && ["", TITLE].contains(&text.trim());
+    if is_left_empty && !was_released {
+        return Ok(Some(edit.then(
+            String::new(),
+            "delete the file, whose note is no longer needed",
+        )));
+    }
     let then = if file.name.ends_with(".gotmpl") {
         " (run helm-docs to bring the README up to date)"
     } else {
@@ -252,15 +294,7 @@ fn notes_file(
     if chart.config.notes_file.is_some() {
         return notes_files::configured(&chart.files, &chart.config);
     }
-    let top = chart
-        .files
-        .folder
-        .as_ref()
-        .and_then(Folder::repository_root);
-    let has_release_please = top.is_some_and(|top| {
-        top.file(".release-please-manifest.json")
-            .is_ok_and(|file| file.is_some())
-    });
+    let has_release_please = release_please::manifest(chart).is_some();
     let own_files = chart.own_files();
     let may_write = |document: &&Document| {
         // release-please writes the changelog from commits.
@@ -319,7 +353,7 @@ fn new_file(chart: &Candidate, checked: &CheckedChart, target: &NoteTarget) -> R
             "exists, but is not a file that a note can be added to",
         ));
     }
-    let empty = Document::parse(name.clone(), "# Upgrading\n".into(), target.chart);
+    let empty = Document::parse(name.clone(), format!("{TITLE}\n"), target.chart);
     let after = written(target, &empty, &checked.note_body())?;
     Ok(FileEdit {
         name,
@@ -328,41 +362,4 @@ fn new_file(chart: &Candidate, checked: &CheckedChart, target: &NoteTarget) -> R
         after,
         summary: "write the upgrade note".into(),
     })
-}
-
-impl FileEdit {
-    /// An edit that changes nothing yet.
-    fn of(file: &File) -> Result<Self> {
-        let path = file
-            .disk_path()
-            .ok_or_else(|| Error::input(&file.name, "is not on disk"))?;
-        // The edit is written as UTF-8, so the rest of the file has to be that, byte for byte.
-        let text = String::from_utf8(file.bytes()?.to_vec()).map_err(|_| {
-            Error::input(
-                &file.name,
-                "is not UTF-8, and an edit would damage it; save it as UTF-8",
-            )
-        })?;
-        Ok(Self {
-            name: file.name.clone(),
-            path: path.into(),
-            before: Some(text.clone()),
-            after: text,
-            summary: String::new(),
-        })
-    }
-
-    /// The edit with one more change, which gives `after`.
-    fn then(self, after: String, what: &str) -> Self {
-        let summary = match self.summary.as_str() {
-            _ if after == self.after => return self,
-            "" => what.into(),
-            before => format!("{before}, and {what}"),
-        };
-        Self {
-            after,
-            summary,
-            ..self
-        }
-    }
 }

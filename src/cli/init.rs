@@ -1,0 +1,36 @@
+//! `crdlint init`.
+
+use super::check::BaselineFlags;
+use super::exit::Exit;
+use super::shared::Shared;
+use super::{emit, history};
+use crate::commands::{check, init};
+use crate::error::{Error, Result};
+use crate::input::tools::scratch;
+use crate::output;
+
+pub fn run(shared: &Shared) -> Result<Exit> {
+    if shared.config.is_some() || shared.policy.is_some() {
+        return Err(Error::Usage(
+            "`init` takes no --config and no --policy; edit the file that it writes".into(),
+        ));
+    }
+    let destinations = shared.report_destinations(&[])?;
+    let options = BaselineFlags::default().options(&[], shared);
+    let bar = history::progress_bar();
+    let found = init::discover(&options, &bar);
+    bar.finish_and_clear();
+    let (file, found) = found?;
+    scratch::replace_files(&[(&file, output::init::configuration(&found).as_bytes())])?;
+    emit::print(&format!(
+        "{}\nWrote .crdlint.yaml. {}",
+        output::init::summary(&found),
+        output::init::ci_step(&found)
+    ))?;
+    let report = check::run(&options)?;
+    if !report.passed() {
+        emit::inform("the check still fails; the backlog takes in only what is committed");
+        shared.emit(&destinations, &report)?;
+    }
+    Ok(Exit::of(&report))
+}

@@ -1,0 +1,95 @@
+//! What a report for people leaves out, so that the reader sees what is theirs to act on.
+
+use crate::remark::RemarkId;
+use crate::report::{Change, ChartReport, Finding, Level, Outcome, Purpose};
+use crate::rules::Rule;
+use crate::words::count;
+
+/// Whether a change is on the target branch already, and does not make the chart fail.
+pub fn is_inherited(chart: &ChartReport, change: &Change) -> bool {
+    change.introduced == Some(false) && chart.passed()
+}
+
+/// Whether a finding has been told before, and does not make the chart fail.
+pub fn is_repeated(finding: &Finding) -> bool {
+    finding.standing && finding.level < Level::Error
+}
+
+/// Whether a finding asks for a bump or a note.
+pub fn is_demand(finding: &Finding) -> bool {
+    matches!(
+        finding.rule,
+        Rule::MajorBumpMissing | Rule::MinorBumpMissing | Rule::UpgradeNotesMissing
+    )
+}
+
+/// Whether the branch under review has brought nothing that is worth telling.
+pub fn is_untouched(chart: &ChartReport) -> bool {
+    chart.error.is_none()
+        && chart
+            .changes
+            .iter()
+            .all(|change| is_inherited(chart, change))
+        && chart.findings.iter().all(is_repeated)
+        && chart.objects.as_ref().is_none_or(Vec::is_empty)
+        && (chart.old_version == chart.new_version || is_release(chart))
+}
+
+/// Whether there is nothing to tell of a chart, whoever asks.
+pub fn is_quiet(chart: &ChartReport) -> bool {
+    chart.changes.is_empty() && is_untouched(chart)
+}
+
+/// Whether a policy judged the step from one release to the next.
+pub fn is_release(chart: &ChartReport) -> bool {
+    chart.purpose == Purpose::Policy && chart.old_version.is_some()
+}
+
+/// Counts the changes that [`is_inherited`] leaves out.
+pub fn inherited(chart: &ChartReport) -> Option<String> {
+    let number = chart
+        .changes
+        .iter()
+        .filter(|change| is_inherited(chart, change))
+        .count();
+    (number > 0).then(|| {
+        format!(
+            "{} that the target branch has already",
+            count(number, "unreleased change")
+        )
+    })
+}
+
+/// The remarks to show, each with its id.
+pub fn remarks(chart: &ChartReport, verbose: bool) -> Vec<(RemarkId, &String)> {
+    let all = chart.remark_ids.iter().copied().zip(&chart.remarks);
+    // A tag names itself, but the id of a commit does not say why it is the base.
+    let base = chart
+        .against
+        .as_deref()
+        .and_then(|it| it.strip_prefix("git:"));
+    let is_commit = base.is_some_and(|id| id.chars().all(|c| c.is_ascii_hexdigit()));
+    let is_shown = |id: RemarkId| {
+        verbose || !is_release(chart) || !id.is_routine() || (id == RemarkId::Baseline && is_commit)
+    };
+    all.filter(|(id, _)| is_shown(*id)).collect()
+}
+
+/// Why a chart passes although a plain upgrade is not enough.
+pub fn why_it_passes(chart: &ChartReport) -> Option<&'static str> {
+    if !chart.passed() || !is_release(chart) || chart.plain_upgrade?.worst() < Outcome::Stale {
+        return None;
+    }
+    let lacks_note = chart
+        .findings
+        .iter()
+        .any(|it| it.rule == Rule::UpgradeNotesMissing);
+    Some(match &chart.notes {
+        _ if lacks_note => "the missing note is no error here",
+        Some(notes) if notes.required && notes.found => "the upgrade note tells users",
+        _ if chart.remark_ids.contains(&RemarkId::Backlog) => {
+            "the configuration accepts the backlog"
+        }
+        _ => "the policy asks no note for that",
+    })
+}
