@@ -32,10 +32,13 @@ const PIECES: [&str; 30] = [
 const CONFIGURATION: &str = "config-version: 1\npolicy: semver\ncharts: ['charts/*']\nrules: {crd-invalid: off}\n\
     overrides:\n  a:\n    ignore:\n      - {rule: field-removed, path: '.spec.*', reason: unused}\n";
 
+/// Where it starts, its length, its kind, and the piece to put in.
+type Mutation = (Index, usize, u8, &'static str);
+
 /// One of `samples`, with a few spans dropped, doubled or put behind a piece.
 fn mutant(samples: &'static [&'static str]) -> impl Strategy<Value = String> {
     let edit = (any::<Index>(), 0..30_usize, 0..4_u8, select(&PIECES[..]));
-    let mutate = |(sample, edits, crlf): (&str, Vec<(Index, usize, u8, &str)>, bool)| {
+    let mutate = |(sample, edits, crlf): (&str, Vec<Mutation>, bool)| {
         let mut text: Vec<char> = sample.chars().collect();
         for (start, length, kind, piece) in edits {
             let start = start.index(text.len() + 1);
