@@ -73,6 +73,9 @@ struct Audit<'a> {
     siblings: Mutex<HashMap<ObjectId, Vec<u8>>>,
 }
 
+/// The version of a tag, and why its release cannot be judged.
+type UnusableTag = (Version, Error);
+
 struct Past {
     release: TaggedChart,
     version: Version,
@@ -166,7 +169,7 @@ impl<'a> Audit<'a> {
     }
 
     /// The stable releases, lowest version first, and the tags that cannot be used.
-    fn releases(&self) -> Result<(Vec<Past>, Vec<(Version, Error)>)> {
+    fn releases(&self) -> Result<(Vec<Past>, Vec<UnusableTag>)> {
         let releases = &self.history.releases;
         let tags = [
             releases.earlier(&self.history.branch.tags)?,

@@ -92,6 +92,18 @@ fn the_apps_version_needs_its_note_and_is_never_raised() {
 }
 
 #[test]
+fn the_apps_version_still_needs_a_minor_bump() {
+    let repository = following_the_app();
+    repository.write(".crdlint.yaml", "crd-delivery: job\n");
+    repository.set_fields(&["size", "colour"]);
+    repository.set_version("1.20.2");
+    assert_eq!(
+        level_of(&repository.check(&[], 1), "minor-bump-missing"),
+        "error"
+    );
+}
+
+#[test]
 fn a_note_can_wait_for_a_version_that_is_not_set_here() {
     for config in ["versioning: app\n", "policy: notes\n"] {
         let repository = released("1.4.2");

@@ -50,7 +50,7 @@ pub fn of(pair: &ChartPair, comparison: &Comparison) -> Result<Schedule> {
         .chart
         .config
         .with_versioning(versioning)
-        .bump_is_advice()
+        .has_bound_version()
         || pair.chart.config.policy == Some(Preset::Notes);
     let timing = match (&merged, &mode) {
         _ if pair.baseline.is_placeholder && pair.baseline.new_version.is_none() => {

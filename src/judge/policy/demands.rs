@@ -57,7 +57,7 @@ impl Demands<'_> {
         };
         let is_missing = falls_short && waiver.is_none();
         let waits_for_a_number = release.timing == Timing::NumberedLater && required == Bump::None;
-        let next = if waits_for_a_number || (is_missing && self.config.bump_is_advice()) {
+        let next = if waits_for_a_number || (is_missing && self.is_only_warned_of(required)) {
             Some(self.next_in_line())
         } else if is_missing {
             Some(bump::next(old, new, required))
@@ -136,7 +136,7 @@ impl Demands<'_> {
             ),
         };
         let help = match suggested {
-            _ if self.config.bump_is_advice() => {
+            _ if self.is_only_warned_of(required) => {
                 "the version is not the chart's to choose, so the upgrade note has to tell users; to ask for the bump, set `policy` in .crdlint.yaml".into()
             }
             Some(version) if self.release.is_deferred() => format!("release it as {version}"),
@@ -154,13 +154,19 @@ impl Demands<'_> {
             Rule::MinorBumpMissing
         };
         let finding = Finding::new(rule, message).help(help);
-        if self.config.bump_is_advice() {
+        if self.is_only_warned_of(required) {
             finding.with_level(Level::Warning)
         } else if self.release.timing == Timing::NumberedLater {
             finding.with_level(Level::Note)
         } else {
             finding
         }
+    }
+
+    /// A version that is the app's or a date cannot be made a major one, nor be set by a change that leaves it alone.
+    fn is_only_warned_of(&self, required: Bump) -> bool {
+        self.config.has_bound_version()
+            && (required == Bump::Major || self.release.timing == Timing::NumberedLater)
     }
 
     /// The version that a release will have when its changes have no say in that.

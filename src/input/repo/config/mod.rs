@@ -420,7 +420,7 @@ impl Config {
     }
 
     /// Whether the version is not the maintainer's to choose, and nothing in the configuration asks for a bump anyway.
-    pub fn bump_is_advice(&self) -> bool {
+    pub fn has_bound_version(&self) -> bool {
         let is_bound = matches!(
             self.versioning,
             Some(Versioning::App | Versioning::Calendar)
