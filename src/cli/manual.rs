@@ -36,10 +36,8 @@ fn roff(cli: &clap::Command) -> std::io::Result<String> {
     page += &section(&|out| top.render_synopsis_section(out))?;
     page += &section(&|out| top.render_extra_section(out))?.replace(".SH EXTRA", ".SH DESCRIPTION");
     for command in cli.get_subcommands() {
-        let (name, part) = (
-            command.get_name(),
-            Man::new(command.clone().disable_help_flag(true)),
-        );
+        let name = command.get_name();
+        let part = Man::new(command.clone().disable_help_flag(true));
         let heading = format!(".SH \"CRDLINT {}\"", name.to_uppercase());
         page += &section(&|out| part.render_description_section(out))?
             .replace(".SH DESCRIPTION", &heading);

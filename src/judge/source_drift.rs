@@ -60,7 +60,8 @@ fn differences(copy: &Shipped, source: &Shipped) -> Result<Vec<String>> {
         crds: vec![Shipped::of(shipped.crd.clone(), &copy.file)],
         ..Contents::default()
     };
-    let (old, new) = (alone(copy), alone(source));
+    let old = alone(copy);
+    let new = alone(source);
     let pairs = chart_diff::pair(&old, &new, &VersionLabels::default(), None)?;
     let changes = pairs.iter().flat_map(|pair| &pair.changes);
     // Values may decide which versions are served, so only a field or a new version counts.

@@ -63,9 +63,9 @@ pub fn changes(changes: &[Change], apart: bool) -> Vec<Group<'_, Change>> {
             .and_then(|path| path.rsplit('.').next());
         let texts = (change.old.as_str(), change.new.as_str());
         // A CRD that comes or goes is news by its name.
-        let crd = (change.old.is_null() != change.new.is_null() && change.version.is_none())
-            .then_some(&change.crd);
-        let crd = crd.filter(|_| change.impact > Impact::Cosmetic);
+        let comes_or_goes =
+            change.old.is_null() != change.new.is_null() && change.version.is_none();
+        let crd = (comes_or_goes && change.impact > Impact::Cosmetic).then_some(&change.crd);
         (
             change.rule,
             change.impact,
@@ -146,8 +146,11 @@ pub fn elsewhere(group: &Group<Change>) -> Option<String> {
         let version = change
             .version
             .as_deref()
-            .filter(|_| change.version != first.version);
-        let path = change.path.as_deref().filter(|_| change.path != first.path);
+            .filter(|&version| Some(version) != first.version.as_deref());
+        let path = change
+            .path
+            .as_deref()
+            .filter(|&path| Some(path) != first.path.as_deref());
         let place = [crd, version, path]
             .into_iter()
             .flatten()

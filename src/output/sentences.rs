@@ -74,8 +74,8 @@ fn gist(chart: &ChartReport) -> Option<String> {
         .bump
         .as_ref()
         .and_then(|bump| bump.suggested_version.as_ref());
-    let version =
-        version.filter(|_| fails(Rule::MajorBumpMissing) || fails(Rule::MinorBumpMissing));
+    let lacks_bump = fails(Rule::MajorBumpMissing) || fails(Rule::MinorBumpMissing);
+    let version = if lacks_bump { version } else { None };
     match (version, fails(Rule::UpgradeNotesMissing)) {
         (Some(version), true) => Some(format!("needs version {version} and an upgrade note")),
         (Some(version), false) => Some(format!("needs version {version}")),

@@ -91,7 +91,6 @@ fn no_files_use_each_other() {
 }
 
 #[test]
-#[ignore = "names are left"]
 fn a_type_name_has_one_meaning() {
     let mut homes = BTreeMap::<String, Vec<String>>::new();
     for (path, module) in Crate::read().0 {

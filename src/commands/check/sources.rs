@@ -202,7 +202,8 @@ impl Whereabouts<'_> {
                 .map(|shipped| shipped.crd.name.clone())
                 .collect()
         };
-        let (before, after) = (names(old), names(new));
+        let before = names(old);
+        let after = names(new);
         let mut places = BTreeMap::new();
         for gone in old
             .crds

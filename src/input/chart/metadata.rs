@@ -44,7 +44,8 @@ impl Metadata {
         let file = files.get("Chart.yaml").ok_or_else(missing)?;
         let text = file.text()?;
         let node = yaml::first_document(&file.name, &text)?;
-        let (name, version) = (text_of(&node, "name"), text_of(&node, "version"));
+        let name = text_of(&node, "name");
+        let version = text_of(&node, "version");
         let version_line = node.get("version").map_or(1, |version| version.line);
         if node.is_null() {
             return Err(Error::input(&file.name, "is empty"));
@@ -66,10 +67,8 @@ impl Metadata {
             )?,
             None => dependencies(&node, &file.name)?,
         };
-        let (app_version, is_library) = (
-            text_of(&node, "appVersion"),
-            text_of(&node, "type") == "library",
-        );
+        let app_version = text_of(&node, "appVersion");
+        let is_library = text_of(&node, "type") == "library";
         Ok(Self {
             name,
             version,

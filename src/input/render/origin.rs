@@ -121,10 +121,8 @@ pub fn of<'o, 'a>(
     crd: &Node,
     rendered: &str,
 ) -> Option<&'o Origin<'a>> {
-    let (name, plural) = (
-        crd.text_at(&["metadata", "name"]),
-        crd.text_at(&["spec", "names", "plural"]),
-    );
+    let name = crd.text_at(&["metadata", "name"]);
+    let plural = crd.text_at(&["spec", "names", "plural"]);
     let alike = origins.iter().filter(|origin| {
         if origin.name.is_some() {
             origin.name == name

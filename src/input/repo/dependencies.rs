@@ -287,10 +287,12 @@ pub struct UnreadDependency {
 
 /// The dependencies that are added, dropped or at another version, and not vendored.
 pub fn unread_changes(old: &Chart, new: &Chart) -> Result<Vec<UnreadDependency>> {
-    let (before, after) = (declared(old)?, declared(new)?);
+    let before = declared(old)?;
+    let after = declared(new)?;
     let mut changes = Vec::new();
     for key in before.keys().chain(after.keys()).collect::<BTreeSet<_>>() {
-        let (was, is) = (before.get(key), after.get(key));
+        let was = before.get(key);
+        let is = after.get(key);
         let version = |side: Option<&Declared>| side.map(|declared| declared.version.clone());
         if version(was) != version(is)
             && let Some(unread) = is.into_iter().chain(was).find(|declared| !declared.is_read)

@@ -92,7 +92,8 @@ fn entries(tar: &mut tar::Archive<impl Read>, archive: &str, count: &mut usize) 
         if let [_, inside @ ..] = parts.as_slice()
             && !inside.is_empty()
         {
-            let (name, size) = (format!("{archive}/{}", inside.join("/")), entry.size());
+            let name = format!("{archive}/{}", inside.join("/"));
+            let size = entry.size();
             let bytes = read::read_limited(entry, size, &name)?;
             tree.insert(inside.join("/"), File::in_memory(name, bytes));
         }

@@ -31,10 +31,11 @@ impl Remote {
         };
         if let Some(address) = text.strip_prefix("oci://") {
             let last = address.rsplit_once('/').map_or("", |(_, last)| last);
-            let tag = last
-                .split_once([':', '@'])
-                .filter(|_| !last.contains("@sha256:"))
-                .map(|(_, tag)| tag);
+            let tag = if last.contains("@sha256:") {
+                None
+            } else {
+                last.split_once([':', '@']).map(|(_, tag)| tag)
+            };
             let chart = tag.and_then(|tag| text.get(..text.len() - tag.len() - 1));
             // A tag cannot hold the `+` of a version, so Helm pushes it as `_`.
             Some(

@@ -61,7 +61,8 @@ pub fn run(command: &mut Command, label: &str, bounds: ProcessLimits) -> Result<
         if let Some(bytes) = bounds.memory {
             cap_memory(&child, bytes);
         }
-        let (output, stderr) = (drain(child.stdout.take()), drain(child.stderr.take()));
+        let output = drain(child.stdout.take());
+        let stderr = drain(child.stderr.take());
         let child = Arc::new(Mutex::new(child));
         running.retain(|other| other.strong_count() > 0);
         running.push(Arc::downgrade(&child));

@@ -148,7 +148,8 @@ impl NoteTarget<'_> {
     }
 
     fn with_note(&self, document: &Document, note: &str) -> String {
-        let (text, newline) = (&document.text, line_end(&document.text));
+        let text = &document.text;
+        let newline = line_end(&document.text);
         let mut note = note.trim().replace(BEGIN, "").replace(END, "");
         if document.name.ends_with(".gotmpl") {
             note = note.replace("{{", "{{ \"{{\" }}");

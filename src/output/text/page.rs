@@ -250,7 +250,8 @@ impl Page {
         for group in fold::groups(objects, false, |object| {
             (&object.crd, object.effect, object.ratcheted, &object.path)
         }) {
-            let (total, most) = (group.size(), self.most(MOST_LIKE_OBJECTS));
+            let total = group.size();
+            let most = self.most(MOST_LIKE_OBJECTS);
             let message = format!(
                 "{} of {}: {}",
                 count(total, "object"),
@@ -356,7 +357,9 @@ impl Page {
         sentences::asides(change)
             .iter()
             .for_each(|(label, text)| self.field(label, text));
-        if let Some(witness) = change.witness.as_ref().filter(|_| self.look.witnesses) {
+        if self.look.witnesses
+            && let Some(witness) = &change.witness
+        {
             // JSON, since YAML 1.1 and 1.2 would not agree on what a string such as `on` is.
             self.whole("object", &json::pretty(&witness.object));
             witness

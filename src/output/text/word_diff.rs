@@ -40,15 +40,11 @@ pub fn line(old: &str, new: &str, look: Look) -> Option<String> {
     let show = |words: &[&str]| escape::terminal(&clip(&words.join(" "), width));
     let (mut parts, mut shown, last) = (Vec::new(), 0, edits.len().saturating_sub(1));
     for (index, (tag, in_old, in_new)) in edits.into_iter().enumerate() {
-        let (before, after) = (
-            old.get(in_old).unwrap_or_default(),
-            new.get(in_new).unwrap_or_default(),
-        );
+        let before = old.get(in_old).unwrap_or_default();
+        let after = new.get(in_new).unwrap_or_default();
         if tag == DiffTag::Equal {
-            let (head, tail) = (
-                if index == 0 { 0 } else { CONTEXT },
-                if index == last { 0 } else { CONTEXT },
-            );
+            let head = if index == 0 { 0 } else { CONTEXT };
+            let tail = if index == last { 0 } else { CONTEXT };
             match before.len() > head + tail + 1 {
                 true => parts.extend([
                     show(&before[..head]),

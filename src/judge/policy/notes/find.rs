@@ -93,8 +93,8 @@ impl Notes {
             .filter(is_new)
             .filter(|it| coverage::speaks_of_crds(it))
             .collect();
-        if let Some(NamedText { name: file, .. }) =
-            self.annotation.as_ref().filter(|_| !entries.is_empty())
+        if let Some(NamedText { name: file, .. }) = &self.annotation
+            && !entries.is_empty()
         {
             parts.push((file, None, entries));
         }

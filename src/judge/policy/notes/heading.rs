@@ -58,11 +58,10 @@ fn mentions(title: &str, chart: &str) -> Vec<Mention> {
     });
     let found = VERSION.captures_iter(title).take(8);
     let mentions = found.filter_map(|found| {
-        let (whole, digits) = (found.get(0)?, found.get(1)?);
-        let (before, after) = (
-            title.get(..whole.start())?.trim_end(),
-            title.get(whole.end()..)?,
-        );
+        let whole = found.get(0)?;
+        let digits = found.get(1)?;
+        let before = title.get(..whole.start())?.trim_end();
+        let after = title.get(whole.end()..)?;
         let word = before
             .rsplit(|c: char| !c.is_alphanumeric())
             .find(|word| !word.is_empty());
