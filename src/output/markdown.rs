@@ -154,7 +154,8 @@ fn chart_blocks(chart: &ChartReport, detail: Detail) -> Vec<String> {
         .notes
         .as_ref()
         .is_none_or(|notes| !notes.found || !chart.passed());
-    match chart.suggested_note.as_ref().filter(|_| lacks_note) {
+    match &chart.suggested_note {
+        _ if !lacks_note => {}
         Some(note) if detail.notes => blocks.push(folded(
             "The note to paste",
             false,

@@ -265,6 +265,8 @@ impl Sandbox {
             .env("HOME", root.join("home"))
             .env("TMPDIR", root.join("tmp"))
             .env("GIT_CONFIG_NOSYSTEM", "1");
+        // kubectl and Helm are started thousands of times, and would spend much of each start on collecting garbage.
+        command.env("GOGC", "400");
         // With no configuration at all, kubectl and Helm would try localhost:8080.
         command.env("KUBECONFIG", root.join("home/kubeconfig"));
         for role in ["AUTHOR", "COMMITTER"] {

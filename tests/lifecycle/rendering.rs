@@ -287,7 +287,7 @@ fn without_helm_only_templated_crds_stop_the_check() {
         sandbox
             .command(BINARY)
             .env("HELM_BIN", "no-such-helm")
-            .args(["check", "new", "--against", old])
+            .args(["check", "new", "--verbose", "--against", old])
             .run()
     };
     remove_size(&sandbox, "crds/w.yaml");

@@ -679,5 +679,9 @@ fn a_push_answers_for_an_unreleased_change_that_it_brings() {
     in_ci.env("CI", "true").run().exits(1).says("field-removed");
     repository.release("1.4.3");
     push(&repository);
-    in_ci.run().exits(1).says("the release before this one");
+    in_ci
+        .arg("--verbose")
+        .run()
+        .exits(1)
+        .says("the release before this one");
 }
