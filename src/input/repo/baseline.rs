@@ -1,12 +1,11 @@
 //! What a chart is compared with: its last release, or failing that the start of the changes under review.
 
-use std::collections::HashSet;
-
 use super::branch::{Branch, Standing};
 use super::config::ReleaseMode;
+use super::last_release;
+use super::numbering::{is_next_after, is_zero};
 use super::release_mode::PastChanges;
 use super::review_start::ReviewStart;
-use super::tag_evidence::{is_next_after, is_zero};
 use super::tag_families::YEAR_SECONDS;
 use super::tags::{Numbering, ReleaseTags, Tag, TaggedChart};
 use crate::error::{Error, Result};
@@ -14,8 +13,6 @@ use crate::input::source::Entry;
 use crate::input::tools::git::ObjectId;
 use crate::version::Version;
 
-/// How many series of releases are searched for one whose branch left this one.
-const RELEASE_BRANCHES: usize = 5;
 const UNTAGGED: &str = "no earlier release of the chart is tagged";
 
 /// The old side of a comparison.
@@ -53,8 +50,8 @@ impl BaselineSearch<'_> {
         let ci = &self.branch.ci;
         // A job may tag the commit before it runs the check.
         let is_being_built = |tag: &&Tag| match &ci.tag {
-            Some(name) => *name == tag.name && self.is_at_head(tag),
-            None => ci.is_ci && ci.target_branch.is_none() && self.is_at_head(tag),
+            Some(name) => *name == tag.name && self.branch.is_at(tag),
+            None => ci.is_ci && ci.target_branch.is_none() && self.branch.is_at(tag),
         };
         if let Some(tag) = self.releases.tags.iter().rfind(is_being_built) {
             return self.before(&tag.version);
@@ -104,54 +101,15 @@ impl BaselineSearch<'_> {
             }
             // Only the release branches get their version, and this branch keeps an old one.
             Numbering::Agrees
-                if self
-                    .release_branched_off(|tag| tag.series() > series)?
-                    .is_some() =>
+                if last_release::branched_off(self.branch, self.releases, |tag| {
+                    tag.series() > series
+                })?
+                .is_some() =>
             {
                 Numbering::Placeholder
             }
             numbering => numbering,
         })
-    }
-
-    /// The last release that this branch has, or that was made on a release branch of it.
-    pub fn last_release(&self) -> Result<Option<TaggedChart>> {
-        let mut merged = HashSet::new();
-        for tag in &self.releases.tags {
-            if self.branch.contains(tag)? {
-                merged.insert(&tag.name);
-            }
-        }
-        let nearest = self.releases.highest(|tag| merged.contains(&tag.name))?;
-        let ancestor = self.releases.highest(|tag| {
-            merged.contains(&tag.name) && (tag.is_stable() || self.is_at_head(tag))
-        })?;
-        if ancestor
-            .as_ref()
-            .is_some_and(|release| self.is_at_head(&release.tag) && release.tag.is_stable())
-        {
-            return Ok(ancestor);
-        }
-        let is_later = |tag: &Tag| {
-            ancestor
-                .as_ref()
-                .is_none_or(|release| release.tag.version < tag.version)
-        };
-        // Some projects only ever make pre-releases, such as 26.8.2-edge.
-        Ok(
-            match (self.release_branched_off(is_later)?.or(ancestor), nearest) {
-                (Some(stable), Some(nearest))
-                    if nearest.tag.time.saturating_sub(stable.tag.time) > YEAR_SECONDS =>
-                {
-                    Some(nearest)
-                }
-                (stable, nearest) => stable.or(nearest),
-            },
-        )
-    }
-
-    fn is_at_head(&self, tag: &Tag) -> bool {
-        Some(&tag.commit) == self.branch.head.as_ref()
     }
 
     fn require_the_pull_request(&self) -> Result<()> {
@@ -254,7 +212,7 @@ impl BaselineSearch<'_> {
     }
 
     fn for_placeholder(&self) -> Result<Baseline> {
-        let baseline = match self.last_release()? {
+        let baseline = match last_release::find(self.branch, self.releases)? {
             Some(release) => self.at_nearest(release)?,
             None => self.at_start(self.start()?, UNTAGGED)?,
         };
@@ -268,7 +226,7 @@ impl BaselineSearch<'_> {
     /// The baseline where the tags only mark the commits at which the chart was published.
     fn by_unrelated_tags(&self) -> Result<Baseline> {
         let start = self.start()?;
-        let Some(release) = self.last_release()? else {
+        let Some(release) = last_release::find(self.branch, self.releases)? else {
             return self.at_start(start, UNTAGGED);
         };
         if let Some(ReviewStart {
@@ -290,59 +248,6 @@ impl BaselineSearch<'_> {
             return self.at_start(start, &why);
         }
         self.at_nearest(release)
-    }
-
-    /// The highest stable release that is `wanted`, and is on a release branch which left this branch.
-    fn release_branched_off(&self, wanted: impl Fn(&Tag) -> bool) -> Result<Option<TaggedChart>> {
-        let mut tags: Vec<&Tag> = self
-            .releases
-            .tags
-            .iter()
-            .rev()
-            .filter(|tag| tag.is_stable())
-            .collect();
-        tags.dedup_by_key(|tag| tag.series());
-        for tag in tags
-            .into_iter()
-            .filter(|tag| wanted(tag))
-            .take(RELEASE_BRANCHES)
-        {
-            if self.has_branched_off(tag)?
-                && let Some(release) = self.releases.at(tag)?
-            {
-                return Ok(Some(release));
-            }
-        }
-        Ok(None)
-    }
-
-    /// Whether `tag` is on a branch that left the default branch before the commit under review did.
-    fn has_branched_off(&self, tag: &Tag) -> Result<bool> {
-        let Some(point) = self.branch.merge_base(&tag.commit)? else {
-            return Ok(false);
-        };
-        if point == tag.commit {
-            return Ok(false);
-        }
-        let repository = &self.branch.repository;
-        // One that the target branch got after this branch left it is still to come.
-        if let Some(fork) = self.branch.fork()?
-            && repository.is_ancestor(&tag.commit, &fork.tip)?
-        {
-            return Ok(false);
-        }
-        let Some(fork) = self.branch.default_fork()? else {
-            return Ok(Some(&point) != self.branch.head.as_ref());
-        };
-        if repository.is_ancestor(&tag.commit, &fork.tip)? {
-            return Ok(false);
-        }
-        // The branch of a later release shares with this one all that this one has of the default branch.
-        let left_at = repository.merge_base(&tag.commit, &fork.tip)?;
-        match left_at {
-            Some(left_at) => repository.is_ancestor(&left_at, &fork.commit),
-            None => Ok(false),
-        }
     }
 
     fn at_nearest(&self, release: TaggedChart) -> Result<Baseline> {
@@ -411,10 +316,12 @@ impl BaselineSearch<'_> {
         let old_version = match at_baseline {
             Some(tag) => Some(tag.version.clone()),
             None if named.old_version.is_some() => named.old_version.clone(),
-            None => self.last_release()?.map(|release| release.tag.version),
+            None => {
+                last_release::find(self.branch, self.releases)?.map(|release| release.tag.version)
+            }
         };
         let is_release = |tag: &&Tag| {
-            self.is_at_head(tag)
+            self.branch.is_at(tag)
                 && (!self.branch.is_checked_out || Some(&tag.name) == self.branch.ci.tag.as_ref())
         };
         let new_version = match tags.iter().rfind(is_release) {

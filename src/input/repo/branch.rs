@@ -301,6 +301,11 @@ impl Branch {
         Ok(commit.filter(|commit| Some(commit) != self.head.as_ref()))
     }
 
+    /// Whether a tag is on the commit under review.
+    pub fn is_at(&self, tag: &Tag) -> bool {
+        Some(&tag.commit) == self.head.as_ref()
+    }
+
     /// Whether a tag is in the history of the commit under review.
     pub fn contains(&self, tag: &Tag) -> Result<bool> {
         let names = self.merged_tags.get_or_init(|| match &self.head {

@@ -1,10 +1,12 @@
 //! A chart's releases, found from the tags of its repository.
 
 use super::locate::{ChartLocator, FoundChart};
-use super::tag_evidence::{self, FamilyEvidence, TagChoice};
-pub use super::tag_evidence::{Numbering, TaggedChart, is_zero};
+pub use super::numbering::{Numbering, is_zero};
+use super::tag_choice::{self, TagChoice};
+use super::tag_evidence::FamilyEvidence;
 pub use super::tag_families::Tag;
 use super::tag_families::{PrefixFit, Tags};
+pub use super::tagged_chart::TaggedChart;
 use crate::error::Result;
 use crate::input::source::Folder;
 use crate::version::Version;
@@ -38,7 +40,7 @@ impl ReleaseTags {
                     doubt: None,
                 }
             }
-            None => tag_evidence::choose(&locator, &all.families)?,
+            None => tag_choice::choose(&locator, &all.families)?,
         };
         let chosen = choice.chosen.as_ref();
         Ok(Self {

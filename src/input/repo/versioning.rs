@@ -2,8 +2,8 @@
 
 use super::branch::Branch;
 use super::config::Versioning;
+use super::numbering::is_zero;
 use super::survey;
-use super::tag_evidence::is_zero;
 use super::tag_families::{PrefixFit, Tag, YEAR_SECONDS};
 use super::tags::{Numbering, ReleaseTags};
 use crate::error::Result;
