@@ -4,8 +4,10 @@ use super::gates::Gates;
 use super::install::Install;
 use super::renderer::{Job, Renderer};
 use super::scan::Template;
+use super::skip::Unrendered;
 use super::workspace::Repairs;
 use crate::error::Result;
+use crate::input::chart::Contents;
 use crate::input::chart::crd_jobs::AppliedCrds;
 use crate::input::chart::{CrdJob, Resource, Setting, Shipped};
 use crate::report::Delivery;
@@ -22,7 +24,7 @@ struct Applier {
 }
 
 /// The CRDs of `install`, each with the Job that applies it. Switches are tried only if `try_switches`.
-pub fn assign(renderer: &Renderer, install: &Install, try_switches: bool) -> Result<Vec<Shipped>> {
+fn assign(renderer: &Renderer, install: &Install, try_switches: bool) -> Result<Vec<Shipped>> {
     let crds = &install.contents.crds;
     let mut appliers = appliers(renderer, &install.rendered.resources, &CrdJob::Runs);
     if appliers.is_empty() && try_switches {
@@ -98,4 +100,24 @@ fn behind_switches(renderer: &Renderer, install: &Install) -> Result<Vec<Applier
         }
     }
     Ok(Vec::new())
+}
+
+/// The install, with the Job that applies each of its CRDs.
+pub fn with_jobs<'a>(
+    renderer: &Renderer,
+    chart: &Unrendered,
+    install: Install<'a>,
+    try_switches: bool,
+) -> Result<Install<'a>> {
+    if !chart.may_have_crd_job() {
+        return Ok(install);
+    }
+    let crds = assign(renderer, &install, try_switches)?;
+    Ok(Install {
+        contents: Contents {
+            crds,
+            ..install.contents
+        },
+        ..install
+    })
 }

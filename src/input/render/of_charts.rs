@@ -1,0 +1,211 @@
+//! Gathers what two versions of a chart ship, rendering no more than is needed.
+
+use std::collections::BTreeSet;
+
+use super::inventory::{Inventory, ReleaseSize, Scope};
+use super::renderer::Renderer;
+use super::settings::RenderSettings;
+use super::skip::Unrendered;
+use super::{install, jobs, unvendored, upgrade};
+use crate::error::{Error, Result};
+use crate::input::chart::{Chart, ChartTree, Contents, Form, crds_dir};
+use crate::input::cluster::ClusterState;
+use crate::remark::{Remark, RemarkId};
+use crate::report::Delivery;
+
+fn kube_version_range(chart: &Chart) -> Option<String> {
+    let range = chart.metadata.raw["kubeVersion"].as_str();
+    range.filter(|range| !range.is_empty()).map(str::to_owned)
+}
+
+/// What a chart ships under the given values.
+pub fn contents(chart: &Chart, settings: &RenderSettings) -> Result<Contents> {
+    Ok(Inventory::of_charts(None, chart, settings, Scope::Crds)?.new)
+}
+
+impl Inventory {
+    /// Without `old`, the chart is new.
+    pub fn of_charts(
+        old: Option<&Chart>,
+        new: &Chart,
+        settings: &RenderSettings,
+        scope: Scope,
+    ) -> Result<Self> {
+        let (old_tree, new_tree) = rayon::join(
+            || {
+                old.map(|old| ChartTree::new(&old.package, &settings.values))
+                    .transpose()
+            },
+            || ChartTree::new(&new.package, &settings.values),
+        );
+        let old_tree = old_tree?;
+        let new_tree = new_tree?;
+        let (old_crds, new_crds) =
+            crds_dir::contents(old_tree.as_ref(), &new_tree, &settings.caches.manifests);
+        let before = match old.zip(old_tree.as_ref()) {
+            Some((old, tree)) => {
+                let read = old_crds.and_then(|crds| Unrendered::read(old, tree, crds, settings));
+                Some(read.map_err(in_old_chart)?)
+            }
+            None => None,
+        };
+        let after = Unrendered::read(new, &new_tree, new_crds?, settings)?;
+        let inventory = Self::gather(before.as_ref(), &after, settings, scope)?;
+        Ok(Self {
+            shown_by_helm: shown_by_helm(new, &inventory.new),
+            release: settings.release.clone(),
+            namespace: settings.namespace.clone(),
+            kube: settings.kube(),
+            kube_version_range: kube_version_range(new),
+            old_kube_version_range: old.and_then(kube_version_range),
+            remarks: [unvendored::remarks(old, new), inventory.remarks].concat(),
+            ..inventory
+        })
+    }
+
+    fn gather(
+        before: Option<&Unrendered>,
+        after: &Unrendered,
+        settings: &RenderSettings,
+        scope: Scope,
+    ) -> Result<Self> {
+        let both = || before.into_iter().chain([after]);
+        let crd_template = both().rev().find_map(Unrendered::crd_template);
+        let has_crds = both().any(|side| !side.contents.crds.is_empty());
+        let others_matter = before.is_some()
+            && match scope {
+                Scope::Crds => false,
+                Scope::ChartsWithCrds => has_crds,
+                Scope::Everything => true,
+            };
+        let job_matters =
+            after.may_have_crd_job() && before.is_some_and(|before| !before.has_crds_of(after));
+        let unrendered = |remarks| {
+            Ok(Self {
+                old: before
+                    .map(|before| before.contents.clone())
+                    .unwrap_or_default(),
+                new: after.contents.clone(),
+                state: before.map(|before| ClusterState::assumed(&before.contents)),
+                upgrade: None,
+                release_size: if has_crds && before.is_some() {
+                    ReleaseSize::of(after.chart, "", scope)?
+                } else {
+                    None
+                },
+                remarks,
+                ..Self::default()
+            })
+        };
+        if both().all(|side| side.scan.templates.is_empty())
+            || (crd_template.is_none() && !others_matter && !job_matters)
+        {
+            return unrendered(Vec::new());
+        }
+        if let Some(before) = before
+            && !job_matters
+            && before.renders_as(after)?
+        {
+            let text = "templates were not rendered, since nothing that they read has changed";
+            return unrendered(vec![Remark::new(RemarkId::RenderSkipped, text)]);
+        }
+        match (Self::render(before, after, settings, scope), crd_template) {
+            (Err(Error::MissingTool { tool, cause }), Some(file)) => {
+                let help =
+                    "Install Helm 3 or 4 (https://helm.sh/docs/intro/install/), or set HELM_BIN";
+                Err(Error::MissingTool {
+                    tool,
+                    cause: format!("{cause}, and {file} may hold a CRD. {help}"),
+                })
+            }
+            (Err(Error::MissingTool { .. }), None) => {
+                let text = "helm was not found, so resources other than CRDs were not checked";
+                unrendered(vec![Remark::new(RemarkId::TemplateUnread, text)])
+            }
+            (rendered, _) => rendered,
+        }
+    }
+
+    fn render(
+        before: Option<&Unrendered>,
+        after: &Unrendered,
+        settings: &RenderSettings,
+        scope: Scope,
+    ) -> Result<Self> {
+        let crds_only = scope == Scope::Crds;
+        let contents_of = |side: &Unrendered| {
+            let renderer = Renderer::new(side.chart, &side.scan, settings);
+            install::render(&renderer, &side.contents, crds_only).map(|install| install.contents)
+        };
+        let renderer = Renderer::new(after.chart, &after.scan, settings);
+        let (old, install) = rayon::join(
+            || before.map(contents_of).transpose(),
+            || install::render(&renderer, &after.contents, crds_only),
+        );
+        let install = install?;
+        let Some(old) = old.map_err(in_old_chart)? else {
+            return Ok(Self {
+                remarks: install.contents.remarks.clone(),
+                new: install.contents,
+                ..Self::default()
+            });
+        };
+        let state = ClusterState::assumed(&old);
+        let crds_differ = before.is_some_and(|before| !before.has_crds_of(after));
+        let install = jobs::with_jobs(&renderer, after, install, crds_differ)?;
+        let upgrade = upgrade::render(&renderer, &install, &after.contents.crds, &state)?;
+        let mut remarks = install.contents.remarks.clone();
+        remarks.extend(upgrade.iter().flat_map(|upgrade| upgrade.remarks.clone()));
+        for remark in &old.remarks {
+            if !remarks.contains(remark) {
+                remarks.push(Remark::new(
+                    remark.id,
+                    format!("in the old chart, {}", remark.text),
+                ));
+            }
+        }
+        Ok(Self {
+            release_size: ReleaseSize::of(after.chart, &install.rendered.text, scope)?,
+            old,
+            new: install.contents,
+            state: Some(state),
+            upgrade,
+            remarks,
+            ..Self::default()
+        })
+    }
+}
+
+/// `helm show crds` ignores the conditions of subcharts, and Helm 3 joins files without `---`.
+fn shown_by_helm(chart: &Chart, contents: &Contents) -> Option<BTreeSet<String>> {
+    let is_exact = chart.metadata.dependencies.is_empty()
+        && chart.package.subcharts.is_empty()
+        && contents
+            .crds
+            .iter()
+            .all(|shipped| shipped.delivery == Delivery::CrdsDir)
+        && !contents.crds_dir_runs_together
+        && contents
+            .crds
+            .iter()
+            .all(|shipped| shipped.form == Form::PlainFile);
+    is_exact.then(|| {
+        contents
+            .crds
+            .iter()
+            .map(|shipped| shipped.crd.name.clone())
+            .collect()
+    })
+}
+
+/// Both sides often have the same paths, so an error has to say which it means.
+fn in_old_chart(error: Error) -> Error {
+    match error {
+        Error::Input { file, line, cause } => Error::Input {
+            file,
+            line,
+            cause: format!("{cause} (in the old chart)"),
+        },
+        other => other,
+    }
+}

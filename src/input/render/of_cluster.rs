@@ -1,0 +1,108 @@
+//! Gathers what a chart ships for a release in a live cluster.
+
+use std::collections::BTreeMap;
+
+use super::inventory::{Inventory, ReleaseSize, Scope};
+use super::renderer::Renderer;
+use super::settings::RenderSettings;
+use super::skip::Unrendered;
+use super::{install, jobs, unvendored, upgrade, values_schema};
+use crate::error::Result;
+use crate::input::chart::{Chart, ChartTree, Contents, crds_dir};
+use crate::input::cluster::{ClusterState, LiveCrd};
+use crate::schema::crd;
+use crate::yaml::{self, Json};
+
+impl Inventory {
+    /// Compares a chart with what a cluster holds.
+    pub fn of_cluster(
+        state: ClusterState,
+        new: &Chart,
+        settings: &RenderSettings,
+        scope: Scope,
+    ) -> Result<Self> {
+        let tree = ChartTree::new(&new.package, &settings.values)?;
+        let (_, crds) = crds_dir::contents(None, &tree, &settings.caches.manifests);
+        let chart = Unrendered::read(new, &tree, crds?, settings)?;
+        let renderer = Renderer::new(chart.chart, &chart.scan, settings);
+        let install = install::render(&renderer, &chart.contents, scope == Scope::Crds)?;
+        let install = jobs::with_jobs(&renderer, &chart, install, false)?;
+        let upgrade = upgrade::render(&renderer, &install, &chart.contents.crds, &state)?;
+        let mut remarks = [
+            unvendored::remarks(None, new),
+            install.contents.remarks.clone(),
+        ]
+        .concat();
+        remarks.extend(upgrade.iter().flat_map(|upgrade| upgrade.remarks.clone()));
+        let values = values_schema::check(&renderer, &install)?;
+        remarks.extend(values.remarks);
+        // Only the release's own values matter in its cluster.
+        let enabled = install
+            .contents
+            .crds
+            .iter()
+            .filter(|shipped| shipped.enabled)
+            .cloned()
+            .collect();
+        Ok(Self {
+            old: Contents {
+                crds: state.crds.values().map(LiveCrd::as_shipped).collect(),
+                ..Contents::default()
+            },
+            release_size: ReleaseSize::of(&tree, &install.rendered.text, scope)?,
+            shown_by_helm: None,
+            elsewhere: BTreeMap::new(),
+            documents: documents(&tree, &install.rendered.text)?,
+            values_faults: values.faults,
+            release: settings.release.clone(),
+            namespace: settings.namespace.clone(),
+            kube: settings.kube(),
+            kube_version_range: None,
+            old_kube_version_range: None,
+            new: Contents {
+                crds: enabled,
+                ..install.contents
+            },
+            state: Some(state),
+            upgrade,
+            remarks,
+        })
+    }
+}
+
+/// The CRDs in the `crds/` of the subcharts that are on, and in the rendered `manifest`.
+fn documents(chart: &ChartTree, manifest: &str) -> Result<BTreeMap<String, Json>> {
+    let mut documents = BTreeMap::new();
+    let mut add = |name: &str, text: &str| -> Result<()> {
+        for document in yaml::objects(name, text)?
+            .iter()
+            .filter(|document| crd::is_crd(document))
+        {
+            documents.insert(
+                document
+                    .text_at(&["metadata", "name"])
+                    .unwrap_or_default()
+                    .to_owned(),
+                document.to_json(),
+            );
+        }
+        Ok(())
+    };
+    for subchart in chart.subcharts.iter().filter(|subchart| subchart.enabled) {
+        for (_, file) in subchart
+            .package
+            .files
+            .iter()
+            .filter(|(path, _)| crds_dir::is_in_crds_dir(path))
+        {
+            add(&file.name, &file.text()?)?;
+        }
+    }
+    for (template, body) in manifest
+        .split("---\n# Source: ")
+        .filter_map(|piece| piece.split_once('\n'))
+    {
+        add(template, body)?;
+    }
+    Ok(documents)
+}
