@@ -1,0 +1,9 @@
+//! Every past release of a chart, each judged against what had been released by then.
+
+mod fingerprint;
+mod past;
+mod releases;
+mod run;
+
+pub use releases::Progress;
+pub use run::{Span, run};

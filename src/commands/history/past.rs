@@ -1,0 +1,169 @@
+//! The releases of one chart, and the comparison of any two.
+
+use rayon::prelude::*;
+
+use crate::commands::check::{
+    self, Candidate, ChartPair, CheckedChart, GitHistory, Session, Target,
+};
+use crate::error::{Error, Result};
+use crate::input::repo::baseline::Baseline;
+use crate::input::repo::crd_sources::{AddedCrds, Sourcing};
+use crate::input::repo::tags::{self, Numbering, Tag, TaggedChart};
+use crate::input::source::{Entry, Folder, crd_names};
+use crate::report::ChartReport;
+use crate::version::Version;
+
+pub struct ChartPast<'a> {
+    pub session: &'a Session<'a>,
+    /// The chart as it is now.
+    pub chart: Candidate,
+    pub history: GitHistory,
+    /// Set if the build adds the chart's CRDs.
+    added: Option<AddedCrds>,
+}
+
+/// The version of a tag, and why its release cannot be judged.
+pub type UnusableTag = (Version, Error);
+
+pub struct TaggedRelease {
+    pub release: TaggedChart,
+    pub version: Version,
+}
+
+impl<'a> ChartPast<'a> {
+    pub fn new(session: &'a Session, target: &Target) -> Result<Self> {
+        let chart = Candidate::open(session, target)?;
+        let no_git = || {
+            Error::input(
+                &chart.files.path,
+                "is not in a git repository, so it has no history",
+            )
+        };
+        let history = chart.history(session)?.ok_or_else(no_git)?;
+        let versioning =
+            check::versioning(&chart, Some(&history)).map(|(versioning, _)| versioning);
+        Ok(Self {
+            session,
+            added: match check::sourcing(&chart, &history.branch)? {
+                Sourcing::Added(added) => Some(added),
+                Sourcing::None | Sourcing::Copied(_) => None,
+            },
+            chart: Candidate {
+                config: chart.config.with_versioning(versioning),
+                ..chart
+            },
+            history,
+        })
+    }
+
+    /// The stable releases, lowest version first, and the tags that cannot be used.
+    pub fn releases(&self) -> Result<(Vec<TaggedRelease>, Vec<UnusableTag>)> {
+        let releases = &self.history.releases;
+        let tags = [
+            releases.earlier(&self.history.branch.tags)?,
+            releases.tags.clone(),
+        ]
+        .concat();
+        let stable = tags.par_iter().filter(|tag| tag.is_stable());
+        let found: Vec<_> = stable.map(|tag| (tag, self.past(tag))).collect();
+        let (mut all, mut broken) = (Vec::new(), Vec::new());
+        for (tag, past) in found {
+            match past {
+                Ok(past) => all.extend(past),
+                Err(error) => broken.push((tag.version.clone(), error)),
+            }
+        }
+        all.sort_by(|a, b| a.version.cmp(&b.version));
+        all.dedup_by(|a, b| a.version == b.version);
+        Ok((all, broken))
+    }
+
+    fn past(&self, tag: &Tag) -> Result<Option<TaggedRelease>> {
+        let releases = &self.history.releases;
+        let Some(release) = releases.at(tag)? else {
+            return Ok(None);
+        };
+        if let Some(declared) = &release.declared
+            && releases.is_misplaced(&release)?
+        {
+            let cause = format!("is on the wrong commit: Chart.yaml says {declared} there");
+            return Err(Error::input(format!("the tag {}", tag.name), cause));
+        }
+        let version = match releases.numbering {
+            Numbering::Independent => release
+                .declared
+                .clone()
+                .filter(|declared| !tags::is_zero(declared)),
+            Numbering::Agrees | Numbering::Placeholder => Some(tag.version.clone()),
+        };
+        Ok(version.map(|version| TaggedRelease { release, version }))
+    }
+
+    /// The source that stood for the chart's CRDs at a release, if it had none of its own then.
+    pub fn sourcing(&self, folder: &Folder) -> Result<Sourcing> {
+        let Some((added, top)) = self.added.as_ref().zip(folder.repository_root()) else {
+            return Ok(Sourcing::None);
+        };
+        if !crd_names::in_files(&folder.chart_files()?.loaded)?.is_empty() {
+            return Ok(Sourcing::None);
+        }
+        Ok(Sourcing::Added(AddedCrds {
+            source: added.source.at(&top)?,
+            ..added.clone()
+        }))
+    }
+
+    pub fn compare(&self, old: Option<&TaggedRelease>, new: &TaggedRelease) -> Result<ChartReport> {
+        let target = Target {
+            entry: Entry::Folder(new.release.folder.clone()),
+            ..self.chart.target.clone()
+        };
+        let pair = ChartPair {
+            chart: Candidate {
+                config: self.chart.config.clone(),
+                ..Candidate::open(self.session, &target)?
+            },
+            baseline: Baseline {
+                entry: old.map(|old| Entry::Folder(old.release.folder.clone())),
+                label: old.map(TaggedRelease::label),
+                old_version: old.map(|old| old.version.clone()),
+                new_version: Some(new.version.clone()),
+                ..Baseline::default()
+            },
+            searched: None,
+            history: None,
+            sourcing: self.sourcing(&new.release.folder)?,
+        };
+        let report =
+            CheckedChart::of_past(self.session, &pair, &self.history.branch)?.into_report();
+        // A chart that has moved or has been renamed is still one chart.
+        let ChartReport { name, path, .. } = self.entry(&new.version);
+        Ok(ChartReport {
+            name,
+            path,
+            ..report
+        })
+    }
+
+    pub fn entry(&self, version: &Version) -> ChartReport {
+        ChartReport {
+            name: Some(self.chart.metadata.name.clone()),
+            path: Some(self.chart.files.path.clone()),
+            new_version: Some(version.to_string()),
+            ..ChartReport::default()
+        }
+    }
+
+    pub fn unreadable(&self, version: &Version, error: &Error) -> ChartReport {
+        ChartReport {
+            error: Some(error.to_string()),
+            ..self.entry(version)
+        }
+    }
+}
+
+impl TaggedRelease {
+    pub fn label(&self) -> String {
+        format!("git:{}", self.release.tag.name)
+    }
+}
