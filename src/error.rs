@@ -17,6 +17,8 @@ pub enum Error {
         line: Option<u32>,
         /// What is wrong with it.
         cause: String,
+        /// The start of that line, if the file is one of CRDs. Other files may hold secrets.
+        text: Option<String>,
     },
     /// `git`, `helm` or `kubectl` is not installed.
     #[error("cannot run {tool}: {cause}")]
@@ -54,6 +56,7 @@ impl Error {
             file: file.to_string(),
             line: None,
             cause: cause.to_string(),
+            text: None,
         }
     }
 
@@ -62,6 +65,7 @@ impl Error {
             file: file.to_string(),
             line: Some(line),
             cause: cause.to_string(),
+            text: None,
         }
     }
 

@@ -42,6 +42,7 @@ impl BaselineFlags {
             fetch_dependencies: shared.fetch_dependencies,
             follow_outside_links: shared.follow_outside_links,
             render_timeout: Some(shared.render_timeout),
+            excerpts: shared.writes_text(),
         }
     }
 }

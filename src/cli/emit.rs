@@ -125,7 +125,11 @@ impl Shared {
             colour: self.colours(&io::stderr()),
             ..Look::default()
         };
-        let text = escape::log(&escape::terminal_lines(&error.to_string()));
+        let mut text = escape::terminal_lines(&error.to_string());
+        if let Some(source) = output::text::excerpt::of_failure(error, look) {
+            text = format!("{text}\n{source}");
+        }
+        let text = escape::log(&text);
         let _ = writeln!(
             io::stderr(),
             "{}: {text}",

@@ -8,6 +8,7 @@ use super::destination::Destination;
 use crate::commands::reading::{Reading, ReadingFlags};
 use crate::error::Result;
 use crate::limits;
+use crate::output::OutputFormat;
 
 #[derive(Debug, Clone, clap::Args)]
 #[command(next_help_heading = "Shared options")]
@@ -78,6 +79,18 @@ impl Shared {
             render_timeout: Some(self.render_timeout),
             fetch_dependencies: self.fetch_dependencies,
             follow_outside_links: self.follow_outside_links,
+            excerpts: self.writes_text(),
         })
+    }
+
+    /// Whether a report will be written as text: on request, in GitHub's log, inside JUnit, or as the default for standard output.
+    pub fn writes_text(&self) -> bool {
+        let is_text = |it: &Destination| {
+            matches!(
+                it.format,
+                OutputFormat::Text | OutputFormat::Github | OutputFormat::Junit
+            )
+        };
+        self.format.iter().any(is_text) || self.format.iter().all(|it| it.file.is_some())
     }
 }

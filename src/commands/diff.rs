@@ -1,5 +1,6 @@
 //! The changes between two sources, which need not be charts. No policy is applied.
 
+use super::excerpts::{self, Quotable};
 use super::reading::Reading;
 use crate::error::{Error, Result};
 use crate::input::chart::{Chart, Contents, SizeLimit, crds_dir};
@@ -11,6 +12,7 @@ use crate::judge::Evaluation;
 use crate::judge::chart_diff::VersionLabels;
 use crate::judge::upgrade::Hazard;
 use crate::remark::{Remark, RemarkId};
+use crate::report::excerpt::Excerpts;
 use crate::report::{ChartReport, CrdEntry, Finding, Impact, Purpose, Report};
 use crate::rules::Rule;
 use crate::words;
@@ -62,6 +64,17 @@ pub fn run(request: &DiffRequest, reading: &Reading) -> Result<Report> {
         .max()
         .unwrap_or_default();
     let (findings, invalid) = verdict(&evaluation, impact, request.fail_on);
+    let excerpts = if reading.excerpts {
+        let old = quotable(&old_entry, old_chart)?;
+        excerpts::read(
+            &evaluation.changes,
+            &findings,
+            &old,
+            &quotable(&new_entry, new_chart)?,
+        )
+    } else {
+        Excerpts::new()
+    };
     let loading = old
         .iter()
         .chain(&new)
@@ -83,6 +96,7 @@ pub fn run(request: &DiffRequest, reading: &Reading) -> Result<Report> {
         changes: evaluation.changes,
         findings,
         purpose: Purpose::Diff,
+        excerpts,
         ..ChartReport::with_remarks(loading.chain(evaluation.remarks).chain(invalid))
     }]))
 }
@@ -124,7 +138,7 @@ fn verdict(
             "--fail-on {least} does not allow {}",
             words::count(failing, "change")
         );
-        findings.push(Finding::new(Rule::ImpactTooHigh, message).at(&worst.file, worst.line));
+        findings.push(Finding::new(Rule::ImpactTooHigh, message).near(&worst.file, worst.line));
     }
     (findings, Vec::new())
 }
@@ -200,6 +214,14 @@ fn load(entry: &Entry, reading: &Reading) -> Result<Option<Loaded>> {
             remarks: Vec::new(),
         }))
     }
+}
+
+fn quotable(entry: &Entry, chart: Option<&Chart>) -> Result<Quotable> {
+    Ok(match (chart, entry) {
+        (Some(chart), _) => Quotable::of_chart(chart),
+        (None, Entry::File(file)) => Quotable::of_files([file.clone()]),
+        (None, Entry::Folder(folder)) => Quotable::of_files(folder.manifests()?.into_values()),
+    })
 }
 
 /// The CRDs of one side, where the other may be no chart.

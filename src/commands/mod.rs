@@ -3,6 +3,7 @@
 pub mod check;
 pub mod describe;
 pub mod diff;
+pub mod excerpts;
 pub mod fix;
 pub mod history;
 pub mod init;

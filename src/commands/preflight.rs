@@ -260,10 +260,16 @@ fn enabled_crds(chart: &Chart, settings: &RenderSettings) -> Result<Crds> {
 
 fn redacted(error: Error, values: &Json) -> Error {
     match error {
-        Error::Input { file, line, cause } => Error::Input {
+        Error::Input {
+            file,
+            line,
+            cause,
+            text,
+        } => Error::Input {
             file,
             line,
             cause: without_values(cause, values),
+            text,
         },
         Error::Tool { tool, cause } if tool.starts_with("helm") => {
             Error::tool(tool, without_values(cause, values))

@@ -18,12 +18,15 @@ pub struct ReadingFlags<'a> {
     pub render_timeout: Option<u64>,
     pub fetch_dependencies: bool,
     pub follow_outside_links: bool,
+    pub excerpts: bool,
 }
 
 pub struct Reading {
     pub opener: Opener,
     pub render: RenderSettings,
     pub fetch_dependencies: bool,
+    /// Whether the report is to show source lines, as only text does.
+    pub excerpts: bool,
 }
 
 impl Reading {
@@ -56,6 +59,7 @@ impl Reading {
                 ..defaults
             },
             fetch_dependencies: flags.fetch_dependencies,
+            excerpts: flags.excerpts,
         })
     }
 

@@ -19,7 +19,7 @@ pub mod rules;
 mod sarif;
 pub mod script;
 mod sentences;
-mod text;
+pub mod text;
 
 pub use format::{OutputFormat, report};
 pub use look::Look;

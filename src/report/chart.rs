@@ -3,6 +3,7 @@
 use serde::Serialize;
 use serde_json::Value as Json;
 
+use super::excerpt::{Excerpts, Position, Spot};
 use super::kinds::{Delivery, Effect, Impact, Level, Mark, Outcome, Status};
 use crate::remark::{Remark, RemarkId};
 use crate::rules::Rule;
@@ -77,6 +78,9 @@ pub struct ChartReport {
     pub error: Option<String>,
     #[serde(skip)]
     pub(crate) purpose: Purpose,
+    /// Empty unless the report is to be printed as text.
+    #[serde(skip)]
+    pub(crate) excerpts: Excerpts,
 }
 
 /// The question that a report answers.
@@ -219,6 +223,19 @@ pub struct Change {
     pub ignored: Option<String>,
     /// Whether the branch under review brought it. `None` where there is no such branch.
     pub introduced: Option<bool>,
+    /// For a breaking change, where its key is written.
+    #[serde(skip)]
+    pub(crate) spot: Option<Box<Spot>>,
+}
+
+impl Change {
+    /// The same change, with `file` as the file of the old CRD.
+    pub(crate) fn with_old_file(mut self, file: &str) -> Self {
+        if let Some(old) = self.spot.as_mut().and_then(|spot| spot.old.as_mut()) {
+            old.file = file.into();
+        }
+        self
+    }
 }
 
 /// A complete custom resource that the old CRD stores intact and the new one does not.
@@ -260,6 +277,9 @@ pub struct Finding {
     /// True if the last release, or the target branch, is known to have it too.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub standing: bool,
+    /// Whether the line itself is at fault, so that it is worth showing.
+    #[serde(skip)]
+    pub(crate) blames_line: bool,
 }
 
 impl Finding {
@@ -277,6 +297,7 @@ impl Finding {
             line: None,
             subject: None,
             standing: false,
+            blames_line: false,
         }
     }
 
@@ -292,8 +313,29 @@ impl Finding {
         Self {
             file: Some(file.into()),
             line: line.into().filter(|line| *line > 0),
+            blames_line: true,
             ..self
         }
+    }
+
+    /// As [`Self::at`], for a line that only says where to look, such as the first of a CRD. It may be the old chart's.
+    pub(crate) fn near(self, file: impl Into<String>, line: impl Into<Option<u32>>) -> Self {
+        Self {
+            blames_line: false,
+            ..self.at(file, line)
+        }
+    }
+
+    /// For an error, the line of the new chart that is at fault.
+    pub(crate) fn spot(&self) -> Option<Spot> {
+        if self.level != Level::Error || !self.blames_line {
+            return None;
+        }
+        let (file, line) = self.file.clone().zip(self.line)?;
+        Some(Spot {
+            new: Some(Position { file, line }),
+            ..Spot::default()
+        })
     }
 
     pub(crate) fn with_level(self, level: Level) -> Self {

@@ -1,6 +1,7 @@
 //! The result of a run. Every output format is made from it, and `--format json` is this, serialised.
 
 mod chart;
+pub mod excerpt;
 #[cfg(test)]
 mod json_schema;
 mod kinds;

@@ -5,6 +5,7 @@ pub mod common;
 
 mod action;
 mod docs;
+mod excerpts;
 mod formats;
 mod install;
 mod note_commands;

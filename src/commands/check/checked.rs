@@ -8,6 +8,7 @@ use super::milestones;
 use super::pair::ChartPair;
 use super::schedule::{self, Schedule};
 use super::session::Session;
+use crate::commands::excerpts::{self, Quotable};
 use crate::commands::reading::parse_version;
 use crate::error::Result;
 use crate::input::chart::Chart;
@@ -23,6 +24,7 @@ use crate::output::note;
 use crate::output::script::{Publication, packaged_files};
 use crate::remark::Remark;
 use crate::report::ChartReport;
+use crate::report::excerpt::Excerpts;
 use crate::version::Version;
 
 #[derive(Debug, Clone)]
@@ -38,6 +40,7 @@ pub struct CheckedChart {
     against: Option<String>,
     /// In the order of the report.
     pub remarks: Vec<Remark>,
+    excerpts: Excerpts,
 }
 
 impl CheckedChart {
@@ -57,10 +60,24 @@ impl CheckedChart {
         let notes = notes_files::read(&charts.new, &chart.config)?;
         let packaged = packaged_files(&charts.new.package);
         let milestones = milestones::find(session, pair, &charts, &comparison)?;
-        let checked = Self::judge(pair, charts, &notes, comparison, schedule, milestones)?;
+        let checked = Self::judge(pair, &charts, &notes, comparison, schedule, milestones)?;
+        let excerpts = if session.reading.excerpts {
+            let old = charts
+                .old
+                .as_ref()
+                .map(Quotable::of_chart)
+                .unwrap_or_default();
+            let Verdict {
+                changes, findings, ..
+            } = &checked.verdict;
+            excerpts::read(changes, findings, &old, &Quotable::of_chart(&charts.new))
+        } else {
+            Excerpts::new()
+        };
         let publication = publication(pair, &checked, &notes, history, packaged);
         Ok(Self {
             publication: Some(publication),
+            excerpts,
             ..checked
         })
     }
@@ -81,7 +98,7 @@ impl CheckedChart {
         let notes = notes_files::read(&charts.new, &pair.chart.config)?;
         Self::judge(
             pair,
-            charts,
+            &charts,
             &notes,
             comparison,
             Schedule::now(pair.chart.config.versioning),
@@ -91,7 +108,7 @@ impl CheckedChart {
 
     fn judge(
         pair: &ChartPair,
-        charts: LoadedPair,
+        charts: &LoadedPair,
         notes: &NotesFiles,
         comparison: Comparison,
         schedule: Schedule,
@@ -120,7 +137,7 @@ impl CheckedChart {
         let remarks = [
             pair.remarks(),
             comparison.remarks(),
-            charts.remarks,
+            charts.remarks.clone(),
             schedule.remarks,
             verdict.remarks.clone(),
         ]
@@ -133,6 +150,7 @@ impl CheckedChart {
             publication: None,
             against: pair.baseline.label.clone(),
             remarks,
+            excerpts: Excerpts::new(),
         })
     }
 
@@ -157,6 +175,7 @@ impl CheckedChart {
             changes: verdict.changes,
             findings: verdict.findings,
             suggested_note,
+            excerpts: self.excerpts,
             name: Some(comparison.name),
             path: Some(comparison.path),
             old_version: comparison.old_version,

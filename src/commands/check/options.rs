@@ -34,4 +34,6 @@ pub struct Options {
     pub follow_outside_links: bool,
     /// The seconds that one `helm template` may take.
     pub render_timeout: Option<u64>,
+    /// Read the source lines that the text report shows.
+    pub(crate) excerpts: bool,
 }

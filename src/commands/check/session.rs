@@ -38,6 +38,7 @@ impl<'a> Session<'a> {
             render_timeout: options.render_timeout,
             fetch_dependencies: options.fetch_dependencies,
             follow_outside_links: options.follow_outside_links,
+            excerpts: options.excerpts,
         })?;
         let preset = options.policy.as_deref().map(Preset::named).transpose()?;
         Ok(Self {

@@ -12,6 +12,7 @@ use super::{ChartTree, Contents, Form, Shipped, SizeLimit, Subchart};
 use crate::error::{Error, Result};
 use crate::input::source::{File, is_manifest};
 use crate::report::Delivery;
+use crate::report::excerpt::SourceLine;
 use crate::schema::crd::{self, Defect};
 use crate::yaml::{self, Node};
 
@@ -37,8 +38,7 @@ impl Manifest {
 
     fn parse(name: &str, bytes: &[u8]) -> Result<Self> {
         let text = yaml::decode(name, bytes)?;
-        let documents =
-            yaml::objects(name, &text).map_err(|error| with_template_hint(error, &text))?;
+        let documents = yaml::objects(name, &text).map_err(|error| explained(error, &text))?;
         let mut manifest = Self {
             is_separated: text.trim_start().starts_with("---"),
             ..Self::default()
@@ -99,20 +99,34 @@ fn not_installable(document: &Node) -> Option<Defect> {
     Some(Defect::new(document.line, message))
 }
 
-fn with_template_hint(error: Error, text: &str) -> Error {
-    match error {
-        Error::Input { file, line, cause }
-            if text.lines().any(|line| line.trim_start().starts_with("{{")) =>
-        {
-            Error::Input {
-                file,
-                line,
-                cause: format!(
-                    "{cause} (it looks like a template, and Helm renders only templates/)"
-                ),
-            }
+/// A syntax error with its line of `text`, and with a hint if that is a template.
+fn explained(error: Error, text: &str) -> Error {
+    let Error::Input {
+        file,
+        line,
+        mut cause,
+        ..
+    } = error
+    else {
+        return error;
+    };
+    if text.lines().any(|line| line.trim_start().starts_with("{{")) {
+        cause += " (it looks like a template, and Helm renders only templates/)";
+    }
+    // Among other manifests there may be a Secret.
+    let may_be_shown = text.contains("CustomResourceDefinition") && !text.contains("kind: Secret");
+    let text = match line {
+        Some(number) if may_be_shown => {
+            let line = text.lines().nth((number as usize).saturating_sub(1));
+            line.map(|line| SourceLine::new(number, line).text)
         }
-        other => other,
+        _ => None,
+    };
+    Error::Input {
+        file,
+        line,
+        cause,
+        text,
     }
 }
 

@@ -227,12 +227,16 @@ pub fn changes<'a>(lists: impl IntoIterator<Item = &'a [Change]>) -> Vec<&'a Cha
 
 impl<'a> Match<'a> {
     fn into_pair(self, name: &'a str, changes: Vec<Change>) -> CrdPair<'a> {
+        let old_file = self.old.map_or("", |old| &old.file);
         CrdPair {
             name,
             old: self.old,
             new: self.new,
             enabled: self.enabled,
-            changes,
+            changes: changes
+                .into_iter()
+                .map(|change| change.with_old_file(old_file))
+                .collect(),
         }
     }
 

@@ -50,7 +50,7 @@ fn located(finding: Finding, crd: &Transition) -> Finding {
     let finding = Finding { message, ..finding }.about(&crd.name);
     match shipped {
         Some(shipped) if finding.file.is_none() => {
-            finding.at(&shipped.file, shipped.crd.lines.start)
+            finding.near(&shipped.file, shipped.crd.lines.start)
         }
         _ => finding,
     }
@@ -349,7 +349,7 @@ fn of_release(hazard: &ReleaseHazard) -> Finding {
                 finding.with_level(Level::Note)
             };
             match crds.iter().find_map(|crd| crd.wanted.as_ref()) {
-                Some(first) => finding.at(&first.file, first.crd.lines.start),
+                Some(first) => finding.near(&first.file, first.crd.lines.start),
                 None => finding,
             }
         }

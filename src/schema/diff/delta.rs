@@ -179,6 +179,7 @@ impl Delta {
             hint: self.hint,
             ignored: None,
             introduced: None,
+            spot: None,
         }
     }
 

@@ -9,6 +9,7 @@ mod fields;
 mod junctors;
 mod places;
 mod scalars;
+mod spot;
 mod subresources;
 #[cfg(test)]
 mod tests;
@@ -66,6 +67,7 @@ pub fn compare(
         .into_iter()
         .map(|delta| delta.into_change(name, file, old.as_deref()))
         .map(|change| with_embedded_mark(change, old.as_deref().zip(new.as_deref())))
+        .map(|change| spot::with_spot(change, old.as_deref(), new.as_deref()))
         .collect()
 }
 

@@ -265,6 +265,7 @@ impl Config {
                 file: file.into(),
                 line,
                 cause: with_suggestion(&error.to_string()),
+                text: None,
             }
         })?;
         config

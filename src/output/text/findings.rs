@@ -1,0 +1,62 @@
+//! Errors, warnings and notes, with those of one rule together.
+
+use std::collections::HashSet;
+
+use super::excerpt;
+use super::page::Page;
+use crate::input::repo::config::ignore::Ignore;
+use crate::output::fold::Group;
+use crate::output::paint::{ERROR, NOTE, WARNING};
+use crate::report::excerpt::Excerpt;
+use crate::report::{ChartReport, Finding, Level, Purpose};
+use crate::words::{location, some_of};
+
+pub fn write(page: &mut Page, chart: &ChartReport, groups: &[Group<Finding>]) {
+    // Several errors may point at one line, as they do at the version in `Chart.yaml`.
+    let mut shown = HashSet::new();
+    for group in groups {
+        let spot = group.first.spot().filter(|spot| shown.insert(spot.clone()));
+        findings(page, group, spot.and_then(|spot| chart.excerpts.get(&spot)));
+        // Only a policy reads the configuration's ignores, and `preflight` has none.
+        if chart.purpose == Purpose::Policy
+            && group.first.level == Level::Error
+            && let Some(ignore) = Ignore::of_finding(group.first)
+        {
+            page.ignore(&ignore);
+        }
+    }
+}
+
+/// `source` is that of the first finding.
+fn findings(page: &mut Page, group: &Group<Finding>, mut source: Option<&Excerpt>) {
+    let first = group.first;
+    let (style, most) = match first.level {
+        Level::Error => (ERROR, 3),
+        Level::Warning => (WARNING, 2),
+        Level::Note => (NOTE, 1),
+    };
+    page.gap();
+    let mut shown = group.members().take(most).peekable();
+    while let Some(finding) = shown.next() {
+        page.heading(
+            style,
+            &format!("{}[{}]", finding.level, finding.rule),
+            &finding.message,
+        );
+        if let Some(file) = &finding.file {
+            page.arrow(&location(file, finding.line));
+        }
+        if let Some(source) = source.take() {
+            page.lines(&excerpt::of_error(source, page.look));
+        }
+        if shown.peek().is_none_or(|next| next.help != finding.help) {
+            page.field("help", &finding.help);
+        }
+    }
+    if group.size() > most {
+        let rest = group.members().skip(most);
+        let subjects =
+            rest.map(|finding| finding.subject.as_ref().unwrap_or(&finding.message).clone());
+        page.field("also", &some_of(subjects, 2));
+    }
+}
