@@ -11,12 +11,14 @@ use crate::report::{Change, ChartReport, Finding, HurtObject, Impact, Level, Rep
 use crate::rules::Rule;
 use crate::yaml::Json;
 
-/// What an item is. The last two are not rules, but these formats need an id for everything.
+/// What an item is. Not all are rules, but these formats need an id for everything.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ItemKind {
     Rule(Rule),
     NotChecked,
     LiveObject,
+    /// Stands for the items that a format has no room for.
+    LeftOut,
 }
 
 impl ItemKind {
@@ -25,6 +27,7 @@ impl ItemKind {
             Self::Rule(rule) => rule.id(),
             Self::NotChecked => "not-checked",
             Self::LiveObject => "live-object",
+            Self::LeftOut => "results-left-out",
         }
     }
 }

@@ -8,16 +8,44 @@ use super::items::{self, Item, ItemKind};
 use super::sentences::clip;
 use crate::escape;
 use crate::report::Report;
+use crate::words::{all_of, count};
 use crate::yaml::Json;
 
-/// GitHub refuses a run with more results, and a rule with a longer description.
-const MOST_RESULTS: usize = 25_000;
+/// GitHub keeps no more results of a run, and refuses a rule with a longer description.
+const MOST_RESULTS: usize = 5000;
 const DESCRIPTION_CHARACTERS: usize = 1024;
+/// GitHub takes 10 MB after gzip. Results within this many bytes fit even if they do not compress at all.
+const RESULT_BYTES: usize = 9_000_000;
+const MESSAGE_CHARACTERS: usize = 2000;
 
 pub fn write(report: &Report) -> String {
     let mut items = items::all(report, false);
     items.sort_by_key(|item| std::cmp::Reverse(item.level));
-    items.truncate(MOST_RESULTS);
+    let mut results = Vec::new();
+    let mut bytes = 0;
+    // One place stays free for the result that tells of the others.
+    let most = if items.len() > MOST_RESULTS {
+        MOST_RESULTS - 1
+    } else {
+        MOST_RESULTS
+    };
+    for item in items.iter().take(most) {
+        let result = result(item);
+        bytes += result.to_string().len();
+        if bytes > RESULT_BYTES {
+            break;
+        }
+        results.push(result);
+    }
+    let left_out = left_out(&items.split_off(results.len()));
+    let mut invocation =
+        json!({"executionSuccessful": report.charts.iter().all(|chart| chart.error.is_none())});
+    if let Some(item) = left_out {
+        invocation["toolExecutionNotifications"] =
+            json!([{"level": "warning", "message": {"text": item.message}}]);
+        results.push(result(&item));
+        items.push(item);
+    }
     let kinds: BTreeSet<ItemKind> = items.iter().map(|item| item.kind).collect();
     let rules: Vec<Json> = kinds.into_iter().map(rule).collect();
     super::json::pretty(&json!({
@@ -25,10 +53,28 @@ pub fn write(report: &Report) -> String {
         "version": "2.1.0",
         "runs": [{
             "tool": {"driver": {"name": "crdlint", "version": env!("CARGO_PKG_VERSION"), "rules": rules}},
-            "invocations": [{"executionSuccessful": report.charts.iter().all(|chart| chart.error.is_none())}],
-            "results": items.iter().map(result).collect::<Vec<_>>(),
+            "invocations": [invocation],
+            "results": results,
         }],
     }))
+}
+
+/// An item that counts the `rest`, at the place and the level of the first and gravest of them.
+fn left_out(rest: &[Item]) -> Option<Item> {
+    let first = rest.first()?;
+    let levels = rest.chunk_by(|a, b| a.level == b.level);
+    let counts = levels.map(|items| count(items.len(), &items[0].level.to_string()));
+    Some(Item {
+        kind: ItemKind::LeftOut,
+        level: first.level,
+        message: format!(
+            "To stay within GitHub's limits, this file leaves out {}. `--format json` has every result.",
+            all_of(counts)
+        ),
+        file: first.file.clone(),
+        line: first.line,
+        fingerprint: items::hash(ItemKind::LeftOut.id()),
+    })
 }
 
 fn rule(kind: ItemKind) -> Json {
@@ -44,8 +90,14 @@ fn rule(kind: ItemKind) -> Json {
         }
         ItemKind::NotChecked => (
             "A chart could not be checked.",
-            "What was not read does not pass.",
-            "Mend what the message names.",
+            "crdlint could not read the chart, so it cannot say whether the release is safe.",
+            "Fix the problem that the message names.",
+            None,
+        ),
+        ItemKind::LeftOut => (
+            "There are more results than GitHub takes.",
+            "Code scanning keeps 5,000 results of a run, and takes files of up to 10 MB. The gravest are listed.",
+            "Read the report of `--format json`, or check fewer charts in each run.",
             None,
         ),
         ItemKind::LiveObject => (
@@ -69,7 +121,7 @@ fn rule(kind: ItemKind) -> Json {
 
 fn result(item: &Item) -> Json {
     // In a message, `[text](target)` is a link and `{0}` a placeholder.
-    let text = escape::terminal_lines(&item.message)
+    let text = clip(&escape::terminal_lines(&item.message), MESSAGE_CHARACTERS)
         .replace("](", "] (")
         .replace('{', "{{")
         .replace('}', "}}");
@@ -81,6 +133,7 @@ fn result(item: &Item) -> Json {
             "artifactLocation": {"uri": escape::uri(&item.file)},
             "region": {"startLine": item.line, "startColumn": 1, "endLine": item.line, "endColumn": 2},
         }}],
-        "partialFingerprints": {"primaryLocationLineHash": item.fingerprint},
+        // `upload-sarif` adds `primaryLocationLineHash` from the file, and warns of any other value under that key.
+        "partialFingerprints": {"crdlint/v1": item.fingerprint},
     })
 }

@@ -321,11 +321,41 @@ fn sarif_has_what_code_scanning_requires() {
                 .iter()
                 .all(|key| place["region"][key].as_u64().unwrap() > 0)
         );
-        assert!(filled(
-            &result["partialFingerprints"]["primaryLocationLineHash"],
-            64
-        ));
+        let fingerprints = &result["partialFingerprints"];
+        assert!(filled(&fingerprints["crdlint/v1"], 64));
+        assert!(fingerprints["primaryLocationLineHash"].is_null());
     }
+}
+
+#[test]
+fn sarif_keeps_the_gravest_5000_results_and_counts_the_rest() {
+    let sandbox = crate::example();
+    let fields = (0..5100).map(|n| (format!("added{n}"), json!({"type": "integer"})));
+    crate::add_fields(&sandbox, "new/crds/widgets.yaml", fields);
+    let all = check(&sandbox, "new", "gitlab")
+        .json()
+        .as_array()
+        .unwrap()
+        .len();
+    let sarif = check(&sandbox, "new", "sarif").json();
+    let run = &sarif["runs"][0];
+    let results = run["results"].as_array().unwrap();
+    assert_eq!(
+        (results.len(), &results[0]["level"]),
+        (5000, &json!("error"))
+    );
+    let last = &results[4999];
+    let message = last["message"]["text"].as_str().unwrap();
+    assert!(
+        message.contains(&format!("leaves out {} notes", all - 4999)),
+        "{message}"
+    );
+    assert_eq!(
+        run["invocations"][0]["toolExecutionNotifications"][0]["message"]["text"],
+        message
+    );
+    let rules = run["tool"]["driver"]["rules"].as_array().unwrap();
+    assert!(rules.iter().any(|rule| rule["id"] == last["ruleId"]));
 }
 
 #[test]
