@@ -1,9 +1,11 @@
 //! `crdlint check`.
 
 use super::exit::Exit;
+use super::meter;
 use super::shared::Shared;
 use crate::commands::check::{self, Options};
 use crate::error::Result;
+use crate::report::Report;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -55,7 +57,12 @@ impl Args {
 
 pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
     let destinations = shared.report_destinations(&[])?;
-    let report = check::run(&args.options(shared))?;
+    let report = report(&args.options(shared))?;
     shared.emit(&destinations, &report)?;
     Ok(Exit::of(&report))
+}
+
+/// Runs the check, and shows its progress.
+pub fn report(options: &Options) -> Result<Report> {
+    meter::during("checking charts", |meter| check::run(options, meter))
 }

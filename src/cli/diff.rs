@@ -1,6 +1,7 @@
 //! `crdlint diff`.
 
 use super::exit::Exit;
+use super::meter;
 use super::shared::Shared;
 use crate::commands::diff::{self, DiffRequest};
 use crate::error::Result;
@@ -33,14 +34,13 @@ pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
         Threshold::Risky => Impact::Risky,
         Threshold::Breaking => Impact::Breaking,
     });
-    let report = diff::run(
-        &DiffRequest {
-            old: &args.old,
-            new: &args.new,
-            fail_on,
-        },
-        &shared.reading()?,
-    )?;
+    let request = DiffRequest {
+        old: &args.old,
+        new: &args.new,
+        fail_on,
+    };
+    let reading = shared.reading()?;
+    let report = meter::during("comparing CRDs", |_| diff::run(&request, &reading))?;
     shared.emit(&destinations, &report)?;
     Ok(Exit::of(&report))
 }

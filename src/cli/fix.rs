@@ -6,6 +6,7 @@ use similar::TextDiff;
 
 use super::emit;
 use super::exit::Exit;
+use super::meter;
 use super::shared::Shared;
 use crate::commands::fix::{self, FileEdit, Fixes};
 use crate::error::{Error, Result};
@@ -30,7 +31,9 @@ pub struct Args {
 pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
     let options = args.check.options(shared);
     let destinations = shared.report_destinations(&[])?;
-    let Fixes { edits, advice } = fix::fixes(&options, args.release)?;
+    let Fixes { edits, advice } = meter::during("working out the edits", |_| {
+        fix::fixes(&options, args.release)
+    })?;
     if edits.is_empty() {
         emit::inform("nothing to write");
     }
@@ -60,7 +63,7 @@ pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
     }
     advice.iter().for_each(|line| emit::inform(line));
     // Some faults, such as an invalid CRD, are a person's to correct.
-    let report = crate::commands::check::run(&options)?;
+    let report = super::check::report(&options)?;
     if !report.passed() || !shared.format.is_empty() {
         shared.emit(&destinations, &report)?;
     }

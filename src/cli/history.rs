@@ -1,11 +1,10 @@
 //! `crdlint history`.
 
-use indicatif::{ProgressBar, ProgressStyle};
-
 use super::check::BaselineFlags;
 use super::exit::Exit;
+use super::meter;
 use super::shared::Shared;
-use crate::commands::history::{self, Progress, Span};
+use crate::commands::history::{self, Span};
 use crate::error::Result;
 use crate::output::{self, OutputFormat};
 
@@ -22,36 +21,16 @@ pub struct Args {
     to: Option<String>,
 }
 
-impl Progress for ProgressBar {
-    fn add(&self, steps: usize) {
-        self.inc_length(steps as u64);
-    }
-
-    fn step(&self) {
-        self.inc(1);
-    }
-}
-
-/// It draws only where standard error is a terminal.
-pub fn progress_bar() -> ProgressBar {
-    let style = ProgressStyle::with_template("judging releases {wide_bar} {percent}%");
-    ProgressBar::new(0).with_style(style.expect("the template is valid"))
-}
-
 pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
     let destinations = shared.report_destinations(&[])?;
-    let bar = progress_bar();
     let span = Span {
         from: args.from.as_deref(),
         to: args.to.as_deref(),
     };
-    let report = history::run(
-        &BaselineFlags::default().options(&args.charts, shared),
-        span,
-        &bar,
-    );
-    bar.finish_and_clear();
-    let report = report?;
+    let options = BaselineFlags::default().options(&args.charts, shared);
+    let report = meter::during("checking past releases", |meter| {
+        history::run(&options, span, meter)
+    })?;
     shared.emit_with(&destinations, &report, |format, look| match format {
         OutputFormat::Text => Some(output::history::text(&report, look)),
         OutputFormat::Markdown => Some(output::history::markdown(&report, look)),

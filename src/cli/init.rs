@@ -1,10 +1,11 @@
 //! `crdlint init`.
 
 use super::check::BaselineFlags;
+use super::emit;
 use super::exit::Exit;
+use super::meter;
 use super::shared::Shared;
-use super::{emit, history};
-use crate::commands::{check, init};
+use crate::commands::init;
 use crate::error::{Error, Result};
 use crate::input::tools::scratch;
 use crate::output;
@@ -17,17 +18,16 @@ pub fn run(shared: &Shared) -> Result<Exit> {
     }
     let destinations = shared.report_destinations(&[])?;
     let options = BaselineFlags::default().options(&[], shared);
-    let bar = history::progress_bar();
-    let found = init::discover(&options, &bar);
-    bar.finish_and_clear();
-    let (file, found) = found?;
+    let (file, found) = meter::during("checking past releases", |meter| {
+        init::discover(&options, meter)
+    })?;
     scratch::replace_files(&[(&file, output::init::configuration(&found).as_bytes())])?;
     emit::print(&format!(
         "{}\nWrote .crdlint.yaml. {}",
         output::init::summary(&found),
         output::init::ci_step(&found)
     ))?;
-    let report = check::run(&options)?;
+    let report = super::check::report(&options)?;
     if !report.passed() {
         emit::inform("the check still fails; the backlog takes in only what is committed");
         shared.emit(&destinations, &report)?;

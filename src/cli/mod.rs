@@ -12,6 +12,7 @@ mod fix;
 mod history;
 mod init;
 mod manual;
+mod meter;
 mod notes;
 mod plan;
 mod preflight;

@@ -3,6 +3,7 @@
 use super::check::BaselineFlags;
 use super::emit;
 use super::exit::Exit;
+use super::meter;
 use super::shared::Shared;
 use crate::commands::describe;
 use crate::error::Result;
@@ -17,7 +18,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
-    let checked = describe::release(&args.baseline.options(args.chart.as_slice(), shared))?;
+    let options = args.baseline.options(args.chart.as_slice(), shared);
+    let checked = meter::during("comparing charts", |_| describe::release(&options))?;
     for remark in &checked.remarks {
         if shared.verbose || !remark.id.is_routine() {
             emit::inform(&remark.text);

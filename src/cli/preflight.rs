@@ -2,9 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use indicatif::{ProgressBar, ProgressStyle};
-
 use super::exit::Exit;
+use super::meter;
 use super::plan;
 use super::shared::Shared;
 use crate::commands::preflight::{self, ObjectsRead, PreflightRequest};
@@ -66,18 +65,14 @@ pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
         show_values: args.show_values,
     };
 
-    // It draws only where standard error is a terminal.
-    let style = ProgressStyle::with_template("reading {msg} {wide_bar} {pos}/{len}")
-        .expect("the template is valid");
-    let bar = ProgressBar::new(0).with_style(style);
-    let show = |ObjectsRead { crd, read, total }: ObjectsRead| {
-        bar.set_length(total);
-        bar.set_position(read);
-        bar.set_message(crate::escape::terminal(crd));
-    };
-    let result = preflight::run(&request, &shared.reading()?, &show);
-    bar.finish_and_clear();
-    let result = result?;
+    let reading = shared.reading()?;
+    let result = meter::during("comparing the chart with the cluster", |meter| {
+        let show = |ObjectsRead { crd, read, total }: ObjectsRead| {
+            meter.say(&format!("reading {crd}"));
+            meter.count(read, total);
+        };
+        preflight::run(&request, &reading, &show)
+    })?;
 
     let mut defaults = vec![
         ("RELEASE", args.release.clone()),

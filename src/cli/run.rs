@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::definition::{Cli, Command};
 use super::exit::Exit;
+use super::meter;
 use super::shared::Shared;
 use super::{check, diff, explain, fix, history, init, manual, notes, plan, preflight};
 use crate::commands::pool;
@@ -19,7 +20,10 @@ const INTERRUPTED: i32 = 130;
 pub fn run() -> ExitCode {
     let cli = Cli::read();
     // Without the handler, an interrupt only leaves a temporary folder behind.
-    let _ = ctrlc::set_handler(|| scratch::clean_up_and_exit(INTERRUPTED));
+    let _ = ctrlc::set_handler(|| {
+        meter::erase();
+        scratch::clean_up_and_exit(INTERRUPTED)
+    });
     if let Some(seconds) = time_limit(&cli) {
         stop_after(seconds, cli.shared.clone());
     }
@@ -42,6 +46,7 @@ fn time_limit(cli: &Cli) -> Option<u64> {
 fn stop_after(seconds: u64, shared: Shared) {
     std::thread::spawn(move || {
         std::thread::sleep(Duration::from_secs(seconds));
+        meter::erase();
         shared.complain(&Error::Stopped {
             cause: format!("took longer than the limit of {seconds} s; --timeout sets another"),
         });

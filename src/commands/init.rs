@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::check::{self, ChartPair, CheckedChart, GitHistory, Options, Session, Target, Targets};
-use super::history::{self, Progress, Span};
+use super::history::{self, Span};
+use super::progress::Progress;
 use crate::error::{Error, Result};
 use crate::input::repo::baseline::Baseline;
 use crate::input::repo::config::ignore::Ignore;

@@ -9,4 +9,5 @@ pub mod history;
 pub mod init;
 pub mod pool;
 pub mod preflight;
+pub mod progress;
 pub mod reading;

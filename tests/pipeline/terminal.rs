@@ -245,6 +245,30 @@ fn colour_is_for_a_terminal_or_on_request() {
 }
 
 #[test]
+fn slow_work_shows_progress_on_a_terminal_and_takes_it_away() {
+    let url = crate::server::serve(|_| {
+        std::thread::sleep(std::time::Duration::from_millis(1500));
+        (404, Vec::new())
+    });
+    let sandbox = example();
+    let arguments = ["diff", &format!("{url}/a.tgz"), "new"];
+    let on_terminal = "import pty, sys; pty.spawn(sys.argv[1:])";
+    let mut command = sandbox.command("python3");
+    command
+        .args(["-c", on_terminal, BINARY])
+        .args(arguments)
+        .env("TERM", "xterm");
+    let screen = command.run().says("comparing CRDs").stdout;
+    let (_, after_last_erase) = screen.rsplit_once("\u{1b}[2K").unwrap();
+    assert!(
+        after_last_erase.contains("error") && !after_last_erase.contains("comparing"),
+        "{screen:?}"
+    );
+    let piped = sandbox.crdlint(&arguments).exits(2);
+    assert!(piped.stderr.starts_with("error: "), "{}", piped.stderr);
+}
+
+#[test]
 fn a_closed_pipe_is_quiet_and_keeps_the_exit_code() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);

@@ -8,6 +8,7 @@ use super::pair::ChartPair;
 use super::session::Session;
 use super::targets::{Target, Targets};
 use crate::commands::pool;
+use crate::commands::progress::Progress;
 use crate::error::Result;
 use crate::input::repo::config::ignore::Ignore;
 use crate::input::repo::project::Project;
@@ -31,7 +32,7 @@ use crate::rules::Rule;
 ///
 /// If the check cannot be made. Among several charts, one that cannot be read has its [`ChartReport::error`] set instead.
 pub fn check(options: &Options) -> Result<Report> {
-    pool::run(|| run(options))
+    pool::run(|| run(options, &()))
 }
 
 /// What is kept of one chart until all are judged.
@@ -41,12 +42,14 @@ struct ChartResult {
 }
 
 /// [`check`], for a caller that is in the pool already.
-pub fn run(options: &Options) -> Result<Report> {
+pub fn run(options: &Options, progress: &dyn Progress) -> Result<Report> {
     let session = Session::new(options)?;
     let Targets { present, deleted } = Targets::find(&session)?;
+    progress.add(present.len());
     let attempts: Vec<_> = present
         .par_iter()
         .map(|target| check_one(&session, target))
+        .inspect(|_| progress.step())
         .collect();
     let mut results = Vec::new();
     for (target, attempt) in present.iter().zip(attempts) {

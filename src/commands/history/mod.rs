@@ -5,5 +5,4 @@ mod past;
 mod releases;
 mod run;
 
-pub use releases::Progress;
 pub use run::{Span, run};

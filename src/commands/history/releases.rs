@@ -7,15 +7,10 @@ use rayon::prelude::*;
 
 use super::fingerprint::Fingerprinter;
 use super::past::{ChartPast, TaggedRelease};
+use crate::commands::progress::Progress;
 use crate::error::Result;
 use crate::report::{BumpVerdict, ChartReport};
 use crate::version::{Bump, Version};
-
-/// Is told how many steps there are to take, and of each that is done.
-pub trait Progress: Sync {
-    fn add(&self, steps: usize);
-    fn step(&self);
-}
 
 /// A report on each release from `from` to `to`.
 pub fn judge(

@@ -1,8 +1,9 @@
 //! `history` on every chart.
 
 use super::past::ChartPast;
-use super::releases::{self, Progress};
+use super::releases;
 use crate::commands::check::{Options, Session, Targets};
+use crate::commands::progress::Progress;
 use crate::commands::reading::parse_version;
 use crate::error::Result;
 use crate::report::Report;
