@@ -1,21 +1,24 @@
 name: crdlint
-description: Check that a Helm chart's version and notes tell users about its CRD changes
+description: Check the CRD changes of a Helm chart before you release it, or before you deploy a new version of it
 branding:
   icon: shield
   color: blue
 
 inputs:
+  command:
+    description: check, in a repository that publishes charts, or review, in one that deploys them.
+    default: check
   charts:
-    description: The charts to check, one on each line. By default, every chart in the repository.
+    description: The charts to check, or the paths to review, one on each line. By default, the whole repository.
   base:
-    description: A git ref or a chart to compare with. By default, each chart's last release.
+    description: A git ref or a chart to compare with. By default, each chart's last release, or for review the merge base.
   policy:
-    description: helm, strict or semver. By default, that of .crdlint.yaml, or else helm.
+    description: helm, strict, semver or notes. By default, that of .crdlint.yaml, or else helm.
   comment:
     description: Whether to keep a comment on the pull request up to date, where the token may.
     default: 'true'
   arguments:
-    description: More arguments for `crdlint check`, one on each line.
+    description: More arguments for the command, one on each line.
   token:
     description: The token for the comment.
     default: ${{ github.token }}
@@ -43,6 +46,7 @@ runs:
       shell: bash
       run: bash "$GITHUB_ACTION_PATH/scripts/action.sh"
       env:
+        INPUT_COMMAND: ${{ inputs.command }}
         INPUT_CHARTS: ${{ inputs.charts }}
         INPUT_BASE: ${{ inputs.base }}
         INPUT_POLICY: ${{ inputs.policy }}

@@ -3,15 +3,22 @@
 # action.yml passes every input through the environment.
 set -euo pipefail
 
+command=${INPUT_COMMAND:-check}
+if [ "$command" != check ] && [ "$command" != review ]; then
+  echo "::error::crdlint: the input 'command' must be check or review"
+  exit 2
+fi
+
 # Nothing that reads the pull request's files needs the token.
 token=${INPUT_TOKEN:-}
 unset INPUT_TOKEN
 work=$(mktemp -d "${RUNNER_TEMP:-${TMPDIR:-/tmp}}/crdlint.XXXXXX")
 
 # The last release is a tag and the merge base is history, and a default checkout has neither.
+# When a tag is pushed, the checkout makes a lightweight copy of it, which only a forced fetch replaces.
 fetch_history() {
   [ "$(git rev-parse --is-shallow-repository 2>/dev/null)" = true ] || return 0
-  GIT_TERMINAL_PROMPT=0 git fetch --quiet --unshallow --tags --no-recurse-submodules \
+  GIT_TERMINAL_PROMPT=0 git fetch --quiet --force --unshallow --tags --no-recurse-submodules \
     origin '+refs/heads/*:refs/remotes/origin/*' ||
     echo "::warning::crdlint could not fetch the history; check out with fetch-depth: 0"
 }
@@ -41,7 +48,7 @@ check() {
   add_lines "${INPUT_ARGUMENTS:-}"
   arguments+=(--)
   add_lines "${INPUT_CHARTS:-}"
-  "$crdlint" check "${arguments[@]}"
+  "$crdlint" "$command" "${arguments[@]}"
 }
 
 # api METHOD PATH [CURL ARGUMENTS]. The token goes through a pipe, so that no process list shows it.
@@ -81,8 +88,8 @@ comment() {
   number=$(jq --raw-output '.pull_request.number // empty' "$GITHUB_EVENT_PATH") || return
   [ -n "$number" ] || return 0
   issues=repos/$GITHUB_REPOSITORY/issues
-  # Jobs that check different charts keep a comment each.
-  marker="<!-- crdlint $(printf %s "${INPUT_CHARTS:-}" | cksum | cut -d ' ' -f 1) -->"
+  # Jobs that check different charts keep a comment each, and so does a review.
+  marker="<!-- crdlint $(printf %s "${command#check}${INPUT_CHARTS:-}" | cksum | cut -d ' ' -f 1) -->"
   [ -s "$work/report.md" ] || printf '## crdlint: not checked\n\nThe log of the job says why.\n' >"$work/report.md"
   jq --raw-input --slurp --arg marker "$marker" '{body: ($marker + "\n" + .)}' "$work/report.md" >"$work/comment.json"
   id=$(find_comment) || return

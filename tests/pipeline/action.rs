@@ -77,6 +77,18 @@ fn pull_request(origin: &Sandbox, comments: &Comments, with: &[(&str, &str)]) ->
         "HEAD^{tree}",
     ]);
     origin.git(&["update-ref", "refs/pull/7/merge", &merge]);
+    let runner = checkout(origin, "refs/pull/7/merge", "refs/remotes/pull/7/merge");
+    let event = [
+        ("GITHUB_EVENT_NAME", "pull_request"),
+        ("GITHUB_BASE_REF", "main"),
+        ("GITHUB_REF", "refs/pull/7/merge"),
+    ];
+    runner.write("../home/event.json", r#"{"pull_request": {"number": 7}}"#);
+    run_action(runner, &event, comments, with)
+}
+
+/// The one commit `source`, under the name `local`, as `actions/checkout` leaves it.
+fn checkout(origin: &Sandbox, source: &str, local: &str) -> Sandbox {
     let runner = Sandbox::repository();
     runner.git(&[
         "remote",
@@ -90,15 +102,18 @@ fn pull_request(origin: &Sandbox, comments: &Comments, with: &[(&str, &str)]) ->
         "--no-tags",
         "--depth=1",
         "origin",
-        "+refs/pull/7/merge:refs/remotes/pull/7/merge",
+        &format!("+{source}:{local}"),
     ]);
-    runner.git(&[
-        "checkout",
-        "--quiet",
-        "--detach",
-        "refs/remotes/pull/7/merge",
-    ]);
-    runner.write("../home/event.json", r#"{"pull_request": {"number": 7}}"#);
+    runner.git(&["checkout", "--quiet", "--detach", local]);
+    runner
+}
+
+fn run_action(
+    runner: Sandbox,
+    event: &[(&str, &str)],
+    comments: &Comments,
+    with: &[(&str, &str)],
+) -> Job {
     runner.write("../home/outputs", "");
 
     let action = yaml(&std::fs::read_to_string(project("action.yml")).unwrap());
@@ -123,13 +138,9 @@ fn pull_request(origin: &Sandbox, comments: &Comments, with: &[(&str, &str)]) ->
     }
     command.envs([
         ("GITHUB_ACTIONS", "true"),
-        ("GITHUB_BASE_REF", "main"),
         ("GITHUB_REPOSITORY", "example/charts"),
     ]);
-    command.envs([
-        ("GITHUB_EVENT_NAME", "pull_request"),
-        ("GITHUB_REF", "refs/pull/7/merge"),
-    ]);
+    command.envs(event.iter().copied());
     for (variable, file) in [
         ("EVENT_PATH", "event.json"),
         ("OUTPUT", "outputs"),
@@ -267,6 +278,26 @@ fn a_branch_that_touches_no_crd_gets_no_comment_on_the_backlog() {
     let job = pull_request(&origin, &comments, &[]);
     job.ran.exits(0).says("that the target branch has already");
     assert!(bodies(&comments).is_empty());
+}
+
+#[test]
+fn the_push_of_an_annotated_tag_gets_its_history_without_a_warning() {
+    let origin = unannounced();
+    let commit = origin.commit("Release 1.5.0");
+    origin.git(&["tag", "--annotate", "--message=Release", "widgets-1.5.0"]);
+    let tag = "refs/tags/widgets-1.5.0";
+    let runner = checkout(&origin, &commit, tag);
+    runner.write("../home/event.json", "{}");
+    let event = [("GITHUB_EVENT_NAME", "push"), ("GITHUB_REF", tag)];
+    let job = run_action(runner, &event, &Comments::default(), &[]);
+    let log = job.ran.exits(1).says("against git:widgets-1.4.2").stdout;
+    assert!(!log.contains("could not fetch"), "{log}");
+}
+
+#[test]
+fn only_check_and_review_can_be_run() {
+    let job = pull_request(&unannounced(), &Comments::default(), &[("command", "fix")]);
+    job.ran.exits(2).says("must be check or review");
 }
 
 #[test]

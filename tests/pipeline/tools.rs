@@ -106,6 +106,24 @@ fn the_gitlab_job_fails_until_fix_and_leaves_its_reports() {
             .iter()
             .all(|report| !report.contains("major-bump-missing"))
     );
+
+    // GitLab shows a merge request only what the report of its target branch lacks, so that needs one too.
+    assert_eq!(
+        job["rules"][1]["if"],
+        "$CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH"
+    );
+    let target = clone(&crate::released());
+    let mut command = target.command("sh");
+    command.envs([
+        ("GITLAB_CI", "true"),
+        ("CI_COMMIT_BRANCH", "main"),
+        ("CI_DEFAULT_BRANCH", "main"),
+    ]);
+    command
+        .args(["-c", job["script"][0].as_str().unwrap()])
+        .run()
+        .exits(0);
+    assert!(yaml(&target.read("crdlint.json")).is_array());
 }
 
 #[test]
