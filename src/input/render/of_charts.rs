@@ -31,9 +31,10 @@ impl Inventory {
         settings: &RenderSettings,
         scope: Scope,
     ) -> Result<Self> {
+        let old_settings = settings.for_old_chart();
         let (old_tree, new_tree) = rayon::join(
             || {
-                old.map(|old| ChartTree::new(&old.package, &settings.values))
+                old.map(|old| ChartTree::new(&old.package, &old_settings.values))
                     .transpose()
             },
             || ChartTree::new(&new.package, &settings.values),
@@ -104,6 +105,7 @@ impl Inventory {
         }
         if let Some(before) = before
             && !job_matters
+            && settings.old_values.is_none()
             && before.renders_as(after)?
         {
             let text = "templates were not rendered, since nothing that they read has changed";
@@ -134,7 +136,8 @@ impl Inventory {
     ) -> Result<Self> {
         let crds_only = scope == Scope::Crds;
         let contents_of = |side: &Unrendered| {
-            let renderer = Renderer::new(side.chart, &side.scan, settings);
+            let settings = settings.for_old_chart();
+            let renderer = Renderer::new(side.chart, &side.scan, &settings);
             install::render(&renderer, &side.contents, crds_only).map(|install| install.contents)
         };
         let renderer = Renderer::new(after.chart, &after.scan, settings);

@@ -15,6 +15,8 @@ const DEFAULT_KUBE_VERSION: &str = "1.34.0";
 #[derive(Debug, Clone)]
 pub struct RenderSettings {
     pub values: Overrides,
+    /// The values of the old chart, where they are others.
+    pub old_values: Option<Overrides>,
     /// As the user or the server wrote it, since templates see all of it.
     pub kube_version: Option<String>,
     pub release: String,
@@ -34,6 +36,7 @@ impl Default for RenderSettings {
     fn default() -> Self {
         Self {
             values: Overrides::default(),
+            old_values: None,
             kube_version: None,
             release: "release-name".into(),
             namespace: "default".into(),
@@ -44,6 +47,13 @@ impl Default for RenderSettings {
 }
 
 impl RenderSettings {
+    pub fn for_old_chart(&self) -> Self {
+        Self {
+            values: self.old_values.as_ref().unwrap_or(&self.values).clone(),
+            ..self.clone()
+        }
+    }
+
     /// The version of Kubernetes that verdicts are for, if one was given.
     pub fn kube(&self) -> Option<KubeVersion> {
         self.kube_version.as_deref().and_then(KubeVersion::parse)
