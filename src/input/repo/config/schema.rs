@@ -5,8 +5,9 @@ use schemars::transform::RecursiveTransform;
 use schemars::{Schema, SchemaGenerator, json_schema};
 use serde_json::{Value, json};
 
+use super::keys::{CellOverride, Config, RuleLevel};
+use super::parse::TOP_LEVEL_KEYS;
 use super::presets::Cell;
-use super::{CellOverride, Config, RuleLevel, TOP_LEVEL_KEYS};
 
 pub fn rule(_: &mut SchemaGenerator) -> Schema {
     json_schema!({"description": "An id that `crdlint explain` lists.", "type": "string", "pattern": "^[a-z]+(-[a-z]+)*$"})

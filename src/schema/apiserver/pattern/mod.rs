@@ -1,5 +1,6 @@
 //! Patterns with the syntax and meaning of Go's `regexp`.
 
+mod characters;
 mod classes;
 mod graph;
 mod matcher;
