@@ -41,6 +41,7 @@ fn a_copy_that_is_behind_its_source_or_missing_is_a_warning() {
         .says("crd-behind-source")
         .says(".spec.colour")
         .says("lacks gadgets.example.com");
+    assert!(findings(&repository.check(&[], 0)).contains(&"crd-behind-source"));
     repository.write(".crdlint.yaml", "crd-sources: []\n");
     assert_eq!(findings(&repository.check(&[], 0)), NONE);
 }
