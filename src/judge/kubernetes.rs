@@ -1,9 +1,7 @@
 //! What a server takes only just, or only from some version of Kubernetes on.
 
-use std::cell::LazyCell;
 use std::ops::Range;
-
-use rayon::prelude::*;
+use std::sync::Arc;
 
 use crate::input::chart::VersionRange;
 use crate::input::chart::{Form, Shipped};
@@ -54,40 +52,35 @@ enum TooOld {
 pub fn hazards(inventory: &Inventory) -> Vec<ServerHazard> {
     let kube = inventory.kube;
     let is_unchanged = |new: &Shipped| inventory.old.crds.iter().any(|old| old.crd == new.crd);
-    // A CRD that is refused has a graver finding. One that is as before can only be too new for a version given.
-    let is_of_interest = |new: &&Shipped| {
-        new.form != Form::TemplateText
-            && (kube.is_some() || !is_unchanged(new))
-            && new.defects(kube).is_empty()
-    };
-    let assessed: Vec<(&Shipped, Assessment)> = inventory
-        .new
-        .crds
-        .par_iter()
-        .filter(is_of_interest)
-        .map(|new| {
-            let previous = inventory
-                .old
-                .crds
-                .iter()
-                .find(|old| old.crd.name == new.crd.name);
-            (new, assess(&new.crd, previous.map(|old| &*old.crd), kube))
-        })
-        .collect();
-    let before = LazyCell::new(|| {
-        let crds = inventory.old.crds.iter();
-        Vec::from_iter(crds.map(|old| (old, assess(&old.crd, None, kube))))
-    });
+    let mut assessed = Vec::new();
+    for new in &inventory.new.crds {
+        // A CRD that is refused has a graver finding.
+        if new.form == Form::TemplateText || !new.defects(kube).is_empty() {
+            continue;
+        }
+        let mut assessment = new.assessment(kube);
+        let is_plain = assessment.cautions.is_empty() && assessment.requirements.is_empty();
+        // One that is as before can only be too new for a version given.
+        if is_plain || (kube.is_none() && is_unchanged(new)) {
+            continue;
+        }
+        // The previous form serves only to word a caution.
+        if !assessment.cautions.is_empty()
+            && let Some(previous) = earlier_forms(new, inventory).next()
+        {
+            assessment = Arc::new(assess(&new.crd, Some(&previous.crd), kube));
+        }
+        assessed.push((new, assessment));
+    }
 
     let mut hazards = Vec::new();
     for (shipped, assessment) in &assessed {
         for caution in &assessment.cautions {
-            let earlier = before
-                .iter()
-                .filter(|(old, _)| old.crd.name == shipped.crd.name);
-            let is_new = !earlier
-                .flat_map(|(_, old)| &old.cautions)
-                .any(|old| covers(old, caution));
+            let had_it = |old: &Shipped| {
+                let before = old.assessment(kube);
+                before.cautions.iter().any(|old| covers(old, caution))
+            };
+            let is_new = !earlier_forms(shipped, inventory).any(had_it);
             hazards.push(ServerHazard::Rule {
                 shipped: (*shipped).clone(),
                 caution: caution.clone(),
@@ -96,10 +89,11 @@ pub fn hazards(inventory: &Inventory) -> Vec<ServerHazard> {
         }
     }
     let was_needed = |new: &Requirement| {
-        let mut earlier = before.iter().flat_map(|(_, old)| &old.requirements);
-        earlier.any(|old| {
+        let implies_it = |old: &Requirement| {
             old.feature.since() >= new.feature.since() && (refuses(old) || !refuses(new))
-        })
+        };
+        let mut earlier = inventory.old.crds.iter();
+        earlier.any(|old| old.assessment(kube).requirements.iter().any(implies_it))
     };
     hazards.extend(
         floors(&assessed, inventory, was_needed)
@@ -107,6 +101,12 @@ pub fn hazards(inventory: &Inventory) -> Vec<ServerHazard> {
             .map(ServerHazard::Floor),
     );
     hazards
+}
+
+/// The variants of a CRD in the last release.
+fn earlier_forms<'a>(new: &Shipped, inventory: &'a Inventory) -> impl Iterator<Item = &'a Shipped> {
+    let all = inventory.old.crds.iter();
+    all.filter(|old| old.crd.name == new.crd.name)
 }
 
 /// Whether the last release had the same caution, at no lower a cost.
@@ -124,7 +124,7 @@ fn refuses(requirement: &Requirement) -> bool {
 
 /// The version below which the CRDs are refused, and if that is higher, the one below which they lose something.
 fn floors(
-    assessed: &[(&Shipped, Assessment)],
+    assessed: &[(&Shipped, Arc<Assessment>)],
     inventory: &Inventory,
     was_needed: impl Fn(&Requirement) -> bool,
 ) -> Vec<Floor> {

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use rayon::prelude::*;
+
 use super::chart_diff::CrdPair;
 use crate::input::chart::{Form, Operation, Shipped};
 use crate::input::render::Inventory;
@@ -56,26 +58,30 @@ pub fn check(inventory: &Inventory) -> Vec<Invalid> {
         });
     }
     // The text of a template that no values rendered has placeholders in it, and is not what a server would get.
-    for shipped in contents
+    let rendered = contents
         .crds
-        .iter()
-        .filter(|shipped| shipped.form != Form::TemplateText)
-    {
-        let defects = defects(shipped, inventory);
-        if !defects.is_empty() {
-            found.push(Invalid::Crd {
-                shipped: shipped.clone(),
-                defects,
-                is_old: crd_had_defects(shipped, inventory),
-            });
-        }
-    }
+        .par_iter()
+        .with_max_len(1)
+        .filter(|shipped| shipped.form != Form::TemplateText);
+    found.par_extend(rendered.filter_map(|shipped| of_crd(shipped, inventory)));
     let mut seen = BTreeSet::new();
     found.retain(|invalid| {
         let finding = invalid.finding();
         seen.insert((finding.file, finding.message))
     });
     found
+}
+
+fn of_crd(shipped: &Shipped, inventory: &Inventory) -> Option<Invalid> {
+    let defects = defects(shipped, inventory);
+    if defects.is_empty() {
+        return None;
+    }
+    Some(Invalid::Crd {
+        shipped: shipped.clone(),
+        defects,
+        is_old: crd_had_defects(shipped, inventory),
+    })
 }
 
 fn file_had(file: &str, defect: &Defect, inventory: &Inventory) -> bool {

@@ -2,12 +2,14 @@
 
 mod build;
 mod node;
+mod packed;
 mod read;
 mod scalar;
 #[cfg(test)]
 mod tests;
 
 pub use node::{Entries, Node, Value};
+pub use packed::PackedNode;
 pub use read::{decode, documents, first_document, objects};
 pub use scalar::number;
 pub use serde_json::Value as Json;

@@ -2,12 +2,14 @@
 
 use std::borrow::Cow;
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 /// A value and its line. In a mapping, that is the line of its key.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Node<'a> {
     pub line: u32,
+    #[serde(borrow)]
     pub value: Value<'a>,
 }
 
@@ -15,14 +17,14 @@ pub struct Node<'a> {
 pub type Entries<'a> = Vec<(Cow<'a, str>, Node<'a>)>;
 
 /// The JSON data model, which is all that reaches an API server.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub enum Value<'a> {
     #[default]
     Null,
     Bool(bool),
     Int(i64),
     Float(f64),
-    Text(Cow<'a, str>),
+    Text(#[serde(borrow)] Cow<'a, str>),
     List(Vec<Node<'a>>),
     Map(Entries<'a>),
 }

@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::generate::Generator;
 use crate::objects::{address, collection, content, group, is_intact, keeps, widget};
 use crate::schema::apiserver::tests::{manifest, read, version};
-use crate::schema::apiserver::{Admission, Write, defects, write_object, write_status};
+use crate::schema::apiserver::{Admission, Write, assess, write_object, write_status};
 use crate::schema::crd::Crd;
 use crate::server::{Server, wait_until};
 use crate::tables;
@@ -85,7 +85,7 @@ impl Judge<'_> {
     /// Whether the server takes a CRD. What crdlint calls a defect, it must refuse.
     fn install(&mut self, manifest: &Json) -> Result<Json, String> {
         let (crd, mut found) = read(manifest);
-        found.extend(defects(&crd, None));
+        found.extend(assess(&crd, None, None).defects);
         let answer = self.server.send("POST", &format!("{CRDS}{DRY}"), manifest);
         match (&answer, found.first()) {
             (Ok(_), None) => self.count("CRDs accepted"),

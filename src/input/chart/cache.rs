@@ -1,6 +1,7 @@
 //! Work on a file that is done once for each distinct content.
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use crate::error::Result;
@@ -17,7 +18,10 @@ type Slot<T> = Arc<OnceLock<Result<Arc<T>>>>;
 type Checksum = (usize, u32);
 
 #[derive(Debug)]
-pub struct Cache<T>(Mutex<[Generation<T>; 2]>);
+pub struct Cache<T> {
+    generations: Mutex<[Generation<T>; 2]>,
+    bytes_read: AtomicUsize,
+}
 
 #[derive(Debug)]
 struct Generation<T> {
@@ -38,7 +42,10 @@ impl<T> Default for Generation<T> {
 
 impl<T> Default for Cache<T> {
     fn default() -> Self {
-        Self(Mutex::default())
+        Self {
+            generations: Mutex::default(),
+            bytes_read: AtomicUsize::new(0),
+        }
     }
 }
 
@@ -47,7 +54,7 @@ impl<T> Cache<T> {
     pub fn get(&self, file: &File, work: impl Fn(&[u8]) -> Result<T>) -> Result<Arc<T>> {
         let known = file
             .blob_id()
-            .and_then(|id| lock(&self.0)[0].by_blob.get(id).cloned());
+            .and_then(|id| lock(&self.generations)[0].by_blob.get(id).cloned());
         if let Some(Ok(done)) = known.as_ref().and_then(|slot| slot.get()) {
             return Ok(done.clone());
         }
@@ -61,12 +68,13 @@ impl<T> Cache<T> {
         {
             return work(&bytes).map(Arc::new);
         }
-        lock(&self.0)[0]
+        lock(&self.generations)[0]
             .by_blob
             .extend(file.blob_id().map(|id| (id.clone(), slot.clone())));
         let mut is_own = false;
         let result = slot.get_or_init(|| {
             is_own = true;
+            self.bytes_read.fetch_add(bytes.len(), Ordering::Relaxed);
             work(&bytes).map(Arc::new)
         });
         // A twin's error is made again, so that it names this file.
@@ -77,12 +85,17 @@ impl<T> Cache<T> {
         }
     }
 
+    /// The size of all the distinct files so far.
+    pub fn bytes_read(&self) -> usize {
+        self.bytes_read.load(Ordering::Relaxed)
+    }
+
     /// The slot for these bytes, and the earlier file that it was made for, if there is one.
     fn slot(&self, file: &File, bytes: &[u8]) -> (Option<File>, Slot<T>) {
         let mut checksum = flate2::Crc::new();
         checksum.update(bytes);
         let key = (bytes.len(), checksum.sum());
-        let [current, previous] = &mut *lock(&self.0);
+        let [current, previous] = &mut *lock(&self.generations);
         if current.bytes > GENERATION_BYTES {
             *previous = std::mem::take(current);
         }

@@ -11,10 +11,14 @@ use super::{Chart, CrdJob, Keep};
 use super::{ChartTree, Contents, Form, Shipped, SizeLimit, Subchart};
 use crate::error::{Error, Result};
 use crate::input::source::{File, is_manifest};
+use crate::limits::MIB;
 use crate::report::Delivery;
 use crate::report::excerpt::SourceLine;
-use crate::schema::crd::{self, Defect};
+use crate::schema::crd::{self, Defect, Holding};
 use crate::yaml::{self, Node};
+
+/// A run holds the CRDs of its first files whole, and packs the rest. Few charts have this much, old and new together.
+const WHOLE_BYTES: usize = 12 * MIB as usize;
 
 /// What a manifest holds.
 #[derive(Debug, Default)]
@@ -31,12 +35,17 @@ pub struct Manifest {
 impl Manifest {
     /// Reads one of the files that `size_limit` is for.
     fn read(file: &File, cache: &Cache<Self>, size_limit: &SizeLimit) -> Result<Arc<Self>> {
-        let manifest = cache.get(file, |bytes| Self::parse(&file.name, bytes))?;
+        let holding = if cache.bytes_read() < WHOLE_BYTES {
+            Holding::Whole
+        } else {
+            Holding::Packed
+        };
+        let manifest = cache.get(file, |bytes| Self::parse(&file.name, bytes, holding))?;
         size_limit.take(manifest.mappings)?;
         Ok(manifest)
     }
 
-    fn parse(name: &str, bytes: &[u8]) -> Result<Self> {
+    fn parse(name: &str, bytes: &[u8], holding: Holding) -> Result<Self> {
         let text = yaml::decode(name, bytes)?;
         let documents = yaml::objects(name, &text).map_err(|error| explained(error, &text))?;
         let mut manifest = Self {
@@ -65,7 +74,7 @@ impl Manifest {
                 manifest.mappings += document.mappings();
                 manifest.crds.push(Shipped {
                     form,
-                    ..Shipped::read(document, name)
+                    ..Shipped::read_as(document, name, holding)
                 });
             } else {
                 manifest.defects.extend(not_installable(&document));

@@ -7,8 +7,9 @@ use super::annotations::{self, HookEvent, Operation};
 use super::dropped_keys::{self, DroppedKey};
 use super::setting::Setting;
 use crate::report::Delivery;
-use crate::schema::crd::{Crd, Defect};
-use crate::schema::{KubeVersion, apiserver};
+use crate::schema::KubeVersion;
+use crate::schema::apiserver::{self, Assessment};
+use crate::schema::crd::{Crd, Defect, Holding};
 use crate::sync::lock;
 use crate::yaml::Node;
 
@@ -70,12 +71,16 @@ pub struct SourceFacts {
     /// What kept it from being read whole.
     malformed: Vec<Defect>,
     /// A history meets one file in many releases, and validates it once.
-    refusals: Mutex<BTreeMap<Option<KubeVersion>, Vec<Defect>>>,
+    assessments: Mutex<BTreeMap<Option<KubeVersion>, Arc<Assessment>>>,
 }
 
 impl Shipped {
     /// Reads a CRD as one that is switched on, in `crds/`.
     pub fn read(document: Node, file: &str) -> Self {
+        Self::read_as(document, file, Holding::Whole)
+    }
+
+    pub fn read_as(document: Node, file: &str, holding: Holding) -> Self {
         let keep = if annotations::has_keep(&document) {
             Keep::Always
         } else {
@@ -87,13 +92,13 @@ impl Shipped {
         let legacy_api = document
             .text_at(&["apiVersion"])
             .is_some_and(|api| api.ends_with("/v1beta1"));
-        let (crd, malformed) = Crd::read(document);
+        let (crd, malformed) = Crd::read_as(document, holding);
         let source = Arc::new(SourceFacts {
             legacy_api,
             json_bytes,
             dropped_keys,
             malformed,
-            refusals: Mutex::default(),
+            assessments: Mutex::default(),
         });
         Self {
             keep,
@@ -149,12 +154,17 @@ impl Shipped {
         if malformed.iter().any(|defect| !defect.is_unknown_key) {
             return malformed.clone();
         }
-        if let Some(known) = lock(&self.source.refusals).get(&kube) {
+        [self.assessment(kube).defects.clone(), malformed.clone()].concat()
+    }
+
+    /// What a server makes of it, with no earlier form to compare with.
+    pub fn assessment(&self, kube: Option<KubeVersion>) -> Arc<Assessment> {
+        if let Some(known) = lock(&self.source.assessments).get(&kube) {
             return known.clone();
         }
-        let found = [apiserver::defects(&self.crd, kube), malformed.clone()].concat();
-        lock(&self.source.refusals).insert(kube, found.clone());
-        found
+        let made = Arc::new(apiserver::assess(&self.crd, None, kube));
+        lock(&self.source.assessments).insert(kube, made.clone());
+        made
     }
 
     pub fn is_hook_of(&self, operation: Operation) -> bool {

@@ -1,5 +1,6 @@
 //! The CRDs of both charts by name, for what a change alone does not say.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use crate::escape::markdown_code as code;
@@ -45,20 +46,12 @@ impl<'a> Catalogue<'a> {
         })
     }
 
-    pub fn old_schema(&self, change: &Change) -> Option<&'a Schema> {
-        schema_of(self.old_crd(&change.crd)?, change)
-    }
-
-    pub fn new_schema(&self, change: &Change) -> Option<&'a Schema> {
-        schema_of(self.new_crd(&change.crd)?, change)
-    }
-
-    pub fn embedded_type(&self, change: &Change) -> Option<&'static str> {
-        embedded_type(
-            change,
-            self.old_crd(&change.crd)?,
-            self.new_crd(&change.crd)?,
-        )
+    /// Both forms of a CRD, ready for questions about its schemas. Ask once for all of its changes.
+    pub fn schemas(&self, name: &str) -> CrdSchemas<'a> {
+        CrdSchemas {
+            old: self.old_crd(name).map(Crd::unpacked),
+            new: self.new_crd(name).map(Crd::unpacked),
+        }
     }
 
     /// A CRD's kind as Markdown, or its full name if another CRD has the same kind.
@@ -83,6 +76,25 @@ impl<'a> Catalogue<'a> {
         versions
             .filter(|it| new.version(&it.name).is_some())
             .count()
+    }
+}
+
+pub struct CrdSchemas<'a> {
+    old: Option<Cow<'a, Crd>>,
+    new: Option<Cow<'a, Crd>>,
+}
+
+impl CrdSchemas<'_> {
+    pub fn before(&self, change: &Change) -> Option<&Schema> {
+        schema_of(self.old.as_ref()?, change)
+    }
+
+    pub fn after(&self, change: &Change) -> Option<&Schema> {
+        schema_of(self.new.as_ref()?, change)
+    }
+
+    pub fn embedded_type(&self, change: &Change) -> Option<&'static str> {
+        embedded_type(change, self.old.as_ref()?, self.new.as_ref()?)
     }
 }
 

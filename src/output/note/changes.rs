@@ -64,8 +64,13 @@ pub fn paragraphs(changes: &[&Change], crds: &Catalogue) -> Vec<String> {
 /// The worst first, and among those what happens to whole kinds.
 fn edits<'a>(changes: &[&'a Change], crds: &Catalogue) -> Vec<SharedEdit<'a>> {
     let mut by_cause = BTreeMap::<_, Vec<&Change>>::new();
-    for &change in changes {
-        let Some(phrase) = phrase(change, crds) else {
+    let mut phrases = Vec::new();
+    for of_crd in changes.chunk_by(|a, b| a.crd == b.crd) {
+        let schemas = crds.schemas(&of_crd[0].crd);
+        phrases.extend(of_crd.iter().map(|change| phrase(change, &schemas)));
+    }
+    for (&change, phrase) in changes.iter().zip(phrases) {
+        let Some(phrase) = phrase else {
             continue;
         };
         // The only wording that is told is a deprecation, which is worth a look.
@@ -151,10 +156,13 @@ impl ChangeList<'_> {
     }
 
     fn add_embedded(&mut self, impact: Impact, edits: &[&SharedEdit]) {
-        let changes = edits.iter().flat_map(|edit| &edit.changes);
-        let types: BTreeSet<&str> = changes
-            .filter_map(|change| self.crds.embedded_type(change))
-            .collect();
+        let mut changes = Vec::from_iter(edits.iter().flat_map(|edit| &edit.changes));
+        changes.sort_by_key(|change| &change.crd);
+        let mut types = BTreeSet::new();
+        for of_crd in changes.chunk_by(|a, b| a.crd == b.crd) {
+            let schemas = self.crds.schemas(&of_crd[0].crd);
+            types.extend(of_crd.iter().filter_map(|it| schemas.embedded_type(it)));
+        }
         let mut line = format!(
             "The types that come from Kubernetes ({}) are updated in {}.",
             Vec::from_iter(types).join(", "),

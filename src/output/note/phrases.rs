@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::blocks::text;
-use super::catalogue::Catalogue;
+use super::catalogue::CrdSchemas;
 use crate::escape::markdown_code as code;
 use crate::report::{Change, Impact};
 use crate::rules::Rule;
@@ -14,9 +14,9 @@ use crate::words::all_of;
 use crate::yaml::Json;
 
 /// What happened to a field or a kind, as it reads after "`.spec.size`:". `None` if users have no need to know.
-pub fn phrase(change: &Change, crds: &Catalogue) -> Option<String> {
-    let old = crds.old_schema(change);
-    let new = crds.new_schema(change);
+pub fn phrase(change: &Change, schemas: &CrdSchemas) -> Option<String> {
+    let old = schemas.before(change);
+    let new = schemas.after(change);
     let version = code(change.version.as_deref().unwrap_or_default());
     let own = match change.rule {
         Rule::DescriptionChanged => return deprecation(change),

@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::sync::Arc;
 
 use crate::schema::KubeVersion;
 use crate::schema::crd::{Additional, Crd, Schema};
@@ -131,7 +130,9 @@ pub fn as_stored(crd: &Crd, kube: Option<KubeVersion>) -> Cow<'_, Crd> {
     let mut stored = crd.clone();
     for version in &mut stored.versions {
         version.selectable_fields.clear();
-        drop_rule_keys(Arc::make_mut(&mut version.schema), kube);
+        let mut schema = Schema::clone(&version.schema);
+        drop_rule_keys(&mut schema, kube);
+        version.schema = schema.into();
     }
     Cow::Owned(stored)
 }

@@ -199,7 +199,7 @@ fn defects_say_what_is_wrong() {
             "the default has the undeclared field .a",
         ),
     ] {
-        let found = defects(&crd(spec), None);
+        let found = assess(&crd(spec), None, None).defects;
         assert!(
             found.len() == 1 && found[0].message.starts_with(expected),
             "{found:?}"

@@ -1,10 +1,11 @@
 //! A CRD and its versions, down to their schemas.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
-use super::{Lines, Schema};
+use super::Lines;
+use super::root::RootSchema;
 use crate::yaml::Json;
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -59,7 +60,7 @@ pub struct Version {
     pub deprecated: bool,
     pub deprecation_warning: Option<String>,
     /// A version without a schema gets one that accepts and keeps everything.
-    pub schema: Arc<Schema>,
+    pub schema: RootSchema,
     pub status: bool,
     pub scale: Option<Scale>,
     pub printer_columns: Vec<Json>,
@@ -75,6 +76,18 @@ pub struct Scale {
 }
 
 impl Crd {
+    /// The CRD for one piece of work on its schemas. Those that are packed stay so in `self`.
+    pub fn unpacked(&self) -> Cow<'_, Self> {
+        if !self.versions.iter().any(|it| it.schema.is_packed()) {
+            return Cow::Borrowed(self);
+        }
+        let mut copy = self.clone();
+        for version in &mut copy.versions {
+            version.schema = RootSchema::Whole(version.schema.unpacked());
+        }
+        Cow::Owned(copy)
+    }
+
     pub fn version(&self, name: &str) -> Option<&Version> {
         let found = self
             .versions

@@ -24,13 +24,30 @@ impl Defect {
     }
 }
 
+/// How the schemas of a CRD are kept in memory. It makes no difference to any result.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Holding {
+    Whole,
+    /// In about a tenth of the memory, at the price of unpacking them for each use.
+    Packed,
+}
+
 pub struct Reader {
     /// Whether the document is `apiextensions.k8s.io/v1beta1`.
     pub legacy: bool,
+    pub holding: Holding,
     pub defects: Vec<Defect>,
 }
 
 impl Reader {
+    pub fn new(legacy: bool, holding: Holding) -> Self {
+        Self {
+            legacy,
+            holding,
+            defects: Vec::new(),
+        }
+    }
+
     pub fn defect(&mut self, line: u32, message: impl Into<String>) {
         self.defects.push(Defect::new(line, message));
     }

@@ -6,10 +6,11 @@ mod read;
 mod read_conversion;
 mod read_schema;
 mod read_version;
+mod root;
 mod schema;
 
 pub use definition::{Crd, Scale, Version};
-pub use fields::Defect;
+pub use fields::{Defect, Holding};
 pub use read::is_crd;
 pub use schema::{
     Additional, EMBEDDED, INT_OR_STRING, LIST_KEYS, LIST_TYPE, Lines, ListType, MAP_TYPE, PRESERVE,

@@ -1,10 +1,9 @@
 //! Reads a CRD, down to its versions.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use super::fields::Reader;
-use super::{Crd, Defect, Schema, Type, Version};
+use super::{Crd, Defect, Holding, Schema, Type, Version};
 use crate::yaml::Node;
 
 /// Metadata that the server or a client sets, and that says nothing of the API.
@@ -28,13 +27,14 @@ pub fn is_crd(document: &Node) -> bool {
 
 impl Crd {
     /// Reads as much of a CRD as makes sense, and lists the keys and values that do not. What is wrong with the
-    /// CRD that it returns is for `apiserver::defects` to say.
+    /// CRD that it returns is for `apiserver::assess` to say.
     pub fn read(document: Node) -> (Self, Vec<Defect>) {
+        Self::read_as(document, Holding::Whole)
+    }
+
+    pub fn read_as(document: Node, holding: Holding) -> (Self, Vec<Defect>) {
         let legacy = document.text_at(&["apiVersion"]) == Some("apiextensions.k8s.io/v1beta1");
-        let mut reader = Reader {
-            legacy,
-            defects: Vec::new(),
-        };
+        let mut reader = Reader::new(legacy, holding);
         let crd = reader.crd(document);
         reader.defects.sort();
         reader.defects.dedup();
@@ -110,7 +110,7 @@ impl Reader {
             ..Schema::default()
         };
         let mut shared = Version {
-            schema: Arc::new(schema),
+            schema: schema.into(),
             ..Version::default()
         };
         shared.lines.start = node.line;

@@ -1,9 +1,9 @@
 //! Reads an entry of `spec.versions`.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use super::fields::Reader;
+use super::root::RootSchema;
 use super::{Scale, Version};
 use crate::yaml::{Json, Node};
 
@@ -75,9 +75,7 @@ impl Reader {
         for (key, value) in self.entries(section, node) {
             version.lines.note(KEYS, &key, value.line);
             match (section, key.as_ref()) {
-                ("schema", "openAPIV3Schema") => {
-                    version.schema = Arc::new(self.schema(&key, value))
-                }
+                ("schema", "openAPIV3Schema") => version.schema = RootSchema::read(self, value),
                 ("subresources", "scale") => version.scale = Some(self.scale(value, unknown)),
                 ("subresources", "status") => {
                     version.status = true;

@@ -40,9 +40,11 @@ pub fn compare(
     file: &str,
     kube: Option<KubeVersion>,
 ) -> Vec<Change> {
+    let old = old.map(Crd::unpacked);
+    let new = new.map(Crd::unpacked);
     // What the given server drops from a CRD is no change.
-    let old = old.map(|crd| as_stored(crd, kube));
-    let new = new.map(|crd| as_stored(crd, kube));
+    let old = old.as_deref().map(|crd| as_stored(crd, kube));
+    let new = new.as_deref().map(|crd| as_stored(crd, kube));
     let budget = Budget::default();
     let (name, deltas) = match (old.as_deref(), new.as_deref()) {
         (Some(old), Some(new)) => {

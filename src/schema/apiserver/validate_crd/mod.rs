@@ -18,16 +18,14 @@ pub use assessment::{Assessment, Caution, CautionKind, Requirement, Shortfall};
 
 use crate::schema::KubeVersion;
 use crate::schema::apiserver::as_stored;
-use crate::schema::crd::{Crd, Defect};
-
-/// Why the server would refuse a CRD that was read without a defect.
-pub fn defects(crd: &Crd, kube: Option<KubeVersion>) -> Vec<Defect> {
-    assess(crd, None, kube).defects
-}
+use crate::schema::crd::Crd;
 
 /// What a server of this version, or else the newest, makes of a CRD. The CRD's `previous` form only serves to say
 /// which bound was raised.
 pub fn assess(crd: &Crd, previous: Option<&Crd>, kube: Option<KubeVersion>) -> Assessment {
+    let crd = &*crd.unpacked();
+    let previous = previous.map(Crd::unpacked);
+    let previous = previous.as_deref();
     let mut assessment = Assessment::new(kube);
     definition::check(crd, &mut assessment);
     webhook::check(crd, &mut assessment);

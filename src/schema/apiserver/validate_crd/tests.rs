@@ -73,7 +73,7 @@ fn the_bound_that_was_raised_or_removed_is_named_first() {
 fn the_largest_bound_also_fits_the_other_rules() {
     let list = json!({"type": "array", "maxItems": 3_000_000, "items": {"type": "integer"}});
     let rules = json!([{"rule": "self.all(a, a > 0)"}, {"rule": "self.all(a, a > 0 && a < 9)"}]);
-    let found = defects(&ruled(list, rules), None);
+    let found = assess(&ruled(list, rules), None, None).defects;
     assert_eq!(found.len(), 2);
     assert!(
         found
@@ -87,7 +87,7 @@ fn the_largest_bound_also_fits_the_other_rules() {
 fn bounds_that_are_only_enough_together_are_named_together() {
     let list = |items| json!({"type": "array", "items": items});
     let text = json!({"type": "string", "x-kubernetes-validations": [{"rule": "self.matches('^[a-z]+(-[a-z]+)*(/[0-9a-z]+)*(:[0-9]+)?$')"}]});
-    let message = &defects(&crd(list(list(text))), None)[0].message;
+    let message = &assess(&crd(list(list(text))), None, None).defects[0].message;
     let advice = "it fits with `maxLength` on .spec[][] and `maxItems` on .spec and `maxItems` on .spec[], each at most";
     assert!(message.contains(advice), "{message}");
 }
@@ -111,7 +111,7 @@ fn a_server_does_not_see_the_faults_in_what_it_drops() {
     let crd = ruled(json!({"type": "string"}), json!([validation]));
     for (minor, faults, keys_kept) in [(26, 0, 0), (27, 1, 1), (28, 2, 2), (30, 3, 2)] {
         let kube = Some(KubeVersion::v1(minor));
-        assert_eq!(defects(&crd, kube).len(), faults, "1.{minor}");
+        assert_eq!(assess(&crd, None, kube).defects.len(), faults, "1.{minor}");
         let stored = as_stored(&crd, kube);
         let kept = &stored.versions[0]
             .schema
