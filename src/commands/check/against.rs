@@ -3,7 +3,7 @@
 use super::candidate::Candidate;
 use crate::error::{Error, Result};
 use crate::input::repo::baseline::Baseline;
-use crate::input::repo::locate::ChartLocator;
+use crate::input::repo::locate::{ChartIndex, ChartLocator};
 use crate::input::source::remote::{self, Remote};
 use crate::input::source::{Entry, Folder, Opener, Source};
 use crate::version::{self, Version};
@@ -31,8 +31,8 @@ pub fn baseline(
             let present = folder
                 .and_then(Folder::repository_root)
                 .ok_or_else(no_ref)?;
-            let locator =
-                ChartLocator::new(repository.clone(), present, &chart.metadata.name, &path);
+            let index = ChartIndex::new(repository.clone(), present);
+            let locator = ChartLocator::new(index, &chart.metadata.name, &path);
             let found = locator.at(&commit)?.map(|chart| chart.folder);
             Ok(Baseline {
                 reason: found

@@ -175,9 +175,7 @@ fn deleted(
     for folder in &folders {
         if !gone.is_empty()
             && let Some((name, path)) = chart_name(folder).zip(folder.path_in_repository())
-            && let Some(was) =
-                ChartLocator::new(branch.repository.clone(), survey.top.clone(), &name, &path)
-                    .at(&commit)?
+            && let Some(was) = ChartLocator::new(branch.index()?, &name, &path).at(&commit)?
         {
             gone.retain(|path| Some(path) != was.folder.path_in_repository().as_ref());
         }

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use super::ci::CiBuild;
 use super::config::Config;
-use super::locate::ChartLocator;
+use super::locate::{ChartIndex, ChartLocator};
 use super::survey::Survey;
 use super::tag_families::{Tag, Tags};
 use super::tags::ReleaseTags;
@@ -32,6 +32,7 @@ pub struct Branch {
     pub is_checked_out: bool,
     /// By the name and the path of a chart.
     releases: Mutex<HashMap<(String, String), Arc<ReleaseTags>>>,
+    index: OnceLock<Result<Arc<ChartIndex>>>,
     survey: OnceLock<Result<Arc<Survey>>>,
     fork: OnceLock<Result<Option<Fork>>>,
     default_fork: OnceLock<Result<Option<Fork>>>,
@@ -87,6 +88,7 @@ impl Branch {
             config,
             is_checked_out: reference == "HEAD",
             releases: Mutex::default(),
+            index: OnceLock::new(),
             survey: OnceLock::new(),
             fork: OnceLock::new(),
             default_fork: OnceLock::new(),
@@ -105,6 +107,12 @@ impl Branch {
         Folder::at_ref(&self.repository, self.head.as_deref().unwrap_or("HEAD"))
     }
 
+    pub fn index(&self) -> Result<Arc<ChartIndex>> {
+        self.index
+            .get_or_init(|| Ok(ChartIndex::new(self.repository.clone(), self.top()?)))
+            .clone()
+    }
+
     pub fn survey(&self) -> Result<Arc<Survey>> {
         self.survey
             .get_or_init(|| Survey::of(self.top()?, &self.repository).map(Arc::new))
@@ -118,7 +126,7 @@ impl Branch {
             return Ok(known.clone());
         }
         let pattern = self.config.for_chart(name).tag_pattern;
-        let locator = ChartLocator::new(self.repository.clone(), self.top()?, name, path);
+        let locator = ChartLocator::new(self.index()?, name, path);
         let releases = Arc::new(ReleaseTags::find(locator, &self.tags, pattern.as_deref())?);
         lock(&self.releases).insert(key, releases.clone());
         Ok(releases)

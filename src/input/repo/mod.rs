@@ -2,11 +2,13 @@
 
 pub mod baseline;
 pub mod branch;
+mod chart_index;
 pub mod ci;
 pub mod config;
 pub mod crd_sources;
 pub mod dependencies;
 pub mod discover;
+mod header;
 mod last_release;
 pub mod locate;
 pub mod notes_files;

@@ -21,7 +21,7 @@ pub fn choose(locator: &ChartLocator, families: &[TagFamily]) -> Result<TagChoic
     let version = locator.now()?.and_then(|chart| chart.header.version);
     let mut by_fit: Vec<(PrefixFit, &TagFamily)> = families
         .iter()
-        .map(|family| (family.fit(&locator.name, &locator.path), family))
+        .map(|family| (family.fit(&locator.words), family))
         .collect();
     by_fit.sort_by_key(|(fit, _)| Reverse(*fit));
 
@@ -37,7 +37,7 @@ pub fn choose(locator: &ChartLocator, families: &[TagFamily]) -> Result<TagChoic
             continue;
         }
         match FamilyEvidence::read(locator, family)? {
-            Some(candidate) if candidate.is_credible()? => credible.push(candidate),
+            Some(candidate) if candidate.is_credible(locator)? => credible.push(candidate),
             Some(candidate) => unconfirmed.push(candidate),
             None => {}
         }
@@ -70,7 +70,7 @@ pub fn choose(locator: &ChartLocator, families: &[TagFamily]) -> Result<TagChoic
             }),
             chosen: Some(chosen.clone()),
         }),
-        None => Ok(TagChoice { chosen: None, doubt: doubt_of_none(unconfirmed)? }),
+        None => Ok(TagChoice { chosen: None, doubt: doubt_of_none(locator, unconfirmed)? }),
     }
 }
 
@@ -87,14 +87,17 @@ fn rules_out(known: &FamilyEvidence, family: &TagFamily, version: Option<&Versio
             .any(|tag| *highest < tag.version && tag.version <= *version)
 }
 
-fn doubt_of_none(unconfirmed: Vec<FamilyEvidence>) -> Result<Option<String>> {
+fn doubt_of_none(
+    locator: &ChartLocator,
+    unconfirmed: Vec<FamilyEvidence>,
+) -> Result<Option<String>> {
     let Some(newest) = unconfirmed
         .into_iter()
         .max_by_key(|candidate| candidate.newest().tag.time)
     else {
         return Ok(None);
     };
-    if newest.newest().belongs_to_a_neighbour()? {
+    if newest.newest().belongs_to_a_neighbour(locator)? {
         return Ok(None);
     }
     let pattern = newest.family.pattern();

@@ -2,7 +2,7 @@
 
 use super::locate::ChartLocator;
 use super::numbering::{self, Numbering, SAMPLE, is_next_after, is_zero};
-use super::tag_families::{PrefixFit, Tag, TagFamily, YEAR_SECONDS};
+use super::tag_families::{ChartWords, PrefixFit, Tag, TagFamily, YEAR_SECONDS};
 use super::tagged_chart::TaggedChart;
 use crate::error::Result;
 
@@ -19,7 +19,7 @@ pub struct FamilyEvidence {
 impl FamilyEvidence {
     /// `None` if the newest tags of the family do not have the chart.
     pub fn read(locator: &ChartLocator, family: &TagFamily) -> Result<Option<Self>> {
-        let mut fit = family.fit(&locator.name, &locator.path);
+        let mut fit = family.fit(&locator.words);
         let mut sample = Vec::new();
         for tag in family.newest_first().into_iter().take(SAMPLE) {
             let Some(release) = TaggedChart::read(locator, tag)? else {
@@ -35,8 +35,12 @@ impl FamilyEvidence {
             {
                 continue;
             }
-            if let Some(name) = &release.name {
-                fit = fit.max(family.fit(name, &release.folder.name()));
+            // The tags may bear a name or a path that the chart had then.
+            let path = release.folder.name();
+            if let Some(name) = &release.name
+                && (*name != locator.name || path != locator.path)
+            {
+                fit = fit.max(family.fit(&ChartWords::new(name, &path)));
             }
             sample.push(release);
             if fit >= PrefixFit::Bare && sample[0].agrees() {
@@ -60,18 +64,18 @@ impl FamilyEvidence {
     }
 
     /// Whether the tags can be taken for this chart's releases.
-    pub fn is_credible(&self) -> Result<bool> {
+    pub fn is_credible(&self, locator: &ChartLocator) -> Result<bool> {
         let newest = self.newest();
         if self.numbering == Numbering::Agrees || self.fit == PrefixFit::Named {
             return Ok(true);
         }
         let has_no_version = newest.declared.as_ref().is_none_or(is_zero);
         if self.fit >= PrefixFit::Bare {
-            return Ok(has_no_version || !newest.belongs_to_a_neighbour()?);
+            return Ok(has_no_version || !newest.belongs_to_a_neighbour(locator)?);
         }
         let has_a_sign =
             has_no_version || newest.counts_the_app() || self.numbering == Numbering::Placeholder;
-        Ok(has_a_sign && !newest.belongs_to_a_neighbour()?)
+        Ok(has_a_sign && !newest.belongs_to_a_neighbour(locator)?)
     }
 
     /// Whether the chart's releases have moved on from this family to `other`.

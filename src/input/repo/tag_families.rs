@@ -1,6 +1,7 @@
 //! A repository's tags, grouped by what stands before the version.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use crate::error::Result;
 use crate::input::tools::git::{ObjectId, Repository};
@@ -44,7 +45,11 @@ impl Tag {
 
 /// Tags of one form, lowest version first. There is at least one, and one for each version.
 #[derive(Debug, Clone)]
-pub struct TagFamily(Vec<Tag>);
+pub struct TagFamily {
+    tags: Arc<[Tag]>,
+    /// The words of the prefix. Each chart asks how each family fits it.
+    words: Arc<BTreeSet<String>>,
+}
 
 impl TagFamily {
     fn new(mut tags: Vec<Tag>) -> Option<Self> {
@@ -60,29 +65,32 @@ impl TagFamily {
 
         tags.sort_by(|a, b| (&a.version, &a.name).cmp(&(&b.version, &b.name)));
         tags.dedup_by(|a, b| a.version == b.version);
-        Some(Self(tags))
+        Some(Self {
+            words: Arc::new(words(tags.last()?.prefix())),
+            tags: tags.into(),
+        })
     }
 
     pub fn tags(&self) -> &[Tag] {
-        &self.0
+        &self.tags
     }
 
     pub fn lowest(&self) -> &Tag {
-        &self.0[0]
+        &self.tags[0]
     }
 
     pub fn highest(&self) -> &Tag {
-        &self.0[self.0.len() - 1]
+        &self.tags[self.tags.len() - 1]
     }
 
     pub fn newest_first(&self) -> Vec<&Tag> {
-        let mut tags: Vec<&Tag> = self.0.iter().rev().collect();
+        let mut tags: Vec<&Tag> = self.tags.iter().rev().collect();
         tags.sort_by_key(|tag| std::cmp::Reverse(tag.time));
         tags
     }
 
     pub fn has(&self, version: &Version) -> bool {
-        self.0
+        self.tags
             .binary_search_by(|tag| tag.version.cmp(version))
             .is_ok()
     }
@@ -90,7 +98,7 @@ impl TagFamily {
     /// The tags that are lower than `first`, and no newer.
     pub fn before(&self, first: &Tag) -> Option<Self> {
         let earlier = self
-            .0
+            .tags
             .iter()
             .filter(|tag| tag.version < first.version && tag.time <= first.time);
         Self::new(earlier.cloned().collect())
@@ -101,34 +109,47 @@ impl TagFamily {
         format!("{}{{version}}", self.highest().prefix())
     }
 
-    /// How well the prefix fits the chart `name` in the folder `path`.
-    pub fn fit(&self, name: &str, path: &str) -> PrefixFit {
-        let in_prefix = words(self.highest().prefix());
-        let specific = |words: &BTreeSet<String>| -> BTreeSet<String> {
-            words
-                .iter()
-                .filter(|word| !CHART_WORDS.contains(&word.as_str()))
-                .cloned()
-                .collect()
-        };
-        let own = specific(&in_prefix);
-        let in_name = specific(&words(name));
-        let in_path = specific(&words(path));
-        if in_prefix.is_empty() {
+    /// How well the prefix fits a chart.
+    pub fn fit(&self, chart: &ChartWords) -> PrefixFit {
+        let own = || self.words.iter().filter(|word| is_specific(word));
+        if self.words.is_empty() {
             PrefixFit::Bare
-        } else if own.is_empty() {
+        } else if own().next().is_none() {
             PrefixFit::AnyChart
-        } else if own == in_name || own == in_path {
+        } else if own().eq(&chart.in_name) || own().eq(&chart.in_path) {
             PrefixFit::Named
-        } else if own
-            .iter()
-            .all(|word| in_name.contains(word) || in_path.contains(word))
-        {
+        } else if own().all(|word| chart.in_name.contains(word) || chart.in_path.contains(word)) {
             PrefixFit::Partial
         } else {
             PrefixFit::Unrelated
         }
     }
+}
+
+/// The words that a chart's tags may have in their prefix.
+#[derive(Debug)]
+pub struct ChartWords {
+    in_name: BTreeSet<String>,
+    in_path: BTreeSet<String>,
+}
+
+impl ChartWords {
+    pub fn new(name: &str, path: &str) -> Self {
+        let specific = |text| {
+            words(text)
+                .into_iter()
+                .filter(|word| is_specific(word))
+                .collect()
+        };
+        Self {
+            in_name: specific(name),
+            in_path: specific(path),
+        }
+    }
+}
+
+fn is_specific(word: &str) -> bool {
+    !CHART_WORDS.contains(&word)
 }
 
 /// What a prefix says about whose tags they are, from least to most.
@@ -279,7 +300,9 @@ mod tests {
             };
             assert_eq!(tag.prefix(), prefix);
             assert_eq!(
-                TagFamily(vec![tag]).fit("acme-widgets", "deploy/operator"),
+                TagFamily::new(vec![tag])
+                    .unwrap()
+                    .fit(&ChartWords::new("acme-widgets", "deploy/operator")),
                 fit,
                 "{name}"
             );

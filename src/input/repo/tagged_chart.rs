@@ -39,13 +39,13 @@ impl TaggedChart {
     }
 
     /// Whether the tag is that of a chart beside this one: it has that chart's name or its version.
-    pub fn belongs_to_a_neighbour(&self) -> Result<bool> {
+    pub fn belongs_to_a_neighbour(&self, locator: &ChartLocator) -> Result<bool> {
         let Some(parent) = self.folder.subfolder("..")? else {
             return Ok(false);
         };
         for name in parent.names()? {
             if name != base_name(&self.folder.name())
-                && let Some(chart) = FoundChart::at_path(&parent, &name)?
+                && let Some(chart) = locator.index.at_path(&parent, &name)?
             {
                 let stem = self
                     .tag

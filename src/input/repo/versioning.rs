@@ -94,10 +94,10 @@ fn tags_are_the_apps(branch: &Branch, releases: &ReleaseTags) -> Result<bool> {
         .and_then(|release| release.app_version)
         .is_none_or(|version| is_zero(&version));
     let has_program =
-        survey::builds_a_program(|name| matches!(locator.present.file(name), Ok(Some(_))));
+        survey::builds_a_program(|name| matches!(locator.index.present.file(name), Ok(Some(_))));
     let recent: Vec<&Tag> = releases.tags.iter().rev().take(3).collect();
     let is_tagged_for_all = branch.tags.families.iter().any(|family| {
-        family.fit(&locator.name, &locator.path) == PrefixFit::Bare
+        family.fit(&locator.words) == PrefixFit::Bare
             && recent.iter().all(|tag| family.has(&tag.version))
     });
     Ok((is_set_by_build || has_no_app_version) && has_program && is_tagged_for_all)

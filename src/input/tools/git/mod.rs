@@ -2,6 +2,7 @@
 
 mod cat_file;
 mod error;
+mod log;
 mod repository;
 mod tree;
 

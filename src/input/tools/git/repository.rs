@@ -7,10 +7,16 @@ use std::sync::{Arc, Mutex};
 
 use super::cat_file::CatFile;
 use super::error::GitError;
+use super::log::{ENTRY_FORMAT, FileLog, LogEntry};
 use super::tree::{self, Listing, ObjectId};
 use crate::error::{Error, Result};
 use crate::input::tools::process::{self, ProcessLimits};
 use crate::sync::lock;
+
+/// The log of all files costs as much as several searches of it, so it is read only once there have been this many.
+const SEARCHES_BEFORE_FILE_LOG: usize = 8;
+/// How many commits the log of all files goes back. Git is asked for what lies further.
+const FILE_LOG_COMMITS: usize = 10_000;
 
 /// The open repositories, by the folder that they were opened from.
 #[derive(Debug, Default)]
@@ -39,6 +45,17 @@ pub struct Repository {
     cat_file: CatFile,
     sizes: Mutex<HashMap<ObjectId, u64>>,
     trees: Mutex<HashMap<ObjectId, Arc<Listing>>>,
+    /// By ref.
+    top_trees: Mutex<HashMap<String, ObjectId>>,
+    logs: Mutex<Logs>,
+}
+
+#[derive(Debug, Default)]
+struct Logs {
+    /// That of `HEAD`, and then that of one commit beside it: a merge base need not be among the first parents.
+    of_all_files: Vec<FileLog>,
+    /// How often git has been asked since the last of those was read.
+    searches: usize,
 }
 
 /// A tag, and the commit that it points at.
@@ -56,15 +73,6 @@ pub struct ListedFile {
     pub path: String,
     /// Whether a sparse checkout may have left it out of the work tree.
     pub is_skipped: bool,
-}
-
-/// A commit and its first parent.
-#[derive(Debug)]
-pub struct LogEntry {
-    pub commit: ObjectId,
-    pub parent: Option<ObjectId>,
-    /// In seconds since 1970.
-    pub time: i64,
 }
 
 fn command(folder: &Path) -> Command {
@@ -114,6 +122,8 @@ impl Repository {
             cat_file: CatFile::default(),
             sizes: Mutex::default(),
             trees: Mutex::default(),
+            top_trees: Mutex::default(),
+            logs: Mutex::default(),
         })
     }
 
@@ -143,8 +153,14 @@ impl Repository {
 
     /// The top tree at a ref.
     pub fn tree(&self, reference: &str) -> Result<ObjectId> {
+        if let Some(tree) = lock(&self.top_trees).get(reference) {
+            return Ok(tree.clone());
+        }
         match self.object(&format!("{reference}^{{tree}}"), reference)? {
-            Some((tree, _)) => Ok(tree),
+            Some((tree, _)) => {
+                lock(&self.top_trees).insert(reference.into(), tree.clone());
+                Ok(tree)
+            }
             None if self.commit(reference)?.is_some() => Err(missing_object(reference)),
             None => Err(self.missing(&format!("git has no ref named {reference}"))),
         }
@@ -251,13 +267,73 @@ impl Repository {
 
     /// The newest `count` commits that changed one of `paths`, along the first parents of `since`.
     pub fn log(&self, since: &ObjectId, paths: &[String], count: usize) -> Result<Vec<LogEntry>> {
+        match self.search_file_log(since, paths, count) {
+            Some(entries) => Ok(entries),
+            None => self.search_with_git(since, paths, count),
+        }
+    }
+
+    fn search_file_log(
+        &self,
+        since: &ObjectId,
+        paths: &[String],
+        count: usize,
+    ) -> Option<Vec<LogEntry>> {
+        let mut logs = lock(&self.logs);
+        if !logs.of_all_files.iter().any(|log| log.has(since)) {
+            logs.searches += 1;
+            if logs.searches <= SEARCHES_BEFORE_FILE_LOG {
+                return None;
+            }
+            let tip = match logs.of_all_files.len() {
+                0 => "HEAD",
+                1 => since,
+                _ => return None,
+            };
+            // Where this fails, as in a partial clone or with an old git, each search may still succeed.
+            let log = self.file_log(tip, FILE_LOG_COMMITS).unwrap_or_default();
+            logs.of_all_files.push(log);
+            logs.searches = 0;
+        }
+        let mut known = logs.of_all_files.iter();
+        known.find_map(|log| log.search(since, paths, count))
+    }
+
+    fn file_log(&self, tip: &str, commits: usize) -> Option<FileLog> {
+        let output = self.output(&[
+            "log",
+            "--first-parent",
+            "--diff-merges=first-parent",
+            "--root",
+            "--name-only",
+            "-z",
+            // These undo what the user's configuration may say.
+            "--no-show-signature",
+            "--no-renames",
+            "--no-relative",
+            "--ignore-submodules=none",
+            &format!("--format=%x00{ENTRY_FORMAT}"),
+            &format!("--max-count={commits}"),
+            tip,
+            "--",
+        ]);
+        FileLog::parse(&output.ok()?)
+    }
+
+    fn search_with_git(
+        &self,
+        since: &ObjectId,
+        paths: &[String],
+        count: usize,
+    ) -> Result<Vec<LogEntry>> {
+        let format = format!("--format={ENTRY_FORMAT}");
         let count = format!("--max-count={count}");
         let mut arguments = vec![
             "log",
             "--first-parent",
             "--no-show-signature",
             "--no-follow",
-            "--format=%ct %H %P",
+            &format,
             &count,
             since,
             "--",
@@ -267,16 +343,11 @@ impl Repository {
                 .iter()
                 .map(|path| if path.is_empty() { "." } else { path }),
         );
-        let entry = |line: &str| {
-            let (time, commits) = line.split_once(' ')?;
-            let mut commits = commits.split_whitespace().map(ObjectId::from);
-            Some(LogEntry {
-                commit: commits.next()?,
-                parent: commits.next(),
-                time: time.parse().ok()?,
-            })
-        };
-        Ok(self.output(&arguments)?.lines().filter_map(entry).collect())
+        Ok(self
+            .output(&arguments)?
+            .lines()
+            .filter_map(LogEntry::parse)
+            .collect())
     }
 
     /// The files of the index, and those of the work tree that git does not ignore.

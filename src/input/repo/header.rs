@@ -1,0 +1,59 @@
+//! What a folder says of the chart in it.
+
+use crate::error::Result;
+use crate::input::source::{File, Folder};
+use crate::version::{self, Version};
+use crate::yaml;
+
+/// What a `Chart.yaml` says of itself. One that cannot be parsed says nothing.
+#[derive(Debug, Clone, Default)]
+pub struct ChartHeader {
+    pub name: Option<String>,
+    pub version: Option<Version>,
+    pub app_version: Option<Version>,
+    pub is_library: bool,
+}
+
+impl ChartHeader {
+    /// `None` if the folder holds no chart.
+    pub fn read(folder: &Folder) -> Result<Option<Self>> {
+        folder
+            .file("Chart.yaml")?
+            .as_ref()
+            .map(Self::of)
+            .transpose()
+    }
+
+    pub fn of(file: &File) -> Result<Self> {
+        let text = file.lossy_text()?;
+        let top = yaml::first_document(&file.name, &text).unwrap_or_default();
+        let version = |key| version::parse(&top.get(key)?.to_text());
+        Ok(Self {
+            name: top.text_at(&["name"]).map(Into::into),
+            version: version("version"),
+            app_version: version("appVersion"),
+            is_library: top.text_at(&["type"]) == Some("library"),
+        })
+    }
+}
+
+/// A chart at one commit.
+#[derive(Debug, Clone)]
+pub struct FoundChart {
+    pub folder: Folder,
+    pub header: ChartHeader,
+}
+
+impl FoundChart {
+    /// The chart in the folder `path` below `top`, whatever its name.
+    pub fn at_path(top: &Folder, path: &str) -> Result<Option<Self>> {
+        let Some(folder) = top.subfolder(path)? else {
+            return Ok(None);
+        };
+        Ok(ChartHeader::read(&folder)?.map(|header| Self { folder, header }))
+    }
+
+    pub fn is_named(&self, name: &str) -> bool {
+        self.header.name.as_deref() == Some(name)
+    }
+}
