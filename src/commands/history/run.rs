@@ -20,7 +20,9 @@ pub fn run(options: &Options, span: Span, progress: &dyn Progress) -> Result<Rep
         crds_only: true,
         ..options.clone()
     };
-    let session = Session::new(&options)?;
+    let mut session = Session::new(&options)?;
+    // Two releases with the same files have one fingerprint, and are not compared.
+    session.reading.render.replies = Some(Default::default());
     let from = span.from.map(parse_version).transpose()?;
     let to = span.to.map(parse_version).transpose()?;
     let targets = Targets::find(&session)?.present;

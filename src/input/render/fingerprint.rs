@@ -2,21 +2,19 @@
 
 use std::collections::BTreeSet;
 
-use sha2::{Digest, Sha256};
-
+use super::digest::InputDigest;
 use super::gates;
 use super::scan::{Scan, Template};
 use super::settings::RenderSettings;
 use crate::error::Result;
 use crate::input::chart::crds_dir::is_in_crds_dir;
 use crate::input::chart::{Chart, ChartTree, values};
-use crate::input::source::File;
 
 /// `None` for a chart that can ship no CRD.
 pub fn of(chart: &Chart, settings: &RenderSettings) -> Result<Option<Vec<u8>>> {
     let tree = ChartTree::new(&chart.package, &settings.values)?;
     let scan = Scan::of(&tree, &chart.files.ignored, &settings.caches.texts)?;
-    let mut inputs = CrdInputs::default();
+    let mut inputs = InputDigest::default();
     for subchart in &tree.subcharts {
         for (_, file) in subchart
             .package
@@ -48,31 +46,10 @@ pub fn of(chart: &Chart, settings: &RenderSettings) -> Result<Option<Vec<u8>>> {
             inputs.add_template(template, &scan, &tree)?;
         }
     }
-    Ok(inputs.0.map(|digest| digest.finalize().to_vec()))
+    Ok(inputs.finish())
 }
 
-#[derive(Default)]
-struct CrdInputs(Option<Sha256>);
-
-impl CrdInputs {
-    fn add_text(&mut self, text: &str) {
-        self.add_bytes(text.as_bytes());
-    }
-
-    fn add_bytes(&mut self, bytes: &[u8]) {
-        let digest = self.0.get_or_insert_default();
-        digest.update(bytes.len().to_le_bytes());
-        digest.update(bytes);
-    }
-
-    fn add_file(&mut self, file: &File) -> Result<()> {
-        match file.blob_id() {
-            Some(id) => self.add_text(id),
-            None => self.add_bytes(&file.bytes()?),
-        }
-        Ok(())
-    }
-
+impl InputDigest {
     /// Adds a template with the helpers, the files and the values that it may read.
     fn add_template(&mut self, template: &Template, scan: &Scan, tree: &ChartTree) -> Result<()> {
         let subchart = template.subchart;

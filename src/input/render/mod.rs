@@ -1,5 +1,6 @@
 //! Runs `helm template`, to find templated CRDs and other resources.
 
+mod digest;
 pub mod fingerprint;
 mod gates;
 mod install;
@@ -11,6 +12,7 @@ mod of_cluster;
 mod origin;
 mod renderer;
 mod repair;
+mod replies;
 mod scan;
 mod settings;
 mod skip;

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use rayon::prelude::*;
 
+use super::digest::InputDigest;
 use super::origin::{self, Origin};
 use super::scan::{Scan, Template};
 use super::settings::RenderSettings;
@@ -29,7 +30,7 @@ pub struct Renderer<'a> {
 }
 
 /// What to render.
-#[derive(Default, Clone)]
+#[derive(Debug, Default, Clone)]
 pub struct Job<'a> {
     /// The files of the templates.
     pub wanted: BTreeSet<&'a str>,
@@ -69,6 +70,38 @@ impl<'a> Renderer<'a> {
     }
 
     pub fn run(&self, job: &Job, repairs: &Repairs) -> HelmReply<Rendered> {
+        let reply = match &self.settings.replies {
+            Some(replies) => {
+                replies.get(self.request(job, repairs)?, || self.template(job, repairs))
+            }
+            None => self.template(job, repairs),
+        };
+        match reply? {
+            Ok(text) => self.read(text).map(Ok),
+            Err(refusal) => Ok(Err(refusal)),
+        }
+    }
+
+    /// A digest of all that [`Self::template`] depends on.
+    fn request(&self, job: &Job, repairs: &Repairs) -> Result<Vec<u8>> {
+        let RenderSettings {
+            values,
+            kube_version,
+            release,
+            namespace,
+            ..
+        } = self.settings;
+        let mut digest = InputDigest::default();
+        digest.add_text(&format!("{job:?} {repairs:?} {:?}", values.settings));
+        digest.add_text(&format!("{kube_version:?} {release:?} {namespace:?}"));
+        digest.add_package(self.chart.top)?;
+        for file in &values.files {
+            digest.add_file(file)?;
+        }
+        Ok(digest.finish().unwrap_or_default())
+    }
+
+    fn template(&self, job: &Job, repairs: &Repairs) -> HelmReply<String> {
         let scratch = Scratch::new()?;
         let wanted = job
             .wanted
@@ -123,7 +156,7 @@ impl<'a> Renderer<'a> {
             &run,
             &format!("helm template of {}", self.chart.top.metadata.file),
         )? {
-            Ok(text) => self.read(text).map(Ok),
+            Ok(text) => Ok(Ok(text)),
             Err(refusal) => {
                 let message = refusal
                     .message

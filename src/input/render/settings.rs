@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::replies::Replies;
 use super::scan::Text;
 use crate::input::chart::cache::Cache;
 use crate::input::chart::crds_dir::Manifest;
@@ -24,6 +25,8 @@ pub struct RenderSettings {
     pub timeout_seconds: u64,
     /// Shared by clones, so that each distinct file is parsed once.
     pub caches: Arc<Caches>,
+    /// Set where the same version of a chart is rendered for several comparisons, but never on both sides of one.
+    pub replies: Option<Arc<Replies>>,
 }
 
 #[derive(Debug, Default)]
@@ -42,6 +45,7 @@ impl Default for RenderSettings {
             namespace: "default".into(),
             timeout_seconds: limits::RENDER_SECONDS,
             caches: Arc::default(),
+            replies: None,
         }
     }
 }
