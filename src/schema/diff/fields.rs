@@ -23,12 +23,14 @@ pub fn shape(schema: &Schema) -> Json {
     }
 }
 
+fn same_names(a: &Schema, b: &Schema) -> bool {
+    let names = a.properties.iter().map(|(name, _)| name);
+    names.eq(b.properties.iter().map(|(name, _)| name))
+}
+
 fn same_shape(a: &Schema, b: &Schema) -> bool {
     type_name(a) == type_name(b)
-        && a.properties
-            .iter()
-            .map(|(name, _)| name)
-            .eq(b.properties.iter().map(|(name, _)| name))
+        && same_names(a, b)
         && a.children().count() == b.children().count()
         && a.children()
             .zip(b.children())
@@ -60,6 +62,21 @@ fn likely_rename<'a>(
 impl SchemaDiff<'_> {
     pub fn fields(&mut self, at: &Cursor) {
         let Cursor { old, new, .. } = *at;
+        if same_names(old, new) {
+            // This is nearly every object, and needs no search by name.
+            for ((name, before), (_, after)) in old.properties.iter().zip(&new.properties) {
+                self.kept(at, name, before, after);
+            }
+        } else {
+            self.other_names(at);
+        }
+        if old.required != new.required {
+            self.required(at);
+        }
+    }
+
+    fn other_names(&mut self, at: &Cursor) {
+        let Cursor { old, new, .. } = *at;
         let added: Vec<_> = new
             .properties
             .iter()
@@ -73,9 +90,6 @@ impl SchemaDiff<'_> {
         }
         for (name, after) in added {
             self.added(at, name, after);
-        }
-        if old.required != new.required {
-            self.required(at);
         }
     }
 

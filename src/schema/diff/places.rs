@@ -48,10 +48,16 @@ pub fn schema_at<'a>(root: &'a Schema, path: &str) -> Option<&'a Schema> {
 /// The field with which `path` begins. A name may hold dots, so the longest one wins.
 fn first_field<'a>(schema: &'a Schema, path: &str) -> Option<&'a (String, Schema)> {
     let path = path.strip_prefix('.')?;
-    let ends = path.match_indices(['.', '[']).map(|(at, _)| at);
-    ends.chain([path.len()]).rev().find_map(|end| {
-        let fields = &schema.properties;
-        let found = fields.binary_search_by(|(name, _)| name.as_str().cmp(&path[..end]));
-        fields.get(found.ok()?)
-    })
+    let first_word = path.split(['.', '[']).next()?;
+    let fields = &schema.properties;
+    let start = fields.partition_point(|(name, _)| name.as_str() < first_word);
+    let begins_path = |name: &str| {
+        let rest = path.strip_prefix(name);
+        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+    };
+    // A name sorts before all that it is the start of.
+    let candidates = fields[start..]
+        .iter()
+        .take_while(|(name, _)| name.as_str() <= path);
+    candidates.filter(|(name, _)| begins_path(name)).last()
 }
