@@ -51,6 +51,12 @@ pub fn run(options: &Options, progress: &dyn Progress) -> Result<Report> {
         .map(|target| check_one(&session, target))
         .inspect(|_| progress.step())
         .collect();
+    session
+        .reading
+        .render
+        .caches
+        .manifests
+        .clear_in_background();
     let mut results = Vec::new();
     for (target, attempt) in present.iter().zip(attempts) {
         results.push(match attempt {

@@ -49,7 +49,17 @@ impl<T> Default for Cache<T> {
     }
 }
 
-impl<T> Cache<T> {
+impl<T: Send + Sync + 'static> Cache<T> {
+    /// Empties the cache, and leaves it to another thread to free the results, which a short run would notice.
+    pub fn clear_in_background(&self) {
+        let generations = std::mem::take(&mut *lock(&self.generations));
+        let entries = generations
+            .into_iter()
+            .flat_map(|it| it.by_content.into_values());
+        let slots: Vec<Slot<T>> = entries.map(|(_, slot)| slot).collect();
+        rayon::spawn(|| drop(slots));
+    }
+
     /// The result of `work` on the file's bytes. It must not depend on the file's name, except in errors.
     pub fn get(&self, file: &File, work: impl Fn(&[u8]) -> Result<T>) -> Result<Arc<T>> {
         let known = file
