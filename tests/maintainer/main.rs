@@ -15,6 +15,7 @@ mod note_text;
 mod notes;
 mod policy;
 mod published;
+mod shortcuts;
 mod versioning;
 
 use common::{Sandbox, crd, rules};

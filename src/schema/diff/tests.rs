@@ -4,6 +4,7 @@ use super::*;
 use crate::report::Impact;
 use crate::schema::apiserver::tests::manifest;
 use crate::schema::apiserver::write;
+use crate::schema::crd::Holding;
 use crate::yaml::{self, Json};
 
 fn crd(spec: Json) -> Crd {
@@ -167,4 +168,56 @@ fn no_object_is_hurt_by_an_edit_that_is_called_compatible() {
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
     assert!(proofs > 30, "only {proofs} proofs were checked");
+}
+
+#[test]
+fn a_packed_crd_has_the_defects_the_lines_and_the_changes_of_a_whole_one() {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/schema");
+    let mut compared = 0;
+    for case in std::fs::read_dir(folder).unwrap() {
+        let case = case.unwrap().path();
+        if !case.is_dir() {
+            continue;
+        }
+        let read = |side: &str, holding| {
+            let text = std::fs::read_to_string(case.join(side)).unwrap();
+            Crd::read_as(yaml::first_document(side, &text).unwrap(), holding)
+        };
+        let [old, new] = ["old.yaml", "new.yaml"].map(|side| {
+            let (whole, defects) = read(side, Holding::Whole);
+            let (packed, packed_defects) = read(side, Holding::Packed);
+            assert_eq!(packed_defects, defects, "{case:?}");
+            assert_eq!(packed, whole, "{case:?}");
+            // Unlike `==`, this shows the lines.
+            assert_eq!(format!("{:?}", packed.unpacked()), format!("{whole:?}"));
+            (whole, packed)
+        });
+        assert_eq!(old.1 == new.1, old.0 == new.0, "{case:?}");
+        let changes = |old, new| json!(compare(Some(old), Some(new), "new.yaml", None));
+        assert_eq!(changes(&old.1, &new.1), changes(&old.0, &new.0), "{case:?}");
+        compared += usize::from(new.1.versions.iter().any(|it| it.schema.is_packed()));
+    }
+    assert!(compared > 100);
+}
+
+#[test]
+fn a_path_leads_through_the_longest_name_that_begins_it() {
+    let names = [
+        "", ".a", "a", "a-b", "a.b", "a.b.c", "a.bc", "aB", "a[]", "ab",
+    ];
+    let field = |name: &str| {
+        let inner = json!({"z": {"type": "string", "description": name}});
+        (
+            name.to_owned(),
+            json!({"type": "object", "properties": inner}),
+        )
+    };
+    let fields: serde_json::Map<_, _> = names.into_iter().map(field).collect();
+    let crd = crd(json!({"type": "object", "properties": fields}));
+    let found = |name: &str| schema_at(&crd.versions[0].schema, &format!(".spec.{name}.z"));
+    for name in names {
+        let description = found(name).unwrap().description.as_deref();
+        assert_eq!(description.unwrap_or_default(), name);
+    }
+    assert!(found("a.c").is_none() && found("abc").is_none());
 }

@@ -105,3 +105,34 @@ impl FileLog {
         )
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const NEWEST: &str = "\x004 d c x\x00\na/crds/x.yaml\x00ab/values.yaml\x00\x003 c b\x00\x002 b a\x00\na/crds.md\x00a/values.yaml\x00";
+    const ROOT: &str = "\x001 a \x00\na/crds/x.yaml\x00a/crds/y.yaml\x00";
+
+    #[test]
+    fn a_search_finds_files_and_folders_and_leaves_to_git_what_the_log_lacks() {
+        let whole = format!("{NEWEST}{ROOT}");
+        for (output, since, path, count, wanted) in [
+            (&*whole, "d", "a/crds", 9, Some("da")),
+            (&whole, "d", "a", 2, Some("db")),
+            (&whole, "c", "a", 9, Some("ba")),
+            (&whole, "d", "a/values.yaml", 9, Some("b")),
+            (&whole, "d", "b", 9, Some("")),
+            (&whole, "x", "a", 9, None),
+            (&whole, "d", "a/", 9, None),
+            (&whole, "d", "", 9, None),
+            (NEWEST, "d", "a", 2, Some("db")),
+            (NEWEST, "d", "a", 3, None),
+        ] {
+            let log = FileLog::parse(output).unwrap();
+            let found = log.search(&since.into(), &[path.into()], count);
+            let commits: Option<String> =
+                found.map(|found| found.iter().map(|it| &*it.commit).collect());
+            assert_eq!(commits.as_deref(), wanted, "{path} since {since}");
+        }
+    }
+}
