@@ -24,14 +24,14 @@ spec:
 DESCRIPTION = "Generated CRDs are mostly descriptions, so this one has the length that is usual for a field."
 
 
-def crd(number: int, fields: int, depth: int, changes: int) -> str:
+def crd(number: int, fields: int, depth: int, changes: int, description: str = DESCRIPTION) -> str:
     """A CRD with `fields` fields at `depth` below the top. The first `changes` of them have a lower limit."""
     lines, indent = [], " " * 10
     for _ in range(depth):
         lines += [f"{indent}spec:", f"{indent}  type: object", f"{indent}  properties:"]
         indent += " " * 4
     for field in range(fields):
-        lines += [f"{indent}field{field}:", f"{indent}  description: {DESCRIPTION}", f"{indent}  type: string"]
+        lines += [f"{indent}field{field}:", f"{indent}  description: {description}", f"{indent}  type: string"]
         lines += [f"{indent}  maxLength: {10 if field < changes else 20}"]
     return HEAD.format(number=number) + "\n".join(lines) + "\n"
 
@@ -50,6 +50,14 @@ def pair(folder: Path, crds: int, fields: int, changes: int, depth: int = 1, hom
     return [
         chart(folder / side, "bench", version, [crd(number, fields, depth, changed) for number in range(crds)], home)
         for side, version, changed in (("old", "1.0.0", 0), ("new", "1.0.1", changes))
+    ]
+
+
+def many_crds(folder: Path, crds: int, fields: int) -> list[Path]:
+    """An old and a new chart with one breaking change in each CRD. Short descriptions keep them within Helm's limit."""
+    return [
+        chart(folder / side, "bench", version, [crd(number, fields, 1, changed, "A field.") for number in range(crds)])
+        for side, version, changed in (("old", "1.0.0", 0), ("new", "1.0.1", 1))
     ]
 
 
@@ -77,12 +85,29 @@ def many_charts(folder: Path, charts: int) -> Path:
     return folder
 
 
-def many_releases(folder: Path, releases: int) -> Path:
-    """A repository with one chart, whose CRD changes in every tenth release."""
+def changed_charts(folder: Path, charts: int) -> Path:
+    """A repository in which each chart has three releases, each a commit of its own, and every chart has since changed.
+
+    The charts are at different versions, as in a real repository, so the next version of one is a tag of others.
+    """
+    folder.mkdir()
+    git(folder, "init", "--quiet", "--initial-branch=main")
+    for step in range(4):
+        for number in range(charts):
+            name, version = f"chart{number}", f"1.{number % 10 + step}.0"
+            chart(folder / "charts" / name, name, version, [crd(number, 100, 1, step)])
+            if step < 3:
+                release(folder, f"{name}-{version}")
+    git(folder, "gc", "--quiet")
+    return folder
+
+
+def many_releases(folder: Path, releases: int, every: int = 10, home: str = "crds") -> Path:
+    """A repository with one chart, whose CRD changes once in `every` releases."""
     folder.mkdir()
     git(folder, "init", "--quiet", "--initial-branch=main")
     for number in range(releases):
-        chart(folder / "charts/bench", "bench", f"1.0.{number}", [crd(0, 500, 1, number // 10)])
+        chart(folder / "charts/bench", "bench", f"1.0.{number}", [crd(0, 500, 1, number // every)], home)
         release(folder, f"bench-1.0.{number}")
     git(folder, "gc", "--quiet")
     return folder
