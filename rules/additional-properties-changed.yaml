@@ -1,7 +1,8 @@
 id: additional-properties-changed
 number: 0
 impact: breaking
-summary: An object becomes a map, stops being one, or changes `additionalProperties` in kind.
+summary: >-
+  `additionalProperties` is added or removed, or changes between a boolean and a schema.
 reason: >-
   It is breaking if keys or values that were stored are now pruned or rejected.
 remedy: >-

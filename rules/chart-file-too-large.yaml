@@ -1,7 +1,7 @@
 id: chart-file-too-large
 number: 140
 level: error
-summary: A file is larger than Helm loads.
+summary: A file is too large for Helm to load.
 reason: >-
   From 3.17.3, Helm refuses a chart that has a file of more than 5 MiB, in a subchart too.
 remedy: >-

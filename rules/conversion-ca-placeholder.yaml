@@ -3,7 +3,7 @@ number: 146
 level: warning
 summary: The `caBundle` of a conversion webhook is a placeholder.
 reason: >-
-  Once an injector has written a certificate there, the server refuses the placeholder from Helm 3, and Helm 4 meets a
-  conflict with the injector.
+  After an injector such as cert-manager has written a certificate there, upgrades fail. With Helm 3 the server refuses
+  the placeholder, and Helm 4 reports a conflict with the injector.
 remedy: >-
   Leave `caBundle` out, and let the injector add it.

@@ -6,6 +6,6 @@ reason: >-
   The operator is built against the generated CRD. With an older copy, the API server drops the fields that the copy
   lacks, and without one the operator cannot watch its kind.
 remedy: >-
-  Copy the generated CRD into the chart. If the chart follows another source, name that under `crd-sources` in
-  .crdlint.yaml, or set it to `[]`.
+  Copy the generated CRD into the chart. If the chart takes its CRDs from somewhere else, set `crd-sources` in
+  .crdlint.yaml to that path, or to `[]`.
 link: https://book.kubebuilder.io/reference/generating-crd

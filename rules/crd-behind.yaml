@@ -3,7 +3,8 @@ number: 9
 level: warning
 summary: A CRD in the cluster is older than the chart that is installed.
 reason: >-
-  Helm never updates what is in `crds/`, so the cluster has been dropping the fields that were added since the CRD was last applied.
+  `helm upgrade` does not update the CRDs in `crds/`, so the cluster has been dropping the fields that were added since
+  the CRD was last applied.
 remedy: >-
-  Apply the new chart's CRDs, and then write again the objects that use the newer fields.
+  Apply the new chart's CRDs, and then re-apply the objects that use the newer fields.
 link: https://helm.sh/docs/chart_best_practices/custom_resource_definitions/

@@ -3,7 +3,7 @@ number: 12
 level: error
 summary: The new chart holds a CRD that the API server would refuse.
 reason: >-
-  Helm does not validate CRDs when it packages or lints a chart, so the fault first shows when a user installs it.
+  Helm does not validate CRDs when it packages or lints a chart, so nothing fails until a user installs it.
 remedy: >-
-  Mend the file, and confirm it with `kubectl apply --server-side --dry-run=server -f FILE`.
+  Fix the file, and confirm it with `kubectl apply --server-side --dry-run=server -f FILE`.
 link: https://kubernetes.io/docs/tasks/extend-kubernetes/custom-resources/custom-resource-definitions/

@@ -1,7 +1,8 @@
 id: crd-keep-conditional
 number: 13
 level: warning
-summary: A CRD leaves the release, and values decided whether it has `keep`.
+summary: >-
+  A CRD leaves the release, and a value could turn off its `helm.sh/resource-policy: keep`.
 reason: >-
   Helm reads `helm.sh/resource-policy` from the live CRD. A user who switched the annotation off, perhaps so that an
   uninstall would clean up, loses the CRD and all its objects on this upgrade.

@@ -4,8 +4,8 @@ level: warning
 summary: >-
   A templated CRD lacks `helm.sh/resource-policy: keep`.
 reason: >-
-  An uninstall, a rollback past its first release, or a value that switches it off deletes the CRD and every object of
-  its kind.
+  Helm deletes the CRD and every object of its kind on an uninstall, on a rollback to a release without it, or when a
+  value disables it.
 remedy: >-
   Add the annotation `helm.sh/resource-policy: keep`.
 link: https://helm.sh/docs/howto/charts_tips_and_tricks/#tell-helm-not-to-uninstall-a-resource

@@ -3,8 +3,8 @@ number: 143
 level: warning
 summary: The server does not store a key of the CRD.
 reason: >-
-  It leaves out false, zero and empty values. A deployer that compares the chart with the cluster, as Argo CD does,
-  then never finds them equal.
+  The server omits some false, zero and empty values when it stores a CRD. A tool that compares the chart with the
+  cluster, as Argo CD does, may then show the CRD as out of sync forever.
 remedy: >-
-  Remove the key, which means the same. After a move from v1beta1, keep `preserveUnknownFields: false` until your
-  users have applied it once.
+  Remove the key; the CRD means the same without it. After a move from v1beta1, keep `preserveUnknownFields: false`
+  until your users have applied it once.

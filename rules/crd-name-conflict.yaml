@@ -1,7 +1,7 @@
 id: crd-name-conflict
 number: 142
 level: warning
-summary: A name of a CRD is taken in its API group.
+summary: One of a CRD's names is already in use in its API group.
 reason: >-
   The server stores such a CRD, sets NamesAccepted to False, and does not serve the name. A new CRD is not served at
   all.

@@ -3,8 +3,9 @@ number: 18
 level: note
 summary: A plain upgrade leaves a changed CRD as it was.
 reason: >-
-  Helm creates the files in `crds/` at install and never touches them again, and the same holds for install-only
-  hooks. The upgrade succeeds, and the API server drops or refuses the new fields.
+  `helm upgrade` ignores `crds/` and install-only hooks. It succeeds, and the API server then drops or refuses the new
+  fields. Only `helm install` reads `crds/`: Helm 3 creates the CRDs that are missing, and Helm 4 applies them all at
+  every install.
 remedy: >-
   Users must apply the CRD before they upgrade; `crdlint notes` writes the command.
 link: https://helm.sh/docs/chart_best_practices/custom_resource_definitions/

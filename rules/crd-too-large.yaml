@@ -3,6 +3,6 @@ number: 22
 level: note
 summary: A CRD is too large for client-side apply.
 reason: >-
-  Plain `kubectl apply` copies the CRD into an annotation, and annotations may take 262,144 bytes in all.
+  Plain `kubectl apply` copies the CRD into an annotation, and annotations are limited to 262,144 bytes in total.
 remedy: >-
   Give users `kubectl apply --server-side --force-conflicts`, as `crdlint notes` does.

@@ -3,7 +3,7 @@ number: 25
 impact: risky
 summary: A default changes.
 reason: >-
-  The same manifest now gives another object.
+  A manifest that leaves the field out now gets a different value.
 remedy: >-
   Name both values in the upgrade note.
 link: https://kubernetes.io/docs/tasks/extend-kubernetes/custom-resources/custom-resource-definitions/#defaulting

@@ -5,4 +5,4 @@ summary: A description changes.
 reason: >-
   Only `kubectl explain` and the OpenAPI document show it.
 remedy: >-
-  Nothing, unless it changes with every release: then leave the version out of it.
+  Nothing. If it holds the chart's version, and so changes with every release, take the version out.

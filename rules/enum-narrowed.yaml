@@ -3,8 +3,8 @@ number: 29
 impact: breaking
 summary: An enum is added, or loses a value.
 reason: >-
-  Other values are rejected. Stored objects may keep their value until it is edited (from Kubernetes 1.30), but cannot
-  be created again.
+  Values that are not in the enum are rejected. From Kubernetes 1.30, a stored object can still be updated as long as
+  that value stays the same, but it cannot be created again.
 remedy: >-
   Keep the value, and say in the description that it is deprecated.
 link: https://kubernetes.io/docs/tasks/extend-kubernetes/custom-resources/custom-resource-definitions/#validation-ratcheting

@@ -5,6 +5,6 @@ summary: An enum is removed, or gains a value.
 reason: >-
   A cluster that keeps the old CRD rejects the new values.
 remedy: >-
-  Nothing in the CRD needs mending. Make sure that the upgrade delivers it.
+  The change itself is safe. If the CRD is in `crds/`, tell users to apply it, because `helm upgrade` will not.
 link: https://kubernetes.io/docs/tasks/extend-kubernetes/custom-resources/custom-resource-definitions/#validation
 mirror: enum-narrowed

@@ -3,9 +3,10 @@ number: 31
 impact: compatible
 summary: A field is added.
 reason: >-
-  A cluster that keeps the old CRD drops the field from every write. The change is risky if the field has a default,
-  and breaking if its name could hold other values before.
+  A cluster that keeps the old CRD drops the field from every write. The change is risky if the field has a default. It
+  is breaking if objects could already hold other values under that name, as in a map or with
+  `x-kubernetes-preserve-unknown-fields`.
 remedy: >-
-  Nothing in the CRD needs mending. Make sure that the upgrade delivers it.
+  The change itself is safe. If the CRD is in `crds/`, tell users to apply it, because `helm upgrade` will not.
 link: https://kubernetes.io/docs/tasks/extend-kubernetes/custom-resources/custom-resource-definitions/#field-pruning
 mirror: field-removed

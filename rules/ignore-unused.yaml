@@ -3,6 +3,6 @@ number: 35
 level: warning
 summary: An ignore or override in the configuration matches nothing.
 reason: >-
-  It is misspelt, or the change that it excused has shipped. Left in place, it may hide a later change.
+  It is misspelt, or the change that it was for has been released. Left in place, it may hide a later change.
 remedy: >-
   Correct the entry in `.crdlint.yaml`, or remove it.

@@ -3,6 +3,6 @@ number: 96
 level: error
 summary: A change has the impact that `diff --fail-on` names, or a worse one.
 reason: >-
-  `diff` applies no policy. This finding is its verdict, so that every format shows why it exits with 1.
+  `diff` has no policy of its own. It reports this finding so that every format shows why it exits with 1.
 remedy: >-
   Undo the change, or give `--fail-on` a higher impact.

@@ -1,7 +1,8 @@
 id: list-type-changed
 number: 39
 impact: risky
-summary: The type or the keys of a list change.
+summary: >-
+  `x-kubernetes-list-type` or `x-kubernetes-list-map-keys` changes.
 reason: >-
   Server-side apply merges the list differently. It is breaking if items that were allowed now count as duplicates.
 remedy: >-

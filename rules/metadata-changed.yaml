@@ -3,6 +3,6 @@ number: 42
 impact: cosmetic
 summary: A label or an annotation of the CRD changes.
 reason: >-
-  No object is affected. Helm's own labels and annotations do not count: they belong to the delivery.
+  No object is affected. The labels and annotations that Helm uses to manage the CRD are not compared.
 remedy: >-
-  Nothing, unless it changes with every release: then leave the version out of it.
+  Nothing. If it holds the chart's version, and so changes with every release, take the version out.

@@ -3,7 +3,9 @@ number: 50
 level: error
 summary: Objects in the cluster would be rejected, changed or deleted.
 reason: >-
-  The API server accepts a narrower CRD without a look at the objects that it holds. They lose fields at once, and are refused at their next edit.
+  The API server accepts a stricter CRD without checking the objects that it already stores. They lose removed fields at
+  once, and can be refused at their next update.
 remedy: >-
-  Save the objects and change them to fit the new CRD, at their source too, before you upgrade.
+  Before you upgrade, back up the objects and change them to fit the new CRD. Change the manifests that they come from
+  too.
 link: https://kubernetes.io/docs/tasks/extend-kubernetes/custom-resources/custom-resource-definitions/

@@ -1,9 +1,9 @@
 id: printer-column-changed
 number: 57
 impact: compatible
-summary: A column of `kubectl get` changes its content or its place.
+summary: A column of `kubectl get` changes its content or its position.
 reason: >-
   No object is affected, and the column is still there.
 remedy: >-
-  Nothing in the CRD needs mending. Make sure that the upgrade delivers it.
+  The change itself is safe. If the CRD is in `crds/`, tell users to apply it, because `helm upgrade` will not.
 link: https://kubernetes.io/docs/tasks/extend-kubernetes/custom-resources/custom-resource-definitions/#additional-printer-columns

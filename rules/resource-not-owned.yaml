@@ -3,9 +3,9 @@ number: 63
 level: warning
 summary: A hook that stayed in the cluster becomes an ordinary template.
 reason: >-
-  Helm refuses to take over a resource without its label and annotations, and hooks have none. Adopting a custom
-  resource is not enough, even with `--take-ownership`: Helm 3 leaves it unchanged, and Helm 4 fails on differing fields
-  without `--force-conflicts`.
+  Helm refuses to take over a resource that lacks its ownership label and annotations, and hooks lack them. Adopting a
+  custom resource is not enough, even with `--take-ownership`: Helm 3 leaves it unchanged, and Helm 4 fails on differing
+  fields without `--force-conflicts`.
 remedy: >-
   Give the resource a new name, or have users label and annotate it, and apply it if it is a custom resource;
   `crdlint plan` writes the steps.

@@ -1,8 +1,8 @@
 id: role-lacks-crd
 number: 150
 level: warning
-summary: A role lists every kind of the chart's API group but a new one.
+summary: An RBAC role lists every kind of the chart's API group except a new one.
 reason: >-
-  An operator that watches a kind which it may not list does not start.
+  An operator fails to start if it watches a kind that it is not allowed to list.
 remedy: >-
-  Add the new resource to the role, unless its holders are meant to go without.
+  Add the new resource to the role, unless the omission is deliberate.

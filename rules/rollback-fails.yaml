@@ -3,8 +3,8 @@ number: 66
 level: note
 summary: A plain rollback of this release fails.
 reason: >-
-  The server refuses a CRD that lacks a stored version. And Helm 3 fails on a kept resource that comes back into the
-  release; a second rollback passes, but leaves what only the newer release had.
+  The server refuses a CRD that lacks a stored version. Helm 3 also fails when a resource with `helm.sh/resource-policy:
+  keep` returns to the release. A second rollback then succeeds, but leaves behind what the newer release added.
 remedy: >-
-  `crdlint plan --rollback` writes the way back.
+  `crdlint plan --rollback` prints a script that rolls back safely.
 link: https://github.com/helm/helm/issues/8228

@@ -3,7 +3,8 @@ number: 68
 impact: breaking
 summary: The scale subresource is switched on.
 reason: >-
-  Every write must now have replicas from 0 to 2147483647. That is compatible if the schema already said so.
+  The server now requires the replica fields to be between 0 and 2147483647. That is compatible if the schema already
+  required it.
 remedy: >-
   Bound the replica fields in the schema, and tell users of the limit.
 link: https://kubernetes.io/docs/tasks/extend-kubernetes/custom-resources/custom-resource-definitions/#scale-subresource

@@ -3,8 +3,8 @@ number: 78
 level: warning
 summary: A CRD drops a version that clusters may have stored objects in.
 reason: >-
-  `status.storedVersions` lists every version that was ever the storage version and never shrinks by itself. The
-  server refuses a CRD that lacks one of them, and patching the list without rewriting the objects makes those
+  `status.storedVersions` lists every version that was ever the storage version, and the server never removes one by
+  itself. It refuses a CRD that lacks a listed version. Editing the list without first rewriting the objects makes them
   unreadable.
 remedy: >-
   Keep the version with `served: false`, or have users migrate their objects; `crdlint plan` writes the steps.

@@ -1,10 +1,10 @@
 id: unknown-fields-kept
 number: 81
 impact: compatible
-summary: An object starts to keep fields that it does not declare.
+summary: An object starts to keep undeclared fields, as with `x-kubernetes-preserve-unknown-fields`.
 reason: >-
-  Everything that was stored still is.
+  Every value that was stored before is still stored.
 remedy: >-
-  Nothing in the CRD needs mending. Make sure that the upgrade delivers it.
+  The change itself is safe. If the CRD is in `crds/`, tell users to apply it, because `helm upgrade` will not.
 link: https://kubernetes.io/docs/tasks/extend-kubernetes/custom-resources/custom-resource-definitions/#controlling-pruning
 mirror: unknown-fields-pruned

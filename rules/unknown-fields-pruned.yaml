@@ -1,7 +1,7 @@
 id: unknown-fields-pruned
 number: 82
 impact: breaking
-summary: An object stops keeping fields that it does not declare.
+summary: An object stops keeping undeclared fields.
 reason: >-
   The server hides them from every read at once, and erases them with the next write.
 remedy: >-

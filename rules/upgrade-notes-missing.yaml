@@ -3,8 +3,8 @@ number: 83
 level: error
 summary: This version has no note that tells users what to do about its CRD changes.
 reason: >-
-  Helm says nothing when it leaves a CRD behind, so the note is the only warning that users get. It has to be for this
-  version, speak of CRDs and, where users must act, give or link to a command for every affected CRD.
+  Helm prints no warning when it leaves a CRD out of date, so the note is the only one that users get. It must be for
+  this version and mention CRDs. If users have to act, it must give or link to a command for every affected CRD.
 remedy: >-
   Run `crdlint fix`, or publish what `crdlint notes` prints.
 link: https://helm.sh/docs/chart_best_practices/custom_resource_definitions/

@@ -3,8 +3,8 @@ number: 99
 level: error
 summary: The new chart's `values.schema.json` refuses the values of the release.
 reason: >-
-  Helm checks the values before it renders, and stops with an error. An upgrade reuses the values of the release,
-  which may hold keys that the new chart no longer allows.
+  Helm validates the values before it renders, and stops with an error. The release's current values may have keys that
+  the new chart no longer allows.
 remedy: >-
   Correct the value, or remove it with `--set KEY=null`.
 link: https://helm.sh/docs/topics/charts/#schema-files

@@ -3,8 +3,9 @@ number: 87
 impact: compatible
 summary: An API version is added.
 reason: >-
-  Clients of the other versions go on as before. kubectl switches to the new one if it ranks higher.
+  Clients of the other versions are not affected. kubectl switches to the new version if it has a higher priority, as v1
+  has over v1beta1.
 remedy: >-
-  Nothing in the CRD needs mending. Make sure that the upgrade delivers it.
+  The change itself is safe. If the CRD is in `crds/`, tell users to apply it, because `helm upgrade` will not.
 link: https://kubernetes.io/docs/tasks/extend-kubernetes/custom-resources/custom-resource-definition-versioning/#version-priority
 mirror: version-removed

@@ -1,8 +1,9 @@
 id: version-embedded-in-crd
 number: 89
 level: warning
-summary: CRDs hold the chart's or the app's version, so they change with every release.
+summary: CRDs contain the chart's or the app's version, so they change with every release.
 reason: >-
-  Helm does not deliver the change, so the version in a cluster's CRDs misleads, and real changes hide among the noise.
+  `helm upgrade` does not update these CRDs, so the version that a cluster shows is misleading, and real changes are
+  hard to spot.
 remedy: >-
   Leave the version out of descriptions, links and labels.

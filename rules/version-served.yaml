@@ -3,8 +3,8 @@ number: 92
 impact: compatible
 summary: A version starts to be served.
 reason: >-
-  Clients of the other versions go on as before.
+  Clients of the other versions are not affected.
 remedy: >-
-  Nothing in the CRD needs mending. Make sure that the upgrade delivers it.
+  The change itself is safe. If the CRD is in `crds/`, tell users to apply it, because `helm upgrade` will not.
 link: https://kubernetes.io/docs/tasks/extend-kubernetes/custom-resources/custom-resource-definition-versioning/
 mirror: version-unserved

@@ -22,7 +22,7 @@ pub struct BaselineFlags {
     /// The chart, git ref or chart repository to compare with [default: the chart's last release]
     #[arg(long, value_name = "OLD")]
     against: Option<String>,
-    /// The branch whose merge base is used where no tag is [default: from CI, ct.yaml or the remote]
+    /// The branch to compare with, at its merge base, if the chart has no release tag [default: from CI, ct.yaml or the remote]
     #[arg(long, value_name = "BRANCH")]
     target_branch: Option<String>,
 }

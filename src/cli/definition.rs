@@ -29,7 +29,7 @@ Exit codes: 0 passed, 1 an error-level finding, 2 could not check.";
 pub enum Command {
     /// Check that each chart's version and notes announce its CRD changes
     Check(check::Args),
-    /// List the changes between two charts or sets of CRDs, with no policy
+    /// List the CRD changes between two charts or files, without checking versions or notes
     Diff(diff::Args),
     /// Print a script that upgrades a release safely, or rolls it back
     Plan(plan::Args),
@@ -39,7 +39,7 @@ pub enum Command {
     Fix(fix::Args),
     /// Write a first .crdlint.yaml that accepts what is unreleased today
     Init,
-    /// Judge every past release
+    /// Check every past release, and show the results as a table
     History(history::Args),
     /// Compare a live cluster and its objects with a chart, changing nothing
     Preflight(preflight::Args),

@@ -9,9 +9,9 @@ use crate::report::Impact;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// The chart, or file or folder of CRDs, before; `-` for standard input
+    /// The old chart, CRD file or folder of CRDs; `-` for standard input
     old: String,
-    /// The chart, or file or folder of CRDs, after; `-` for standard input
+    /// The new chart, CRD file or folder of CRDs; `-` for standard input
     new: String,
     /// Exit with 1 if a change has this impact or a worse one, or if a new CRD is invalid
     #[arg(long, value_name = "IMPACT")]

@@ -23,7 +23,7 @@ pub struct Args {
     /// Show the edits as a diff, and write nothing
     #[arg(long)]
     dry_run: bool,
-    /// Set the version even where a later pull request usually does
+    /// Also set the version in a repository that normally does so in a separate release commit
     #[arg(long)]
     release: bool,
 }

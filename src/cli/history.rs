@@ -13,10 +13,10 @@ pub struct Args {
     /// The charts [default: every chart under the current directory]
     #[arg(value_name = "CHART")]
     charts: Vec<String>,
-    /// The first release to judge
+    /// The first release to check
     #[arg(long, value_name = "VERSION")]
     from: Option<String>,
-    /// The last release to judge
+    /// The last release to check
     #[arg(long, value_name = "VERSION")]
     to: Option<String>,
 }

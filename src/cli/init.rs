@@ -29,7 +29,7 @@ pub fn run(shared: &Shared) -> Result<Exit> {
     ))?;
     let report = super::check::report(&options)?;
     if !report.passed() {
-        emit::inform("the check still fails; the backlog takes in only what is committed");
+        emit::inform("the check still fails; the configuration accepts only committed changes");
         shared.emit(&destinations, &report)?;
     }
     Ok(Exit::of(&report))

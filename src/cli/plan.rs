@@ -17,7 +17,7 @@ pub struct Args {
     chart: Option<String>,
     #[command(flatten)]
     baseline: BaselineFlags,
-    /// Print the way back to the old chart
+    /// Print a script that rolls back to the old chart
     #[arg(long)]
     rollback: bool,
     /// Print only the steps before and after the upgrade, for a release that Flux or Argo CD runs

@@ -19,7 +19,7 @@ pub struct Shared {
     /// artifacthub, and `preflight` also script.
     #[arg(long, global = true, value_name = "FORMAT[=FILE]")]
     pub format: Vec<Destination>,
-    /// What a CRD change asks of a release [default: helm]
+    /// Which version bump and notes a CRD change requires [default: helm]
     #[arg(long, global = true, value_parser = ["helm", "strict", "semver", "notes"])]
     pub policy: Option<String>,
     /// The configuration file, in place of the one in the repository
@@ -28,13 +28,13 @@ pub struct Shared {
     /// When to use colour
     #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
     pub color: ColorChoice,
-    /// Show every change and finding, with nothing folded
+    /// Show every change and finding, without grouping or shortening them
     #[arg(long, global = true)]
     pub all: bool,
-    /// Also tell how the check ran, and repeat the findings that the last release had too
+    /// Also explain how the check ran, and show the warnings that the last release had too
     #[arg(long, global = true)]
     pub verbose: bool,
-    /// Show the whole object that each breaking change hurts
+    /// For each breaking change, print a complete example object that it breaks
     #[arg(long, global = true)]
     pub witnesses: bool,
     /// Render both charts with this values file; may be repeated
@@ -46,26 +46,26 @@ pub struct Shared {
     /// Render both charts for this version of Kubernetes
     #[arg(long, global = true, value_name = "VERSION")]
     pub kube_version: Option<String>,
-    /// The old chart's version, where Chart.yaml holds a placeholder
+    /// The old chart's version, if Chart.yaml holds a placeholder
     #[arg(long, global = true, value_name = "VERSION")]
     pub old_version: Option<String>,
-    /// The new chart's version, where Chart.yaml holds a placeholder
+    /// The new chart's version, if Chart.yaml holds a placeholder
     #[arg(long, global = true, value_name = "VERSION")]
     pub new_version: Option<String>,
-    /// Skip the checks on other resources, and render only where a template can yield a CRD
+    /// Check only CRDs, and run Helm only if a template can produce one
     #[arg(long, global = true)]
     pub crds_only: bool,
-    /// Download the dependencies that a chart declares and does not vendor
+    /// Download the dependencies that are in Chart.yaml but not in charts/
     #[arg(long, global = true)]
     pub fetch_dependencies: bool,
-    /// Follow links that lead out of the repository
+    /// Follow symbolic links that lead out of the repository
     #[arg(long, global = true)]
     pub follow_outside_links: bool,
-    /// The time that one `helm template` may take
+    /// The time limit for one `helm template`
     #[arg(long, global = true, value_name = "SECONDS", default_value_t = limits::RENDER_SECONDS)]
     #[arg(value_parser = clap::value_parser!(u64).range(1..=86_400))]
     pub render_timeout: u64,
-    /// The time that the whole command may take [default: 600, and no limit for history, init and preflight]
+    /// The time limit for the whole command [default: 600, and no limit for history, init and preflight]
     #[arg(long, global = true, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..))]
     pub timeout: Option<u64>,
 }

@@ -83,7 +83,7 @@ fn chart_lines(chart: &DiscoveredChart) -> Vec<String> {
     }
     let tags = match &chart.tags {
         Some((number, last)) => format!("{number}, up to {last}"),
-        None => "none found; `tag-pattern` names an unusual form".into(),
+        None => "none found; if there are some, set `tag-pattern`".into(),
     };
     let mut lines = vec![
         format!("{} ({})", chart.name, chart.path),
@@ -119,7 +119,7 @@ fn chart_lines(chart: &DiscoveredChart) -> Vec<String> {
 pub fn configuration(found: &Discovery) -> String {
     let mut text = String::from(
         "config-version: 1\n\n\
-         # What a CRD change asks of a release: helm, strict, semver or notes. Without this key it is helm, and\n\
+         # What a CRD change requires: helm, strict, semver or notes. Without this key it is helm, and\n\
          # a missing major is only a warning for a chart whose version is the app's or a date.\n\
          # policy: helm\n\n\
          # Each pull request brings the note for its own CRD changes, also where the version is set later.\n\
@@ -127,7 +127,7 @@ pub fn configuration(found: &Discovery) -> String {
     );
     if let Some(commit) = &found.backlog {
         text += &format!(
-            "\n# Unreleased changes up to this commit are accepted. The next release makes this key idle.\n\
+            "\n# Unreleased changes up to this commit are accepted. After the next release, this key has no effect.\n\
              backlog: \"{commit}\"\n"
         );
     }
@@ -139,8 +139,7 @@ pub fn configuration(found: &Discovery) -> String {
         }
     }
     if !found.ignores.is_empty() {
-        text +=
-            "\n# Errors that the charts have today. Take each out when it is mended.\noverrides:\n";
+        text += "\n# Errors that the charts have today. Remove each entry when it is fixed.\noverrides:\n";
         for (chart, ignores) in &found.ignores {
             text += &format!("  {}:\n    ignore:\n", yaml_scalar(chart));
             text.extend(

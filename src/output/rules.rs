@@ -90,7 +90,13 @@ pub fn json(rules: &[Rule]) -> String {
 
 pub fn markdown(rules: &[Rule]) -> String {
     let mut text = String::from(
-        "# Rules\n\n`crdlint explain --format markdown` writes this page from `rules/`.\n",
+        "# Rules\n\n\
+         A report names a rule in brackets, as in `breaking[field-removed]`. `crdlint explain field-removed` prints its \
+         entry below.\n\n\
+         A *change* is a difference between two CRDs, and has an [impact](verdicts.md). A *finding* is a problem with a \
+         release or a cluster, and has a level: an `error` fails the check. A *plain upgrade* is `helm upgrade` with no \
+         other step.\n\n\
+         `crdlint explain --format markdown` writes this page from `rules/`.\n",
     );
     for (title, measure, rules) in by_kind(rules).filter(|(.., rules)| !rules.is_empty()) {
         text += &format!("\n## {title}\n\n| Rule | {measure} | Meaning |\n| --- | --- | --- |\n");

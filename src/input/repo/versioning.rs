@@ -63,7 +63,7 @@ pub fn infer(branch: &Branch, releases: &ReleaseTags) -> Result<(Versioning, Str
     }
     Ok((
         Versioning::Own,
-        "nothing ties it to the app or to a date".into(),
+        "the chart's version follows neither appVersion nor the calendar".into(),
     ))
 }
 
