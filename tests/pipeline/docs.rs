@@ -1,51 +1,108 @@
 //! Holds the README and the docs to the binary.
 
+use std::collections::HashSet;
 use std::fs;
 
-use pulldown_cmark::{Event, Parser, Tag};
+use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 
-use crate::common::{BINARY, Run, Sandbox, assert_current, crdlint, project};
+use crate::common::{BINARY, Ran, Run, Sandbox, assert_current, crdlint, project};
 use crate::snippet;
 
-#[test]
-fn the_readme_shows_what_its_command_prints() {
-    let block = snippet("README.md", "$ cargo run");
-    let command = block.lines().next().unwrap();
-    let arguments: Vec<&str> = command
-        .strip_prefix("$ cargo run -q -- ")
-        .unwrap()
-        .split(' ')
-        .collect();
-    // It needs no other tool.
-    let ran = Sandbox::new()
-        .command(BINARY)
-        .current_dir(project(""))
-        .env("PATH", "")
-        .args(arguments)
-        .run();
-    let actual = format!("{command}\n{}", ran.exits(1).stdout);
-    assert_current(
-        "README.md",
-        &fs::read_to_string(project("README.md"))
-            .unwrap()
-            .replace(&block, &actual),
-    );
+/// The pages whose examples run in the repository that `scripts/demo.sh` makes.
+const DEMO_PAGES: &[&str] = &[
+    "ci",
+    "configuration",
+    "formats",
+    "install",
+    "install-checks",
+    "limits",
+    "local-use",
+    "model",
+    "release-notes",
+    "rendering",
+    "upgrading",
+    "validity",
+    "verdicts",
+];
+
+fn demo() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox
+        .command(project("scripts/demo.sh"))
+        .arg("demo")
+        .run()
+        .exits(0);
+    sandbox
+}
+
+fn shell(sandbox: &Sandbox, command: &str) -> Ran {
+    let script = format!("exec 2>&1\n{command}");
+    sandbox
+        .command("sh")
+        .current_dir(sandbox.path("demo"))
+        .args(["-c", &script])
+        .run()
+}
+
+/// A `console` block with what its commands print today. A command is a line after `$ `, with its here-document.
+fn replayed(sandbox: &Sandbox, block: &str) -> String {
+    let mut transcript = String::new();
+    let mut lines = block.split_inclusive('\n');
+    while let Some(line) = lines.next() {
+        let Some(mut command) = line.strip_prefix("$ ").map(String::from) else {
+            continue;
+        };
+        if command.ends_with("<<'EOF'\n") {
+            command.extend(lines.by_ref().take_while(|line| *line != "EOF\n"));
+            command += "EOF\n";
+        }
+        transcript += &format!("$ {command}{}", shell(sandbox, &command).stdout);
+    }
+    transcript
 }
 
 #[test]
-fn the_readmes_commands_run() {
-    let repository = crate::unannounced();
-    let block = snippet("README.md", "crdlint history");
+fn every_page_shows_what_its_commands_print() {
+    for name in DEMO_PAGES {
+        let file = format!("docs/{name}.md");
+        let page = fs::read_to_string(project(&file)).unwrap();
+        let sandbox = demo();
+        let mut actual = String::new();
+        let mut copied = 0;
+        for (event, place) in Parser::new(&page).into_offset_iter() {
+            if let Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(language))) = event
+                && &*language == "console"
+            {
+                let (opening, rest) = page[place.clone()].split_once('\n').unwrap();
+                let (block, closing) = rest.split_at(rest.rfind('\n').unwrap() + 1);
+                actual += &page[copied..place.start];
+                actual += &format!("{opening}\n{}{closing}", replayed(&sandbox, block));
+                copied = place.end;
+            }
+        }
+        assert!(copied > 0, "{file} has no example");
+        assert_current(&file, &(actual + &page[copied..]));
+    }
+}
+
+#[test]
+fn the_readmes_picture_is_current() {
+    let sandbox = Sandbox::new();
+    let ran = sandbox
+        .command("python3")
+        .arg(project("scripts/screenshot.py"))
+        .arg(BINARY)
+        .run();
+    assert_current("docs/report.svg", &ran.exits(0).stdout);
+}
+
+#[test]
+fn the_readmes_commands_for_a_maintainer_run() {
+    let sandbox = demo();
+    let block = snippet("README.md", "crdlint fix");
     for (index, line) in block.lines().enumerate() {
-        let arguments: Vec<&str> = line
-            .split('#')
-            .next()
-            .unwrap()
-            .split_whitespace()
-            .skip(1)
-            .collect();
         // Only the first comes before the fix.
-        repository.crdlint(&arguments).exits(i32::from(index == 0));
+        shell(&sandbox, line).exits(i32::from(index == 0));
     }
 }
 
@@ -60,7 +117,7 @@ fn the_rule_reference_is_current() {
 }
 
 #[test]
-fn every_link_leads_to_a_file_and_the_readme_names_every_page() {
+fn every_link_leads_somewhere_and_the_readme_names_every_page() {
     let readme = fs::read_to_string(project("README.md")).unwrap();
     let pages: Vec<_> = fs::read_dir(project("docs"))
         .unwrap()
@@ -75,19 +132,36 @@ fn every_link_leads_to_a_file_and_the_readme_names_every_page() {
     }
     for page in pages.iter().chain([&project("README.md")]) {
         for event in Parser::new(&fs::read_to_string(page).unwrap()) {
-            if let Event::Start(Tag::Link { dest_url, .. }) = event {
-                let file = page
-                    .parent()
-                    .unwrap()
-                    .join(dest_url.split('#').next().unwrap());
-                assert!(
-                    dest_url.contains("://") || file.exists(),
-                    "{}: {dest_url}",
-                    page.display()
-                );
+            if let Event::Start(Tag::Link { dest_url, .. }) = event
+                && !dest_url.contains("://")
+            {
+                let (file, anchor) = dest_url.split_once('#').unwrap_or((&dest_url, ""));
+                let file = if file.is_empty() {
+                    page.clone()
+                } else {
+                    page.with_file_name(file)
+                };
+                let is_found = file.exists()
+                    && (anchor.is_empty()
+                        || anchors(&fs::read_to_string(file).unwrap()).contains(anchor));
+                assert!(is_found, "{}: {dest_url}", page.display());
             }
         }
     }
+}
+
+/// The anchors that GitHub gives the headings of a page.
+fn anchors(page: &str) -> HashSet<String> {
+    let anchor = |heading: &str| {
+        let words = heading.trim_start_matches('#').trim().to_lowercase();
+        words
+            .replace(' ', "-")
+            .replace(|c: char| !c.is_alphanumeric() && c != '-', "")
+    };
+    page.lines()
+        .filter(|line| line.starts_with('#'))
+        .map(anchor)
+        .collect()
 }
 
 #[test]
