@@ -52,22 +52,23 @@ impl Quotable {
         &self,
         wanted: impl Iterator<Item = (&'a Spot, &'a Position)>,
     ) -> HashMap<&'a Spot, KeyText> {
-        let mut by_file = BTreeMap::<&str, Vec<(&Spot, u32)>>::new();
+        let mut by_file = BTreeMap::<&str, BTreeMap<u32, Vec<&Spot>>>::new();
         for (spot, place) in wanted {
-            by_file
-                .entry(&place.file)
-                .or_default()
-                .push((spot, place.line));
+            let by_line = by_file.entry(&place.file).or_default();
+            by_line.entry(place.line).or_default().push(spot);
         }
         let mut texts = HashMap::new();
-        for (name, spots) in by_file {
+        for (name, by_line) in by_file {
             // The verdict stands without its illustration.
             let Some(Ok(text)) = self.0.get(name).map(File::lossy_text) else {
                 continue;
             };
-            let lines: Vec<&str> = text.lines().collect();
-            for (spot, number) in spots {
-                texts.extend(key_text(&lines, number, spot.key.as_deref()).map(|it| (spot, it)));
+            let mut lines = (1..).zip(text.lines()).peekable();
+            for (number, spots) in by_line {
+                while lines.next_if(|(at, _)| *at < number).is_some() {}
+                for spot in spots {
+                    texts.extend(key_text(lines.clone(), spot.key.as_deref()).map(|it| (spot, it)));
+                }
             }
         }
         texts
@@ -94,10 +95,12 @@ pub fn read(changes: &[Change], findings: &[Finding], old: &Quotable, new: &Quot
     excerpts
 }
 
-fn key_text(lines: &[&str], number: u32, key: Option<&str>) -> Option<KeyText> {
-    let (line, rest) = lines
-        .get((number as usize).checked_sub(1)?..)?
-        .split_first()?;
+/// The text of `key`, which is on the first of the numbered `lines`.
+fn key_text<'a>(
+    mut lines: impl Iterator<Item = (u32, &'a str)>,
+    key: Option<&str>,
+) -> Option<KeyText> {
+    let (number, line) = lines.next()?;
     let line = SourceLine::new(number, line);
     let Some(key) = key else {
         return Some(KeyText {
@@ -111,8 +114,7 @@ fn key_text(lines: &[&str], number: u32, key: Option<&str>) -> Option<KeyText> {
     let is_inside = |line: &SourceLine| {
         line.indent() > column || (line.indent() == column && line.text[column..].starts_with("- "))
     };
-    let value = (number + 1..)
-        .zip(rest)
+    let value = lines
         .take(MOST_COMPARED)
         .map(|(number, line)| SourceLine::new(number, line))
         .take_while(is_inside)

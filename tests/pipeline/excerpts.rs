@@ -98,6 +98,21 @@ fn a_removed_field_is_shown_from_the_old_file() {
 }
 
 #[test]
+fn three_changes_show_their_source_and_all_do_on_request() {
+    let sandbox = example();
+    let fields = (0..6).map(|n| (format!("gone{n}"), serde_json::json!({"type": "string"})));
+    crate::add_fields(&sandbox, OLD, fields);
+    let shown = |flag| {
+        sandbox
+            .crdlint(&["diff", OLD, NEW, flag])
+            .stdout
+            .matches("- old\n")
+            .count()
+    };
+    assert_eq!((shown("--verbose"), shown("--all")), (3, 7));
+}
+
+#[test]
 fn a_template_is_shown_as_it_is_written() {
     let sandbox = with_keywords("maximum: 10", "maximum: {{ .Values.most }}");
     for side in ["old", "new"] {
