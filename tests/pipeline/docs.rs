@@ -10,6 +10,7 @@ use crate::snippet;
 
 /// The pages whose examples run in the repository that `scripts/demo.sh` makes.
 const DEMO_PAGES: &[&str] = &[
+    "architecture",
     "ci",
     "configuration",
     "formats",
