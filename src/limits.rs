@@ -25,6 +25,12 @@ pub const YAML_MAPPINGS: usize = 500_000;
 pub const CHART_MAPPINGS: usize = 1_000_000;
 /// Different forms of one CRD in one chart.
 pub const VARIANTS: usize = 100;
+/// Files in a repository under `review`.
+pub const REPOSITORY_FILES: usize = 500_000;
+/// Files and objects that the kustomizations of one entry point take in, with each repeat counted.
+pub const KUSTOMIZE_STEPS: usize = 200_000;
+/// Helm releases in one `audit`.
+pub const RELEASES: usize = 10_000;
 /// Patterns in a `.helmignore`.
 pub const IGNORE_PATTERNS: usize = 1000;
 /// Memory that the anchors and aliases of one YAML file may take.

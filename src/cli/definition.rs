@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use super::shared::Shared;
-use super::{check, diff, explain, fix, history, manual, notes, plan, preflight};
+use super::{audit, check, diff, explain, fix, history, manual, notes, plan, preflight, review};
 
 /// Checks that a Helm chart's version and notes tell users about its CRD changes.
 #[derive(Debug, Parser)]
@@ -43,6 +43,10 @@ pub enum Command {
     History(history::Args),
     /// Compare a live cluster and its objects with a chart, changing nothing
     Preflight(preflight::Args),
+    /// Judge the chart version bumps in a repository for Flux, Argo CD, helmfile or kustomize
+    Review(review::Args),
+    /// Compare every Helm release in a cluster with the live CRDs, changing nothing
+    Audit(audit::Args),
     /// List the rules, or explain one
     Explain(explain::Args),
     /// Print completions for a shell
@@ -75,34 +79,21 @@ impl Cli {
 
 /// Whether a shared flag has an effect on a command.
 fn uses(command: &str, flag: &str) -> bool {
-    let commands: &[&str] = match flag {
-        "format" | "color" => &[
-            "check",
-            "diff",
-            "plan",
-            "notes",
-            "fix",
-            "history",
-            "preflight",
-            "explain",
-        ],
-        "all" => &["check", "diff", "history", "preflight"],
-        "verbose" => &["check", "notes", "fix"],
-        "witnesses" => &["check", "diff", "preflight"],
-        "policy" | "config" => &["check", "plan", "notes", "fix", "history"],
-        "old_version" | "new_version" => &["check", "plan", "notes", "fix"],
-        "crds_only" => &["check", "plan", "notes", "fix", "preflight"],
-        _ => &[
-            "check",
-            "diff",
-            "plan",
-            "notes",
-            "fix",
-            "history",
-            "preflight",
-        ],
-    };
-    commands.contains(&command) || (command == "init" && flag == "timeout")
+    let is_one_of = |names: &str| names.split(' ').any(|name| name == command);
+    let reads_charts = is_one_of("check diff plan notes fix history preflight review");
+    match flag {
+        "format" | "color" => reads_charts || is_one_of("audit explain"),
+        "timeout" => reads_charts || is_one_of("audit init"),
+        "all" => is_one_of("check diff history preflight review audit"),
+        "verbose" => is_one_of("check notes fix review"),
+        "witnesses" => is_one_of("check diff preflight review"),
+        "policy" => is_one_of("check plan notes fix history"),
+        "config" => is_one_of("check plan notes fix history review"),
+        "old_version" | "new_version" => is_one_of("check plan notes fix"),
+        "crds_only" => is_one_of("check plan notes fix preflight"),
+        "fetch_dependencies" => reads_charts && command != "review",
+        _ => reads_charts,
+    }
 }
 
 /// Moves the command's name before every flag, or puts `check` there if the line names none.

@@ -16,6 +16,9 @@ pub struct Args {
     /// Exit with 1 if a change has this impact or a worse one, or if a new CRD is invalid
     #[arg(long, value_name = "IMPACT")]
     fail_on: Option<Threshold>,
+    /// Try these manifests under the new CRDs, and exit with 1 if one is hurt: a file, a folder or `-`; may be repeated
+    #[arg(long, value_name = "PATH")]
+    objects: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, clap::ValueEnum)]
@@ -38,6 +41,7 @@ pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
         old: &args.old,
         new: &args.new,
         fail_on,
+        objects: &args.objects,
     };
     let reading = shared.reading()?;
     let report = meter::during("comparing CRDs", |_| diff::run(&request, &reading))?;

@@ -1,8 +1,11 @@
 //! The command line: flags, the environment, writing and printing, and the exit code. It is no part of the library's
 //! interface.
 
+mod audit;
 mod check;
+mod cluster;
 mod definition;
+mod deployer;
 mod destination;
 mod diff;
 mod emit;
@@ -16,6 +19,7 @@ mod meter;
 mod notes;
 mod plan;
 mod preflight;
+mod review;
 mod run;
 mod shared;
 

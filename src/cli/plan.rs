@@ -1,6 +1,7 @@
 //! `crdlint plan`.
 
 use super::check::BaselineFlags;
+use super::deployer;
 use super::emit;
 use super::exit::Exit;
 use super::meter;
@@ -10,6 +11,7 @@ use crate::error::{Error, Result};
 use crate::judge::upgrade::Deployer;
 use crate::output::OutputFormat;
 use crate::output::script::{self, Direction, ScriptRequest, refusal};
+use crate::report::DeployerKind;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -23,6 +25,9 @@ pub struct Args {
     /// Print only the steps before and after the upgrade, for a release that Flux or Argo CD runs
     #[arg(long)]
     no_helm: bool,
+    /// What deploys the release; for flux and argocd, print only the steps around their sync [default: helm]
+    #[arg(long, value_parser = deployer::parser(), conflicts_with = "no_helm")]
+    deployer: Option<DeployerKind>,
 }
 
 pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
@@ -46,7 +51,7 @@ pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
         deployers: if args.no_helm {
             Deployer::CONTROLLERS
         } else {
-            Deployer::HELMS
+            Deployer::of_kind(args.deployer.unwrap_or(DeployerKind::Helm))
         },
         new_version: &publication.version,
         defaults: Vec::from_iter(publication.chart.clone().map(|chart| ("CHART", chart))),

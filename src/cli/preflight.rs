@@ -1,7 +1,9 @@
 //! `crdlint preflight`.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use super::cluster::ClusterFlags;
+use super::deployer;
 use super::exit::Exit;
 use super::meter;
 use super::plan;
@@ -9,32 +11,29 @@ use super::shared::Shared;
 use crate::commands::preflight::{self, ObjectsRead, PreflightRequest};
 use crate::error::Result;
 use crate::input::render::Scope;
-use crate::input::tools::kubectl::Address;
 use crate::judge::upgrade::Deployer;
 use crate::output::OutputFormat;
 use crate::output::script::{Direction, ScriptRequest};
+use crate::report::DeployerKind;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
     /// The chart to upgrade to
     chart: String,
-    /// The release, installed or about to be
-    #[arg(long, value_name = "NAME")]
-    release: String,
+    /// The release, installed or about to be [default under Argo CD: the chart's name]
+    #[arg(long, value_name = "NAME", required_unless_present = "deployer")]
+    release: Option<String>,
     /// The release's namespace [default: as in Helm]
     #[arg(short, long, env = "HELM_NAMESPACE", hide_env_values = true)]
     namespace: Option<String>,
-    /// The kubeconfig file [default: as in Helm]
-    #[arg(long, value_name = "FILE")]
-    kubeconfig: Option<PathBuf>,
-    /// The context in the kubeconfig [default: the current one]
-    #[arg(
-        long,
-        value_name = "NAME",
-        env = "HELM_KUBECONTEXT",
-        hide_env_values = true
-    )]
-    kube_context: Option<String>,
+    #[command(flatten)]
+    cluster: ClusterFlags,
+    /// What deploys the release
+    #[arg(long, default_value = "helm", value_parser = deployer::parser())]
+    deployer: DeployerKind,
+    /// Also try these manifests: a file, a folder or `-`; may be repeated
+    #[arg(long, value_name = "PATH")]
+    objects: Vec<String>,
     /// The chart that the release runs now; only needed to find drift in the crds/ folder of a subchart
     #[arg(long, value_name = "OLD")]
     against: Option<String>,
@@ -45,16 +44,12 @@ pub struct Args {
 
 pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
     let destinations = shared.report_destinations(&[OutputFormat::Script])?;
-    // Helm hands a plugin every variable, empty if it was not set.
-    let given = |value: &Option<String>| value.clone().filter(|value| !value.is_empty());
-    let address = Address {
-        kubeconfig: args.kubeconfig.clone(),
-        context: given(&args.kube_context),
-        namespace: given(&args.namespace),
-    };
+    let address = args.cluster.address(args.namespace.as_ref());
     let request = PreflightRequest {
         chart: &args.chart,
-        release: &args.release,
+        release: args.release.as_deref(),
+        deployer: args.deployer,
+        objects: &args.objects,
         against: args.against.as_deref(),
         address: &address,
         scope: if shared.crds_only {
@@ -74,10 +69,7 @@ pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
         preflight::run(&request, &reading, &show)
     })?;
 
-    let mut defaults = vec![
-        ("RELEASE", args.release.clone()),
-        ("NAMESPACE", result.namespace),
-    ];
+    let mut defaults = vec![("RELEASE", result.release), ("NAMESPACE", result.namespace)];
     defaults.extend(
         address
             .context
@@ -90,7 +82,7 @@ pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
     let script = ScriptRequest {
         comparison: &result.comparison,
         direction: Direction::Forward,
-        deployers: Deployer::HELMS,
+        deployers: Deployer::of_kind(args.deployer),
         new_version: &result.comparison.new_version,
         defaults,
     };

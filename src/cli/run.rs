@@ -7,7 +7,9 @@ use super::definition::{Cli, Command};
 use super::exit::Exit;
 use super::meter;
 use super::shared::Shared;
-use super::{check, diff, explain, fix, history, init, manual, notes, plan, preflight};
+use super::{
+    audit, check, diff, explain, fix, history, init, manual, notes, plan, preflight, review,
+};
 use crate::commands::pool;
 use crate::error::{Error, Result};
 use crate::input::tools::scratch;
@@ -34,10 +36,12 @@ pub fn run() -> ExitCode {
     ExitCode::from(exit as u8)
 }
 
-/// The time of `history`, `init` and `preflight` grows with a repository or a cluster, so they have no limit of their own.
+/// The time of `history`, `init`, `preflight` and `audit` grows with a repository or a cluster, so they have no limit of their own.
 fn time_limit(cli: &Cli) -> Option<u64> {
     match cli.command {
-        Command::History(_) | Command::Init | Command::Preflight(_) => cli.shared.timeout,
+        Command::History(_) | Command::Init | Command::Preflight(_) | Command::Audit(_) => {
+            cli.shared.timeout
+        }
         _ => cli.shared.timeout.or(Some(limits::COMMAND_SECONDS)),
     }
 }
@@ -64,6 +68,8 @@ fn dispatch(command: &Command, shared: &Shared) -> Result<Exit> {
         Command::History(args) => history::run(args, shared),
         Command::Init => init::run(shared),
         Command::Preflight(args) => preflight::run(args, shared),
+        Command::Review(args) => review::run(args, shared),
+        Command::Audit(args) => audit::run(args, shared),
         Command::Explain(args) => explain::run(args, shared),
         Command::Completions(args) => manual::completions(args, Cli::definition()),
         Command::Man => manual::page(&Cli::definition()),

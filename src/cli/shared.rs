@@ -65,7 +65,7 @@ pub struct Shared {
     #[arg(long, global = true, value_name = "SECONDS", default_value_t = limits::RENDER_SECONDS)]
     #[arg(value_parser = clap::value_parser!(u64).range(1..=86_400))]
     pub render_timeout: u64,
-    /// The time limit for the whole command [default: 600, and no limit for history, init and preflight]
+    /// The time limit for the whole command [default: 600, and no limit for history, init, preflight and audit]
     #[arg(long, global = true, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..))]
     pub timeout: Option<u64>,
 }

@@ -4,12 +4,14 @@ use super::excerpts::{self, Quotable};
 use super::reading::Reading;
 use crate::error::{Error, Result};
 use crate::input::chart::{Chart, Contents, SizeLimit, crds_dir};
+use crate::input::gitops::Manifests;
 use crate::input::render::{self, Inventory, RenderSettings, Scope};
 use crate::input::repo::dependencies::Loaded;
 use crate::input::source::remote::without_credentials;
 use crate::input::source::{self, Entry, File, Opener, Source, archive};
 use crate::judge::Evaluation;
 use crate::judge::chart_diff::VersionLabels;
+use crate::judge::manifest_objects::{self, CrdFate};
 use crate::judge::upgrade::Hazard;
 use crate::remark::{Remark, RemarkId};
 use crate::report::excerpt::Excerpts;
@@ -22,27 +24,29 @@ pub struct DiffRequest<'a> {
     pub new: &'a str,
     /// The least impact that fails.
     pub fail_on: Option<Impact>,
+    /// Manifests to try under the new CRDs.
+    pub objects: &'a [String],
 }
 
 pub fn run(request: &DiffRequest, reading: &Reading) -> Result<Report> {
     let (old_entry, new_entry) = open(&reading.opener, request)?;
+    let manifests = Manifests::given(&reading.opener, request.objects)?;
     let old = load(&old_entry, reading)?;
     let new = load(&new_entry, reading)?;
     let old_chart = old.as_ref().map(|old| &old.chart);
     let new_chart = new.as_ref().map(|new| &new.chart);
     let charts = old_chart.zip(new_chart);
     let settings = &reading.render;
-    let evaluation = if let Some((old, new)) = charts {
+    let (inventory, labels) = if let Some((old, new)) = charts {
         let inventory = Inventory::of_charts(Some(old), new, settings, Scope::Crds)?;
         // Without a cluster's state, no upgrade is looked at. Other resources could decide its outcome.
-        Evaluation::new(
-            None,
-            &Inventory {
+        (
+            Inventory {
                 state: None,
                 ..inventory
             },
-            &VersionLabels::of_charts(&old.metadata, &new.metadata, None),
-        )?
+            VersionLabels::of_charts(&old.metadata, &new.metadata, None),
+        )
     } else {
         let (old, new) = rayon::join(
             || crds(&old_entry, old_chart, settings),
@@ -54,8 +58,14 @@ pub fn run(request: &DiffRequest, reading: &Reading) -> Result<Report> {
             kube: settings.kube(),
             ..Inventory::default()
         };
-        Evaluation::new(None, &inventory, &VersionLabels::default())?
+        (inventory, VersionLabels::default())
     };
+    let evaluation = Evaluation::new(None, &inventory, &labels)?;
+    let tried = manifest_objects::check(
+        &CrdFate::between(&inventory.old, &inventory.new),
+        &manifests,
+        inventory.kube,
+    );
 
     let impact = evaluation
         .changes
@@ -94,10 +104,16 @@ pub fn run(request: &DiffRequest, reading: &Reading) -> Result<Report> {
         impact,
         crds: evaluation.crds.into_iter().map(entry).collect(),
         changes: evaluation.changes,
-        findings,
+        findings: [findings, tried.findings].concat(),
+        objects: (!request.objects.is_empty()).then_some(tried.hurt),
         purpose: Purpose::Diff,
         excerpts,
-        ..ChartReport::with_remarks(loading.chain(evaluation.remarks).chain(invalid))
+        ..ChartReport::with_remarks(
+            loading
+                .chain(evaluation.remarks)
+                .chain(invalid)
+                .chain(tried.remark),
+        )
     }]))
 }
 
@@ -146,10 +162,15 @@ fn verdict(
 fn open(opener: &Opener, request: &DiffRequest) -> Result<(Entry, Entry)> {
     let old = Source::parse(request.old);
     let new = Source::parse(request.new);
+    let inputs = [request.old, request.new]
+        .into_iter()
+        .chain(request.objects.iter().map(String::as_str));
+    if inputs.filter(|input| *input == "-").count() > 1 {
+        return Err(Error::Usage(
+            "only one side can be standard input, or else --objects".into(),
+        ));
+    }
     match (&old, &new) {
-        (Source::StandardInput, Source::StandardInput) => {
-            Err(Error::Usage("only one side can be standard input".into()))
-        }
         (Source::Git { path: None, .. }, _) | (Source::Git { .. }, Source::Path(_)) => {
             open_both(opener, &new, &old).map(|(new, old)| (old, new))
         }

@@ -1,5 +1,6 @@
 //! A module for each command. It joins the stages, and returns a report or the edits to make.
 
+pub mod audit;
 pub mod check;
 pub mod describe;
 pub mod diff;
@@ -11,3 +12,4 @@ pub mod pool;
 pub mod preflight;
 pub mod progress;
 pub mod reading;
+pub mod review;

@@ -2,6 +2,7 @@
 
 pub mod chart;
 pub mod cluster;
+pub mod gitops;
 pub mod render;
 pub mod repo;
 pub mod source;

@@ -9,7 +9,7 @@ use crate::remark::{Remark, RemarkId};
 use crate::report::{Effect, Finding, HurtObject, Impact, Level};
 use crate::rules::Rule;
 use crate::schema::KubeVersion;
-use crate::schema::apiserver::{Path, PathStep};
+use crate::schema::apiserver::{Fault, Path, PathStep};
 use crate::schema::crd::{Crd, Version};
 use crate::schema::object_check::{ObjectHarm, Replacement};
 use crate::words;
@@ -50,9 +50,51 @@ pub struct CensusResult {
     pub unmet: Option<(String, usize)>,
 }
 
+/// A harm, as a report tells it.
+pub struct Hurt {
+    pub effect: Effect,
+    pub path: Option<Path>,
+    pub ratcheted: bool,
+}
+
+impl Hurt {
+    /// The error is a check that could not be decided.
+    pub fn of(harm: ObjectHarm) -> Result<Self, Fault> {
+        let ratcheted = matches!(
+            harm,
+            ObjectHarm::Rejected {
+                ratcheted: true,
+                ..
+            }
+        );
+        let (effect, path) = match harm {
+            ObjectHarm::NotServed => (Effect::NotServed, None),
+            ObjectHarm::Rejected { path, .. } => (Effect::Rejected, Some(path)),
+            ObjectHarm::Pruned(path) | ObjectHarm::NullDropped(path) => {
+                (Effect::Pruned, Some(path))
+            }
+            ObjectHarm::NullReplaced(path) => (Effect::Other, Some(path)),
+            ObjectHarm::Defaulted(path) | ObjectHarm::GainsField(path) => {
+                (Effect::Defaulted, Some(path))
+            }
+            ObjectHarm::Undecided(fault) => return Err(fault),
+        };
+        Ok(Self {
+            effect,
+            path,
+            ratcheted,
+        })
+    }
+}
+
 impl<'a> Census<'a> {
     /// `None` if no object can be affected.
-    pub fn new(crd: &'a Transition, kube: Option<KubeVersion>, show_values: bool) -> Option<Self> {
+    pub fn new(
+        crd: &'a Transition,
+        is_deleted: bool,
+        kube: Option<KubeVersion>,
+        show_values: bool,
+    ) -> Option<Self> {
         let cluster = crd.live.as_ref()?;
         let live = &*cluster.crd;
         let primary = live
@@ -60,7 +102,7 @@ impl<'a> Census<'a> {
             .filter(|storage| storage.served)
             .or(live.preferred_version())?;
         let future = match &crd.wanted {
-            _ if crd.leaves_release() && !cluster.kept => Future::Deleted,
+            _ if is_deleted => Future::Deleted,
             None => Future::LeftBehind,
             Some(wanted) if crd.impact > Impact::Cosmetic => Future::Replaced(Replacement {
                 live,
@@ -132,24 +174,13 @@ impl<'a> Census<'a> {
         let mut seen = BTreeSet::new();
         for harm in harms {
             self.is_harmed |= !matches!(harm, ObjectHarm::GainsField(_) | ObjectHarm::Undecided(_));
-            let ratcheted = matches!(
-                harm,
-                ObjectHarm::Rejected {
-                    ratcheted: true,
-                    ..
-                }
-            );
-            let (effect, path) = match harm {
-                ObjectHarm::NotServed => (Effect::NotServed, None),
-                ObjectHarm::Rejected { path, .. } => (Effect::Rejected, Some(path)),
-                ObjectHarm::Pruned(path) | ObjectHarm::NullDropped(path) => {
-                    (Effect::Pruned, Some(path))
-                }
-                ObjectHarm::NullReplaced(path) => (Effect::Other, Some(path)),
-                ObjectHarm::Defaulted(path) | ObjectHarm::GainsField(path) => {
-                    (Effect::Defaulted, Some(path))
-                }
-                ObjectHarm::Undecided(fault) => {
+            let Hurt {
+                effect,
+                path,
+                ratcheted,
+            } = match Hurt::of(harm) {
+                Ok(hurt) => hurt,
+                Err(fault) => {
                     let name = full_name(object);
                     self.first_question
                         .get_or_insert_with(|| format!("{} of {name} {}", fault.path, fault.cause));
@@ -190,6 +221,8 @@ impl<'a> Census<'a> {
             } else {
                 None
             },
+            file: None,
+            line: None,
         }
     }
 

@@ -7,7 +7,7 @@ use sha2::{Digest, Sha256};
 
 use super::{fold, relevance, sentences};
 use crate::input::source::join;
-use crate::report::{Change, ChartReport, Finding, HurtObject, Impact, Level, Report};
+use crate::report::{Change, ChartReport, Finding, HurtObject, Impact, Level, Purpose, Report};
 use crate::rules::Rule;
 use crate::yaml::Json;
 
@@ -166,7 +166,7 @@ impl ItemList {
             ItemKind::LiveObject,
             Level::Warning,
             message,
-            None,
+            object.file.as_deref().map(|file| (file, object.line)),
             identity,
         );
     }
@@ -201,7 +201,14 @@ type FileLine<'a> = Option<(&'a str, Option<u32>)>;
 /// A line that a forge can show. It cannot look into an archive or an old commit.
 fn locate(chart: &ChartReport, place: FileLine) -> (String, u32) {
     let chart_file = || join(chart.path.as_deref().unwrap_or_default(), "Chart.yaml");
+    let in_repository = place.filter(|(file, _)| !file.contains(".tgz/"));
+    if let Some(pin) = &chart.pin
+        && in_repository.is_none()
+    {
+        return (pin.file.clone(), pin.line.max(1));
+    }
     let (file, line) = match place {
+        None if chart.purpose == Purpose::Review => (chart.path.clone().unwrap_or_default(), None),
         Some((file, line)) if !file.starts_with("git:") => (file.to_owned(), line),
         _ => (chart_file(), None),
     };

@@ -31,13 +31,21 @@ pub fn is_untouched(chart: &ChartReport) -> bool {
             .iter()
             .all(|change| is_inherited(chart, change))
         && chart.findings.iter().all(is_repeated)
+        && (chart.purpose != Purpose::Review || chart.outcome == Some(Outcome::Ok))
         && chart.objects.as_ref().is_none_or(Vec::is_empty)
-        && (chart.old_version == chart.new_version || is_release(chart))
+        && (chart.old_version == chart.new_version
+            || is_release(chart)
+            || chart.purpose == Purpose::Review)
 }
 
 /// Whether there is nothing to tell of a chart, whoever asks.
 pub fn is_quiet(chart: &ChartReport) -> bool {
     chart.changes.is_empty() && is_untouched(chart)
+}
+
+/// Whether one line says all that there is to say of a chart.
+pub fn takes_one_line(chart: &ChartReport) -> bool {
+    is_quiet(chart) && (is_release(chart) || chart.purpose == Purpose::Review)
 }
 
 /// Whether a policy judged the step from one release to the next.

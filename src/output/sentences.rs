@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 
 use super::relevance;
 use crate::report::{
-    Change, ChartReport, Effect, HurtObject, Impact, Level, Mark, Outcome, Purpose, Status,
+    Change, ChartReport, DeployerKind, Effect, HurtObject, Impact, Level, Mark, Outcome, Purpose,
+    Status,
 };
 use crate::rules::Rule;
-use crate::words::count;
+use crate::words::{count, location};
 
 /// `text`, cut to `most` characters.
 pub fn clip(text: &str, most: usize) -> String {
@@ -52,10 +53,32 @@ pub fn name(chart: &ChartReport) -> &str {
 /// `widgets 1.4.2 -> 1.5.0`.
 pub fn release(chart: &ChartReport) -> String {
     match (&chart.old_version, &chart.new_version) {
+        (_, version) if chart.purpose == Purpose::Audit => match (&chart.release, version) {
+            (Some(release), Some(version)) => format!("{release} ({} {version})", name(chart)),
+            (Some(release), None) => release.to_string(),
+            (None, _) => name(chart).into(),
+        },
         (Some(old), Some(new)) if old != new => format!("{} {old} -> {new}", name(chart)),
         (_, Some(version)) | (Some(version), _) => format!("{} {version}", name(chart)),
         _ => name(chart).into(),
     }
+}
+
+/// `apps/widgets.yaml:9, release shop/widgets, deployed by Flux`, or else the two sources.
+pub fn origin(chart: &ChartReport) -> Option<String> {
+    if let Some((pin, release)) = chart.pin.as_ref().zip(chart.release.as_ref()) {
+        return Some(format!(
+            "{}:{}, release {release}, deployed by {}",
+            pin.file,
+            pin.line,
+            pin.deployer.title()
+        ));
+    }
+    Some(format!(
+        "{} against {}",
+        chart.path.as_ref()?,
+        chart.against.as_ref()?
+    ))
 }
 
 /// The release, and what it lacks.
@@ -99,6 +122,11 @@ fn gist(chart: &ChartReport) -> Option<String> {
     }
 }
 
+/// Whether a review has no two charts to compare.
+fn is_uncompared(chart: &ChartReport) -> bool {
+    chart.purpose == Purpose::Review && chart.outcome.is_none()
+}
+
 fn has_unread_dependency(chart: &ChartReport) -> bool {
     chart
         .findings
@@ -137,6 +165,7 @@ pub fn tally(chart: &ChartReport) -> String {
         });
     let impacts = impacts.collect::<Vec<_>>().join(", ");
     match chart.changes.len() {
+        _ if is_uncompared(chart) => "CRDs not compared".into(),
         0 if states.is_empty() && has_unread_dependency(chart) => {
             "CRDs of dependencies not compared".into()
         }
@@ -153,12 +182,14 @@ pub fn tally(chart: &ChartReport) -> String {
     }
 }
 
-/// The command of Helm that the outcome is about.
-pub fn helm_command(chart: &ChartReport) -> &'static str {
-    if chart.old_version.is_some() {
-        "helm upgrade"
-    } else {
-        "helm install"
+/// Whose outcome the report tells, as the subject of a sentence.
+pub fn upgrader(chart: &ChartReport) -> &'static str {
+    match chart.deployer {
+        Some(DeployerKind::Flux) => "Flux's upgrade",
+        Some(DeployerKind::Argocd) => "the sync",
+        _ if chart.purpose == Purpose::Review => "Helm's upgrade",
+        _ if chart.old_version.is_some() => "a plain `helm upgrade`",
+        _ => "a plain `helm install`",
     }
 }
 
@@ -180,7 +211,13 @@ fn outcome(chart: &ChartReport) -> Option<String> {
         Outcome::Deletes => "deletes data",
     };
     let upgrade = chart.plain_upgrade?;
-    match (upgrade.helm3, upgrade.helm4) {
+    let is_plain = chart.purpose != Purpose::Review
+        && matches!(chart.deployer, None | Some(DeployerKind::Helm));
+    let outcomes = match chart.outcome {
+        Some(own) if !is_plain => (own, own),
+        _ => (upgrade.helm3, upgrade.helm4),
+    };
+    match outcomes {
         (Outcome::Ok, Outcome::Ok)
             if chart.impact <= Impact::Cosmetic && chart.purpose != Purpose::Preflight =>
         {
@@ -273,7 +310,16 @@ pub fn object_name(object: &HurtObject) -> String {
         })
 }
 
-/// What happens to a live object.
+/// For a manifest, ` (file:line)`.
+pub fn object_place(object: &HurtObject) -> String {
+    object
+        .file
+        .as_ref()
+        .map(|file| format!(" ({})", location(file, object.line)))
+        .unwrap_or_default()
+}
+
+/// What happens to an object.
 pub fn fate(object: &HurtObject) -> String {
     let field = object
         .path

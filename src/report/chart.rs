@@ -3,8 +3,9 @@
 use serde::Serialize;
 use serde_json::Value as Json;
 
+use super::deployed::{Pin, ReleaseName};
 use super::excerpt::{Excerpts, Position, Spot};
-use super::kinds::{Delivery, Effect, Impact, Level, Mark, Outcome, Status};
+use super::kinds::{Delivery, DeployerKind, Effect, Impact, Level, Mark, Outcome, Status};
 use crate::remark::{Remark, RemarkId};
 use crate::rules::Rule;
 use crate::version::Bump;
@@ -19,6 +20,9 @@ pub struct Report {
     pub schema_version: u32,
     /// One entry for each chart, or for `history` each release.
     pub charts: Vec<ChartReport>,
+    /// What a report for people says if there is no entry.
+    #[serde(skip)]
+    pub(crate) if_empty: Option<String>,
 }
 
 impl Report {
@@ -26,6 +30,7 @@ impl Report {
         Self {
             schema_version: 1,
             charts,
+            if_empty: None,
         }
     }
 
@@ -56,6 +61,17 @@ pub struct ChartReport {
     pub impact: Impact,
     /// What `helm upgrade` does with no other step.
     pub plain_upgrade: Option<PlainUpgrade>,
+    /// From `review` and `preflight`: what the deployer at hand does with no other step.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) outcome: Option<Outcome>,
+    #[serde(skip)]
+    pub(crate) deployer: Option<DeployerKind>,
+    /// From `review`: where the version is written.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) pin: Option<Pin>,
+    /// From `review` and `audit`: the Helm release.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) release: Option<ReleaseName>,
     /// Whether this version needs an upgrade note, and has one.
     pub notes: Option<NotesVerdict>,
     /// Every CRD, and variant of one, on either side.
@@ -70,7 +86,7 @@ pub struct ChartReport {
     pub(crate) remark_ids: Vec<RemarkId>,
     /// The upgrade note to publish, in Markdown, where one is called for.
     pub suggested_note: Option<String>,
-    /// From `preflight`: the live objects that the upgrade hurts.
+    /// From `preflight`, `review` and `diff --objects`: the objects that the upgrade hurts.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub objects: Option<Vec<HurtObject>>,
     /// Why this chart or release could not be checked.
@@ -93,6 +109,12 @@ pub enum Purpose {
     Diff,
     /// Can this cluster take the chart?
     Preflight,
+    /// Is this bump safe to merge?
+    Review,
+    /// Which pins have changed?
+    PinList,
+    /// Does the cluster have the CRDs of this release?
+    Audit,
 }
 
 impl ChartReport {
@@ -350,7 +372,7 @@ impl Finding {
     }
 }
 
-/// A live object that an upgrade hurts.
+/// An object that an upgrade hurts, in a cluster or in a manifest.
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
@@ -370,6 +392,12 @@ pub struct HurtObject {
     /// The field's value, only on request.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub value: Option<Json>,
+    /// For a manifest, its file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) file: Option<String>,
+    /// For a manifest, the line of the value that is hurt.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) line: Option<u32>,
 }
 
 impl PlainUpgrade {

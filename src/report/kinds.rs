@@ -94,12 +94,21 @@ words! {
         Other,
         /// Its URL is gone.
         NotServed,
-        /// It gains a default. Only in `preflight`.
+        /// It gains a default.
         Defaulted,
-        /// It is deleted with its CRD. Only in `preflight`.
+        /// It is deleted with its CRD.
         Deleted,
-        /// It stays, with a CRD that the chart no longer has. Only in `preflight`.
+        /// It stays, with a CRD that the chart no longer has.
         LeftBehind,
+    }
+    /// What deploys a release.
+    DeployerKind {
+        /// Helm's command line, also through helmfile.
+        Helm,
+        /// Flux's helm-controller.
+        Flux,
+        /// Argo CD, or anything else that applies what `helm template` prints.
+        Argocd,
     }
     /// Why a change may matter less.
     Mark {

@@ -1,6 +1,7 @@
 //! The result of a run. Every output format is made from it, and `--format json` is this, serialised.
 
 mod chart;
+mod deployed;
 pub mod excerpt;
 #[cfg(test)]
 mod json_schema;
@@ -10,4 +11,5 @@ pub use chart::{
     BumpVerdict, Change, ChartReport, CrdEntry, Finding, HurtObject, NotesVerdict, PlainUpgrade,
     Purpose, Report, Witness,
 };
-pub use kinds::{Delivery, Effect, Impact, Level, Mark, Outcome, Status};
+pub use deployed::{Pin, ReleaseName};
+pub use kinds::{Delivery, DeployerKind, Effect, Impact, Level, Mark, Outcome, Status};

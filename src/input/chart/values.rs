@@ -93,21 +93,61 @@ pub fn at<'a>(values: &'a Json, path: &str) -> &'a Json {
     path.split('.').fold(values, |value, key| &value[key])
 }
 
-/// `text` without any of the `values`, which may be secrets.
-pub fn without_values(text: String, values: &Json) -> String {
+/// The parts of `values` that may be secrets, the longest first.
+pub fn possible_secrets(values: &Json) -> Vec<String> {
     /// A value that is shorter is hardly a secret, and is likely to be an ordinary word of a message too.
     const SHORTEST_SECRET: usize = 6;
-    match values {
-        Json::Object(entries) => entries.values().fold(text, without_values),
-        Json::Array(items) => items.iter().fold(text, without_values),
-        // Helm's messages are put on one line, so a value is looked for word by word as well.
-        Json::String(value) => {
-            let parts = std::iter::once(value.as_str()).chain(value.split_whitespace());
-            parts
-                .filter(|part| part.len() >= SHORTEST_SECRET)
-                .fold(text, |text, part| text.replace(part, "(hidden)"))
+    let mut parts = Vec::new();
+    let mut pending = vec![values];
+    while let Some(value) = pending.pop() {
+        match value {
+            Json::Object(entries) => pending.extend(entries.values()),
+            Json::Array(items) => pending.extend(items),
+            // Helm's messages are put on one line, so a value is looked for word by word as well.
+            Json::String(text) => parts.extend(
+                [text.as_str()]
+                    .into_iter()
+                    .chain(text.split_whitespace())
+                    .map(String::from),
+            ),
+            Json::Number(number) => parts.push(number.to_string()),
+            Json::Null | Json::Bool(_) => {}
         }
-        Json::Number(number) => without_values(text, &number.to_string().into()),
-        Json::Null | Json::Bool(_) => text,
+    }
+    parts.retain(|part| part.len() >= SHORTEST_SECRET);
+    parts.sort_by(|one, other| (other.len(), one).cmp(&(one.len(), other)));
+    parts.dedup();
+    parts
+}
+
+pub fn without_secrets(text: String, secrets: &[String]) -> String {
+    secrets
+        .iter()
+        .fold(text, |text, secret| text.replace(secret, "(hidden)"))
+}
+
+/// `text` without any of the `values`, which may be secrets.
+pub fn without_values(text: String, values: &Json) -> String {
+    without_secrets(text, &possible_secrets(values))
+}
+
+/// A template can put any value into the error that it fails with.
+pub fn error_without_values(error: Error, values: &Json) -> Error {
+    match error {
+        Error::Input {
+            file,
+            line,
+            cause,
+            text,
+        } => Error::Input {
+            file,
+            line,
+            cause: without_values(cause, values),
+            text,
+        },
+        Error::Tool { tool, cause } if tool.starts_with("helm") => {
+            Error::tool(tool, without_values(cause, values))
+        }
+        other => other,
     }
 }

@@ -1,5 +1,7 @@
 //! Requests to a live cluster, through the user's `kubectl` and `helm`.
 
+use std::sync::Arc;
+
 use crate::error::{Error, Result};
 use crate::escape::uri_part;
 use crate::input::tools::helm::{self, HelmReply};
@@ -17,9 +19,12 @@ const LARGEST_PAGE: usize = 1000;
 /// An older `kubectl get --raw` drops the path in the server's address.
 const RAW_KEEPS_PATH: KubeVersion = KubeVersion::v1(34);
 
+#[derive(Clone)]
 pub struct Cluster<'a> {
     address: &'a Address,
-    pub(super) kubectl: Kubectl,
+    /// Where Helm looks for releases.
+    pub(super) namespace: Option<String>,
+    pub(super) kubectl: Arc<Kubectl>,
     /// What has to stand before the path of a raw request.
     root: String,
     /// Such as `1.34.3`.
@@ -55,10 +60,18 @@ impl<'a> Cluster<'a> {
         };
         Ok(Self {
             address,
-            kubectl,
+            namespace: address.namespace.clone(),
+            kubectl: Arc::new(kubectl),
             root,
             server_version: server_version.into(),
         })
+    }
+
+    pub fn in_namespace(&self, namespace: &str) -> Self {
+        Self {
+            namespace: Some(namespace.into()),
+            ..self.clone()
+        }
     }
 
     fn get(&self, path: &str) -> KubectlReply {
@@ -75,8 +88,7 @@ impl<'a> Cluster<'a> {
                 .map(|context| format!("--kube-context={context}")),
         );
         helm.args(
-            self.address
-                .namespace
+            self.namespace
                 .iter()
                 .map(|namespace| format!("--namespace={namespace}")),
         );

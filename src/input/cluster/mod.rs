@@ -1,13 +1,16 @@
 //! A cluster's state: read live, or assumed from the old chart. Nothing here writes to a cluster.
 
 mod client;
+mod controllers;
 mod dry_run;
+mod listing;
 mod release;
 mod snapshot;
 mod state;
 
 pub use client::Cluster;
 pub use dry_run::{DryRun, DryRunRequest};
+pub use listing::{ListedRelease, ReleaseList};
 pub use release::InstalledRelease;
-pub use snapshot::{Crds, Records, SnapshotRequest};
+pub use snapshot::{Crds, Records, Snapshot, SnapshotRequest};
 pub use state::{ClusterState, LiveCrd, Owner};

@@ -1,5 +1,7 @@
 //! The installed release, as Helm has recorded it.
 
+use std::collections::BTreeMap;
+
 use super::client::{Cluster, parse, unreadable};
 use crate::error::{Error, Result};
 use crate::input::chart::Resource;
@@ -13,7 +15,11 @@ use crate::yaml::{self, Json};
 /// It prints one line for each fact, with texts in hexadecimal.
 const FACTS: &str = r#"{{ with .Release -}}
 namespace {{ printf "%x" .Namespace }}
+chart {{ printf "%x" .Chart.Metadata.Name }}
 version {{ printf "%x" .Chart.Metadata.Version }}
+{{ range .Chart.Metadata.Dependencies -}}
+subchart {{ printf "%x" .Name }}
+{{ end -}}
 manifest {{ printf "%x" .Manifest }}
 {{ range .Hooks }}{{ if eq .Kind "CustomResourceDefinition" -}}
 crds {{ printf "%x" .Manifest }}
@@ -26,8 +32,7 @@ crds {{ printf "%x" .Data }}
 /// The revision that Helm would upgrade from.
 pub struct InstalledRelease {
     pub name: String,
-    /// What the user set. It may hold secrets.
-    pub values: Json,
+    pub revision: u64,
     pub content: RevisionContent,
     /// The revisions before it, oldest first.
     pub earlier: Vec<Revision>,
@@ -43,11 +48,16 @@ pub struct Revision {
 #[derive(Default)]
 pub struct RevisionContent {
     pub namespace: String,
+    pub chart_name: String,
     pub chart_version: String,
+    /// The dependencies that are switched on.
+    pub subcharts: Vec<String>,
     /// The CRDs in the manifest, which Helm updates and deletes.
     pub managed_crds: Vec<Crd>,
     /// Hooks, and `crds/` of the top chart. Helm keeps no record of a subchart's.
     pub other_crds: Vec<Crd>,
+    /// The file of each CRD in `crds/`, by name.
+    pub crd_files: BTreeMap<String, String>,
     pub resources: Vec<Resource>,
 }
 
@@ -58,7 +68,7 @@ impl Revision {
     }
 }
 
-fn version_in(chart: &str, name: &str) -> Option<Version> {
+pub(super) fn version_in(chart: &str, name: &str) -> Option<Version> {
     version::parse(chart.strip_prefix(name)?.strip_prefix('-')?)
 }
 
@@ -86,28 +96,30 @@ impl Cluster<'_> {
             .pop()
             .ok_or_else(|| unreadable("helm", &what, "it has no revision"))?
             .number;
-        let (values, content) = rayon::join(
-            || {
-                self.read_with_helm(
-                    &what,
-                    &[
-                        "get",
-                        "values",
-                        &format!("--revision={number}"),
-                        "--output=json",
-                        "--",
-                        name,
-                    ],
-                )
-            },
-            || self.revision(name, number),
-        );
         Ok(Some(InstalledRelease {
             name: name.into(),
-            values: parse("helm", &what, &values?)?,
-            content: content?,
+            revision: number,
+            content: self.revision(name, number)?,
             earlier,
         }))
+    }
+
+    /// What the user set. It may hold secrets.
+    pub fn values(&self, release: &InstalledRelease) -> Result<Json> {
+        let what = format!("the release {}", release.name);
+        let revision = format!("--revision={}", release.revision);
+        let values = self.read_with_helm(
+            &what,
+            &[
+                "get",
+                "values",
+                &revision,
+                "--output=json",
+                "--",
+                &release.name,
+            ],
+        )?;
+        parse("helm", &what, &values)
     }
 
     fn history(&self, name: &str, what: &str) -> Result<Option<Vec<Revision>>> {
@@ -149,7 +161,8 @@ impl Cluster<'_> {
             ],
         )?;
         let mut content = RevisionContent::default();
-        let mut is_of_manifest = true;
+        // Hooks come before the first file.
+        let mut file: Option<String> = None;
         for (key, digits) in facts.lines().filter_map(|line| line.split_once(' ')) {
             let bytes = hex::decode(digits)
                 .map_err(|_| unreadable("helm", &what, "the answer is garbled"))?;
@@ -158,13 +171,11 @@ impl Cluster<'_> {
                 "namespace" => content.namespace = text()?.into(),
                 "version" => content.chart_version = text()?.into(),
                 "manifest" => content.add_manifest(&what, &text()?)?,
-                "file" => is_of_manifest = is_manifest(&text()?),
-                _ if is_of_manifest => {
-                    let text = text()?;
-                    let crds = yaml::objects(&what, &text)?.into_iter().filter(crd::is_crd);
-                    content
-                        .other_crds
-                        .extend(crds.map(|document| Crd::read(document).0));
+                "chart" => content.chart_name = text()?.into(),
+                "subchart" => content.subcharts.push(text()?.into()),
+                "file" => file = Some(text()?.into()),
+                _ if file.as_deref().is_none_or(is_manifest) => {
+                    content.add_crds(&what, file.as_ref(), &text()?)?
                 }
                 _ => {}
             }
@@ -181,36 +192,6 @@ impl Cluster<'_> {
             .read_with_helm("the namespace", &["env", "HELM_NAMESPACE"])?
             .trim()
             .into())
-    }
-
-    /// A release, as `NAMESPACE/NAME`, that the user may have meant: one of this name elsewhere, or of this chart here.
-    pub fn similar_release(
-        &self,
-        name: &str,
-        namespace: &str,
-        chart: &str,
-    ) -> Result<Option<String>> {
-        let listed =
-            match self.helm(&["list", "--all-namespaces", "--max=10000", "--output=json"])? {
-                Ok(listed) => listed,
-                // The user may see only this namespace.
-                Err(_) => {
-                    self.read_with_helm("the releases", &["list", "--max=10000", "--output=json"])?
-                }
-            };
-        for release in parse("helm", "the releases", &listed)?
-            .as_array()
-            .into_iter()
-            .flatten()
-        {
-            let text = |key: &str| release[key].as_str().unwrap_or_default();
-            let is_of_chart =
-                text("namespace") == namespace && version_in(text("chart"), chart).is_some();
-            if text("name") == name || is_of_chart {
-                return Ok(Some(format!("{}/{}", text("namespace"), text("name"))));
-            }
-        }
-        Ok(None)
     }
 
     /// Whether the Helm in use would write the CRDs of this release, or of a new one, with server-side apply.
@@ -240,6 +221,16 @@ fn pending(name: &str, last: &Revision) -> Error {
 }
 
 impl RevisionContent {
+    fn add_crds(&mut self, what: &str, file: Option<&String>, text: &str) -> Result<()> {
+        for document in yaml::objects(what, text)?.into_iter().filter(crd::is_crd) {
+            let crd = Crd::read(document).0;
+            self.crd_files
+                .extend(file.map(|file| (crd.name.clone(), file.clone())));
+            self.other_crds.push(crd);
+        }
+        Ok(())
+    }
+
     fn add_manifest(&mut self, what: &str, manifest: &str) -> Result<()> {
         for piece in manifest.split("---\n# Source: ") {
             let (template, body) = piece.split_once('\n').unwrap_or_default();

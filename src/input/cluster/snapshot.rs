@@ -147,6 +147,7 @@ fn live_crd(document: Node, request: &SnapshotRequest, shipped: &[&Crd]) -> Live
         _ => Owner::Nobody,
     };
     let kept = has_keep(&document);
+    let json_bytes = document.get("spec").map_or(0, Node::json_bytes);
     let stored = document
         .get("status")
         .and_then(|status| status.get("storedVersions"))
@@ -168,6 +169,7 @@ fn live_crd(document: Node, request: &SnapshotRequest, shipped: &[&Crd]) -> Live
         owner,
         kept,
         stored_versions,
+        json_bytes,
     }
 }
 

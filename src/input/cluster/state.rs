@@ -27,6 +27,8 @@ pub struct LiveCrd {
     pub kept: bool,
     /// `status.storedVersions`, which no file shows: `None` for an assumed state.
     pub stored_versions: Option<Vec<String>>,
+    /// About its size as compact JSON, without what the server and clients add.
+    pub json_bytes: usize,
 }
 
 /// Whose label and annotations a CRD carries.
@@ -71,6 +73,7 @@ impl LiveCrd {
             owner,
             kept: shipped.is_kept(),
             stored_versions: None,
+            json_bytes: shipped.source.json_bytes,
         }
     }
 

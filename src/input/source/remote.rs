@@ -6,7 +6,7 @@ use crate::input::tools::helm::{self, HelmError, HelmErrorKind, HelmReply};
 use crate::input::tools::process::ProcessLimits;
 use crate::input::tools::scratch::Scratch;
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Remote {
     /// `oci://…`, `REPO/CHART`, the URL of an archive, or a chart's name in `repository`.
     pub chart: String,
@@ -59,7 +59,9 @@ impl Remote {
     /// `REPO/CHART` or `REPO`, if Helm knows that repository.
     pub fn in_known_repository(text: &str) -> Option<Self> {
         let repository = text.split('/').next()?;
-        let is_known = helm::repositories().iter().any(|name| name == repository);
+        let is_known = helm::repositories()
+            .iter()
+            .any(|(name, _)| name == repository);
         is_known.then(|| Self {
             chart: text.into(),
             repository: None,
@@ -136,6 +138,11 @@ impl Remote {
             {
                 pull(&["--plain-http"])?
             }
+            // Helm sends the user's login only to a repository that is called by its name.
+            Err(refusal) if refusal.kind == HelmErrorKind::Other => match self.by_known_name() {
+                Some(known) => return known.download(),
+                None => Err(refusal),
+            },
             reply => reply,
         };
         if let Err(refusal) = reply {
@@ -148,6 +155,18 @@ impl Remote {
         let name = archive.file_name().to_string_lossy().into_owned();
         let bytes = disk::read(&archive.path(), &name)?;
         Ok(Ok(File::in_memory(name, bytes)))
+    }
+
+    fn by_known_name(&self) -> Option<Self> {
+        let address = self.repository.as_ref()?.trim_end_matches('/');
+        let (name, _) = helm::repositories()
+            .into_iter()
+            .find(|(_, url)| url.trim_end_matches('/') == address)?;
+        Some(Self {
+            chart: format!("{name}/{}", self.chart),
+            repository: None,
+            version: self.version.clone(),
+        })
     }
 
     fn label(&self) -> String {

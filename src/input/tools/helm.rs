@@ -144,8 +144,8 @@ pub fn template(run_of: &TemplateRun, label: &str) -> HelmReply<String> {
     )
 }
 
-/// The names of the chart repositories that Helm knows. Without a working Helm there are none.
-pub fn repositories() -> Vec<String> {
+/// The name and the address of each chart repository that Helm knows. Without a working Helm there are none.
+pub fn repositories() -> Vec<(String, String)> {
     let mut helm = command();
     helm.args(["repo", "list", "--output=json"]);
     let Ok(Ok(listed)) = run(&mut helm, "helm repo list", ProcessLimits::default()) else {
@@ -154,7 +154,12 @@ pub fn repositories() -> Vec<String> {
     let listed: Vec<serde_json::Value> = serde_json::from_str(&listed).unwrap_or_default();
     listed
         .iter()
-        .filter_map(|repository| Some(repository["name"].as_str()?.to_owned()))
+        .filter_map(|repository| {
+            Some((
+                repository["name"].as_str()?.into(),
+                repository["url"].as_str()?.into(),
+            ))
+        })
         .collect()
 }
 

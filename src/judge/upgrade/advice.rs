@@ -15,7 +15,7 @@ pub fn for_operator(hazard: &Hazard) -> String {
             ResourceHazard::SecretRegenerated(_) => "if the present value matters, pass it to the chart as a value".into(),
         },
         Hazard::Release(hazard) => match hazard {
-            ReleaseHazard::KeepMissing { .. } => "to protect one, run `kubectl annotate crd NAME helm.sh/resource-policy=keep`".into(),
+            ReleaseHazard::KeepMissing { .. } => "set the chart's value for `keep`, if it has one; `kubectl annotate crd NAME helm.sh/resource-policy=keep` protects a CRD in an upgrade, but not in an uninstall".into(),
             ReleaseHazard::NearSizeLimit { .. } | ReleaseHazard::PastSizeLimit { .. } => "switch off parts of the chart that you do not use, or use Helm's SQL storage driver".into(),
             ReleaseHazard::ValuesRefused(_) => "correct that value, or remove it with `--set KEY=null`".into(),
             ReleaseHazard::RollbackLeaves(_) | ReleaseHazard::RollbackDeletes(_) | ReleaseHazard::RollbackLacksVersion(_) | ReleaseHazard::RollbackMeetsKept(_) => {

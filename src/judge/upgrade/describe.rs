@@ -28,7 +28,7 @@ pub fn describe(hazard: &Hazard) -> Option<Finding> {
 }
 
 /// Adds the CRD's place, and the values that it takes.
-fn located(finding: Finding, crd: &Transition) -> Finding {
+pub(super) fn located(finding: Finding, crd: &Transition) -> Finding {
     let shipped = crd.offered.as_ref().or(crd.old.as_ref());
     let gates = crd
         .old

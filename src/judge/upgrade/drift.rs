@@ -170,7 +170,7 @@ fn newer_parts<'a>(to_new: &[&'a Change], to_installed: Option<&[Change]>) -> Ve
     }
 }
 
-fn places<'a>(changes: impl IntoIterator<Item = &'a Change>) -> Vec<String> {
+pub fn places<'a>(changes: impl IntoIterator<Item = &'a Change>) -> Vec<String> {
     let places: BTreeSet<String> = changes.into_iter().map(place_of).collect();
     let named = |place: String| {
         if place.is_empty() {

@@ -2,9 +2,11 @@
 
 mod advice;
 mod crd_hazards;
+mod deployer_advice;
 mod describe;
 mod detect;
 pub mod drift;
+mod forecast;
 mod hazard;
 mod immutable;
 mod object_hazards;
@@ -14,16 +16,19 @@ mod remedy;
 mod resource_hazards;
 pub mod rollback;
 mod step;
+pub mod stopover;
 #[cfg(test)]
 pub mod tests;
 mod transition;
 
 pub use advice::for_operator;
 pub use crd_hazards::ANNOTATION_BYTES;
+pub use deployer_advice::Operator;
 pub use describe::describe;
 pub use detect::hazards;
+pub use forecast::Forecast;
 pub use hazard::{CrdHazard, Hazard, ReleaseHazard, ResourceHazard};
-pub use outcome::{Deployer, outcome, plain_upgrade, with_helm};
+pub use outcome::{Deployer, DeployerSettings, outcome, outcome_with, plain_upgrade, with_helm};
 pub use plan::Plan;
 pub use remedy::remedy;
 pub use step::{CrdStep, Pods, Refusal, ResourceStep, Selection, Step};

@@ -1,67 +1,158 @@
 //! What each deployer makes of a hazard, with no other step.
 
 use super::hazard::{CrdHazard, Hazard, ReleaseHazard, ResourceHazard};
-use crate::input::chart::Operation;
+use super::transition::Transition;
+use crate::input::chart::{Operation, Shipped};
+use crate::input::gitops::Deployment;
+use crate::input::repo::config::CrdPolicy;
 use crate::judge::validity::FailsWith;
-use crate::report::{Outcome, PlainUpgrade};
+use crate::report::{Delivery, DeployerKind, Outcome, PlainUpgrade};
 
 /// What upgrades a release.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Deployer {
     Helm3,
     Helm4,
-    /// It runs the library of Helm 4, adopts what it finds, and forces conflicts. `crds/` is taken to be skipped.
+    /// It runs the library of Helm 4, and forces conflicts.
     Flux,
-    /// It applies what a fresh install renders, `crds/` included, client-side. It keeps no release.
+    /// It applies what a fresh install renders, and keeps no release.
     ArgoCd,
+}
+
+/// What users can change about a deployer.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct DeployerSettings {
+    pub crds: CrdPolicy,
+    /// Whether it takes over an object that belongs to no release, or to another.
+    pub adopts: bool,
+    /// Whether it can write an object that is too large for client-side apply.
+    pub is_server_side: bool,
 }
 
 impl Deployer {
     /// A script or a note serves both.
     pub const HELMS: &[Self] = &[Self::Helm3, Self::Helm4];
     pub const CONTROLLERS: &[Self] = &[Self::Flux, Self::ArgoCd];
+
+    pub fn of_kind(kind: DeployerKind) -> &'static [Self] {
+        match kind {
+            DeployerKind::Helm => Self::HELMS,
+            DeployerKind::Flux => &[Self::Flux],
+            DeployerKind::Argocd => &[Self::ArgoCd],
+        }
+    }
+
+    /// Those that its docs give as the defaults.
+    pub fn usual_settings(self) -> DeployerSettings {
+        let is_argo = self == Self::ArgoCd;
+        DeployerSettings {
+            crds: if is_argo {
+                CrdPolicy::CreateReplace
+            } else {
+                CrdPolicy::Skip
+            },
+            adopts: Self::CONTROLLERS.contains(&self),
+            is_server_side: !is_argo,
+        }
+    }
+}
+
+/// Whether a CRD that is no part of a Helm upgrade reaches the server all the same, ahead of its objects.
+fn is_applied_first(crd: &Transition, deployer: Deployer, settings: DeployerSettings) -> bool {
+    match (crd.delivery(), settings.crds) {
+        (Some(Delivery::CrdsDir), CrdPolicy::CreateReplace) => true,
+        (Some(Delivery::CrdsDir), CrdPolicy::Create) => crd.live.is_none(),
+        (Some(Delivery::CrdsDir), CrdPolicy::Skip) => false,
+        _ => deployer == Deployer::ArgoCd,
+    }
+}
+
+/// Whether Argo CD takes a CRD for a hook, and so deletes it at every sync.
+pub fn is_remade_by_argo(shipped: &Shipped) -> bool {
+    let annotation = |key: &str| shipped.crd.annotations.get(key).map(String::as_str);
+    let is_hook = match annotation("argocd.argoproj.io/hook") {
+        Some(phases) => phases.contains("Sync"),
+        None => shipped.is_hook_of(Operation::Install) || shipped.is_hook_of(Operation::Upgrade),
+    };
+    let policies = [
+        "argocd.argoproj.io/hook-delete-policy",
+        "helm.sh/hook-delete-policy",
+    ]
+    .map(annotation);
+    let policies: Vec<&str> = policies
+        .into_iter()
+        .flatten()
+        .flat_map(|list| list.split(','))
+        .map(str::trim)
+        .collect();
+    // With no policy, it is deleted before it is created.
+    let only_on_failure = !policies.is_empty()
+        && policies
+            .iter()
+            .all(|it| matches!(*it, "hook-failed" | "HookFailed"));
+    is_hook && !only_on_failure
+}
+
+fn asks_for_server_side(crd: &Transition) -> bool {
+    let options = crd
+        .wanted
+        .as_ref()
+        .and_then(|it| it.crd.annotations.get("argocd.argoproj.io/sync-options"));
+    options.is_some_and(|options| Deployment::is_server_side_option(options))
 }
 
 pub fn outcome(hazard: &Hazard, deployer: Deployer) -> Outcome {
+    outcome_with(hazard, deployer, deployer.usual_settings())
+}
+
+pub fn outcome_with(hazard: &Hazard, deployer: Deployer, settings: DeployerSettings) -> Outcome {
     use CrdHazard as C;
     use Deployer::{ArgoCd, Flux, Helm3, Helm4};
     use ResourceHazard as R;
+    let is_applied = |crd| is_applied_first(crd, deployer, settings);
     match hazard {
         Hazard::Crd(crd, hazard) => match (hazard, deployer) {
-            // Argo CD runs the hooks of an install at every sync, and deletes each first.
-            (C::Deleted | C::LeavesWithKeep | C::NotApplied, ArgoCd)
-                if crd
-                    .wanted
-                    .as_ref()
-                    .is_some_and(|it| it.is_hook_of(Operation::Install)) =>
+            (C::Deleted | C::LeavesWithKeep | C::NotApplied | C::Hook, ArgoCd)
+                if is_applied(crd) && crd.wanted.as_ref().is_some_and(is_remade_by_argo) =>
+            {
+                Outcome::Deletes
+            }
+            // Flux writes `crds/` as the field manager that set `keep`, and so takes that away before Helm looks for it.
+            (C::LeavesWithKeep, Flux)
+                if is_applied(crd) && crd.wanted.as_ref().is_some_and(|it| !it.is_kept()) =>
             {
                 Outcome::Deletes
             }
             (C::Deleted, ArgoCd) if crd.wanted.is_some() => Outcome::Ok,
             (C::Deleted, ArgoCd) | (C::Orphaned | C::HandedOver(_), _) => Outcome::Orphaned,
             (C::Deleted, _) => Outcome::Deletes,
-            (C::NotOwned | C::OwnedBy(_), Helm3 | Helm4) => Outcome::Fails,
-            (C::NotOwned | C::OwnedBy(_), Flux | ArgoCd) => Outcome::Ok,
-            // Helm 3 creates a hook and never deletes a CRD first. Helm 4 applies it. Argo CD deletes it first.
+            (C::NotOwned | C::OwnedBy(_), _) if settings.adopts => Outcome::Ok,
+            (C::NotOwned | C::OwnedBy(_), _) => Outcome::Fails,
+            // Helm 3 creates a hook and never deletes a CRD first. Helm 4 applies it.
             (C::Hook, Helm3) if crd.live.is_some() => Outcome::Fails,
-            (C::Hook, ArgoCd) => Outcome::Deletes,
             (C::Hook, _) => Outcome::Ok,
-            (C::NotApplied, ArgoCd) => Outcome::Ok,
-            (C::NotApplied, _) | (C::AlreadyThere, Helm3) => Outcome::Stale,
+            (C::NotApplied | C::AlreadyThere, _) if is_applied(crd) => Outcome::Ok,
+            (C::NotApplied, _) | (C::AlreadyThere, Helm3 | ArgoCd) => Outcome::Stale,
             (C::AlreadyThere, _) => Outcome::Ok,
             (C::ImmutableField(_) | C::StoredVersionDropped(_) | C::ServerRefuses(_), _) => {
-                if crd.is_sent() || deployer == ArgoCd {
+                if crd.is_sent() || is_applied(crd) {
                     Outcome::Fails
                 } else {
                     Outcome::Stale
                 }
             }
-            (C::TooLarge, ArgoCd) => Outcome::Fails,
+            (C::TooLarge, _)
+                if is_applied(crd) && !settings.is_server_side && !asks_for_server_side(crd) =>
+            {
+                Outcome::Fails
+            }
             (C::TooLarge, _) => Outcome::Ok,
-            (C::ObjectNotServed(_) | C::ObjectRejected(..) | C::ObjectPruned(..), ArgoCd) => {
+            (C::ObjectNotServed(_) | C::ObjectRejected(..) | C::ObjectPruned(..), _)
+                if is_applied(crd) =>
+            {
                 Outcome::Ok
             }
-            (C::ObjectPruned(..), Helm3) => Outcome::Stale,
+            (C::ObjectPruned(..), Helm3 | ArgoCd) => Outcome::Stale,
             (C::ObjectNotServed(_) | C::ObjectRejected(..) | C::ObjectPruned(..), _) => {
                 Outcome::Fails
             }
@@ -90,8 +181,8 @@ pub fn outcome(hazard: &Hazard, deployer: Deployer) -> Outcome {
                 R::NotOwned {
                     recreation: None, ..
                 },
-                Flux | ArgoCd,
-            ) => Outcome::Ok,
+                _,
+            ) if settings.adopts => Outcome::Ok,
             (R::NotOwned { .. } | R::ImmutableField { .. }, _) => Outcome::Fails,
             (R::SecretRegenerated(_), _) => Outcome::Ok,
         },
@@ -129,19 +220,26 @@ pub fn with_helm(hazard: &Hazard) -> PlainUpgrade {
 }
 
 /// What the hazards of the given values do together.
+pub fn together<'a>(
+    hazards: impl IntoIterator<Item = &'a Hazard>,
+    deployer: Deployer,
+    settings: DeployerSettings,
+) -> Outcome {
+    let given = hazards
+        .into_iter()
+        .filter(|hazard| hazard.is_under_given_values());
+    let outcomes = given.map(|hazard| outcome_with(hazard, deployer, settings));
+    // Helm deletes last, so an upgrade that fails has deleted nothing yet. Argo CD deletes a hook first.
+    let stops_first = |outcome| outcome == Outcome::Fails && deployer != Deployer::ArgoCd;
+    outcomes
+        .max_by_key(|&outcome| (stops_first(outcome), outcome))
+        .unwrap_or_default()
+}
+
 pub fn plain_upgrade(hazards: &[Hazard]) -> PlainUpgrade {
-    let together = |deployer| {
-        let outcomes = hazards
-            .iter()
-            .filter(|hazard| hazard.is_under_given_values())
-            .map(|hazard| outcome(hazard, deployer));
-        // Helm deletes last, so an upgrade that fails has deleted nothing yet.
-        outcomes
-            .max_by_key(|&outcome| (outcome == Outcome::Fails, outcome))
-            .unwrap_or_default()
-    };
+    let with = |helm: Deployer| together(hazards, helm, helm.usual_settings());
     PlainUpgrade {
-        helm3: together(Deployer::Helm3),
-        helm4: together(Deployer::Helm4),
+        helm3: with(Deployer::Helm3),
+        helm4: with(Deployer::Helm4),
     }
 }

@@ -3,10 +3,12 @@
 use std::collections::BTreeSet;
 
 use crate::escape::markdown_code;
-use crate::input::repo::config::Controller;
+use crate::input::repo::config::{Controller, CrdPolicy};
 use crate::judge::Comparison;
-use crate::judge::upgrade::{ANNOTATION_BYTES, CrdHazard, Deployer, Hazard, outcome};
-use crate::report::{Delivery, Outcome};
+use crate::judge::upgrade::{
+    ANNOTATION_BYTES, CrdHazard, Deployer, DeployerSettings, Hazard, outcome, outcome_with,
+};
+use crate::report::Outcome;
 use crate::words::all_of;
 
 /// A line for each of the `controllers` that needs one. `has_steps` tells whether Helm's users have any.
@@ -40,31 +42,23 @@ fn needs_migration(hazard: &Hazard) -> bool {
     )
 }
 
-/// Whether applying `crds/` before Helm runs gets past the hazard.
-fn is_stale_crds_dir(hazard: &Hazard) -> bool {
-    matches!(
-        hazard,
-        Hazard::Crd(
-            crd,
-            CrdHazard::NotApplied
-                | CrdHazard::ObjectNotServed(_)
-                | CrdHazard::ObjectRejected(..)
-                | CrdHazard::ObjectPruned(..)
-        ) if crd.delivery() == Some(Delivery::CrdsDir)
-    )
-}
-
 fn for_flux(hazards: &[&Hazard], has_steps: bool) -> Vec<String> {
+    let replacing = DeployerSettings {
+        crds: CrdPolicy::CreateReplace,
+        ..Deployer::Flux.usual_settings()
+    };
     let remains = |hazard: &&Hazard| {
-        needs_migration(hazard)
-            || (outcome(hazard, Deployer::Flux) >= Outcome::Stale && !is_stale_crds_dir(hazard))
+        needs_migration(hazard) || outcome_with(hazard, Deployer::Flux, replacing) >= Outcome::Stale
     };
     let sentence = if !has_steps {
         return Vec::new();
     } else if hazards.iter().any(remains) {
         "it needs these steps too, so suspend the HelmRelease until they are done. \
          `crdlint plan --no-helm` writes them without the `helm upgrade`."
-    } else if hazards.iter().any(|hazard| is_stale_crds_dir(hazard)) {
+    } else if hazards
+        .iter()
+        .any(|hazard| outcome(hazard, Deployer::Flux) >= Outcome::Stale)
+    {
         "set `.spec.upgrade.crds: CreateReplace` in the HelmRelease, and it applies the CRDs for you."
     } else {
         "with helm-controller 1.5 or later, it needs none of these steps."

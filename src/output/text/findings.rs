@@ -9,6 +9,7 @@ use crate::output::fold::Group;
 use crate::output::paint::{ERROR, NOTE, WARNING};
 use crate::report::excerpt::Excerpt;
 use crate::report::{ChartReport, Finding, Level, Purpose};
+use crate::rules::Rule;
 use crate::words::{location, some_of};
 
 pub fn write(page: &mut Page, chart: &ChartReport, groups: &[Group<Finding>]) {
@@ -17,8 +18,9 @@ pub fn write(page: &mut Page, chart: &ChartReport, groups: &[Group<Finding>]) {
     for group in groups {
         let spot = group.first.spot().filter(|spot| shown.insert(spot.clone()));
         findings(page, group, spot.and_then(|spot| chart.excerpts.get(&spot)));
-        // Only a policy reads the configuration's ignores, and `preflight` has none.
-        if chart.purpose == Purpose::Policy
+        // Other commands do not read the configuration's ignores. An object that is hurt is for mending, not for accepting.
+        if matches!(chart.purpose, Purpose::Policy | Purpose::Review)
+            && group.first.rule != Rule::ObjectsHurt
             && group.first.level == Level::Error
             && let Some(ignore) = Ignore::of_finding(group.first)
         {

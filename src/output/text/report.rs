@@ -1,25 +1,35 @@
 //! The order of the report: each chart's verdict, then its errors and warnings, its changes, and its notes.
 
 use super::page::Page;
-use super::{changes, findings, objects, summary};
+use super::{audit, changes, findings, objects, pins, summary};
 use crate::output::paint::{ERROR, GOOD};
 use crate::output::{Look, fold, relevance, sentences};
-use crate::report::{ChartReport, Finding, Level, Report};
+use crate::report::{ChartReport, Finding, Level, Purpose, Report};
 use crate::words::{count, some_of};
 
 pub fn write(report: &Report, look: Look) -> String {
     let mut page = Page::new(look);
-    let fold_quiet = report.charts.len() > 1 && !look.verbose;
+    match report.charts.first().map(|chart| chart.purpose) {
+        None if let Some(text) = &report.if_empty => page.heading(GOOD, "passed", text),
+        Some(Purpose::PinList) => pins::write(&mut page, report),
+        Some(Purpose::Audit) => audit::write(&mut page, report),
+        _ => verdicts(&mut page, report),
+    }
+    page.into_text()
+}
+
+fn verdicts(page: &mut Page, report: &Report) {
+    let fold_quiet = report.charts.len() > 1 && !page.look.verbose;
     let (quiet, mut told): (Vec<_>, Vec<_>) = report
         .charts
         .iter()
         .partition(|c| fold_quiet && relevance::is_quiet(c));
     told.sort_by_key(|chart| chart.passed());
     if report.charts.len() != 1 && (quiet.is_empty() || !told.is_empty()) {
-        totals(&mut page, report);
+        totals(page, report);
     }
     for it in told {
-        chart(&mut page, it);
+        chart(page, it);
     }
     if !quiet.is_empty() {
         let names = some_of(
@@ -35,9 +45,8 @@ pub fn write(report: &Report, look: Look) -> String {
                 count(quiet.len(), "chart")
             ),
         );
-        summary::unread(&mut page, &quiet);
+        summary::unread(page, &quiet);
     }
-    page.into_text()
 }
 
 fn totals(page: &mut Page, report: &Report) {
@@ -60,7 +69,7 @@ fn totals(page: &mut Page, report: &Report) {
 
 fn chart(page: &mut Page, chart: &ChartReport) {
     page.gap();
-    if relevance::is_quiet(chart) && relevance::is_release(chart) && !page.look.verbose {
+    if relevance::takes_one_line(chart) && !page.look.verbose {
         return summary::unchanged(page, chart);
     }
     summary::write(page, chart);

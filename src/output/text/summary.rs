@@ -30,8 +30,8 @@ pub fn write(page: &mut Page, chart: &ChartReport) {
             sentences::tally(chart)
         },
     );
-    if let (Some(path), Some(against)) = (&chart.path, &chart.against) {
-        page.plain(&format!("{path} against {against}"));
+    if let Some(origin) = sentences::origin(chart) {
+        page.plain(&origin);
     }
     match &chart.error {
         Some(error) => page.field("error", error),
@@ -39,10 +39,7 @@ pub fn write(page: &mut Page, chart: &ChartReport) {
         None => {}
     }
     if let Some(outcome) = sentences::plain_upgrade(chart) {
-        page.plain(&format!(
-            "a plain `{}` {outcome}",
-            sentences::helm_command(chart)
-        ));
+        page.plain(&format!("{} {outcome}", sentences::upgrader(chart)));
     }
     remarks(page, chart);
     standing(page, chart);
@@ -89,7 +86,7 @@ fn standing(page: &mut Page, chart: &ChartReport) {
     }
 }
 
-fn remarks(page: &mut Page, chart: &ChartReport) {
+pub fn remarks(page: &mut Page, chart: &ChartReport) {
     notes(page, &relevance::remarks(chart, page.look.verbose));
 }
 

@@ -75,7 +75,7 @@ pub fn harms(
     faults.map(of_fault).chain(edits).collect()
 }
 
-fn of_fault(fault: Fault) -> ObjectHarm {
+pub(super) fn of_fault(fault: Fault) -> ObjectHarm {
     if !fault.sure {
         return ObjectHarm::Undecided(fault);
     }

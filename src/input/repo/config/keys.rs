@@ -9,7 +9,7 @@ use super::glob::Glob;
 use super::ignore::Ignore;
 use super::presets::{Cell, Demand, Preset};
 use crate::escape::uri_part;
-use crate::report::{Impact, Level, Mark};
+use crate::report::{DeployerKind, Impact, Level, Mark};
 use crate::rules::Rule;
 use crate::version::{self, Bump, Version};
 
@@ -26,7 +26,7 @@ pub struct Config {
     /// Globs for the folders of the charts to check, from the top of the repository.
     #[cfg_attr(test, schemars(with = "Vec<String>"))]
     pub charts: Vec<Glob>,
-    /// Globs for the folders of charts to leave out.
+    /// Globs for the folders of charts to leave out. For `review`, the folders and files of pins and objects.
     #[cfg_attr(test, schemars(with = "Vec<String>"))]
     pub exclude: Vec<Glob>,
     /// The branch whose merge base is used where no tag is.
@@ -78,6 +78,13 @@ pub struct Config {
     pub repository: Option<String>,
     /// Named sets of values under which the chart is checked, beside its defaults.
     pub profiles: BTreeMap<String, Profile>,
+
+    /// For `review`: what deploys the charts, in place of what the repository suggests.
+    pub deployer: Option<DeployerKind>,
+    /// For `review`: what an upgrade does with `crds/`.
+    pub upgrade_crds: Option<CrdPolicy>,
+    /// For `review`: whether Argo CD or kubectl applies CRDs server-side.
+    pub server_side_apply: Option<bool>,
 }
 
 #[derive(Debug, Clone, Copy, Deserialize)]
@@ -155,6 +162,18 @@ pub enum Controller {
     Argocd,
 }
 
+/// What an upgrade does with `crds/`, in Flux's words.
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub enum CrdPolicy {
+    /// Nothing.
+    Skip,
+    /// It creates the CRDs that are missing.
+    Create,
+    /// It also updates the others.
+    CreateReplace,
+}
+
 /// Values under which the chart is checked, beside its defaults.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -217,6 +236,9 @@ impl Config {
                 .or_else(|| self.notes_controllers.clone()),
             chart_reference: own.chart_reference.or_else(|| self.chart_reference.clone()),
             repository: own.repository.or_else(|| self.repository.clone()),
+            deployer: own.deployer.or(self.deployer),
+            upgrade_crds: own.upgrade_crds.or(self.upgrade_crds),
+            server_side_apply: own.server_side_apply.or(self.server_side_apply),
             ..Self::default()
         }
     }

@@ -8,4 +8,4 @@ pub mod presets;
 #[cfg(test)]
 mod schema;
 
-pub use keys::{Config, Controller, CrdDelivery, Profile, ReleaseMode, Versioning};
+pub use keys::{Config, Controller, CrdDelivery, CrdPolicy, Profile, ReleaseMode, Versioning};

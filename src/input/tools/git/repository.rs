@@ -369,6 +369,21 @@ impl Repository {
             .collect())
     }
 
+    /// The tracked files that differ between a commit and the work tree.
+    pub fn changed_since(&self, commit: &ObjectId) -> Result<Vec<String>> {
+        let output = self.output(&[
+            "diff",
+            "-z",
+            "--name-only",
+            "--no-renames",
+            "--no-relative",
+            "--ignore-submodules",
+            commit,
+            "--",
+        ])?;
+        Ok(output.split_terminator('\0').map(String::from).collect())
+    }
+
     /// The paths of all files at a commit.
     pub fn files_at(&self, commit: &ObjectId) -> Result<Vec<String>> {
         let output = self.output(&["ls-tree", "-r", "-z", "--full-tree", "--name-only", commit])?;

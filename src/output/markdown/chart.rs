@@ -1,124 +1,20 @@
-//! The report as a pull request comment or a step summary. It gives up detail until it fits.
+//! The part of the report for one chart.
 
-use super::sentences::{self, clip};
-use super::{Look, fold, relevance};
-use crate::escape::{
-    markdown, markdown_block, markdown_code, markdown_code_cell, markdown_sentence,
-};
-use crate::report::{Change, ChartReport, Finding, HurtObject, Impact, Level, Report};
-use crate::words::{count, location, some_of};
+use super::parts::{CELL_CHARACTERS, Detail, cell, code, cut, folded, prose, table};
+use crate::escape::{markdown_block, markdown_code, markdown_code_cell, markdown_sentence};
+use crate::output::sentences::{self, clip};
+use crate::output::{fold, relevance};
+use crate::report::{Change, ChartReport, Finding, HurtObject, Impact, Level};
+use crate::words::{count, location};
 
-/// The rows of a table, and the characters of a cell, unless the user asks for all.
-const MOST_ROWS: usize = 60;
-const CELL_CHARACTERS: usize = 400;
-
-/// How much is shown.
-#[derive(Clone, Copy)]
-struct Detail {
-    /// Of each list and table.
-    rows: usize,
-    charts: usize,
-    notes: bool,
-    apart: bool,
-    verbose: bool,
-}
-
-pub fn write(report: &Report, look: Look) -> String {
-    let (quiet, mut told): (Vec<_>, Vec<_>) = report.charts.iter().partition(|chart| {
-        !look.verbose && relevance::is_release(chart) && relevance::is_untouched(chart)
-    });
-    told.sort_by_key(|chart| chart.passed());
-    let longest =
-        |chart: &&ChartReport| chart.changes.len() + chart.findings.len() + chart.remarks.len();
-    let objects = told
-        .iter()
-        .filter_map(|chart| chart.objects.as_ref())
-        .map(Vec::len)
-        .sum::<usize>();
-    let rows = if look.all {
-        told.iter().map(longest).max().unwrap_or(0) + objects
-    } else {
-        MOST_ROWS
-    };
-    // Rows are given up before the notes, unless those would crowd everything else out.
-    let notes = told
-        .iter()
-        .filter_map(|chart| chart.suggested_note.as_ref());
-    let note_bytes: usize = notes.map(String::len).sum();
-    let mut detail = Detail {
-        rows,
-        charts: told.len(),
-        notes: note_bytes <= look.room / 2,
-        apart: look.all,
-        verbose: look.verbose,
-    };
-    loop {
-        let text = page(report, &told, &quiet, detail);
-        match detail {
-            _ if text.len() <= look.room => return text,
-            Detail { rows: 8.., .. } => detail.rows = detail.rows * 2 / 3,
-            Detail { notes: true, .. } => detail.notes = false,
-            Detail { rows: 1.., .. } => detail.rows /= 2,
-            Detail { charts: 1.., .. } => detail.charts = detail.charts * 2 / 3,
-            _ => return String::new(),
-        }
-    }
-}
-
-fn page(report: &Report, told: &[&ChartReport], quiet: &[&ChartReport], detail: Detail) -> String {
-    let failed = report.charts.iter().filter(|chart| !chart.passed()).count();
-    let verdict = match report.charts.as_slice() {
-        [chart] => sentences::verdict(chart),
-        _ if failed == 0 => "passed".into(),
-        charts => format!("{failed} of {} charts failed", charts.len()),
-    };
-    let mut blocks = vec![format!("## crdlint: {verdict}\n")];
-    blocks.extend(
-        told.iter()
-            .take(detail.charts)
-            .flat_map(|chart| chart_blocks(chart, detail)),
-    );
-    blocks.extend(cut(told.len(), detail.charts, "chart"));
-    blocks.extend(untouched(quiet, detail));
-    blocks.join("\n")
-}
-
-/// One line for the charts that the branch leaves alone, and below it what went unread in them.
-fn untouched(charts: &[&ChartReport], detail: Detail) -> Vec<String> {
-    if charts.is_empty() {
-        return Vec::new();
-    }
-    let names = some_of(charts.iter().map(|chart| cell(sentences::name(chart))), 10);
-    let mut line = format!(
-        "No CRD changes in {}: {names}",
-        count(charts.len(), "chart")
-    );
-    if let inherited @ 1.. = charts.iter().map(|chart| chart.changes.len()).sum() {
-        line += &format!(
-            ", beside {} on the target branch",
-            count(inherited, "unreleased change")
-        );
-    }
-    let mut unread = Vec::new();
-    for chart in charts {
-        for (_, text) in relevance::remarks(chart, false) {
-            unread.push(format!("{}: {text}", sentences::name(chart)));
-        }
-    }
-    [format!("{line}.\n")]
-        .into_iter()
-        .chain(remarks(&unread, detail))
-        .collect()
-}
-
-fn remarks(remarks: &[String], detail: Detail) -> Option<String> {
+pub fn remarks(remarks: &[String], detail: Detail) -> Option<String> {
     let shown = remarks.iter().take(detail.rows);
     let list: String = shown.map(|text| format!("- {}\n", prose(text))).collect();
     let more = cut(remarks.len(), detail.rows, "remark").unwrap_or_default();
     (!remarks.is_empty()).then(|| folded("How it was checked", false, &format!("{list}\n{more}")))
 }
 
-fn chart_blocks(chart: &ChartReport, detail: Detail) -> Vec<String> {
+pub fn chart_blocks(chart: &ChartReport, detail: Detail) -> Vec<String> {
     let icon = match chart.passed() {
         false => "❌",
         true if !sentences::is_judged(chart) && chart.impact >= Impact::Risky => "⚠️",
@@ -186,8 +82,23 @@ fn facts(chart: &ChartReport) -> String {
             (_, false, true) => "missing".into(),
             (_, false, false) => "not required".into(),
         });
-    let plain = format!("A plain `{}`", sentences::helm_command(chart));
+    let upgrader = sentences::upgrader(chart);
+    let plain = upgrader[..1].to_uppercase() + &upgrader[1..];
     let columns = [
+        (
+            "Pinned in",
+            chart
+                .pin
+                .as_ref()
+                .map(|pin| code(&location(&pin.file, Some(pin.line)))),
+        ),
+        (
+            "Release",
+            chart
+                .release
+                .as_ref()
+                .map(|release| code(&release.to_string())),
+        ),
         ("Against", chart.against.as_deref().map(code)),
         ("What changed", Some(sentences::tally(chart))),
         ("Bump", bump),
@@ -201,7 +112,7 @@ fn facts(chart: &ChartReport) -> String {
     table(&head, std::iter::once(row))
 }
 
-fn findings(findings: &[Finding], detail: Detail) -> Vec<String> {
+pub fn findings(findings: &[Finding], detail: Detail) -> Vec<String> {
     let groups = fold::findings(findings, detail.apart);
     let shown: Vec<&Finding> = groups
         .iter()
@@ -220,11 +131,7 @@ fn findings(findings: &[Finding], detail: Detail) -> Vec<String> {
             .as_ref()
             .map(|file| markdown_code(&location(file, finding.line)));
         let place = place.map(|place| format!(" ({place})")).unwrap_or_default();
-        let help: String = finding
-            .help
-            .lines()
-            .map(|line| format!("<br>{}", prose(line)))
-            .collect();
+        let help = help(&finding.help);
         format!(
             "- **{}** `{}`: {}{place}{help}\n",
             finding.level,
@@ -238,11 +145,33 @@ fn findings(findings: &[Finding], detail: Detail) -> Vec<String> {
         .collect()
 }
 
+/// Help inside an item of a list. Several lines to copy become a block, which keeps their indentation.
+fn help(text: &str) -> String {
+    let lines: Vec<&str> = text.lines().collect();
+    let mut written = String::new();
+    for run in lines.chunk_by(|one, other| one.starts_with("  ") && other.starts_with("  ")) {
+        match run {
+            [line] if written.ends_with('\n') => written += &format!("  {}", prose(line)),
+            [line] => written += &format!("<br>{}", prose(line)),
+            _ => {
+                let code: Vec<&str> = run.iter().map(|line| &line[2..]).collect();
+                written += "\n";
+                written.extend(
+                    markdown_block("", &code.join("\n"))
+                        .lines()
+                        .map(|line| format!("  {line}\n")),
+                );
+            }
+        }
+    }
+    written.trim_end().into()
+}
+
 fn objects(objects: &[HurtObject], detail: Detail) -> Option<String> {
     let row = |object: &HurtObject| {
         vec![
             code(&object.crd),
-            code(&sentences::object_name(object)),
+            code(&(sentences::object_name(object) + &sentences::object_place(object))),
             cell(&sentences::fate(object)),
         ]
     };
@@ -254,7 +183,13 @@ fn objects(objects: &[HurtObject], detail: Detail) -> Option<String> {
         "{rows}\n{}",
         cut(objects.len(), detail.rows, "object").unwrap_or_default()
     );
-    (!objects.is_empty()).then(|| folded("Live objects that are hurt", true, &body))
+    let are_live = objects.iter().all(|object| object.file.is_none());
+    let title = if are_live {
+        "Live objects that are hurt"
+    } else {
+        "Objects that are hurt"
+    };
+    (!objects.is_empty()).then(|| folded(title, true, &body))
 }
 
 fn changes(changes: &[Change], grave: bool, detail: Detail) -> Option<String> {
@@ -297,53 +232,4 @@ fn changes(changes: &[Change], grave: bool, detail: Detail) -> Option<String> {
             &body,
         )
     })
-}
-
-fn table(head: &[&str], rows: impl Iterator<Item = Vec<String>>) -> String {
-    let rows: String = rows
-        .map(|row| format!("| {} |\n", row.join(" | ")))
-        .collect();
-    if rows.is_empty() {
-        rows
-    } else {
-        format!(
-            "| {} |\n|{}\n{rows}",
-            head.join(" | "),
-            " --- |".repeat(head.len())
-        )
-    }
-}
-
-fn folded(summary: &str, open: bool, body: &str) -> String {
-    let open = if open { " open" } else { "" };
-    format!(
-        "<details{open}><summary>{summary}</summary>\n\n{}\n\n</details>\n",
-        body.trim()
-    )
-}
-
-fn cut(total: usize, shown: usize, noun: &str) -> Option<String> {
-    let more = total.checked_sub(shown).filter(|more| *more > 0)?;
-    Some(format!(
-        "Cut: {}. `crdlint --all` shows everything.\n",
-        count(more, &format!("more {noun}"))
-    ))
-}
-
-fn cell(text: &str) -> String {
-    markdown(&clip(text, CELL_CHARACTERS))
-}
-
-fn code(text: &str) -> String {
-    markdown_code_cell(&clip(text, CELL_CHARACTERS))
-}
-
-/// A line of a finding or a remark. One that is indented is there to be copied.
-fn prose(text: &str) -> String {
-    let text = clip(text, 4 * CELL_CHARACTERS);
-    if text.starts_with("  ") {
-        markdown_code(text.trim())
-    } else {
-        markdown_sentence(&text, markdown_code)
-    }
 }

@@ -1,0 +1,52 @@
+//! `crdlint review`.
+
+use super::exit::Exit;
+use super::shared::Shared;
+use super::{deployer, emit, meter};
+use crate::commands::review::{self, ReviewRequest};
+use crate::error::Result;
+use crate::report::DeployerKind;
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// The files and folders whose pinned charts are reviewed [default: the current directory]
+    #[arg(value_name = "PATH")]
+    paths: Vec<String>,
+    /// The git ref to compare with, at its merge base [default: the target branch]
+    #[arg(long, value_name = "REF")]
+    against: Option<String>,
+    /// The branch that this one is to be merged into [default: from CI or the remote]
+    #[arg(long, value_name = "BRANCH", conflicts_with = "against")]
+    target_branch: Option<String>,
+    /// Only name the pins that have changed, and download nothing
+    #[arg(long)]
+    list: bool,
+    /// What deploys the charts [default: what the repository suggests]
+    #[arg(long, value_parser = deployer::parser())]
+    deployer: Option<DeployerKind>,
+    /// Also try these manifests: a file, a folder or `-`; may be repeated
+    #[arg(long, value_name = "PATH")]
+    objects: Vec<String>,
+}
+
+pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
+    let destinations = shared.report_destinations(&[])?;
+    let request = ReviewRequest {
+        paths: &args.paths,
+        against: args.against.as_deref(),
+        target_branch: args.target_branch.as_deref(),
+        config: shared.config.as_deref(),
+        deployer: args.deployer,
+        objects: &args.objects,
+        list: args.list,
+    };
+    let reading = shared.reading()?;
+    let review = meter::during("downloading and comparing charts", |meter| {
+        review::run(&request, &reading, meter)
+    })?;
+    shared.emit(&destinations, &review.report)?;
+    for aside in &review.asides {
+        emit::inform(&format!("note: {aside}"));
+    }
+    Ok(Exit::of(&review.report))
+}

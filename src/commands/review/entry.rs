@@ -1,0 +1,86 @@
+//! The part of a review's entry that takes no chart.
+
+use crate::input::gitops::{Deployment, PinBump, ReviewBase, UnreadFile};
+use crate::input::repo::config::Config;
+use crate::judge::policy::with_levels;
+use crate::report::{ChartReport, Finding, Pin, Purpose, ReleaseName};
+use crate::rules::Rule;
+
+/// `rest`, under the names of a bump.
+pub fn named(
+    bump: &PinBump,
+    deployment: Deployment,
+    base: &ReviewBase,
+    rest: ChartReport,
+) -> ChartReport {
+    let PinBump { old, new, .. } = bump;
+    ChartReport {
+        name: Some(new.chart.name.clone()),
+        against: Some(format!(
+            "git:{}",
+            base.commit.get(..12).unwrap_or(&base.commit)
+        )),
+        old_version: Some(old.chart.version.clone()),
+        new_version: Some(new.chart.version.clone()),
+        deployer: Some(deployment.deployer),
+        pin: Some(Pin {
+            file: new.chart.file.clone(),
+            line: new.chart.line,
+            deployer: deployment.deployer,
+        }),
+        release: Some(ReleaseName {
+            name: new.release.name.clone(),
+            namespace: new.release.namespace.clone(),
+        }),
+        ..rest
+    }
+}
+
+/// For charts that cannot be told. If the version may have changed, that is no pass unless the configuration says so.
+pub fn unresolved(
+    finding: Finding,
+    may_be_bump: bool,
+    config: &Config,
+    purpose: Purpose,
+) -> ChartReport {
+    let message = finding.message.clone();
+    let findings = with_levels(vec![finding], config).findings;
+    let is_accepted = findings.is_empty() || config.rules.contains_key(&Rule::PinUnresolved);
+    let error = (may_be_bump && !is_accepted && purpose == Purpose::Review).then_some(message);
+    ChartReport {
+        findings,
+        error,
+        purpose,
+        ..ChartReport::default()
+    }
+}
+
+pub fn of_unread_file(file: &UnreadFile, config: &Config, is_list: bool) -> ChartReport {
+    let purpose = if is_list {
+        Purpose::PinList
+    } else {
+        Purpose::Review
+    };
+    let own = if file.is_template {
+        let message = format!(
+            "{} is a template, so the version that has changed in it cannot be read",
+            file.path
+        );
+        unresolved(
+            Finding::new(Rule::PinUnresolved, message).near(&file.path, None),
+            true,
+            config,
+            purpose,
+        )
+    } else {
+        ChartReport {
+            error: Some(file.error.to_string()),
+            purpose,
+            ..ChartReport::default()
+        }
+    };
+    ChartReport {
+        path: Some(file.path.clone()),
+        ..own
+    }
+}

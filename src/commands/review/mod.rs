@@ -1,0 +1,9 @@
+//! Judges the version bumps in a repository that deploys charts.
+
+mod bump;
+mod entry;
+mod run;
+mod secrets;
+mod stopover;
+
+pub use run::{ReviewRequest, run};

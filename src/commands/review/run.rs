@@ -1,0 +1,221 @@
+//! Finds the pins that differ from the base, and has each judged.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use super::bump::Reviewer;
+use super::entry;
+use crate::commands::progress::Progress;
+use crate::commands::reading::Reading;
+use crate::error::{Error, Result};
+use crate::input::gitops::{
+    Bumps, ChartOrigin, Checkouts, Downloads, Manifests, PinBump, PinnedChart, ReviewBase,
+};
+use crate::input::repo::branch::Branch;
+use crate::input::repo::project::Project;
+use crate::input::source::remote::Remote;
+use crate::input::source::{Folder, below, disk};
+use crate::report::{ChartReport, DeployerKind, Report};
+use crate::words::{count, some_of};
+
+pub struct ReviewRequest<'a> {
+    /// The files and folders whose pins are reviewed. With none, those below the working directory.
+    pub paths: &'a [String],
+    pub against: Option<&'a str>,
+    pub target_branch: Option<&'a str>,
+    pub config: Option<&'a Path>,
+    pub deployer: Option<DeployerKind>,
+    /// More manifests, beside the repository's own.
+    pub objects: &'a [String],
+    /// Whether to name the bumps only.
+    pub list: bool,
+}
+
+pub struct Review {
+    pub report: Report,
+    /// What was passed over, and has no entry.
+    pub asides: Vec<String>,
+}
+
+pub fn run(request: &ReviewRequest, reading: &Reading, progress: &dyn Progress) -> Result<Review> {
+    let Places { start, top, paths } = Places::of(request.paths, reading)?;
+    let repository = reading.opener.repository_of(Some(&top))?;
+    let project = Project::read(&start, request.config, reading.opener.follow_outside_links)?;
+    let config = &project.config;
+    let branch = Branch::open(
+        repository.clone(),
+        "HEAD",
+        project.hints(request.target_branch),
+        config.clone(),
+    )?;
+    let base = ReviewBase::find(&branch, request.against)?;
+    let checkouts = Checkouts::open(&repository, &top, &base.commit)?;
+    let bumps = Bumps::find(&checkouts)?;
+
+    let is_included = |path: &str| {
+        config
+            .exclude
+            .iter()
+            .all(|glob| glob.matching_part(path).is_none())
+    };
+    let is_asked =
+        |path: &str| is_included(path) && paths.iter().any(|asked| below(path, asked).is_some());
+    let is_wanted = |pin: &&PinnedChart| {
+        is_included(&pin.chart.file) && (is_asked(&pin.chart.file) || is_asked(&pin.file))
+    };
+    let changed: Vec<&PinBump> = bumps
+        .changed
+        .iter()
+        .filter(|bump| is_wanted(&&bump.new))
+        .collect();
+    let unread = bumps.unread.iter().filter(|file| is_asked(&file.path));
+    let mut charts: Vec<ChartReport> = unread
+        .map(|file| entry::of_unread_file(file, config, request.list))
+        .collect();
+    let pins: Vec<&PinnedChart> = bumps.all.iter().filter(is_wanted).collect();
+    let removed: Vec<&PinnedChart> = bumps.removed.iter().filter(is_wanted).collect();
+    if pins.is_empty() && removed.is_empty() && charts.is_empty() {
+        return Err(Error::Usage(
+            "found no pinned chart: no HelmRelease, Application, helmfile, helmCharts or chart with dependencies".into(),
+        ));
+    }
+
+    let reviewer = Reviewer {
+        reading,
+        config,
+        deployer: request.deployer,
+        base: &base,
+        checkouts: &checkouts,
+        bumps: &bumps,
+        is_included: &is_included,
+        given_objects: &Manifests::given(&reading.opener, request.objects)?,
+        downloads: &Downloads::default(),
+    };
+    if request.list {
+        charts.extend(changed.iter().map(|bump| reviewer.list(bump)));
+    } else {
+        let remotes = remotes(&changed);
+        progress.add(remotes.len() + changed.len());
+        reviewer.downloads.fetch_all(&remotes, &|| progress.step());
+        let judged = changed
+            .par_iter()
+            .map(|bump| reviewer.review(bump))
+            .inspect(|_| progress.step());
+        charts.extend(judged.collect::<Vec<_>>());
+    }
+    let if_empty = Some(format!(
+        "no pinned chart differs from {} ({} read)",
+        base.place,
+        count(pins.len(), "pin")
+    ));
+    let added: Vec<&PinnedChart> = bumps.added.iter().filter(is_wanted).collect();
+    Ok(Review {
+        report: Report {
+            if_empty,
+            ..Report::new(charts)
+        },
+        asides: asides(&pins, &added, &removed),
+    })
+}
+
+/// The repository, and what the user asks about in it.
+struct Places {
+    /// The folder in which the configuration is looked for first.
+    start: PathBuf,
+    top: Folder,
+    /// From the top.
+    paths: Vec<String>,
+}
+
+impl Places {
+    fn of(given: &[String], reading: &Reading) -> Result<Self> {
+        let mut absolute = Vec::new();
+        for path in given {
+            absolute.push(
+                Path::new(path)
+                    .canonicalize()
+                    .map_err(|error| Error::input(path, disk::plain(&error)))?,
+            );
+        }
+        let first = absolute
+            .first()
+            .unwrap_or(&reading.opener.working_directory)
+            .clone();
+        let start = first
+            .ancestors()
+            .find(|path| path.is_dir())
+            .unwrap_or(&first)
+            .to_owned();
+        let opened = disk::open(&start, reading.opener.follow_outside_links)?;
+        let Some(top) = opened
+            .folder()
+            .filter(|folder| folder.in_repository())
+            .map(disk::DiskFolder::top)
+        else {
+            return Err(Error::input(
+                start.display(),
+                "is not in a git repository, so there is nothing to compare with",
+            ));
+        };
+        if let Some(other) = absolute.iter().find(|path| !path.starts_with(top.root())) {
+            return Err(Error::input(
+                other.display(),
+                "is in another repository than the first path",
+            ));
+        }
+        let paths = absolute
+            .iter()
+            .chain([&first])
+            .map(|path| top.name_of(path))
+            .collect();
+        Ok(Self {
+            start,
+            top: Folder::Disk(top),
+            paths,
+        })
+    }
+}
+
+/// The charts to download, each once.
+fn remotes<'a>(bumps: &[&'a PinBump]) -> Vec<&'a Remote> {
+    let mut remotes = Vec::new();
+    for bump in bumps {
+        if let (ChartOrigin::Published(old), ChartOrigin::Published(new)) =
+            (&bump.old.chart.origin, &bump.new.chart.origin)
+        {
+            for remote in [old, new] {
+                if !remotes.contains(&remote) {
+                    remotes.push(remote);
+                }
+            }
+        }
+    }
+    remotes
+}
+
+fn asides(all: &[&PinnedChart], added: &[&PinnedChart], removed: &[&PinnedChart]) -> Vec<String> {
+    let is_unresolved =
+        |pin: &&&PinnedChart| matches!(pin.chart.origin, ChartOrigin::Unresolved(_));
+    let unresolved: Vec<&PinnedChart> = all.iter().filter(is_unresolved).copied().collect();
+    let groups = [
+        (added, "new, and so not judged"),
+        (
+            removed,
+            "removed, and so not judged, although an uninstall deletes templated CRDs",
+        ),
+        (
+            &unresolved,
+            "not pinned to one published release, so they can change unseen",
+        ),
+    ];
+    let line = |(pins, what): (&[&PinnedChart], &str)| {
+        let names: BTreeSet<String> = pins
+            .iter()
+            .map(|pin| format!("{} ({})", pin.chart.name, pin.chart.file))
+            .collect();
+        (!pins.is_empty()).then(|| format!("{what}: {}", some_of(names, 3)))
+    };
+    groups.into_iter().filter_map(line).collect()
+}

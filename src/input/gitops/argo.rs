@@ -1,0 +1,199 @@
+//! Argo CD's Application, and the template of an ApplicationSet.
+
+use super::checkout::resolve;
+use super::deployment::Deployment;
+use super::documents::{Documents, chart_of_template};
+use super::pin::{DeployedFolder, FoundPins, PinFormat, PinnedChart, PinnedVersion, Rollout};
+use super::placed::Placed;
+use super::placeholder;
+use super::values::PinValues;
+use crate::input::source::{base_name, parent};
+
+/// An Application or an ApplicationSet in the build `root`.
+pub struct Application<'a> {
+    pub object: &'a Placed,
+    pub root: &'a str,
+    pub documents: &'a Documents<'a>,
+}
+
+/// `sources` overrides `source`.
+pub fn sources(spec: &Placed) -> &[Placed] {
+    match spec["sources"].items() {
+        [] => std::slice::from_ref(&spec["source"]),
+        several => several,
+    }
+}
+
+impl Application<'_> {
+    pub fn add_to(&self, found: &mut FoundPins) {
+        for source in sources(&self.application()["spec"]) {
+            let address = source["repoURL"].text().unwrap_or_default();
+            let version = &source["targetRevision"];
+            let chart = if let Some(name) = source["chart"].text() {
+                // Argo CD writes the address of a registry without its scheme.
+                let scheme = if address.contains("://") {
+                    ""
+                } else {
+                    "oci://"
+                };
+                PinnedVersion::new(
+                    name,
+                    Ok(&format!("{scheme}{address}")),
+                    version,
+                    &source["chart"],
+                )
+            } else if address.starts_with("oci://") {
+                PinnedVersion::in_registry(address, version, &source["repoURL"])
+            } else if let Some(path) = source["path"].text().and_then(|path| resolve("", path)) {
+                if placeholder::is_unresolved(&path)
+                    || self.documents.checkout.folder(&path).is_some() && !is_release_tag(version)
+                {
+                    let rollout = self.rollout(source, Some(&path));
+                    found.folders.push(DeployedFolder { path, rollout });
+                    continue;
+                }
+                if source["helm"].is_null() && !path.contains("chart") && !path.contains("helm") {
+                    continue;
+                }
+                let name = if path.is_empty() {
+                    base_name(address)
+                } else {
+                    &path
+                };
+                let why =
+                    "the chart comes from a git repository, and is not published for `helm pull`";
+                PinnedVersion::new(name, Err(why.into()), version, &source["path"])
+            } else {
+                continue;
+            };
+            found.pins.push(PinnedChart {
+                format: PinFormat::Application,
+                root: self.root.into(),
+                file: self.object.file.to_string(),
+                chart: chart.filled_within(&self.inputs()),
+                release: self.rollout(source, None),
+                is_off: false,
+            });
+        }
+    }
+
+    fn is_set(&self) -> bool {
+        self.object.kind() == "ApplicationSet"
+    }
+
+    fn application(&self) -> &Placed {
+        if self.is_set() {
+            &self.object["spec"]["template"]
+        } else {
+            self.object
+        }
+    }
+
+    /// The files and folders that a generator or a chart fills the template in from.
+    fn inputs(&self) -> Vec<String> {
+        let file = &*self.object.file;
+        let mut places = vec![
+            chart_of_template(self.documents.checkout, file)
+                .unwrap_or(file)
+                .to_owned(),
+        ];
+        let mut pending: Vec<&Placed> = self.object["spec"]["generators"].items().iter().collect();
+        while let Some(generator) = pending.pop() {
+            for glob in generator["git"]["files"]
+                .items()
+                .iter()
+                .filter_map(|entry| entry["path"].text())
+            {
+                places.push(
+                    glob.split_once(['*', '{'])
+                        .map_or(glob, |(start, _)| parent(start))
+                        .into(),
+                );
+            }
+            pending.extend(generator["matrix"].or(&generator["merge"])["generators"].items());
+        }
+        places
+    }
+
+    /// `folder` is that of a chart in this repository.
+    fn rollout(&self, source: &Placed, folder: Option<&str>) -> Rollout {
+        let application = self.application();
+        let spec = &application["spec"];
+        let deployment = Deployment::of_application(spec, source);
+        let is_template = self
+            .documents
+            .files
+            .get(&*self.object.file)
+            .is_some_and(|file| file.template.is_some());
+        // A template may add the option, or leave it out.
+        let is_open = is_template || !self.object["spec"]["templatePatch"].is_null();
+        Rollout {
+            name: source["helm"]["releaseName"]
+                .text()
+                .unwrap_or(application.name())
+                .into(),
+            namespace: spec["destination"]["namespace"].text().map(Into::into),
+            values: self.values(&source["helm"], folder),
+            deployment: if is_open {
+                Deployment {
+                    is_server_side: None,
+                    ..deployment
+                }
+            } else {
+                deployment
+            },
+        }
+    }
+
+    fn values(&self, helm: &Placed, folder: Option<&str>) -> PinValues {
+        let checkout = self.documents.checkout;
+        let mut values = PinValues::default();
+        for written in helm["valueFiles"].texts() {
+            match (
+                written
+                    .strip_prefix('$')
+                    .and_then(|rest| rest.split_once('/')),
+                folder,
+            ) {
+                (Some((_, path)), _) => values.add_file(checkout, written, resolve("", path)),
+                (None, Some(_)) if written.starts_with('/') => {
+                    values.add_file(checkout, written, resolve("", written))
+                }
+                (None, Some(folder)) if !placeholder::is_unresolved(folder) => {
+                    values.add_file(checkout, written, resolve(folder, written))
+                }
+                (None, _) if written.contains("://") => values.add_file(checkout, written, None),
+                (None, _) => values.chart_files.push(written.into()),
+            }
+        }
+        values.add(helm["valuesObject"].or(&helm["values"]));
+        for parameter in helm["parameters"].items() {
+            let key = parameter["name"].text().unwrap_or_default();
+            let value = parameter["value"].spelled().unwrap_or_default();
+            if parameter["forceString"].is_true() {
+                values.set_string(key, &value);
+            } else {
+                values.set(key, &value);
+            }
+        }
+        for parameter in helm["fileParameters"].items() {
+            values.leave_out(format!(
+                "{} comes from a file",
+                parameter["name"].text().unwrap_or_default()
+            ));
+        }
+        if self.is_set() {
+            values.name_placeholders(|text| placeholder::action_key(text).is_some());
+        } else {
+            values.name_placeholders(placeholder::has_mask);
+        }
+        values
+    }
+}
+
+/// Another repository may have a folder of the same name. One's own is followed at a branch.
+fn is_release_tag(revision: &Placed) -> bool {
+    revision
+        .text()
+        .is_some_and(|text| crate::version::parse(text).is_some())
+}

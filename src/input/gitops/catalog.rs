@@ -1,0 +1,89 @@
+//! Finds the source or the ConfigMap that a release refers to.
+
+use std::collections::HashMap;
+
+use super::kustomize::Build;
+use super::placed::Placed;
+
+/// The objects of all builds by kind and name, each with the root of its build.
+pub struct Catalog<'a>(HashMap<(&'a str, &'a str), Vec<(&'a str, &'a Placed)>>);
+
+/// A reference from an object of the build `root`.
+pub struct ObjectReference<'a> {
+    pub root: &'a str,
+    pub from: &'a Placed,
+    pub kind: &'a str,
+    pub name: &'a str,
+    pub namespace: Option<&'a str>,
+}
+
+impl<'a> Catalog<'a> {
+    pub fn new(builds: &'a [Build]) -> Self {
+        let mut objects = HashMap::<_, Vec<_>>::new();
+        for build in builds {
+            for object in &build.objects {
+                objects
+                    .entry((object.kind(), object.name()))
+                    .or_default()
+                    .push((build.root.as_str(), object));
+            }
+        }
+        Self(objects)
+    }
+
+    /// The object, or why there is none. Where namespaces do not tell several apart, the nearest file counts.
+    pub fn find(&self, reference: &ObjectReference<'a>) -> Result<&'a Placed, String> {
+        let &ObjectReference {
+            root,
+            from,
+            kind,
+            name,
+            ..
+        } = reference;
+        let namespace = reference.namespace.or(from.namespace());
+        let fits = |(_, object): &&(&str, &Placed)| {
+            object
+                .namespace()
+                .zip(namespace)
+                .is_none_or(|(one, other)| one == other)
+        };
+        let candidates: Vec<_> = self
+            .0
+            .get(&(kind, name))
+            .into_iter()
+            .flatten()
+            .filter(fits)
+            .collect();
+        let nearness = |(build, object): &(&str, &Placed)| {
+            let shared = object
+                .file
+                .split('/')
+                .zip(from.file.split('/'))
+                .take_while(|(one, other)| one == other);
+            (
+                *build == root,
+                object.namespace() == namespace,
+                shared.count(),
+            )
+        };
+        let Some(best) = candidates.iter().max_by_key(|it| nearness(it)) else {
+            let place = namespace
+                .map(|namespace| format!("{namespace}/"))
+                .unwrap_or_default();
+            return Err(format!("the repository has no {kind} {place}{name}"));
+        };
+        let content = |object: &Placed| object["spec"].or(&object["data"]).to_json();
+        let is_rival = |other: &&&(&str, &Placed)| {
+            !std::ptr::eq(other.1, best.1)
+                && nearness(other) == nearness(best)
+                && content(other.1) != content(best.1)
+        };
+        match candidates.iter().find(is_rival) {
+            Some((_, rival)) => Err(format!(
+                "both {} and {} have a {kind} {name}",
+                rival.file, best.1.file
+            )),
+            None => Ok(best.1),
+        }
+    }
+}

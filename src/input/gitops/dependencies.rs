@@ -1,0 +1,141 @@
+//! The dependencies of a wrapper chart. Each is a pin, with its part of the wrapper's values.
+
+use super::checkout::resolve;
+use super::deployment::Deployment;
+use super::documents::{Documents, FileRole};
+use super::pin::{DeployedFolder, PinFormat, PinnedChart, PinnedVersion, Rollout, rollouts_of};
+use super::placed::Placed;
+use super::values::PinValues;
+use crate::input::chart::{VersionRange, values};
+use crate::input::source::{base_name, join, parent};
+use crate::report::DeployerKind;
+use crate::version;
+
+pub fn pins(documents: &Documents, deployed: &[DeployedFolder]) -> Vec<PinnedChart> {
+    let mut pins = Vec::new();
+    for (path, file) in documents.with_role(FileRole::Chart) {
+        let folder = parent(path);
+        let Some(chart) = file.objects().first() else {
+            continue;
+        };
+        let is_published = |entry: &&Placed| {
+            entry["repository"]
+                .text()
+                .is_some_and(|address| !address.starts_with("file://"))
+        };
+        let entries: Vec<&Placed> = chart["dependencies"]
+            .items()
+            .iter()
+            .filter(is_published)
+            .collect();
+        if entries.is_empty() || is_vendored(documents, folder) {
+            continue;
+        }
+        let by_hand = Rollout {
+            name: chart["name"].text().unwrap_or(base_name(folder)).into(),
+            namespace: None,
+            values: PinValues::default(),
+            deployment: Deployment::of(DeployerKind::Helm),
+        };
+        let mut rollouts = rollouts_of(folder, deployed);
+        if rollouts.is_empty() {
+            rollouts.push(&by_hand);
+        }
+        for rollout in rollouts {
+            let values = of_wrapper(documents, folder, &rollout.values);
+            pins.extend(
+                entries
+                    .iter()
+                    .filter_map(|entry| pin(documents, path, entry, rollout, &values)),
+            );
+        }
+    }
+    pins
+}
+
+/// Whether `folder` is a subchart that another chart carries.
+fn is_vendored(documents: &Documents, folder: &str) -> bool {
+    let charts = parent(folder);
+    base_name(charts) == "charts"
+        && documents
+            .files
+            .contains_key(&join(parent(charts), "Chart.yaml"))
+}
+
+/// The wrapper's own defaults, under what its deployer gives it.
+fn of_wrapper(documents: &Documents, folder: &str, given: &PinValues) -> PinValues {
+    let mut values = PinValues::default();
+    let has_defaults = documents
+        .checkout
+        .paths
+        .contains(&join(folder, "values.yaml"));
+    let defaults = has_defaults.then_some("values.yaml");
+    for file in defaults
+        .into_iter()
+        .chain(given.chart_files.iter().map(String::as_str))
+    {
+        values.add_file(documents.checkout, file, resolve(folder, file));
+    }
+    values.under(given)
+}
+
+fn pin(
+    documents: &Documents,
+    path: &str,
+    entry: &Placed,
+    rollout: &Rollout,
+    values: &PinValues,
+) -> Option<PinnedChart> {
+    let name = entry["name"].text()?;
+    let key = entry["alias"].text().unwrap_or(name);
+    let lock = path.replace(".yaml", ".lock");
+    let version =
+        locked(documents, &lock, name, &entry["version"]).unwrap_or(entry["version"].clone());
+    Some(PinnedChart {
+        format: PinFormat::Dependency,
+        root: format!("{}#{key}", parent(path)),
+        file: path.into(),
+        chart: PinnedVersion::new(name, Ok(entry["repository"].text()?), &version, entry),
+        release: Rollout {
+            values: values.of_dependency(key),
+            ..rollout.clone()
+        },
+        is_off: is_off(entry, values),
+    })
+}
+
+/// The first condition that is set decides, and else any tag that is on.
+fn is_off(entry: &Placed, values: &PinValues) -> bool {
+    let all = values.overrides().to_json().unwrap_or_default();
+    let conditions = entry["condition"].text().unwrap_or_default().split(',');
+    let condition = conditions
+        .filter_map(|path| values::at(&all, path.trim()).as_bool())
+        .next();
+    let tag = entry["tags"]
+        .texts()
+        .filter_map(|tag| all["tags"][tag].as_bool())
+        .max();
+    condition.or(tag) == Some(false)
+}
+
+/// The version that a lock file gives the chart `name`, where `wanted` is a range.
+pub fn locked(documents: &Documents, lock: &str, name: &str, wanted: &Placed) -> Option<Placed> {
+    let range = VersionRange::parse(&wanted.spelled().unwrap_or("*".into()));
+    if range.is_exact() {
+        return None;
+    }
+    // Without a lock that can be read, the range is named as unresolved.
+    let lock = documents.read(lock).ok()??;
+    let entries = lock.first()?["dependencies"].items().iter();
+    let mut versions = entries
+        .filter(|entry| entry["name"].text() == Some(name))
+        .map(|entry| &entry["version"]);
+    versions
+        .find(|locked| {
+            locked
+                .text()
+                .and_then(version::parse)
+                .is_some_and(|it| range.matches(&it))
+        })
+        .cloned()
+}

@@ -1,0 +1,88 @@
+//! What deploys a release, and how it is set to treat CRDs.
+
+use super::placed::Placed;
+use crate::input::repo::config::{Config, CrdPolicy};
+use crate::report::DeployerKind;
+
+/// The sync options with which Argo CD does not copy an object into an annotation.
+const SERVER_SIDE_OPTIONS: [&str; 2] = ["ServerSideApply=true", "Replace=true"];
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Deployment {
+    pub deployer: DeployerKind,
+    /// What an upgrade does with `crds/`. `None` where a HelmRelease does not say.
+    pub crds: Option<CrdPolicy>,
+    /// Whether it takes over an object that belongs to no release, or to another.
+    pub adopts: bool,
+    /// Whether it can write an object that is too large for client-side apply. `None` if nothing says.
+    pub is_server_side: Option<bool>,
+}
+
+impl Deployment {
+    /// The deployer, where nothing is known of its settings.
+    pub fn of(deployer: DeployerKind) -> Self {
+        let (crds, adopts, is_server_side) = match deployer {
+            DeployerKind::Helm => (Some(CrdPolicy::Skip), false, Some(true)),
+            DeployerKind::Flux => (None, true, Some(true)),
+            DeployerKind::Argocd => (Some(CrdPolicy::CreateReplace), true, None),
+        };
+        Self {
+            deployer,
+            crds,
+            adopts,
+            is_server_side,
+        }
+    }
+
+    /// From the `spec` of a HelmRelease.
+    pub fn of_helm_release(spec: &Placed) -> Self {
+        let upgrade = &spec["upgrade"];
+        Self {
+            crds: serde_json::from_value(upgrade["crds"].to_json()).ok(),
+            adopts: !upgrade["disableTakeOwnership"].is_true(),
+            ..Self::of(DeployerKind::Flux)
+        }
+    }
+
+    /// From the `spec` of an Application, and one of its sources.
+    pub fn of_application(spec: &Placed, source: &Placed) -> Self {
+        let mut options = spec["syncPolicy"]["syncOptions"].texts();
+        let sync = Self {
+            is_server_side: Some(options.any(Self::is_server_side_option)),
+            ..Self::of(DeployerKind::Argocd)
+        };
+        sync.with_crds(!source["helm"]["skipCrds"].is_true())
+    }
+
+    /// Whether `options`, as an Application or an annotation lists them, lift the limit on size.
+    pub fn is_server_side_option(options: &str) -> bool {
+        SERVER_SIDE_OPTIONS
+            .iter()
+            .any(|option| options.contains(option))
+    }
+
+    pub fn with_crds(self, applies_them: bool) -> Self {
+        let policy = if applies_them {
+            CrdPolicy::CreateReplace
+        } else {
+            CrdPolicy::Skip
+        };
+        Self {
+            crds: Some(policy),
+            ..self
+        }
+    }
+
+    /// What was inferred, under what the command line and the configuration say.
+    pub fn overruled(self, given: Option<DeployerKind>, config: &Config) -> Self {
+        let base = match given.or(config.deployer) {
+            Some(deployer) if deployer != self.deployer => Self::of(deployer),
+            _ => self,
+        };
+        Self {
+            crds: config.upgrade_crds.or(base.crds),
+            is_server_side: config.server_side_apply.or(base.is_server_side),
+            ..base
+        }
+    }
+}

@@ -1,0 +1,229 @@
+//! Flux's HelmRelease, in every API version.
+
+use super::catalog::{Catalog, ObjectReference};
+use super::checkout::{Checkout, resolve};
+use super::deployment::Deployment;
+use super::pin::{DeployedFolder, FoundPins, PinFormat, PinnedChart, PinnedVersion, Rollout};
+use super::placed::Placed;
+use super::placeholder;
+use super::values::PinValues;
+use crate::input::source::join;
+use crate::report::DeployerKind;
+
+/// A HelmRelease in the build `root`.
+pub struct HelmRelease<'a> {
+    pub object: &'a Placed,
+    pub root: &'a str,
+    pub catalog: &'a Catalog<'a>,
+    pub checkout: &'a Checkout,
+}
+
+/// The name of the Helm release, and the namespace that it is rendered for.
+pub fn release_of(object: &Placed) -> (String, Option<&str>) {
+    let spec = &object["spec"];
+    let target = spec["targetNamespace"].text();
+    let name = match (spec["releaseName"].text(), target) {
+        (Some(name), _) => name.into(),
+        (None, Some(target)) => format!("{target}-{}", object.name()),
+        (None, None) => object.name().into(),
+    };
+    (name, target.or(object.namespace()))
+}
+
+impl<'a> HelmRelease<'a> {
+    pub fn add_to(&self, found: &mut FoundPins) {
+        let spec = &self.object["spec"];
+        let reference = &spec["chartRef"];
+        let (chart, template) = if self.is_of_helm_operator() {
+            let chart = &spec["chart"];
+            let address = chart["repository"]
+                .text()
+                .ok_or("the chart comes from git".into());
+            (
+                chart["name"].or(&chart["path"]).text().map(|name| {
+                    PinnedVersion::new(name, address, chart["version"].or(&chart["ref"]), chart)
+                }),
+                chart,
+            )
+        } else if reference.is_null() {
+            (
+                self.of_template(self.object, &spec["chart"]["spec"], found),
+                &spec["chart"]["spec"],
+            )
+        } else {
+            match self.find(self.object, reference) {
+                Ok(source) if source.kind() == "HelmChart" => (
+                    self.of_template(source, &source["spec"], found),
+                    &source["spec"],
+                ),
+                Ok(source) if source.kind() == "OCIRepository" => {
+                    (Some(of_oci_repository(source)), reference)
+                }
+                Ok(source) => (
+                    Some(unresolved(
+                        reference,
+                        format!("the chart comes from a {}", source.kind()),
+                    )),
+                    reference,
+                ),
+                Err(why) => (Some(unresolved(reference, why)), reference),
+            }
+        };
+        found.pins.extend(chart.map(|chart| PinnedChart {
+            format: PinFormat::HelmRelease,
+            root: self.root.into(),
+            file: self.object.file.to_string(),
+            chart,
+            release: self.rollout(template),
+            is_off: false,
+        }));
+    }
+
+    /// Flux 1 ran Helm as it is.
+    fn is_of_helm_operator(&self) -> bool {
+        self.object.api().0 == "helm.fluxcd.io"
+    }
+
+    fn find(&self, from: &'a Placed, reference: &'a Placed) -> Result<&'a Placed, String> {
+        self.catalog.find(&ObjectReference {
+            root: self.root,
+            from,
+            kind: reference.kind(),
+            name: reference["name"].text().unwrap_or_default(),
+            namespace: reference["namespace"].text(),
+        })
+    }
+
+    /// From the `spec` of a HelmChart, or its template in a HelmRelease. A chart of this very repository is no pin.
+    fn of_template(
+        &self,
+        holder: &'a Placed,
+        template: &'a Placed,
+        found: &mut FoundPins,
+    ) -> Option<PinnedVersion> {
+        let name = template["chart"].text()?;
+        let reference = &template["sourceRef"];
+        let source = self.find(holder, reference);
+        if reference.kind() == "HelmRepository" {
+            let address = source.map(|source| source["spec"]["url"].text().unwrap_or_default());
+            return Some(PinnedVersion::new(
+                name,
+                address,
+                &template["version"],
+                &template["chart"],
+            ));
+        }
+        if let Some(path) = resolve("", name)
+            && self.checkout.paths.contains(&join(&path, "Chart.yaml"))
+        {
+            let mut values = PinValues::default();
+            for file in template["valuesFiles"].texts() {
+                values.add_file(self.checkout, file, resolve("", file));
+            }
+            let rollout = self.rollout(&Placed::default());
+            found.folders.push(DeployedFolder {
+                path,
+                rollout: Rollout {
+                    values: values.under(&rollout.values),
+                    ..rollout
+                },
+            });
+            return None;
+        }
+        let revision = source.map_or(&template["version"], |source| {
+            let revision = &source["spec"]["ref"];
+            ["commit", "name", "semver", "tag"]
+                .iter()
+                .map(|key| &revision[key])
+                .find(|it| !it.is_null())
+                .unwrap_or(&revision["branch"])
+        });
+        let why = format!(
+            "the chart comes from a {}, and is not published for `helm pull`",
+            reference.kind()
+        );
+        Some(PinnedVersion::new(
+            name,
+            Err(why),
+            revision,
+            &template["chart"],
+        ))
+    }
+
+    fn rollout(&self, template: &Placed) -> Rollout {
+        let spec = &self.object["spec"];
+        let mut values = PinValues::default();
+        values.chart_files = template["valuesFiles"]
+            .texts()
+            .chain(template["valuesFile"].text())
+            .map(Into::into)
+            .collect();
+        values.replaces_defaults = !template["valuesFiles"].items().is_empty();
+        for entry in spec["valuesFrom"].items() {
+            self.add_values_from(entry, &mut values);
+        }
+        values.add(&spec["values"]);
+        values.name_placeholders(|text| {
+            placeholder::variable(text).is_some() || placeholder::has_mask(text)
+        });
+        if !spec["postRenderers"].items().is_empty() {
+            values.leave_out("its postRenderers are not run");
+        }
+        let (name, namespace) = release_of(self.object);
+        let deployment = if self.is_of_helm_operator() {
+            Deployment::of(DeployerKind::Helm)
+        } else {
+            Deployment::of_helm_release(spec)
+        };
+        Rollout {
+            name,
+            namespace: namespace.map(Into::into),
+            values,
+            deployment,
+        }
+    }
+
+    fn add_values_from(&self, entry: &'a Placed, values: &mut PinValues) {
+        let name = entry["name"].text().unwrap_or_default();
+        if entry.kind() != "ConfigMap" {
+            return values.leave_out(format!("those in the Secret {name} are not read"));
+        }
+        let key = entry["valuesKey"].text().unwrap_or("values.yaml");
+        match (
+            self.find(self.object, entry)
+                .map(|found| &found["data"][key]),
+            entry["targetPath"].text(),
+        ) {
+            (Err(why), _) => values.leave_out(why),
+            (Ok(data), _) if data.is_null() => values.leave_out(format!(
+                "the key {key} of the ConfigMap {name} cannot be read"
+            )),
+            (Ok(data), Some(path)) => values.set(path, data.text().unwrap_or_default().trim_end()),
+            (Ok(data), None) => values.add(data),
+        }
+    }
+}
+
+fn of_oci_repository(source: &Placed) -> PinnedVersion {
+    let spec = &source["spec"];
+    let address = spec["url"].text().unwrap_or_default();
+    let [digest, range, tag] = ["digest", "semver", "tag"].map(|key| &spec["ref"][key]);
+    let pulled = PinnedVersion::in_registry(address, digest.or(range).or(tag), &spec["url"]);
+    if digest.is_null() || tag.is_null() {
+        return pulled;
+    }
+    // The digest decides what is pulled, and the tag beside it is what people read.
+    PinnedVersion {
+        origin: pulled.origin,
+        ..PinnedVersion::in_registry(address, tag, tag)
+    }
+}
+
+fn unresolved(reference: &Placed, why: String) -> PinnedVersion {
+    PinnedVersion::new(
+        reference["name"].text().unwrap_or_default(),
+        Err(why),
+        &Placed::default(),
+        reference,
+    )
+}

@@ -1,0 +1,36 @@
+//! A repository that deploys charts: the versions that it pins, with their values, and its own objects.
+
+mod argo;
+mod base;
+mod bumps;
+mod catalog;
+mod checkout;
+mod dependencies;
+mod deployment;
+mod documents;
+mod flux;
+mod helm_charts;
+mod helmfile;
+mod kustomize;
+mod manifests;
+mod patch;
+mod pin;
+mod pins;
+mod placed;
+mod placeholder;
+mod pull;
+mod selector;
+mod values;
+
+pub use argo::sources;
+pub use base::ReviewBase;
+pub use bumps::{Bumps, PinBump, UnreadFile};
+pub use checkout::Checkouts;
+pub use deployment::Deployment;
+pub use flux::release_of;
+pub use manifests::{Manifests, UnreadManifest};
+pub use pin::{ChartOrigin, PinFormat, PinnedChart};
+pub use placed::Placed;
+pub use placeholder::is_unresolved;
+pub use pull::Downloads;
+pub use values::PinValues;

@@ -1,0 +1,175 @@
+//! The patches of a kustomization. For custom resources, a strategic merge is a JSON merge patch.
+
+use std::sync::Arc;
+
+use super::placed::{Placed, PlacedContent};
+use super::selector::selects;
+
+/// `objects` after one document of a patch. Without a `target`, a patch is for the object that it names.
+pub fn apply(objects: Vec<Placed>, patch: &Placed, target: &Placed) -> Vec<Placed> {
+    let is_meant = |object: &Placed| {
+        if !target.is_null() {
+            return selects(target, object);
+        }
+        let namespaces = object.namespace().zip(patch.namespace());
+        object.kind() == patch.kind()
+            && object.name() == patch.name()
+            && namespaces.is_none_or(|(one, other)| one == other)
+    };
+    let patched = |object: Placed| match &patch.content {
+        _ if !is_meant(&object) => Some(object),
+        PlacedContent::List(operations) => Some(
+            operations
+                .iter()
+                .fold(object, |object, operation| operate(&object, operation)),
+        ),
+        _ if patch["$patch"].text() == Some("delete") => None,
+        _ => Some(merge(&object, &without_identity(patch))),
+    };
+    objects.into_iter().filter_map(patched).collect()
+}
+
+/// The name in a patch is a stand-in, such as `_`, where a target selects the objects.
+fn without_identity(patch: &Placed) -> Placed {
+    let metadata = patch["metadata"]
+        .with_entry("name", None)
+        .with_entry("namespace", None);
+    patch
+        .with_entry("apiVersion", None)
+        .with_entry("kind", None)
+        .with_entry("metadata", Some(metadata))
+}
+
+pub fn merge(base: &Placed, patch: &Placed) -> Placed {
+    let PlacedContent::Map(changes) = &patch.content else {
+        return patch.clone();
+    };
+    let (place, mut entries) = match &base.content {
+        PlacedContent::Map(entries) if patch["$patch"].text() != Some("replace") => {
+            (base, (**entries).clone())
+        }
+        _ => (patch, Default::default()),
+    };
+    for (key, change) in changes.iter().filter(|(key, _)| *key != "$patch") {
+        if change.is_null() || change["$patch"].text() == Some("delete") {
+            entries.remove(key);
+        } else {
+            entries.insert(key.clone(), merge(&base[key], change));
+        }
+    }
+    place.with_content(PlacedContent::Map(Arc::new(entries)))
+}
+
+/// One operation of a JSON patch.
+fn operate(object: &Placed, operation: &Placed) -> Placed {
+    let steps = |key: &str| -> Vec<String> {
+        let parts = operation[key]
+            .text()
+            .unwrap_or_default()
+            .split('/')
+            .skip(1)
+            .take(crate::limits::YAML_DEPTH);
+        parts
+            .map(|part| part.replace("~1", "/").replace("~0", "~"))
+            .collect()
+    };
+    let child = |parent: &'_ Placed, step: &String| match step
+        .parse::<usize>()
+        .ok()
+        .and_then(|index| parent.items().get(index))
+    {
+        Some(item) => item.clone(),
+        None => parent[step].clone(),
+    };
+    let source = || {
+        steps("from")
+            .iter()
+            .fold(object.clone(), |parent, step| child(&parent, step))
+    };
+    let path = steps("path");
+    match operation["op"].text() {
+        Some("add") => edit(object, &path, Operand::Add(&operation["value"])),
+        Some("replace") => edit(object, &path, Operand::Replace(&operation["value"])),
+        Some("remove") => edit(object, &path, Operand::Remove),
+        Some("copy") => edit(object, &path, Operand::Add(&source())),
+        Some("move") => edit(
+            &edit(object, &steps("from"), Operand::Remove),
+            &path,
+            Operand::Add(&source()),
+        ),
+        _ => object.clone(),
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Operand<'a> {
+    Add(&'a Placed),
+    Replace(&'a Placed),
+    Remove,
+}
+
+fn edit(here: &Placed, path: &[String], operand: Operand) -> Placed {
+    let Some((step, rest)) = path.split_first() else {
+        return here.clone();
+    };
+    let PlacedContent::List(items) = &here.content else {
+        let value = match operand {
+            _ if !rest.is_empty() => Some(edit(&here[step], rest, operand)),
+            Operand::Add(value) | Operand::Replace(value) => Some(value.clone()),
+            Operand::Remove => None,
+        };
+        return here.with_entry(step, value);
+    };
+    let mut items = (**items).clone();
+    let index = step.parse().unwrap_or(items.len()).min(items.len());
+    match operand {
+        Operand::Add(value) if rest.is_empty() => items.insert(index, value.clone()),
+        _ if index == items.len() => {}
+        _ if !rest.is_empty() => items[index] = edit(&items[index], rest, operand),
+        Operand::Add(value) | Operand::Replace(value) => items[index] = value.clone(),
+        Operand::Remove => {
+            items.remove(index);
+        }
+    }
+    here.with_content(PlacedContent::List(Arc::new(items)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(text: &str) -> Placed {
+        Placed::objects("a.yaml", text).unwrap().remove(0)
+    }
+
+    #[test]
+    fn patches_merge_and_operate() {
+        let object = read("{kind: K, metadata: {name: a}, spec: {m: {x: 1, z: 2}, l: [1, 2]}}");
+        for (patch, spec) in [
+            (
+                "{metadata: {name: _}, spec: {m: {x: null, w: 3}, l: [9]}}",
+                "{m: {z: 2, w: 3}, l: [9]}",
+            ),
+            (
+                "{spec: {m: {$patch: replace, w: 3}}}",
+                "{m: {w: 3}, l: [1, 2]}",
+            ),
+            (
+                "[{op: add, path: /spec/l/-, value: 3}, {op: remove, path: /spec/l/0}]",
+                "{m: {x: 1, z: 2}, l: [2, 3]}",
+            ),
+            (
+                "[{op: replace, path: /spec/l/1, value: 3}, {op: move, from: /spec/m, path: /spec/a~1b}]",
+                "{a/b: {x: 1, z: 2}, l: [1, 3]}",
+            ),
+        ] {
+            let patched = apply(vec![object.clone()], &read(patch), &read("{kind: K}"));
+            assert_eq!(
+                patched[0]["spec"].to_json(),
+                read(spec).to_json(),
+                "{patch}"
+            );
+            assert_eq!(patched[0].name(), "a");
+        }
+    }
+}

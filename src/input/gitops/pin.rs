@@ -1,0 +1,186 @@
+//! One release whose chart and version a repository names.
+
+use super::deployment::Deployment;
+use super::placed::Placed;
+use super::placeholder;
+use super::values::PinValues;
+use crate::input::chart::VersionRange;
+use crate::input::source::base_name;
+use crate::input::source::remote::{Remote, without_credentials};
+
+/// Addresses come from the repository, so none may start a plugin of Helm that clones or runs what it is given.
+const SCHEMES: [&str; 5] = ["https://", "http://", "oci://", "s3://", "gs://"];
+
+#[derive(Debug, Clone)]
+pub struct PinnedChart {
+    pub format: PinFormat,
+    /// The entry point that deploys it, which tells the clusters of one repository apart.
+    pub root: String,
+    /// The file that declares the release. The version may be in a source or a patch.
+    pub file: String,
+    pub chart: PinnedVersion,
+    pub release: Rollout,
+    /// Whether values or `installed: false` switch it off.
+    pub is_off: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum PinFormat {
+    HelmRelease,
+    Application,
+    Helmfile,
+    /// The `helmCharts` of a kustomization.
+    HelmCharts,
+    /// Of a wrapper chart.
+    Dependency,
+}
+
+/// How a chart is rolled out.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Rollout {
+    pub name: String,
+    pub namespace: Option<String>,
+    pub values: PinValues,
+    pub deployment: Deployment,
+}
+
+/// A folder of the repository that is deployed, and may hold a wrapper chart or a kustomization.
+pub struct DeployedFolder {
+    /// It may hold the actions of a template.
+    pub path: String,
+    pub rollout: Rollout,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct PinnedVersion {
+    pub name: String,
+    /// As it is spelled.
+    pub version: String,
+    pub file: String,
+    pub line: u32,
+    pub origin: ChartOrigin,
+    /// If the version is filled in: the key that it is taken from, and the files and folders that may hold that.
+    pub filled_from: Option<(String, Vec<String>)>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum ChartOrigin {
+    Published(Remote),
+    /// With the reason.
+    Unresolved(String),
+}
+
+impl PinnedVersion {
+    /// The chart `name` in the repository or registry at `address`. `version` is null where `holder` leaves it out.
+    pub fn new(
+        name: &str,
+        address: Result<&str, String>,
+        version: &Placed,
+        holder: &Placed,
+    ) -> Self {
+        let spelled = version.spelled().unwrap_or("*".into());
+        let origin = address.and_then(|address| remote(name, address, &spelled));
+        let place = version.or(holder);
+        let key = placeholder::variable(&spelled).or(placeholder::action_key(&spelled));
+        Self {
+            name: placeholder::unmasked(base_name(name)),
+            filled_from: key.map(|key| (key.into(), vec![String::new()])),
+            version: placeholder::unmasked(&spelled),
+            file: place.file.to_string(),
+            line: place.line,
+            origin: origin.map_or_else(ChartOrigin::Unresolved, ChartOrigin::Published),
+        }
+    }
+
+    /// The chart at an address of a registry that ends in its name.
+    pub fn in_registry(address: &str, version: &Placed, holder: &Placed) -> Self {
+        let address = address.trim_end_matches('/');
+        let (place, name) = address.rsplit_once('/').unwrap_or_default();
+        Self::new(name, Ok(place), version, holder)
+    }
+
+    /// Where the actions in the version take their input from only these files and folders.
+    pub fn filled_within(self, places: &[String]) -> Self {
+        match self.filled_from {
+            Some((key, _)) if placeholder::variable(&self.version).is_none() => Self {
+                filled_from: Some((key, places.into())),
+                ..self
+            },
+            _ => self,
+        }
+    }
+}
+
+fn remote(name: &str, address: &str, version: &str) -> Result<Remote, String> {
+    let shown = without_credentials(address);
+    for (what, text) in [
+        ("version", version),
+        ("chart's name", name),
+        ("address", &shown),
+    ] {
+        if placeholder::is_unresolved(text) {
+            return Err(format!(
+                "the {what} {} is filled in later, by a variable, a template or a generator",
+                placeholder::unmasked(text)
+            ));
+        }
+    }
+    let address = address.trim_end_matches('/');
+    if let Some((_, digest)) = version.split_once("sha256:")
+        && address.starts_with("oci://")
+    {
+        return Ok(Remote {
+            chart: format!("{address}/{name}@sha256:{digest}"),
+            repository: None,
+            version: None,
+        });
+    }
+    // A tag cannot hold the `+` of a version, so Helm pushes it as `_`.
+    let exact = version.replace('_', "+");
+    if !VersionRange::parse(&exact).is_exact() {
+        return Err(format!(
+            "the version {version} is a range or a moving tag, so the repository does not say which release runs"
+        ));
+    }
+    let (chart, repository) =
+        if let Some(known) = address.strip_prefix('@').or(address.strip_prefix("alias:")) {
+            (format!("{known}/{name}"), None)
+        } else if address.starts_with("oci://") {
+            (format!("{address}/{name}"), None)
+        } else if SCHEMES.iter().any(|scheme| address.starts_with(scheme)) {
+            (name.into(), Some(address.into()))
+        } else {
+            return Err(format!(
+                "{shown} is not the address of a chart repository or a registry"
+            ));
+        };
+    Ok(Remote {
+        chart,
+        repository,
+        version: Some(exact),
+    })
+}
+
+/// The rollouts that name `folder`, or if none does, those whose path can be filled in to it.
+pub fn rollouts_of<'a>(folder: &str, deployed: &'a [DeployedFolder]) -> Vec<&'a Rollout> {
+    let matching = |test: &dyn Fn(&str) -> bool| -> Vec<&Rollout> {
+        deployed
+            .iter()
+            .filter(|it| test(&it.path))
+            .map(|it| &it.rollout)
+            .collect()
+    };
+    let named = matching(&|path| path == folder);
+    if named.is_empty() {
+        matching(&|path| placeholder::is_unresolved(path) && placeholder::can_become(path, folder))
+    } else {
+        named
+    }
+}
+
+/// What one kind of file yields.
+#[derive(Default)]
+pub struct FoundPins {
+    pub pins: Vec<PinnedChart>,
+    pub folders: Vec<DeployedFolder>,
+}

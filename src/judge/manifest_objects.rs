@@ -1,0 +1,279 @@
+//! What new CRDs do to the objects that users keep in files.
+
+use std::collections::BTreeSet;
+
+use rayon::prelude::*;
+
+use super::live_objects::Hurt;
+use super::upgrade::Upgrade;
+use crate::input::chart::Contents;
+use crate::input::gitops::{self, Manifests, Placed};
+use crate::remark::{Remark, RemarkId};
+use crate::report::{Effect, Finding, HurtObject, Impact, Level};
+use crate::rules::Rule;
+use crate::schema::KubeVersion;
+use crate::schema::apiserver::Path;
+use crate::schema::crd::Crd;
+use crate::schema::object_check::{self, ObjectHarm};
+use crate::words;
+use crate::yaml::Json;
+
+/// What becomes of a CRD.
+pub enum CrdFate<'a> {
+    /// `old` is `None` for one that is added.
+    Replaced { old: Option<&'a Crd>, new: &'a Crd },
+    /// All its objects meet this effect.
+    Ends(&'a Crd, Effect),
+}
+
+impl<'a> CrdFate<'a> {
+    /// In an upgrade by a deployer that deletes the CRDs of these names.
+    pub fn in_upgrade(upgrade: &'a Upgrade, deleted: &BTreeSet<String>) -> Vec<Self> {
+        let in_use: BTreeSet<&String> = upgrade.given().map(|crd| &crd.name).collect();
+        let mut fates = Vec::new();
+        for crd in upgrade
+            .crds
+            .iter()
+            .filter(|crd| crd.under_given_values || !in_use.contains(&crd.name))
+        {
+            let old = crd.live.as_ref().map(|live| &*live.crd);
+            fates.extend(match (old, &crd.wanted) {
+                (Some(old), _) if deleted.contains(&crd.name) => {
+                    Some(Self::Ends(old, Effect::Deleted))
+                }
+                (Some(old), None) => crd
+                    .under_given_values
+                    .then_some(Self::Ends(old, Effect::LeftBehind)),
+                (Some(_), Some(_)) if crd.impact <= Impact::Cosmetic => None,
+                (old, wanted) => wanted.as_ref().map(|wanted| Self::Replaced {
+                    old,
+                    new: &wanted.crd,
+                }),
+            });
+        }
+        fates
+    }
+
+    /// Between two sets of CRDs, with no upgrade in view. Of a CRD's variants, the one that is switched on counts.
+    pub fn between(old: &'a Contents, new: &'a Contents) -> Vec<Self> {
+        let find = |side: &'a Contents, name: &str| {
+            let any = || side.crds.iter().find(|shipped| shipped.crd.name == name);
+            side.enabled_crd(name)
+                .or_else(any)
+                .map(|shipped| &*shipped.crd)
+        };
+        let names: BTreeSet<&String> = old
+            .crds
+            .iter()
+            .chain(&new.crds)
+            .map(|shipped| &shipped.crd.name)
+            .collect();
+        let fate = |name: &String| match (find(old, name), find(new, name)) {
+            (old, Some(new)) => Some(Self::Replaced { old, new }),
+            (old, None) => Some(Self::Ends(old?, Effect::NotServed)),
+        };
+        names.into_iter().filter_map(fate).collect()
+    }
+
+    /// The CRD that existing objects were written for.
+    pub fn crd(&self) -> &'a Crd {
+        match *self {
+            Self::Replaced { old, new } => old.unwrap_or(new),
+            Self::Ends(crd, _) => crd,
+        }
+    }
+}
+
+/// What one manifest meets.
+#[derive(Default)]
+struct ManifestHarms {
+    hurt: Vec<HurtObject>,
+    /// Whether it does more than gain a new field.
+    is_harmed: bool,
+    question: Option<Finding>,
+}
+
+#[derive(Default)]
+pub struct TriedManifests {
+    pub hurt: Vec<HurtObject>,
+    pub findings: Vec<Finding>,
+    /// Says how many were tried, if none is hurt.
+    pub remark: Option<Remark>,
+}
+
+pub fn check(
+    fates: &[CrdFate],
+    manifests: &Manifests,
+    kube: Option<KubeVersion>,
+) -> TriedManifests {
+    let mut tried = TriedManifests::default();
+    for fate in fates {
+        let (hurt, findings) = check_crd(fate, manifests, kube);
+        tried.hurt.extend(hurt);
+        tried.findings.extend(findings);
+    }
+    let number: usize = fates
+        .iter()
+        .map(|fate| manifests.of_crd(fate.crd()).count())
+        .sum();
+    if tried.findings.is_empty() && !manifests.objects.is_empty() {
+        let text = format!("no manifest is hurt ({number} tried)");
+        tried.remark = Some(Remark::new(RemarkId::NoObjectHurt, text));
+    }
+    tried
+}
+
+fn check_crd(
+    fate: &CrdFate,
+    manifests: &Manifests,
+    kube: Option<KubeVersion>,
+) -> (Vec<HurtObject>, Vec<Finding>) {
+    let crd = fate.crd();
+    let objects: Vec<&Placed> = manifests.of_crd(crd).collect();
+    let of_object = |object: &&Placed| {
+        harms(
+            fate,
+            object,
+            manifests.patch_files.contains(&*object.file),
+            kube,
+        )
+    };
+    let results: Vec<ManifestHarms> = objects.par_iter().map(of_object).collect();
+    let hurt: Vec<HurtObject> = results.iter().flat_map(|it| it.hurt.clone()).collect();
+    let mut findings = Vec::new();
+    if let Some(first) = hurt.first() {
+        let number = results.iter().filter(|it| !it.hurt.is_empty()).count();
+        let some = format!("{} of {}", words::count(number, "manifest"), crd.name);
+        let finding = match first.effect {
+            Effect::LeftBehind => Finding::new(Rule::ObjectsLeftBehind, format!("the new chart no longer has the CRD for {some}")),
+            Effect::Deleted => Finding::new(Rule::ObjectsHurt, format!("the objects of {some} are deleted with their CRD"))
+                .help("keep the CRD from being deleted; what is not in a file, such as their status, cannot be restored"),
+            _ if results.iter().any(|it| it.is_harmed) => Finding::new(Rule::ObjectsHurt, format!("the new CRDs hurt {some}"))
+                .help("change the manifests to fit the new CRD, before the upgrade or together with it"),
+            _ => Finding::new(Rule::ObjectsHurt, format!("a new field with a default appears in {some}"))
+                .help("set the field where its default does not suit")
+                .with_level(Level::Warning),
+        };
+        findings.push(finding.near(first.file.as_deref().unwrap_or_default(), first.line));
+    }
+    findings.extend(results.into_iter().filter_map(|it| it.question));
+    findings.extend(unread(fate, manifests));
+    (
+        hurt,
+        findings.into_iter().map(|it| it.about(&crd.name)).collect(),
+    )
+}
+
+fn harms(
+    fate: &CrdFate,
+    object: &Placed,
+    is_patch: bool,
+    kube: Option<KubeVersion>,
+) -> ManifestHarms {
+    let entry = |Hurt {
+                     effect,
+                     path,
+                     ratcheted,
+                 }: Hurt| HurtObject {
+        crd: fate.crd().name.clone(),
+        namespace: object.namespace().map(Into::into),
+        name: object.name().into(),
+        effect,
+        ratcheted,
+        value: None,
+        file: Some(object.file.to_string()),
+        line: Some(
+            path.as_ref()
+                .map_or(object["apiVersion"].line, |path| object.line_of(path)),
+        ),
+        path: path.as_ref().map(Path::to_string),
+    };
+    let (old, new) = match *fate {
+        CrdFate::Replaced { old, new } => (old, new),
+        CrdFate::Ends(_, effect) => {
+            let hurt = vec![entry(Hurt {
+                effect,
+                path: None,
+                ratcheted: false,
+            })];
+            return ManifestHarms {
+                hurt,
+                is_harmed: true,
+                question: None,
+            };
+        }
+    };
+    // SOPS takes its own key away when it decrypts.
+    let body = object.with_entry("sops", None).to_json();
+    let question = |path: &Path, why: String| {
+        let message = format!(
+            "{} {} could not be judged: {path} {why}",
+            object.kind(),
+            object.name()
+        );
+        Some(
+            Finding::new(Rule::ObjectsUndecided, message).near(&*object.file, object.line_of(path)),
+        )
+    };
+    let mut result = ManifestHarms::default();
+    for harm in object_check::manifest_harms(old, new, object.api().1, &body, kube) {
+        let only_gains = matches!(harm, ObjectHarm::GainsField(_));
+        let hurt = match Hurt::of(harm) {
+            Ok(hurt) => hurt,
+            Err(fault) => {
+                result.question = question(&fault.path, fault.cause.to_string());
+                continue;
+            }
+        };
+        match hurt.path.as_ref().map(|path| (path, path.get(&body))) {
+            // What a patch leaves out may be in the object that it patches, and so may what a rule on a whole object reads.
+            Some((_, None)) if is_patch => {}
+            Some((_, Some(Json::Object(_)))) if is_patch && hurt.effect == Effect::Rejected => {}
+            Some((path, Some(value)))
+                if hurt.effect == Effect::Rejected && is_filled_in_later(value) =>
+            {
+                result.question = question(path, "is encrypted, or filled in later".into());
+            }
+            _ => {
+                result.is_harmed |= !only_gains;
+                result.hurt.push(entry(hurt));
+            }
+        }
+    }
+    result
+}
+
+/// Whether the server sees another value than the file has. For a whole object, any value inside it counts.
+fn is_filled_in_later(value: &Json) -> bool {
+    match value {
+        Json::String(text) => gitops::is_unresolved(text),
+        Json::Array(items) => items.iter().any(is_filled_in_later),
+        Json::Object(entries) => entries.values().any(is_filled_in_later),
+        _ => false,
+    }
+}
+
+/// What was not read passes only where it is a template, which no edit can make readable.
+fn unread(fate: &CrdFate, manifests: &Manifests) -> Vec<Finding> {
+    let crd = fate.crd();
+    let files = manifests.unread.iter().filter(|file| file.may_hold(crd));
+    let finding = |file: &gitops::UnreadManifest| {
+        let finding = match &file.error {
+            Some(error) => Finding::new(
+                Rule::ObjectsUnread,
+                format!("a manifest of {} cannot be read: {error}", crd.name),
+            )
+            .help("correct the file, or name it under `exclude` in .crdlint.yaml"),
+            None => Finding::new(
+                Rule::ObjectsUndecided,
+                format!(
+                    "{} is a template, so its objects of {} were not tried",
+                    file.file, crd.name
+                ),
+            )
+            .help("render it, and pass the result with --objects"),
+        };
+        finding.near(&file.file, None)
+    };
+    files.map(finding).collect()
+}

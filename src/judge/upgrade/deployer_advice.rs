@@ -1,0 +1,224 @@
+//! A hazard and its remedy, in the terms of the deployer at hand.
+
+use super::advice::for_operator;
+use super::describe::{describe, located};
+use super::hazard::{CrdHazard, Hazard, ResourceHazard};
+use super::outcome::Deployer;
+use super::remedy::remedy;
+use super::transition::Transition;
+use crate::escape::shell_word;
+use crate::input::gitops::{Deployment, PinFormat};
+use crate::input::repo::config::CrdPolicy;
+use crate::report::{Delivery, DeployerKind, Finding, Impact, Outcome};
+use crate::rules::Rule;
+
+/// helmfile fills in the actions in a hook's arguments when it runs the hook.
+const HELMFILE_HOOK: &str = r#"add to the release in the helmfile (in a .gotmpl file, write each action as {{`{{ ... }}`}}):
+  hooks:
+  - events: [presync]
+    command: sh
+    args:
+    - -c
+    - helm show crds "$0" --version "$1" | kubectl apply --server-side --force-conflicts --field-manager helm -f -
+    - "{{ .Release.Chart }}"
+    - "{{ .Release.Version }}""#;
+
+/// Whom advice is for.
+pub struct Operator {
+    pub deployment: Deployment,
+    /// The kind of file that deploys the chart. `None` in a cluster.
+    pub format: Option<PinFormat>,
+    /// Whether `helm show crds` prints exactly the chart's CRDs.
+    pub can_show_crds: bool,
+    /// The commands that write the script for this release, if they are not the one that is running.
+    pub script_commands: Vec<String>,
+}
+
+impl Operator {
+    /// `may_replace` tells whether the upgrade gets through once the deployer applies `crds/`.
+    pub(super) fn finding(
+        &self,
+        hazard: &Hazard,
+        outcome: Outcome,
+        may_replace: bool,
+    ) -> Option<Finding> {
+        let own = match hazard {
+            Hazard::Crd(crd, hazard) => self
+                .of_crd(crd, hazard, outcome)
+                .map(|finding| located(finding, crd)),
+            Hazard::Resource(resource, ResourceHazard::ImmutableField { field, .. })
+                if self.is(DeployerKind::Argocd) =>
+            {
+                let message = format!(
+                    "the sync fails on {}: {field} cannot change",
+                    resource.label
+                );
+                Some(Finding::new(Rule::ImmutableFieldChanged, message).about(&resource.label))
+            }
+            _ => None,
+        };
+        let setting = match hazard {
+            Hazard::Crd(crd, hazard) => self.setting(crd, hazard, outcome, may_replace),
+            _ => None,
+        };
+        Some(
+            own.or_else(|| describe(hazard))?
+                .help(setting.unwrap_or_else(|| self.by_script(hazard))),
+        )
+    }
+
+    fn is(&self, deployer: DeployerKind) -> bool {
+        self.deployment.deployer == deployer
+    }
+
+    fn is_kustomize(&self) -> bool {
+        self.is(DeployerKind::Argocd) && self.format == Some(PinFormat::HelmCharts)
+    }
+
+    /// `None` where what is true of Helm is true here.
+    fn of_crd(&self, crd: &Transition, hazard: &CrdHazard, outcome: Outcome) -> Option<Finding> {
+        let name = &crd.name;
+        let (rule, message) = match (hazard, self.deployment.deployer) {
+            (_, DeployerKind::Helm) => return None,
+            (_, DeployerKind::Argocd) if outcome == Outcome::Deletes => (
+                Rule::CrdUpgradeHook,
+                format!(
+                    "each sync deletes {name} with all its objects: it is a hook, which Argo CD makes anew"
+                ),
+            ),
+            (CrdHazard::LeavesWithKeep, DeployerKind::Flux) => (
+                Rule::CrdDeleted,
+                format!(
+                    "Flux deletes {name} and all its objects: it moves to crds/, and applying it from there removes its `keep`"
+                ),
+            ),
+            (CrdHazard::Deleted, DeployerKind::Argocd) => (
+                Rule::CrdOrphaned,
+                format!("{name} is no longer rendered, and stays in the cluster with its objects"),
+            ),
+            (CrdHazard::TooLarge, _) => (
+                Rule::CrdTooLarge,
+                format!("the sync fails on {name}: it is too large for client-side apply"),
+            ),
+            (
+                CrdHazard::ObjectNotServed(object)
+                | CrdHazard::ObjectRejected(object, _)
+                | CrdHazard::ObjectPruned(object, _),
+                DeployerKind::Argocd,
+            ) => (
+                Rule::ResourceNeedsNewCrd,
+                format!(
+                    "{} needs the new {name}, which is in crds/, and {}",
+                    object.label,
+                    self.why_skipped()
+                ),
+            ),
+            (CrdHazard::NotApplied | CrdHazard::AlreadyThere, _)
+                if crd.delivery() == Some(Delivery::CrdsDir) =>
+            {
+                match crd.live {
+                    Some(_) => (
+                        Rule::CrdNotUpgraded,
+                        format!(
+                            "{name} stays as it was: it is in crds/, and {}",
+                            self.why_skipped()
+                        ),
+                    ),
+                    None => (
+                        Rule::CrdNotInstalled,
+                        format!(
+                            "{name} is not created: it is in crds/, and {}",
+                            self.why_skipped()
+                        ),
+                    ),
+                }
+            }
+            _ => return None,
+        };
+        Some(Finding::new(rule, message))
+    }
+
+    fn why_skipped(&self) -> &'static str {
+        match (self.deployment.deployer, self.deployment.crds) {
+            _ if self.is_kustomize() => "includeCRDs is not set",
+            (DeployerKind::Argocd, _) => "skipCrds is set",
+            (_, None) => ".spec.upgrade.crds is not set, which Flux documents as Skip",
+            (_, Some(CrdPolicy::Create)) => {
+                ".spec.upgrade.crds is Create, which need not update a CRD"
+            }
+            (_, Some(_)) => ".spec.upgrade.crds is Skip",
+        }
+    }
+
+    /// The lines that get the deployer past a hazard, if there are such.
+    fn setting(
+        &self,
+        crd: &Transition,
+        hazard: &CrdHazard,
+        outcome: Outcome,
+        may_replace: bool,
+    ) -> Option<String> {
+        let is_in_crds_dir = crd.delivery() == Some(Delivery::CrdsDir);
+        let skip_once = "for this one upgrade, set in the HelmRelease:\n  spec:\n    upgrade:\n      crds: Skip\nand CreateReplace once it has run";
+        Some(match (hazard, self.deployment.deployer) {
+            (_, DeployerKind::Argocd) if outcome == Outcome::Deletes => {
+                "switch this CRD off in the values, and apply it from a source of its own; `Prune=false` does not guard a hook".into()
+            }
+            (CrdHazard::Deleted, DeployerKind::Argocd) => for_operator(&Hazard::Crd(crd.clone().into(), CrdHazard::Orphaned)),
+            (CrdHazard::LeavesWithKeep, DeployerKind::Flux) => skip_once.into(),
+            (CrdHazard::Deleted, DeployerKind::Flux) if is_in_crds_dir => {
+                format!("first run `kubectl annotate crd {} helm.sh/resource-policy=keep`; then, {skip_once}", shell_word(&crd.name))
+            }
+            (CrdHazard::TooLarge, _) if self.is_kustomize() => {
+                "apply it with `kubectl apply --server-side`, or add to the Application:\n  spec:\n    syncPolicy:\n      syncOptions:\n      - ServerSideApply=true".into()
+            }
+            (CrdHazard::TooLarge, _) => "add to the Application:\n  spec:\n    syncPolicy:\n      syncOptions:\n      - ServerSideApply=true".into(),
+            (CrdHazard::NotOwned, DeployerKind::Flux) => "set in the HelmRelease:\n  spec:\n    upgrade:\n      disableTakeOwnership: false".into(),
+            (CrdHazard::NotOwned, DeployerKind::Helm) if self.format == Some(PinFormat::Helmfile) => {
+                "add to the release in the helmfile:\n  takeOwnership: true".into()
+            }
+            (CrdHazard::NotApplied | CrdHazard::AlreadyThere | CrdHazard::ObjectNotServed(_) | CrdHazard::ObjectRejected(..) | CrdHazard::ObjectPruned(..), _)
+                if is_in_crds_dir && may_replace =>
+            {
+                let lines = self.apply_crds_dir(crd)?;
+                if crd.impact == Impact::Breaking {
+                    format!("{lines}\nthat applies breaking changes, so first let `crdlint preflight` try the objects in the cluster")
+                } else {
+                    lines.into()
+                }
+            }
+            _ => return None,
+        })
+    }
+
+    fn apply_crds_dir(&self, crd: &Transition) -> Option<&'static str> {
+        match self.deployment.deployer {
+            _ if self.is_kustomize() => {
+                Some("add to the chart's entry under helmCharts:\n  includeCRDs: true")
+            }
+            DeployerKind::Argocd => {
+                Some("set in the Application's source:\n  helm:\n    skipCrds: false")
+            }
+            DeployerKind::Flux => {
+                Some("set in the HelmRelease:\n  spec:\n    upgrade:\n      crds: CreateReplace")
+            }
+            // The hook would apply a breaking change with no look at the objects.
+            DeployerKind::Helm
+                if self.format == Some(PinFormat::Helmfile)
+                    && self.can_show_crds
+                    && crd.impact < Impact::Breaking =>
+            {
+                Some(HELMFILE_HOOK)
+            }
+            DeployerKind::Helm => None,
+        }
+    }
+
+    fn by_script(&self, hazard: &Hazard) -> String {
+        let advice = for_operator(hazard);
+        if self.script_commands.is_empty() || remedy(hazard, Deployer::Helm4).is_empty() {
+            return advice;
+        }
+        format!("{advice}:\n  {}", self.script_commands.join("\n  "))
+    }
+}

@@ -1,0 +1,8 @@
+//! The report as a pull request comment or a step summary.
+
+mod chart;
+mod deployed;
+mod parts;
+mod report;
+
+pub use report::write;
