@@ -7,7 +7,7 @@ use regex::Regex;
 use super::placed::Placed;
 
 static REQUIREMENT: LazyLock<Regex> = LazyLock::new(|| {
-    let source = r"(!?)\s*([\w./-]+)\s*(?:(!=|==|=)\s*([\w.-]*)|\s(in|notin)\s*\(([^)]*)\))?";
+    let source = r"(!?)\s*([\w./-]+)(?:\s*(!=|==|=)\s*([\w.-]*)|\s+(in|notin)\s*\(([^)]*)\))?";
     Regex::new(source).expect("the pattern is valid")
 });
 
