@@ -332,6 +332,24 @@ impl Cluster {
         cluster
     }
 
+    /// The usual test server lets everyone do everything.
+    pub fn start_with_rbac() -> Self {
+        let cluster = Self {
+            sandbox: Sandbox::new(),
+        };
+        cluster.sandbox.write(
+            "apiserver",
+            fs::read_to_string(project("tests/apiserver")).unwrap(),
+        );
+        cluster.sandbox.edit("apiserver", "AlwaysAllow", "RBAC");
+        cluster
+            .command("bash")
+            .args(["apiserver", "up", "../home/cluster"])
+            .run()
+            .exits(0);
+        cluster
+    }
+
     fn apiserver(&self, verb: &str) -> Ran {
         self.sandbox
             .command(project("tests/apiserver"))

@@ -10,6 +10,7 @@ mod formats;
 mod install;
 mod note_commands;
 mod published;
+#[path = "../common/http.rs"]
 mod server;
 mod terminal;
 mod tools;

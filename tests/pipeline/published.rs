@@ -1,13 +1,10 @@
 //! Published charts, from a chart repository and a registry on loopback.
 
-use std::net::{TcpListener, TcpStream};
-use std::process::{Child, Stdio};
-use std::time::Duration;
-
 use serde_json::Value;
 
 use crate::common::{BINARY, HELMS, Run, Sandbox, rules};
-use crate::{example, server};
+use crate::example;
+use crate::server::{self, Registry};
 
 /// The example, with the old chart packaged in `site/` as 1.4.1, 1.4.2 and a pre-release.
 fn packaged() -> Sandbox {
@@ -30,50 +27,6 @@ fn chart_repository(sandbox: &Sandbox) -> String {
         .run()
         .exits(0);
     url
-}
-
-struct Registry {
-    process: Child,
-    url: String,
-}
-
-impl Registry {
-    fn start(sandbox: &Sandbox, archives: &[&str]) -> Self {
-        let address = TcpListener::bind("127.0.0.1:0")
-            .unwrap()
-            .local_addr()
-            .unwrap()
-            .to_string();
-        let mut crane = sandbox.command("crane");
-        let process = crane
-            .args(["registry", "serve", "--address", &address])
-            .stderr(Stdio::null())
-            .spawn()
-            .unwrap();
-        let registry = Self {
-            process,
-            url: format!("oci://{address}/charts"),
-        };
-        let mut waits = (0..600).map(|_| std::thread::sleep(Duration::from_millis(50)));
-        assert!(
-            waits.any(|()| TcpStream::connect(&address).is_ok()),
-            "crane did not start"
-        );
-        for archive in archives {
-            sandbox
-                .command("helm")
-                .args(["push", "--plain-http", archive, &registry.url])
-                .run()
-                .exits(0);
-        }
-        registry
-    }
-}
-
-impl Drop for Registry {
-    fn drop(&mut self) {
-        let _ = (self.process.kill(), self.process.wait());
-    }
 }
 
 #[track_caller]

@@ -6,24 +6,6 @@ use super::*;
 
 const SECRET: &str = "correct-horse-battery";
 
-/// The usual test server lets everyone do everything.
-fn cluster_with_rbac() -> Cluster {
-    let cluster = Cluster {
-        sandbox: Sandbox::new(),
-    };
-    cluster.sandbox.write(
-        "apiserver",
-        fs::read_to_string(project("tests/apiserver")).unwrap(),
-    );
-    cluster.sandbox.edit("apiserver", "AlwaysAllow", "RBAC");
-    cluster
-        .command("bash")
-        .args(["apiserver", "up", "../home/cluster"])
-        .run()
-        .exits(0);
-    cluster
-}
-
 /// The manifests in `docs/preflight.md`.
 fn documented_roles() -> String {
     let page = fs::read_to_string(project("docs/preflight.md")).unwrap();
@@ -51,7 +33,7 @@ fn a_dependency_that_is_not_vendored_could_hide_a_crd() {
 
 #[test]
 fn what_cannot_be_read_is_never_called_safe() {
-    let cluster = cluster_with_rbac();
+    let cluster = Cluster::start_with_rbac();
     let secret = json!(
         "apiVersion: v1\nkind: Secret\nmetadata: {name: login}\nstringData: {password: {{ .Values.password }} }\n"
     );

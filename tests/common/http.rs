@@ -1,9 +1,13 @@
-//! A small HTTP server on loopback, for a chart repository, a page of releases or GitHub's comments.
+//! Servers on loopback: a small one for a chart repository, a page of releases or GitHub's comments, and a registry.
 
 use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::path::PathBuf;
+use std::process::{Child, Stdio};
+use std::time::Duration;
+
+use crate::common::{Run, Sandbox};
 
 pub struct Request {
     pub method: String,
@@ -75,4 +79,49 @@ fn read(stream: &TcpStream) -> Option<Request> {
         headers,
         body,
     })
+}
+
+/// A real OCI registry that holds these charts.
+pub struct Registry {
+    process: Child,
+    pub url: String,
+}
+
+impl Registry {
+    pub fn start(sandbox: &Sandbox, archives: &[&str]) -> Self {
+        let address = TcpListener::bind("127.0.0.1:0")
+            .unwrap()
+            .local_addr()
+            .unwrap()
+            .to_string();
+        let mut crane = sandbox.command("crane");
+        let process = crane
+            .args(["registry", "serve", "--address", &address])
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
+        let registry = Self {
+            process,
+            url: format!("oci://{address}/charts"),
+        };
+        let mut waits = (0..600).map(|_| std::thread::sleep(Duration::from_millis(50)));
+        assert!(
+            waits.any(|()| TcpStream::connect(&address).is_ok()),
+            "crane did not start"
+        );
+        for archive in archives {
+            sandbox
+                .command("helm")
+                .args(["push", "--plain-http", archive, &registry.url])
+                .run()
+                .exits(0);
+        }
+        registry
+    }
+}
+
+impl Drop for Registry {
+    fn drop(&mut self) {
+        let _ = (self.process.kill(), self.process.wait());
+    }
 }
