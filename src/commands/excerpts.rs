@@ -85,10 +85,12 @@ pub fn read(changes: &[Change], findings: &[Finding], old: &Quotable, new: &Quot
     let after = new.texts(spots.iter().filter_map(|it| Some((it, it.new.as_ref()?))));
     let mut excerpts = Excerpts::new();
     for spot in &spots {
+        // A cluster's CRDs are in no file.
+        let has_old = spot.old.is_some() && !old.0.is_empty();
         let old = before.get(spot);
         let new = after.get(spot);
         // With one side unread, the other would pass for a key that was added or removed.
-        if old.is_some() == spot.old.is_some() && new.is_some() == spot.new.is_some() {
+        if old.is_some() == has_old && new.is_some() == spot.new.is_some() {
             excerpts.insert(spot.clone(), excerpt(old, new));
         }
     }

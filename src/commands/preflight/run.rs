@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::evaluate::{Installation, evaluate};
 use super::forecast;
+use crate::commands::excerpts::{self, Quotable};
 use crate::commands::reading::Reading;
 use crate::error::{Error, Result};
 use crate::input::chart::Chart;
@@ -17,7 +18,8 @@ use crate::judge::live_objects::{self, Census, CensusResult};
 use crate::judge::manifest_objects::{self, CrdFate};
 use crate::judge::upgrade::Upgrade;
 use crate::remark::{Remark, RemarkId};
-use crate::report::{ChartReport, DeployerKind, Purpose, Report};
+use crate::report::excerpt::Excerpts;
+use crate::report::{Change, ChartReport, DeployerKind, Purpose, Report};
 use crate::words;
 use crate::yaml::Json;
 
@@ -161,6 +163,18 @@ pub fn run(
         .into_iter()
         .map(|it| (it.findings, it.hurt))
         .unzip();
+    let changes: Vec<Change> = comparison.changes().into_iter().cloned().collect();
+    let findings = [of_objects.concat(), tried.findings, forecast.findings].concat();
+    let excerpts = if reading.excerpts {
+        excerpts::read(
+            &changes,
+            &findings,
+            &Quotable::default(),
+            &Quotable::of_chart(chart),
+        )
+    } else {
+        Excerpts::new()
+    };
     let report = Report::new(vec![ChartReport {
         name: Some(comparison.name.clone()),
         path: Some(comparison.path.clone()),
@@ -172,8 +186,9 @@ pub fn run(
         outcome: Some(forecast.outcome),
         deployer: Some(request.deployer),
         crds: comparison.crds(),
-        changes: comparison.changes().into_iter().cloned().collect(),
-        findings: [of_objects.concat(), tried.findings, forecast.findings].concat(),
+        changes,
+        findings,
+        excerpts,
         objects: Some([hurt.concat(), tried.hurt].concat()),
         purpose: Purpose::Preflight,
         ..ChartReport::with_remarks(remarks)
