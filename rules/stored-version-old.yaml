@@ -6,4 +6,5 @@ summary: >-
 reason: >-
   Objects stay in the version that they were last written in. As long as the list names a version, the API server refuses a CRD without it, so a later upgrade fails.
 remedy: >-
-  Write each object once, and then set `status.storedVersions` to the storage version alone.
+  Rewrite each object, for example with an empty patch, and then set `status.storedVersions` to the storage version
+  alone.

@@ -43,7 +43,7 @@ pub enum Command {
     History(history::Args),
     /// Compare a live cluster and its objects with a chart, changing nothing
     Preflight(preflight::Args),
-    /// Judge the chart version bumps in a repository for Flux, Argo CD, helmfile or kustomize
+    /// Check the chart version bumps in a Flux, Argo CD, helmfile or kustomize repository
     Review(review::Args),
     /// Compare every Helm release in a cluster with the live CRDs, changing nothing
     Audit(audit::Args),

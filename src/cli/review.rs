@@ -9,7 +9,7 @@ use crate::report::DeployerKind;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// The files and folders whose pinned charts are reviewed [default: the current directory]
+    /// The files and folders in which to look for chart versions [default: the current directory]
     #[arg(value_name = "PATH")]
     paths: Vec<String>,
     /// The git ref to compare with, at its merge base [default: the target branch]
@@ -18,13 +18,13 @@ pub struct Args {
     /// The branch that this one is to be merged into [default: from CI or the remote]
     #[arg(long, value_name = "BRANCH", conflicts_with = "against")]
     target_branch: Option<String>,
-    /// Only name the pins that have changed, and download nothing
+    /// Only list the charts whose version or values changed, and download nothing
     #[arg(long)]
     list: bool,
     /// What deploys the charts [default: what the repository suggests]
     #[arg(long, value_parser = deployer::parser())]
     deployer: Option<DeployerKind>,
-    /// Also try these manifests: a file, a folder or `-`; may be repeated
+    /// Also check these manifests against the new CRDs: a file, a folder or `-`; may be repeated
     #[arg(long, value_name = "PATH")]
     objects: Vec<String>,
 }
