@@ -75,9 +75,10 @@ find_comment() {
   done
 }
 
-# Whether the check failed, or this branch brought a change or a warning.
+# Whether the check failed, or this branch brought a change or a warning. In a review, any bump is news.
 has_news() {
   [ "$status" != 0 ] || jq --exit-status '
+    any(.charts[]; .pin != null) or
     any(.charts[].changes[]; .introduced != false) or
     any(.charts[].findings[]; .level != "note" and .standing != true and .rule != "ignore-unused")
   ' "$work/report.json" >/dev/null

@@ -295,6 +295,52 @@ fn the_push_of_an_annotated_tag_gets_its_history_without_a_warning() {
 }
 
 #[test]
+fn a_review_comments_on_each_bump_and_fails_one_that_leaves_a_crd_old() {
+    let charts = crate::example();
+    for (chart, version) in [("old", "1.4.2"), ("old", "1.4.3"), ("new", "1.5.0")] {
+        let package = ["package", chart, "--destination=site", "--version", version];
+        charts.command("helm").args(package).run().exits(0);
+    }
+    let url = server::serve_folder(charts.path("site"));
+    charts
+        .command("helm")
+        .args(["repo", "index", "site", "--url", &url])
+        .run()
+        .exits(0);
+    let origin = Sandbox::repository();
+    let deploy = |version: &str| {
+        let helmfile = format!(
+            "repositories: [{{name: shop, url: '{url}'}}]\nreleases:\n- name: widgets\n  chart: shop/widgets\n  version: {version}\n"
+        );
+        origin.write("helmfile.yaml", helmfile);
+    };
+    deploy("1.4.2");
+    origin.commit("Deploy widgets");
+    origin.git(&["switch", "--quiet", "--create", "bump"]);
+    let comments = Comments::default();
+    let review = || pull_request(&origin, &comments, &[("command", "review")]).ran;
+
+    origin.write("README.md", "Our cluster\n");
+    review().exits(0);
+    assert!(bodies(&comments).is_empty());
+
+    deploy("1.4.3");
+    review().exits(0);
+    let comment = bodies(&comments).remove(0);
+    let (_marker, text) = comment.split_once('\n').unwrap();
+    assert!(
+        text.lines().count() == 1 && text.contains("1.4.3"),
+        "{text}"
+    );
+
+    deploy("1.5.0");
+    review()
+        .exits(1)
+        .says("::error file=helmfile.yaml,line=5,title=crdlint crd-not-upgraded::");
+    assert!(matches!(&bodies(&comments)[..], [body] if body.contains("crdlint: failed")));
+}
+
+#[test]
 fn only_check_and_review_can_be_run() {
     let job = pull_request(&unannounced(), &Comments::default(), &[("command", "fix")]);
     job.ran.exits(2).says("must be check or review");
@@ -322,6 +368,7 @@ fn the_documented_workflows_pass_actionlint_and_match_the_action() {
     );
     for (index, (page, text)) in [
         ("docs/ci.md", "pull-requests: write"),
+        ("docs/ci.md", "command: review"),
         ("docs/ci.md", "upload-sarif"),
     ]
     .iter()
