@@ -118,7 +118,7 @@ fn discover(session: &Session) -> Result<Targets> {
     };
     if present.is_empty() && deleted.is_empty() {
         return Err(Error::Usage(
-            "found no chart to check under the current directory; name one".into(),
+            "found no chart to check under the current directory; name one, or run `crdlint review` if this repository deploys charts".into(),
         ));
     }
     Ok(Targets { present, deleted })

@@ -208,7 +208,8 @@ impl Reviewer<'_> {
         let operator = Operator {
             deployment: published.deployment,
             format: Some(pin.format),
-            can_show_crds: evaluation.shown_by_helm.is_some(),
+            // For a registry, Helm 4 prints messages among the CRDs, and helmfile has its own name for it.
+            can_show_crds: evaluation.shown_by_helm.is_some() && published.new.repository.is_some(),
             script_commands: script_commands(published, new),
         };
         let forecast = Forecast::new(upgrade, &evaluation.hazards, &operator);

@@ -12,8 +12,8 @@ use crate::input::source::below;
 
 /// The keys under which a version is written.
 const VERSION_KEYS: [&str; 3] = ["version", "targetRevision", "tag"];
-/// What a file has to mention to hold a pin or a source.
-const PIN_SIGNS: [&str; 5] = [
+/// The kinds that hold a pin or a source.
+const PIN_KINDS: [&str; 5] = [
     "HelmRelease",
     "HelmRepository",
     "OCIRepository",
@@ -247,7 +247,7 @@ fn unread_files(checkouts: &Checkouts, old: &Documents, new: &Documents) -> Vec<
 
 /// `text` is empty for a file that cannot be opened.
 fn may_hold_pin(file: &ParsedFile, text: &str) -> bool {
-    file.role != FileRole::Manifests
-        || text.is_empty()
-        || PIN_SIGNS.iter().any(|sign| text.contains(sign))
+    let is_kind_of_pin =
+        |line: &str| line.contains("kind") && PIN_KINDS.iter().any(|kind| line.contains(kind));
+    file.role != FileRole::Manifests || text.is_empty() || text.lines().any(is_kind_of_pin)
 }
