@@ -18,6 +18,7 @@ mod write;
 
 pub use feature::{Feature, as_stored};
 pub use format::Format;
+pub use memo::Memo;
 pub use path::{Hop, Path, PathStep};
 pub use validate_crd::{Assessment, Caution, CautionKind, Requirement, Shortfall, assess};
 pub use write::{

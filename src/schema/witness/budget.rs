@@ -2,11 +2,11 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use serde_json::Map;
 
-use crate::schema::apiserver::pattern;
+use crate::schema::apiserver::{Memo, pattern};
 use crate::yaml::Json;
 
 /// In values built or checked, each field, item and 64 bytes of text counting as one.
@@ -26,7 +26,7 @@ type Query = (Vec<String>, Vec<String>, Vec<usize>);
 pub struct Budget {
     spent: Cell<usize>,
     limit: Cell<usize>,
-    searches: RefCell<HashMap<Query, Rc<pattern::Search>>>,
+    searches: RefCell<HashMap<Query, Arc<pattern::Search>>>,
 }
 
 fn weight(value: &Json) -> usize {
@@ -37,6 +37,11 @@ fn weight(value: &Json) -> usize {
         _ => 0,
     }
 }
+
+/// CRDs share their patterns and limits. Each pays for a search all the same, so that no verdict depends on another CRD.
+static SEARCHES: Memo<pattern::Search> = Memo::new();
+/// About what a sample takes beside its text.
+const SAMPLE_BYTES: usize = 128;
 
 impl Budget {
     pub(super) fn next_question(&self) {
@@ -61,16 +66,24 @@ impl Budget {
         patterns: &[&str],
         avoid: &[&str],
         cuts: &[usize],
-    ) -> Rc<pattern::Search> {
+    ) -> Arc<pattern::Search> {
         let owned = |texts: &[&str]| texts.iter().map(|text| (*text).to_owned()).collect();
         let query = (owned(patterns), owned(avoid), cuts.to_vec());
         if let Some(known) = self.searches.borrow().get(&query) {
-            return Rc::clone(known);
+            return Arc::clone(known);
         }
         if self.is_spent() {
-            return Rc::default();
+            return Arc::default();
         }
-        let found = Rc::new(pattern::search(patterns, avoid, cuts));
+        let found = SEARCHES.get(&format!("{query:?}"), |key| {
+            let found = pattern::search(patterns, avoid, cuts);
+            let texts: usize = found
+                .samples
+                .iter()
+                .map(|it| it.text.len() + SAMPLE_BYTES)
+                .sum();
+            (found, key.len() + texts)
+        });
         self.spend(
             found.compiled
                 + if found.complete {
@@ -86,7 +99,7 @@ impl Budget {
                 .map(|sample| sample.text.len() / 8)
                 .sum(),
         );
-        self.searches.borrow_mut().insert(query, Rc::clone(&found));
+        self.searches.borrow_mut().insert(query, Arc::clone(&found));
         found
     }
 
