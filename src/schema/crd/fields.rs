@@ -1,7 +1,8 @@
 //! Typed values out of YAML nodes. A value of the wrong type is a defect, and null is absence.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
 
 use crate::yaml::{Json, Node, Value};
 
@@ -37,6 +38,7 @@ pub struct Reader {
     pub legacy: bool,
     pub holding: Holding,
     pub defects: Vec<Defect>,
+    descriptions: HashSet<Arc<str>, foldhash::fast::RandomState>,
 }
 
 impl Reader {
@@ -45,6 +47,7 @@ impl Reader {
             legacy,
             holding,
             defects: Vec::new(),
+            descriptions: HashSet::default(),
         }
     }
 
@@ -80,6 +83,22 @@ impl Reader {
             Value::Text(text) => Some(text.into_owned()),
             _ => self.mistyped(key, &node, "a string"),
         }
+    }
+
+    /// As [`Self::text`]. A generated CRD repeats the same descriptions many times, and they are most of its size.
+    pub fn description(&mut self, key: &str, node: Node) -> Option<Arc<str>> {
+        let Some(text) = node.text() else {
+            return self.mistyped(key, &node, "a string");
+        };
+        if text.is_empty() {
+            return None;
+        }
+        if let Some(known) = self.descriptions.get(text) {
+            return Some(known.clone());
+        }
+        let shared = Arc::<str>::from(text);
+        self.descriptions.insert(shared.clone());
+        Some(shared)
     }
 
     pub fn name(&mut self, key: &str, node: Node) -> String {

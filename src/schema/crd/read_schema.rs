@@ -63,7 +63,7 @@ impl Reader {
 
     fn keyword(&mut self, schema: &mut Schema, key: &str, value: Node) {
         match key {
-            "description" => schema.description = self.text(key, value),
+            "description" => schema.description = self.description(key, value),
             "type" => self.type_name(schema, value),
             "properties" => {
                 let entries = self.map(key, value);

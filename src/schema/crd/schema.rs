@@ -1,6 +1,7 @@
 //! One node of an `openAPIV3Schema`. A keyword that equals absence, such as `required: []`, is absent.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use crate::yaml::Json;
 
@@ -45,7 +46,7 @@ pub struct Schema {
     pub one_of: Vec<Schema>,
     pub not: Option<Box<Schema>>,
     pub validations: Vec<Validation>,
-    pub description: Option<String>,
+    pub description: Option<Arc<str>>,
     /// Keywords that no write depends on (`title`, `example`, a default list type spelled out), and unknown ones.
     pub other: BTreeMap<String, Json>,
     pub lines: Lines,

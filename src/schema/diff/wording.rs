@@ -23,7 +23,7 @@ impl SchemaDiff<'_> {
             );
             self.add(
                 at,
-                change.values(old.description.clone(), new.description.clone()),
+                change.values(old.description.as_deref(), new.description.as_deref()),
             );
         }
         if old.other == new.other {
