@@ -71,6 +71,18 @@ fn charts_that_share_one_log_get_the_reports_that_they_get_alone() {
     assert!((1..CHARTS).contains(&logs), "{logs} runs of git log");
 }
 
+/// A Helm that adds a line to `../home/helm.log` for each run.
+fn counting_helm(repository: &Sandbox) -> std::path::PathBuf {
+    let helm = repository.path("../home/helm");
+    let counting = format!(
+        "#!/bin/sh\necho run >> \"$0.log\"\nexec '{}' \"$@\"\n",
+        tool("helm4").display()
+    );
+    repository.write("../home/helm", counting);
+    std::fs::set_permissions(&helm, std::fs::Permissions::from_mode(0o755)).unwrap();
+    helm
+}
+
 #[test]
 fn history_renders_each_release_once_and_finds_what_check_finds() {
     let repository = Sandbox::repository();
@@ -92,14 +104,7 @@ fn history_renders_each_release_once_and_finds_what_check_finds() {
         repository.write(&format!("{CHART}/templates/gizmos.yaml"), gated);
         repository.release(version);
     }
-    let helm = repository.path("../home/helm");
-    let counting = format!(
-        "#!/bin/sh\necho run >> \"$0.log\"\nexec '{}' \"$@\"\n",
-        tool("helm4").display()
-    );
-    repository.write("../home/helm", counting);
-    std::fs::set_permissions(&helm, std::fs::Permissions::from_mode(0o755)).unwrap();
-
+    let helm = counting_helm(&repository);
     let mut history = repository.command(common::BINARY);
     history
         .args(["history", "--format=json"])
@@ -144,4 +149,47 @@ fn crds_that_wait_packed_get_the_report_of_those_that_do_not() {
     let whole = report_with_comments_of(1);
     assert!(rules(&whole["changes"]).len() > cases.len() / 8);
     assert_eq!(report_with_comments_of(4 << 20), whole);
+}
+
+#[test]
+fn a_switch_that_can_only_drop_crds_is_not_tried_and_nothing_is_missed() {
+    let report_and_renders = |last_line: &str| {
+        let sandbox = Sandbox::new();
+        for (side, version, field) in [("old", "1.0.0", "a"), ("new", "1.0.1", "b")] {
+            sandbox.add_chart(&format!("{side}/widgets"), version);
+            sandbox.write(
+                &format!("{side}/widgets/values.yaml"),
+                "{install: true, a: true, b: false, remote: true}",
+            );
+            for (plural, condition) in [
+                ("gadgets", "or .Values.a (not .Values.b)"),
+                ("gizmos", "and .Values.install (not .Values.remote)"),
+            ] {
+                let text = format!(
+                    "{{{{ if {condition} }}}}\n{}{{{{ end }}}}\n{last_line}",
+                    crd(plural, &[field])
+                );
+                sandbox.write(&format!("{side}/widgets/templates/{plural}.yaml"), text);
+            }
+        }
+        let mut check = sandbox.command(common::BINARY);
+        check.args([
+            "check",
+            "new/widgets",
+            "--against=old/widgets",
+            "--format=json",
+        ]);
+        let report = check
+            .env("HELM_BIN", counting_helm(&sandbox))
+            .run()
+            .exits(1)
+            .chart();
+        (report, sandbox.read("../home/helm.log").lines().count())
+    };
+    let (short, few) = report_and_renders("");
+    // After this line, the conditions are no longer around the whole template.
+    let (long, many) = report_and_renders("# The end\n");
+    assert_eq!((few, many), (6, 10));
+    assert_eq!(rules(&short["changes"]).len(), 4);
+    assert_eq!(short, long);
 }

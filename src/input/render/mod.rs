@@ -23,6 +23,7 @@ mod upgrade;
 mod values_schema;
 mod variants;
 mod workspace;
+mod wrappers;
 
 pub use inventory::{Elsewhere, Inventory, ReleaseSize, Scope};
 pub use lookup::secret_data;

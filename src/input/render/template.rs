@@ -101,6 +101,17 @@ fn operand(code: &str) -> Option<(&str, &str)> {
         .filter(|(operand, _)| !operand.is_empty())
 }
 
+/// The words and the parentheses that `code` consists of. `None` if it has a pipe outside those.
+pub fn operands(mut code: &str) -> Option<Vec<&str>> {
+    let mut operands = Vec::new();
+    while !code.trim().is_empty() {
+        let (first, rest) = operand(code)?;
+        operands.push(first);
+        code = rest;
+    }
+    Some(operands)
+}
+
 /// Where `code` calls a function. A method, written with its dot, may follow anything.
 fn call_sites<'a>(code: &'a str, function: &'a str) -> impl Iterator<Item = usize> + 'a {
     let in_name = |c: char| c.is_alphanumeric() || matches!(c, '_' | '.' | '$');

@@ -8,8 +8,9 @@ use super::gates::Gates;
 use super::origin::{Origin, OriginKind};
 use super::renderer::{Job, Renderer};
 use super::repair::Repaired;
-use super::scan::Template;
+use super::scan::{Scan, Template};
 use super::workspace::Repairs;
+use super::wrappers;
 use crate::error::{Error, Result};
 use crate::input::chart::crds_dir::is_in_crds_dir;
 use crate::input::chart::{CrdJob, Form, Operation, Setting, Shipped, SizeLimit};
@@ -58,7 +59,11 @@ pub fn find<'a>(
             &template.source,
             [template.subchart.gates.as_slice(), &own.on].concat(),
         );
-        add_attempts(&mut single, template, one_at_a_time(template, &own));
+        add_attempts(
+            &mut single,
+            template,
+            one_at_a_time(template, &own, renderer.scan),
+        );
         add_attempts(&mut combined, template, all_at_once(&own));
         found.gate_keys.extend(own.keys);
     }
@@ -96,11 +101,12 @@ pub fn find<'a>(
     Ok(found)
 }
 
-fn one_at_a_time(template: &Template, gates: &Gates) -> Vec<Vec<Setting>> {
+fn one_at_a_time(template: &Template, gates: &Gates, scan: &Scan) -> Vec<Vec<Setting>> {
+    let may_add = |setting: &&Setting| !wrappers::can_only_drop(setting, template, scan);
     let mut attempts: Vec<_> = gates
         .off
         .iter()
-        .chain(&gates.alternatives)
+        .chain(gates.alternatives.iter().filter(may_add))
         .map(|setting| vec![setting.clone()])
         .collect();
     if !template.subchart.enabled {
