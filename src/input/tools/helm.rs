@@ -106,6 +106,11 @@ pub struct TemplateRun<'a> {
 
 pub fn template(run_of: &TemplateRun, label: &str) -> HelmReply<String> {
     let mut helm = command();
+    // A render is short, and would spend a quarter of its time on garbage. Near its limit, Go collects as it must.
+    if path_variable("GOGC").is_none() && path_variable("GOMEMLIMIT").is_none() {
+        helm.env("GOGC", "400");
+        helm.env("GOMEMLIMIT", (limits::RENDER_BYTES / 2).to_string());
+    }
     helm.arg("template");
     helm.arg(format!("--namespace={}", run_of.namespace));
     helm.arg(format!("--kube-version={}", run_of.kube_version));
