@@ -43,14 +43,15 @@ impl Inventory {
         let new_tree = new_tree?;
         let (old_crds, new_crds) =
             crds_dir::contents(old_tree.as_ref(), &new_tree, &settings.caches.manifests);
-        let before = match old.zip(old_tree.as_ref()) {
-            Some((old, tree)) => {
-                let read = old_crds.and_then(|crds| Unrendered::read(old, tree, crds, settings));
-                Some(read.map_err(in_old_chart)?)
-            }
-            None => None,
-        };
-        let after = Unrendered::read(new, &new_tree, new_crds?, settings)?;
+        let (before, after) = rayon::join(
+            || {
+                let read = |(old, tree)| Unrendered::read(old, tree, old_crds?, settings);
+                old.zip(old_tree.as_ref()).map(read).transpose()
+            },
+            || Unrendered::read(new, &new_tree, new_crds?, settings),
+        );
+        let before = before.map_err(in_old_chart)?;
+        let after = after?;
         let inventory = Self::gather(before.as_ref(), &after, settings, scope)?;
         Ok(Self {
             shown_by_helm: shown_by_helm(new, &inventory.new),
