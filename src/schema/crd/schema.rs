@@ -156,8 +156,15 @@ impl Lines {
 
 impl Schema {
     pub fn property(&self, name: &str) -> Option<&Schema> {
+        // The search for a witness spends much of its time here, and the first byte mostly saves a call of `memcmp`.
+        let first = name.bytes().next();
         self.properties
-            .binary_search_by(|(key, _)| key.as_str().cmp(name))
+            .binary_search_by(|(key, _)| {
+                key.bytes()
+                    .next()
+                    .cmp(&first)
+                    .then_with(|| key.as_str().cmp(name))
+            })
             .ok()
             .map(|index| &self.properties[index].1)
     }
