@@ -1,7 +1,5 @@
 //! `crdlint preflight`.
 
-use std::path::Path;
-
 use super::cluster::ClusterFlags;
 use super::deployer;
 use super::exit::Exit;
@@ -11,6 +9,8 @@ use super::shared::Shared;
 use crate::commands::preflight::{self, ObjectsRead, PreflightRequest};
 use crate::error::Result;
 use crate::input::render::Scope;
+use crate::input::source::Source;
+use crate::input::source::remote::without_credentials;
 use crate::judge::upgrade::Deployer;
 use crate::output::OutputFormat;
 use crate::output::script::{Direction, ScriptRequest};
@@ -76,8 +76,10 @@ pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
             .clone()
             .map(|context| ("KUBE_CONTEXT", context)),
     );
-    if Path::new(&args.chart).exists() {
-        defaults.push(("CHART", args.chart.clone()));
+    match Source::parse(&args.chart) {
+        Source::Path(_) => defaults.push(("CHART", args.chart.clone())),
+        Source::Remote(remote) => defaults.push(("CHART", without_credentials(&remote.chart))),
+        Source::Git { .. } | Source::StandardInput => {}
     }
     let script = ScriptRequest {
         comparison: &result.comparison,

@@ -23,6 +23,9 @@ pub struct Report {
     /// What a report for people says if there is no entry.
     #[serde(skip)]
     pub(crate) if_empty: Option<String>,
+    /// For people: the releases that a review has seen go, and does not judge.
+    #[serde(skip)]
+    pub(crate) removed: Option<String>,
 }
 
 impl Report {
@@ -31,6 +34,7 @@ impl Report {
             schema_version: 1,
             charts,
             if_empty: None,
+            removed: None,
         }
     }
 

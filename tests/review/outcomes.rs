@@ -465,3 +465,98 @@ fn a_jump_names_the_release_to_stop_at_in_a_repository_and_in_a_registry() {
         .exits(1)
         .says("no published release serves");
 }
+
+#[test]
+fn a_release_that_is_renamed_or_dropped_is_not_simply_upgraded() {
+    let (repository, url) = with_releases();
+    for (version, outcome) in [("1.0.0-template", "deletes"), ("1.0.0-kept", "ok")] {
+        let release = helm_release(&url, version, "");
+        for new in [
+            helm_release(&url, version, "targetNamespace: other"),
+            helm_release(&url, version, "storageNamespace: other"),
+            release.replace("{name: widgets", "{name: other"),
+        ] {
+            bump(&repository, "a.yaml", &release, &new);
+            judged(&repository, &[], outcome);
+        }
+    }
+    let release = helmfile(&url, "1.0.0-template", "");
+    bump(
+        &repository,
+        "helmfile.yaml",
+        &release,
+        &release.replace("name: widgets", "name: other"),
+    );
+    assert_eq!(
+        remedy(&judged(&repository, &[], "fails"), "crd-not-owned"),
+        "takeOwnership: true\n"
+    );
+    // An annotation on the live CRD would not stop the uninstall.
+    bump(
+        &repository,
+        "helmfile.yaml",
+        &release,
+        &helmfile(&url, "1.0.0-template", "  installed: false"),
+    );
+    assert_eq!(
+        remedy(&judged(&repository, &[], "deletes"), "crd-deleted"),
+        ""
+    );
+
+    let wrapper = "name: w\nversion: 1.0.0\n";
+    bump(
+        &repository,
+        "w/Chart.yaml",
+        &format!(
+            "{wrapper}dependencies: [{{name: widgets, repository: '{url}', version: 1.0.0-template}}]\n"
+        ),
+        wrapper,
+    );
+    let chart = judged(&repository, &[], "deletes");
+    assert_eq!(
+        remedy(&chart, "crd-deleted"),
+        "kubectl annotate crd widgets.example.com helm.sh/resource-policy=keep\n"
+    );
+    assert_eq!(chart["remark_ids"][0], "deployer-assumed");
+
+    let only_rendered = |version| {
+        format!(
+            "helmDefaults: {{args: [--include-crds]}}\n{}",
+            helmfile(&url, version, "")
+        )
+    };
+    bump(
+        &repository,
+        "bootstrap/helmfile.yaml",
+        &only_rendered("1.0.0-dir"),
+        &only_rendered("2.0.0-dir"),
+    );
+    judged(&repository, &[], "ok");
+}
+
+#[test]
+fn values_that_only_the_new_schema_refuses_fail_the_upgrade() {
+    let repository = Sandbox::repository();
+    let strict: Files = &[(
+        "values.schema.json",
+        r#"{"properties": {"replicas": {"type": "integer"}}}"#,
+    )];
+    let url = publish(
+        &repository,
+        &[("1.0.0", &[]), ("2.0.0", strict), ("2.0.1", strict)],
+    );
+    for (old, new, spec, outcome) in [
+        ("1.0.0", "2.0.0", "values: {replicas: 2}", "ok"),
+        ("1.0.0", "2.0.0", "values: {replicas: two}", "fails"),
+        ("1.0.0", "2.0.0", "values: {replicas: '${REPLICAS}'}", "ok"),
+        ("2.0.0", "2.0.1", "values: {replicas: two}", "ok"),
+    ] {
+        bump(
+            &repository,
+            "a.yaml",
+            &helm_release(&url, old, spec),
+            &helm_release(&url, new, spec),
+        );
+        judged(&repository, &[], outcome);
+    }
+}

@@ -264,9 +264,10 @@ fn a_move_or_another_way_to_save_a_file_is_no_bump_and_hides_none() {
     );
     review(&repository, &["--list"]).exits(2).says("new/b.yml:");
     std::fs::remove_file(repository.path("new/b.yml")).unwrap();
-    review(&repository, &[])
-        .exits(0)
-        .says("removed, and so not judged");
+    for format in ["--format=text", "--format=markdown"] {
+        let printed = repository.crdlint(&["review", format]).exits(0).stdout;
+        assert!(printed.contains("removed, and so not judged"), "{printed}");
+    }
 }
 
 #[test]
@@ -332,4 +333,104 @@ fn kustomizations_that_multiply_are_refused() {
     review(&repository, &["--list"])
         .exits(2)
         .says("more than the limit");
+}
+
+#[test]
+fn a_version_that_a_template_fills_in_is_watched_through_its_inputs() {
+    let templated = |version: &str| helmfile(URL, version, "");
+    let with_environment = format!(
+        "environments: {{default: {{values: [../env/all.yaml]}}}}\n---\n{}",
+        templated("{{ .Values.versions | get \"widgets\" }}")
+    );
+    let of_apps = application(URL, "{{ .Values.apps.widgets.version }}", "", "");
+    let apps = |values| {
+        [
+            ("apps/Chart.yaml", "name: apps\nversion: 1.0.0\n"),
+            ("apps/templates/a.yaml", of_apps.as_str()),
+            ("apps/values.yaml", values),
+        ]
+    };
+    let promoted = "apps:\n- version: 2.0.0\n- version: §\n- version: 1.0.0\n";
+    let cases: [(Files, i32); 7] = [
+        (
+            &[(
+                "helmfile.yaml.gotmpl",
+                &templated("{{ env \"V\" | default \"§\" }}"),
+            )],
+            2,
+        ),
+        (
+            &[(
+                "helmfile.yaml.gotmpl",
+                &format!("{{{{ $v := \"§\" }}}}\n{}", templated("{{ $v }}")),
+            )],
+            2,
+        ),
+        (
+            &[
+                ("helmfile.d/a.yaml.gotmpl", &with_environment),
+                ("env/all.yaml", "versions: {widgets: §}\n"),
+            ],
+            2,
+        ),
+        (
+            &[
+                ("helmfile.yaml.gotmpl", &templated("{{ $app.version }}")),
+                ("apps.yaml", promoted),
+            ],
+            2,
+        ),
+        (&apps("apps:\n  widgets:\n    version: §\n"), 2),
+        (
+            &apps("apps:\n  widgets:\n    version: 1.0.0\n  other:\n    version: §\n"),
+            0,
+        ),
+        (
+            &[
+                ("helmfile.yaml.gotmpl", &templated("{{ .Values.v }}")),
+                ("other.yaml", "w: §\n"),
+            ],
+            0,
+        ),
+    ];
+    for (files, code) in cases {
+        review(&bumped(files), &[]).exits(code);
+    }
+    let replacing = "resources: [a.yaml]
+configMapGenerator: [{name: versions, literals: [widgets=§]}]
+replacements:
+- source: {kind: ConfigMap, name: versions, fieldPath: data.widgets}
+  targets: [{select: {kind: HelmRelease}, fieldPaths: [spec.chart.spec.version]}]
+";
+    assert_listed(
+        &[
+            ("kustomization.yaml", replacing),
+            ("a.yaml", &helm_release(URL, "0.0.0", "")),
+        ],
+        &["widgets 1.0.0 2.0.0 kustomization.yaml:2 flux shop/widgets"],
+    );
+}
+
+#[test]
+fn a_folder_belongs_to_the_application_set_whose_generator_finds_it() {
+    let set = |name: &str| {
+        format!(
+            "apiVersion: argoproj.io/v1alpha1\nkind: ApplicationSet\nmetadata: {{name: {name}}}\nspec:\n  generators: [{{git: {{directories: [{{path: '{name}/*'}}]}}}}]\n  template:\n    metadata: {{name: {name}}}\n    spec: {{source: {{path: '{{{{ path }}}}'}}}}\n"
+        )
+    };
+    let wrapper = format!(
+        "name: w\nversion: 1.0.0\ndependencies: [{{name: widgets, repository: '{URL}', version: §}}]\n"
+    );
+    assert_listed(
+        &[
+            ("a.yaml", &set("apps")),
+            ("b.yaml", &set("infra")),
+            ("infra/w/Chart.yaml", &wrapper),
+            ("other/w/Chart.yaml", &wrapper),
+        ],
+        &[
+            "widgets 1.0.0 2.0.0 infra/w/Chart.yaml:3 argocd -/infra",
+            "widgets 1.0.0 2.0.0 other/w/Chart.yaml:3 helm -/w",
+        ],
+    );
 }

@@ -156,19 +156,21 @@ fn a_private_repository_is_reached_with_the_login_that_helm_has() {
 
 #[test]
 fn no_value_reaches_a_report() {
-    const SECRET: &str = "hunter2-hunter2";
-    const ENCODED: &str = "aHVudGVyMi1odW50ZXIy";
+    const SECRET: &str = "hunter2";
+    const ENCODED: &str = "aHVudGVy";
     let crd = widgets(&["size"]);
     let copies = annotated(&crd, "token: {{ .Values.token | b64enc }}").replace(
         "type: string",
-        "type: string\n                enum: [{{ .Values.token }}]",
+        "type: string\n                maxLength: 3\n                default: {{ .Values.token | quote }}",
     );
     let fails = format!("{crd}{{{{ fail (print \"bad \" .Values.token) }}}}");
+    let named = crd.replace("example.com", "{{ .Values.token }}.example.com");
     let repository = Sandbox::repository();
     let url = publish(
         &repository,
         &[
             ("1.0.0", &[("templates/a.yaml", &crd)]),
+            ("4.0.0", &[("templates/a.yaml", &named)]),
             ("2.0.0", &[("templates/a.yaml", &copies)]),
             ("3.0.0", &[("templates/a.yaml", &fails)]),
         ],
@@ -176,6 +178,17 @@ fn no_value_reaches_a_report() {
     let app = |version| application(&url, version, "valueFiles: [$values/own.yaml]", "");
     for (version, values, wanted) in [
         ("2.0.0", format!("token: {SECRET}\n"), "(hidden)"),
+        (
+            "2.0.0",
+            format!("token: {}\n", SECRET.repeat(30)),
+            "(hidden)",
+        ),
+        (
+            "2.0.0",
+            format!("token: '{SECRET}\"\\{SECRET}'\n"),
+            "(hidden)",
+        ),
+        ("4.0.0", format!("token: {SECRET}\n"), "(hidden)"),
         ("3.0.0", format!("token: {SECRET}\n"), "(hidden)"),
         ("2.0.0", format!("token: {SECRET}: [\n"), "own.yaml:1"),
     ] {

@@ -21,12 +21,7 @@ pub fn of(
         DeployerKind::Flux => ("HelmRelease", ".spec.upgrade.crds is taken to be unset"),
         DeployerKind::Argocd => ("Application", "skipCrds is taken to be unset"),
     };
-    let operator = Operator {
-        deployment: found.unwrap_or(Deployment::of(deployer)),
-        format: None,
-        can_show_crds: false,
-        script_commands: Vec::new(),
-    };
+    let operator = Operator::in_cluster(found.unwrap_or(Deployment::of(deployer)));
     let hazards: Vec<_> = comparison
         .evaluations
         .iter()

@@ -1,6 +1,6 @@
 //! The part of a review's entry that takes no chart.
 
-use crate::input::gitops::{Deployment, PinBump, ReviewBase, UnreadFile};
+use crate::input::gitops::{Deployment, PinBump, ReviewBase, UnreadFile, unmasked};
 use crate::input::repo::config::Config;
 use crate::judge::policy::with_levels;
 use crate::report::{ChartReport, Finding, Pin, Purpose, ReleaseName};
@@ -29,8 +29,8 @@ pub fn named(
             deployer: deployment.deployer,
         }),
         release: Some(ReleaseName {
-            name: new.release.name.clone(),
-            namespace: new.release.namespace.clone(),
+            name: unmasked(&new.release.name),
+            namespace: new.release.namespace.as_deref().map(unmasked),
         }),
         ..rest
     }

@@ -3,7 +3,9 @@
 mod bump;
 mod entry;
 mod run;
+mod script;
 mod secrets;
+mod sides;
 mod stopover;
 
 pub use run::{ReviewRequest, run};

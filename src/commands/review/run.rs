@@ -11,7 +11,7 @@ use crate::commands::progress::Progress;
 use crate::commands::reading::Reading;
 use crate::error::{Error, Result};
 use crate::input::gitops::{
-    Bumps, ChartOrigin, Checkouts, Downloads, Manifests, PinBump, PinnedChart, ReviewBase,
+    self, Bumps, ChartOrigin, Checkouts, Downloads, Manifests, PinBump, PinnedChart, ReviewBase,
 };
 use crate::input::repo::branch::Branch;
 use crate::input::repo::project::Project;
@@ -114,9 +114,13 @@ pub fn run(request: &ReviewRequest, reading: &Reading, progress: &dyn Progress) 
     Ok(Review {
         report: Report {
             if_empty,
+            removed: aside(
+                &removed,
+                "removed, and so not judged, although an uninstall deletes templated CRDs",
+            ),
             ..Report::new(charts)
         },
-        asides: asides(&pins, &added, &removed),
+        asides: asides(&pins, &added),
     })
 }
 
@@ -195,27 +199,24 @@ fn remotes<'a>(bumps: &[&'a PinBump]) -> Vec<&'a Remote> {
     remotes
 }
 
-fn asides(all: &[&PinnedChart], added: &[&PinnedChart], removed: &[&PinnedChart]) -> Vec<String> {
-    let is_unresolved =
-        |pin: &&&PinnedChart| matches!(pin.chart.origin, ChartOrigin::Unresolved(_));
-    let unresolved: Vec<&PinnedChart> = all.iter().filter(is_unresolved).copied().collect();
-    let groups = [
-        (added, "new, and so not judged"),
-        (
-            removed,
-            "removed, and so not judged, although an uninstall deletes templated CRDs",
-        ),
-        (
+fn asides(all: &[&PinnedChart], added: &[&PinnedChart]) -> Vec<String> {
+    let is_unresolved = |pin: &&PinnedChart| matches!(pin.chart.origin, ChartOrigin::Unresolved(_));
+    let unresolved: Vec<&PinnedChart> = all.iter().copied().filter(is_unresolved).collect();
+    let lines = [
+        aside(added, "new, and so not judged"),
+        aside(
             &unresolved,
             "not pinned to one published release, so they can change unseen",
         ),
     ];
-    let line = |(pins, what): (&[&PinnedChart], &str)| {
-        let names: BTreeSet<String> = pins
-            .iter()
-            .map(|pin| format!("{} ({})", pin.chart.name, pin.chart.file))
-            .collect();
-        (!pins.is_empty()).then(|| format!("{what}: {}", some_of(names, 3)))
-    };
-    groups.into_iter().filter_map(line).collect()
+    lines.into_iter().flatten().collect()
+}
+
+fn aside(pins: &[&PinnedChart], what: &str) -> Option<String> {
+    let names: BTreeSet<String> = pins
+        .iter()
+        .map(|pin| format!("{} ({})", pin.release.name, pin.file))
+        .collect();
+    let names = names.iter().map(|name| gitops::unmasked(name));
+    (!pins.is_empty()).then(|| format!("{what}: {}", some_of(names, 3)))
 }

@@ -1,5 +1,7 @@
 //! Keeps a release's values out of its report. A template can put any of them into a CRD, a name or an error.
 
+use std::cmp::Reverse;
+
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
@@ -7,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::input::chart::values::{self, Overrides, without_secrets};
 use crate::input::chart::{Chart, Package};
 use crate::remark::RemarkId;
-use crate::report::{Change, ChartReport, Finding, Witness};
+use crate::report::{Change, ChartReport, CrdEntry, Finding, HurtObject, Witness};
 use crate::yaml::Json;
 
 pub struct Secrets(Json);
@@ -25,25 +27,41 @@ impl Secrets {
         values::error_without_values(error, &self.0)
     }
 
-    /// A word that the published charts hold too is no secret, and hiding it would garble the report.
-    pub fn hide_in_report(&self, report: ChartReport, charts: &[&Chart]) -> ChartReport {
-        let written = serde_json::to_string(&report).unwrap_or_default();
-        let is_written = |secret: &String| {
-            let quoted = Json::from(secret.as_str()).to_string();
-            written.contains(quoted.trim_matches('"'))
+    /// A word that the published charts or the `public` names hold too is no secret, and hiding it would garble the report.
+    pub fn hide_in_report(
+        &self,
+        report: ChartReport,
+        charts: &[&Chart],
+        public: &[&String],
+    ) -> ChartReport {
+        let mut written = String::new();
+        add_texts(
+            &serde_json::to_value(&report).unwrap_or_default(),
+            &mut written,
+        );
+        let is_public = |secret: &String| {
+            public.iter().any(|name| name.contains(secret))
+                || charts.iter().any(|chart| holds(&chart.package, secret))
         };
-        let is_public = |secret: &String| charts.iter().any(|chart| holds(&chart.package, secret));
-        let plain = values::possible_secrets(&self.0);
-        let encoded: Vec<String> = plain.iter().map(|secret| STANDARD.encode(secret)).collect();
-        let secrets: Vec<String> = plain
-            .into_iter()
-            .chain(encoded)
-            .filter(|it| is_written(it) && !is_public(it))
+        let mut secrets: Vec<String> = values::possible_secrets(&self.0)
+            .iter()
+            .flat_map(|secret| forms_in(&written, secret))
             .collect();
+        secrets.retain(|secret| !is_public(secret));
+        secrets.sort_by_key(|secret| Reverse(secret.len()));
         let text = |text: String| without_secrets(text, &secrets);
         let finding = |it: Finding| Finding {
             message: text(it.message),
+            help: text(it.help),
             subject: it.subject.map(text),
+            ..it
+        };
+        let crd = |it: CrdEntry| CrdEntry {
+            name: text(it.name),
+            ..it
+        };
+        let object = |it: HurtObject| HurtObject {
+            crd: text(it.crd),
             ..it
         };
         let witness = |it: Witness| Witness {
@@ -53,6 +71,8 @@ impl Secrets {
             ..it
         };
         let change = |it: Change| Change {
+            crd: text(it.crd),
+            version: it.version.map(text),
             path: it.path.map(text),
             old: hidden(it.old, &secrets),
             new: hidden(it.new, &secrets),
@@ -70,6 +90,10 @@ impl Secrets {
             }
         };
         ChartReport {
+            crds: report.crds.into_iter().map(crd).collect(),
+            objects: report
+                .objects
+                .map(|objects| objects.into_iter().map(object).collect()),
             findings: report.findings.into_iter().map(finding).collect(),
             changes: report.changes.into_iter().map(change).collect(),
             remarks: report
@@ -81,6 +105,52 @@ impl Secrets {
             ..report
         }
     }
+}
+
+fn add_texts(value: &Json, texts: &mut String) {
+    match value {
+        Json::Array(items) => items.iter().for_each(|item| add_texts(item, texts)),
+        Json::Object(entries) => {
+            for (key, value) in entries {
+                *texts += &format!("{key}\n");
+                add_texts(value, texts);
+            }
+        }
+        Json::String(text) => *texts += &format!("{text}\n"),
+        other => *texts += &format!("{other}\n"),
+    }
+}
+
+/// The forms in which `written` holds a secret: as it is, quoted or encoded, and each whole or cut short.
+fn forms_in(written: &str, secret: &str) -> Vec<String> {
+    let quoted = Json::from(secret).to_string();
+    let mut found = Vec::new();
+    for form in [
+        secret,
+        &quoted[1..quoted.len() - 1],
+        &STANDARD.encode(secret),
+    ] {
+        let start: String = form.chars().take(values::SHORTEST_SECRET).collect();
+        for (at, _) in written.match_indices(&start) {
+            let rest = &written[at..];
+            let shared: usize = form
+                .chars()
+                .zip(rest.chars())
+                .take_while(|(one, other)| one == other)
+                .map(|(c, _)| c.len_utf8())
+                .sum();
+            let part = form[..shared].trim_end_matches('.');
+            let is_cut = ["...", "…"]
+                .iter()
+                .any(|mark| rest[part.len()..].starts_with(mark));
+            if shared == form.len() || is_cut && part.len() >= values::SHORTEST_SECRET {
+                found.push(if is_cut { part } else { form }.to_owned());
+            }
+        }
+    }
+    found.sort();
+    found.dedup();
+    found
 }
 
 fn holds(package: &Package, text: &str) -> bool {

@@ -93,10 +93,11 @@ pub fn at<'a>(values: &'a Json, path: &str) -> &'a Json {
     path.split('.').fold(values, |value, key| &value[key])
 }
 
+/// A value that is shorter is hardly a secret, and is likely to be an ordinary word of a message too.
+pub const SHORTEST_SECRET: usize = 6;
+
 /// The parts of `values` that may be secrets, the longest first.
 pub fn possible_secrets(values: &Json) -> Vec<String> {
-    /// A value that is shorter is hardly a secret, and is likely to be an ordinary word of a message too.
-    const SHORTEST_SECRET: usize = 6;
     let mut parts = Vec::new();
     let mut pending = vec![values];
     while let Some(value) = pending.pop() {
@@ -107,7 +108,7 @@ pub fn possible_secrets(values: &Json) -> Vec<String> {
             Json::String(text) => parts.extend(
                 [text.as_str()]
                     .into_iter()
-                    .chain(text.split_whitespace())
+                    .chain(text.split(|c: char| c.is_whitespace() || ",{}\"".contains(c)))
                     .map(String::from),
             ),
             Json::Number(number) => parts.push(number.to_string()),

@@ -1,9 +1,10 @@
 //! Argo CD's Application, and the template of an ApplicationSet.
 
 use super::checkout::resolve;
+use super::deployed::{DeployedFolder, FoundPins, GeneratedFolders};
 use super::deployment::Deployment;
 use super::documents::{Documents, chart_of_template};
-use super::pin::{DeployedFolder, FoundPins, PinFormat, PinnedChart, PinnedVersion, Rollout};
+use super::pin::{PinFormat, PinnedChart, PinnedVersion, Rollout};
 use super::placed::Placed;
 use super::placeholder;
 use super::values::PinValues;
@@ -49,7 +50,11 @@ impl Application<'_> {
                     || self.documents.checkout.folder(&path).is_some() && !is_release_tag(version)
                 {
                     let rollout = self.rollout(source, Some(&path));
-                    found.folders.push(DeployedFolder { path, rollout });
+                    found.folders.push(DeployedFolder {
+                        generated: self.generated_folders(&path),
+                        path,
+                        rollout,
+                    });
                     continue;
                 }
                 if source["helm"].is_null() && !path.contains("chart") && !path.contains("helm") {
@@ -70,9 +75,11 @@ impl Application<'_> {
                 format: PinFormat::Application,
                 root: self.root.into(),
                 file: self.object.file.to_string(),
-                chart: chart.filled_within(&self.inputs()),
+                chart: chart.filled_from(self.inputs()),
                 release: self.rollout(source, None),
                 is_off: false,
+                object: None,
+                is_deployer_assumed: false,
             });
         }
     }
@@ -97,22 +104,60 @@ impl Application<'_> {
                 .unwrap_or(file)
                 .to_owned(),
         ];
-        let mut pending: Vec<&Placed> = self.object["spec"]["generators"].items().iter().collect();
-        while let Some(generator) = pending.pop() {
-            for glob in generator["git"]["files"]
-                .items()
-                .iter()
-                .filter_map(|entry| entry["path"].text())
-            {
-                places.push(
-                    glob.split_once(['*', '{'])
-                        .map_or(glob, |(start, _)| parent(start))
-                        .into(),
-                );
-            }
-            pending.extend(generator["matrix"].or(&generator["merge"])["generators"].items());
+        for entry in self
+            .git_generators()
+            .iter()
+            .flat_map(|git| git["files"].items())
+        {
+            let glob = entry["path"].text().unwrap_or_default();
+            places.push(
+                glob.split_once(['*', '{'])
+                    .map_or(glob, |(start, _)| parent(start))
+                    .into(),
+            );
         }
         places
+    }
+
+    fn git_generators(&self) -> Vec<&Placed> {
+        let mut found = Vec::new();
+        let mut pending: Vec<&Placed> = self.object["spec"]["generators"].items().iter().collect();
+        while let Some(generator) = pending.pop() {
+            found.push(&generator["git"]);
+            pending.extend(generator["matrix"].or(&generator["merge"])["generators"].items());
+        }
+        found
+    }
+
+    /// Where `path` starts with the folder that a git generator has found: the folders that it can find.
+    fn generated_folders(&self, path: &str) -> Option<GeneratedFolders> {
+        let starts_with_path = placeholder::inputs(path)
+            .first()
+            .is_some_and(|keys| keys.iter().all(|key| key == "path"));
+        if !starts_with_path || !placeholder::unmasked(path).starts_with("{{") {
+            return None;
+        }
+        let mut folders = GeneratedFolders::default();
+        let mut is_known = false;
+        for git in self.git_generators() {
+            let of_files = git["files"]
+                .items()
+                .iter()
+                .filter_map(|entry| Some((parent(entry["path"].text()?), entry)));
+            for (pattern, entry) in git["directories"]
+                .items()
+                .iter()
+                .filter_map(|entry| Some((entry["path"].text()?, entry)))
+                .chain(of_files)
+            {
+                if placeholder::has_action(pattern) {
+                    return None;
+                }
+                folders.add(pattern, entry["exclude"].is_true());
+                is_known = true;
+            }
+        }
+        is_known.then_some(folders)
     }
 
     /// `folder` is that of a chart in this repository.
@@ -183,7 +228,7 @@ impl Application<'_> {
             ));
         }
         if self.is_set() {
-            values.name_placeholders(|text| placeholder::action_key(text).is_some());
+            values.name_placeholders(placeholder::has_action);
         } else {
             values.name_placeholders(placeholder::has_mask);
         }

@@ -1,14 +1,15 @@
 //! The pins that differ between the base and the work tree.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
-use super::checkout::{Checkout, Checkouts};
+use super::checkout::Checkouts;
 use super::documents::{Documents, FileRole, ParsedFile};
-use super::kustomize;
+use super::inputs::{self, keyed_lines_differ, text_of};
+use super::matching::Matched;
 use super::pin::{ChartOrigin, PinFormat, PinnedChart};
-use super::pins;
+use super::{kustomize, pins};
 use crate::error::{Error, Result};
-use crate::input::source::below;
+use crate::report::DeployerKind;
 
 /// The keys under which a version is written.
 const VERSION_KEYS: [&str; 3] = ["version", "targetRevision", "tag"];
@@ -41,6 +42,45 @@ pub struct PinBump {
     pub version_differs: bool,
 }
 
+/// What the deployer does with the release that is there.
+#[derive(Debug, Clone, PartialEq)]
+pub enum ReleaseChange {
+    Upgrade,
+    /// With the cause.
+    Uninstall(&'static str),
+    /// It leaves the release of this name, and installs another beside it.
+    SecondRelease(String),
+}
+
+impl ReleaseChange {
+    pub fn between(old: &PinnedChart, new: &PinnedChart) -> Self {
+        // A namespace that only one side shows is set somewhere that was not followed.
+        let differ = |one: &Option<String>, other: &Option<String>| {
+            one.is_some() && other.is_some() && one != other
+        };
+        let is_renamed = old.release.name != new.release.name
+            || differ(&old.release.namespace, &new.release.namespace);
+        let is_other_object = old
+            .object
+            .as_ref()
+            .zip(new.object.as_ref())
+            .is_some_and(|(one, other)| one.0 != other.0 || differ(&one.1, &other.1));
+        match (old.format, old.release.deployment.deployer) {
+            _ if old.format != new.format => Self::Upgrade,
+            (PinFormat::HelmRelease, DeployerKind::Flux) if is_renamed || is_other_object => {
+                Self::Uninstall("its name or a namespace changes")
+            }
+            (PinFormat::Helmfile, DeployerKind::Helm) if new.is_off => {
+                Self::Uninstall("it has `installed: false`")
+            }
+            (PinFormat::Helmfile, DeployerKind::Helm) if is_renamed => {
+                Self::SecondRelease(old.release.name.clone())
+            }
+            _ => Self::Upgrade,
+        }
+    }
+}
+
 pub struct UnreadFile {
     pub path: String,
     pub is_template: bool,
@@ -59,12 +99,30 @@ impl Bumps {
             removed,
             added,
         } = Matched::of(old?, all.clone());
+        // A wrapper that stays is upgraded without the dependency that it drops.
+        let is_dropped = |pin: &PinnedChart| {
+            pin.format == PinFormat::Dependency && lacks_dependency(&new_documents, pin)
+        };
+        let (dropped, mut removed): (Vec<_>, Vec<_>) = removed.into_iter().partition(is_dropped);
+        let switched_off = dropped.into_iter().map(|old| {
+            (
+                old.clone(),
+                PinnedChart {
+                    is_off: true,
+                    ..old
+                },
+            )
+        });
+        removed.retain(|pin| unread.iter().all(|file| file.path != pin.file));
         let mut changed: Vec<PinBump> = Vec::new();
-        for (old, new) in pairs {
+        for (old, new) in pairs.into_iter().chain(switched_off) {
             let version_differs = old.chart.version != new.chart.version
                 || old.chart.origin != new.chart.origin && !both_unresolved(&old, &new)
-                || input_differs(&new, checkouts, &pin_files);
-            let differs = version_differs || old.release.values != new.release.values || new.is_off;
+                || inputs::differ(&new, checkouts, &pin_files);
+            let differs = version_differs
+                || old.release.values != new.release.values
+                || new.is_off
+                || ReleaseChange::between(&old, &new) != ReleaseChange::Upgrade;
             // Several clusters may share one release.
             let is_known = |known: &PinBump| {
                 known.old.chart == old.chart
@@ -91,128 +149,24 @@ impl Bumps {
     }
 }
 
+/// Whether the wrapper of `pin` is still there, and no longer names that chart.
+fn lacks_dependency(documents: &Documents, pin: &PinnedChart) -> bool {
+    let wrapper = documents
+        .files
+        .get(&pin.file)
+        .and_then(|file| file.objects().first());
+    wrapper.is_some_and(|wrapper| {
+        wrapper["dependencies"]
+            .items()
+            .iter()
+            .all(|entry| entry["name"].text() != Some(&pin.chart.name))
+    })
+}
+
 fn both_unresolved(old: &PinnedChart, new: &PinnedChart) -> bool {
     [old, new]
         .iter()
         .all(|pin| matches!(pin.chart.origin, ChartOrigin::Unresolved(_)))
-}
-
-struct Matched {
-    pairs: Vec<(PinnedChart, PinnedChart)>,
-    removed: Vec<PinnedChart>,
-    added: Vec<PinnedChart>,
-}
-
-impl Matched {
-    /// The same pull request may move a file or rename a release, so looser matches are tried on what is left.
-    fn of(old: Vec<PinnedChart>, new: Vec<PinnedChart>) -> Self {
-        fn namespace(pin: &PinnedChart) -> &str {
-            pin.release.namespace.as_deref().unwrap_or_default()
-        }
-        let keys: [fn(&PinnedChart) -> Vec<&str>; 7] = [
-            |pin| {
-                vec![
-                    &pin.root,
-                    &pin.chart.file,
-                    namespace(pin),
-                    &pin.release.name,
-                    &pin.chart.name,
-                ]
-            },
-            |pin| {
-                vec![
-                    &pin.root,
-                    namespace(pin),
-                    &pin.release.name,
-                    &pin.chart.name,
-                ]
-            },
-            |pin| {
-                vec![
-                    &pin.chart.file,
-                    namespace(pin),
-                    &pin.release.name,
-                    &pin.chart.name,
-                ]
-            },
-            |pin| vec![namespace(pin), &pin.release.name, &pin.chart.name],
-            |pin| vec![&pin.release.name, &pin.chart.name],
-            |pin| vec![&pin.chart.file, &pin.chart.name],
-            |pin| match pin.format {
-                // All dependencies of a wrapper share its release, and those of kustomize may have none.
-                PinFormat::Dependency | PinFormat::HelmCharts => vec![&pin.root, &pin.chart.name],
-                _ => vec![namespace(pin), &pin.release.name],
-            },
-        ];
-        let start = Self {
-            pairs: Vec::new(),
-            removed: old,
-            added: new,
-        };
-        keys.into_iter().fold(start, Self::by)
-    }
-
-    fn by(mut self, key: fn(&PinnedChart) -> Vec<&str>) -> Self {
-        let mut waiting = HashMap::<String, Vec<PinnedChart>>::new();
-        for old in self.removed.into_iter().rev() {
-            waiting.entry(key(&old).join("\n")).or_default().push(old);
-        }
-        let mut added = Vec::new();
-        for new in self.added {
-            match waiting.get_mut(&key(&new).join("\n")).and_then(Vec::pop) {
-                Some(old) => self.pairs.push((old, new)),
-                None => added.push(new),
-            }
-        }
-        let mut removed: Vec<PinnedChart> = waiting.into_values().flatten().collect();
-        removed.sort_by_key(|pin| (pin.root.clone(), pin.chart.file.clone(), pin.chart.line));
-        Self {
-            pairs: self.pairs,
-            removed,
-            added,
-        }
-    }
-}
-
-/// Whether the key that a version is filled in from has changed, in a file where it is not some other pin's.
-fn input_differs(pin: &PinnedChart, checkouts: &Checkouts, pin_files: &BTreeSet<&str>) -> bool {
-    let Some((key, places)) = &pin.chart.filled_from else {
-        return false;
-    };
-    let is_variable = pin.chart.version.contains("${");
-    checkouts.changed.iter().any(|path| {
-        let is_of_other_pin = *path != pin.chart.file
-            && (pin_files.contains(path.as_str()) || path.ends_with(".lock"));
-        places.iter().any(|place| below(path, place).is_some())
-            && (is_variable || !is_of_other_pin)
-            && keyed_lines_differ(checkouts, path, &[key])
-    })
-}
-
-/// Whether the lines of a file that set one of `keys` differ. It need not be YAML.
-fn keyed_lines_differ(checkouts: &Checkouts, path: &str, keys: &[&str]) -> bool {
-    let lines = |checkout: &Checkout| -> BTreeSet<String> {
-        let sets_key = |line: &&str| {
-            let mut words = line.split(|c: char| c.is_whitespace() || "{,".contains(c));
-            words.any(|word| {
-                word.split_once([':', '='])
-                    .is_some_and(|(key, _)| keys.contains(&key.trim_matches(['"', '\''])))
-            })
-        };
-        text_of(checkout, path)
-            .lines()
-            .filter(sets_key)
-            .map(|line| line.trim().into())
-            .collect()
-    };
-    lines(&checkouts.old) != lines(&checkouts.new)
-}
-
-/// Empty where the file is missing or cannot be read.
-fn text_of(checkout: &Checkout, path: &str) -> String {
-    let file = checkout.file(path).ok().flatten();
-    file.and_then(|file| file.lossy_text().ok())
-        .unwrap_or_default()
 }
 
 fn unread_files(checkouts: &Checkouts, old: &Documents, new: &Documents) -> Vec<UnreadFile> {

@@ -1,9 +1,10 @@
 //! The dependencies of a wrapper chart. Each is a pin, with its part of the wrapper's values.
 
 use super::checkout::resolve;
+use super::deployed::{DeployedFolder, rollouts_of};
 use super::deployment::Deployment;
 use super::documents::{Documents, FileRole};
-use super::pin::{DeployedFolder, PinFormat, PinnedChart, PinnedVersion, Rollout, rollouts_of};
+use super::pin::{PinFormat, PinnedChart, PinnedVersion, Rollout};
 use super::placed::Placed;
 use super::values::PinValues;
 use crate::input::chart::{VersionRange, values};
@@ -38,16 +39,19 @@ pub fn pins(documents: &Documents, deployed: &[DeployedFolder]) -> Vec<PinnedCha
             deployment: Deployment::of(DeployerKind::Helm),
         };
         let mut rollouts = rollouts_of(folder, deployed);
-        if rollouts.is_empty() {
-            rollouts.push(&by_hand);
+        let is_deployer_assumed = rollouts.is_empty();
+        if is_deployer_assumed {
+            rollouts.push(by_hand);
         }
-        for rollout in rollouts {
+        for rollout in &rollouts {
             let values = of_wrapper(documents, folder, &rollout.values);
-            pins.extend(
-                entries
-                    .iter()
-                    .filter_map(|entry| pin(documents, path, entry, rollout, &values)),
-            );
+            let found = entries
+                .iter()
+                .filter_map(|entry| pin(documents, path, entry, rollout, &values));
+            pins.extend(found.map(|pin| PinnedChart {
+                is_deployer_assumed,
+                ..pin
+            }));
         }
     }
     pins
@@ -101,6 +105,8 @@ fn pin(
             ..rollout.clone()
         },
         is_off: is_off(entry, values),
+        object: None,
+        is_deployer_assumed: false,
     })
 }
 

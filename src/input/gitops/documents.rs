@@ -180,7 +180,8 @@ fn role_of(path: &str, text: &str) -> Option<FileRole> {
         Some(FileRole::Chart)
     } else if !name.starts_with("values")
         && !has_key("kind:")
-        && (has_key("releases:") || is_named_helmfile && has_key("repositories:"))
+        && (has_key("releases:")
+            || is_named_helmfile && (has_key("repositories:") || text.contains("\"releases\"")))
     {
         Some(FileRole::Helmfile)
     } else {

@@ -2,8 +2,9 @@
 
 use super::catalog::{Catalog, ObjectReference};
 use super::checkout::{Checkout, resolve};
+use super::deployed::{DeployedFolder, FoundPins};
 use super::deployment::Deployment;
-use super::pin::{DeployedFolder, FoundPins, PinFormat, PinnedChart, PinnedVersion, Rollout};
+use super::pin::{PinFormat, PinnedChart, PinnedVersion, Rollout};
 use super::placed::Placed;
 use super::placeholder;
 use super::values::PinValues;
@@ -69,13 +70,23 @@ impl<'a> HelmRelease<'a> {
                 Err(why) => (Some(unresolved(reference, why)), reference),
             }
         };
-        found.pins.extend(chart.map(|chart| PinnedChart {
-            format: PinFormat::HelmRelease,
-            root: self.root.into(),
-            file: self.object.file.to_string(),
-            chart,
-            release: self.rollout(template),
-            is_off: false,
+        found.pins.extend(chart.map(|chart| {
+            PinnedChart {
+                format: PinFormat::HelmRelease,
+                root: self.root.into(),
+                file: self.object.file.to_string(),
+                chart,
+                release: self.rollout(template),
+                is_off: false,
+                object: Some((
+                    self.object.name().into(),
+                    spec["storageNamespace"]
+                        .text()
+                        .or(self.object.namespace())
+                        .map(Into::into),
+                )),
+                is_deployer_assumed: false,
+            }
         }));
     }
 
@@ -123,6 +134,7 @@ impl<'a> HelmRelease<'a> {
             let rollout = self.rollout(&Placed::default());
             found.folders.push(DeployedFolder {
                 path,
+                generated: None,
                 rollout: Rollout {
                     values: values.under(&rollout.values),
                     ..rollout

@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::checkout::resolve;
+use super::deployed::{DeployedFolder, rollouts_of};
 use super::deployment::Deployment;
 use super::documents::{Documents, FileRole};
 use super::kustomize;
-use super::pin::{DeployedFolder, PinFormat, PinnedChart, PinnedVersion, Rollout, rollouts_of};
+use super::pin::{PinFormat, PinnedChart, PinnedVersion, Rollout};
 use super::placed::Placed;
 use super::values::PinValues;
 use crate::input::source::parent;
@@ -41,7 +42,7 @@ fn pin(
     path: &str,
     entry: &Placed,
     namespace: &Placed,
-    sync: Deployment,
+    sync: Option<Deployment>,
 ) -> Option<PinnedChart> {
     let name = entry["name"].text()?;
     Some(PinnedChart {
@@ -53,9 +54,13 @@ fn pin(
             name: entry["releaseName"].text().unwrap_or("release-name").into(),
             namespace: entry["namespace"].or(namespace).text().map(Into::into),
             values: values(documents, parent(path), entry),
-            deployment: sync.with_crds(entry["includeCRDs"].is_true()),
+            deployment: sync
+                .unwrap_or(Deployment::of(DeployerKind::Argocd))
+                .with_crds(entry["includeCRDs"].is_true()),
         },
         is_off: false,
+        object: None,
+        is_deployer_assumed: sync.is_none(),
     })
 }
 
@@ -84,21 +89,20 @@ fn sync_of(
     path: &str,
     kustomization: &Placed,
     deployed: &[DeployedFolder],
-) -> Deployment {
-    let unknown = Deployment::of(DeployerKind::Argocd);
+) -> Option<Deployment> {
     // A patch or a common annotation may give the CRDs a sync option of their own.
     if Deployment::is_server_side_option(&kustomization.to_json().to_string()) {
-        return Deployment {
+        return Some(Deployment {
             is_server_side: Some(true),
-            ..unknown
-        };
+            ..Deployment::of(DeployerKind::Argocd)
+        });
     }
     let mut seen = BTreeSet::from([path.to_owned()]);
     let mut pending = vec![path.to_owned()];
     while let Some(path) = pending.pop() {
         let mut rollouts = rollouts_of(parent(&path), deployed).into_iter();
         if let Some(rollout) = rollouts.find(|it| it.deployment.deployer == DeployerKind::Argocd) {
-            return rollout.deployment;
+            return Some(rollout.deployment);
         }
         for (outer, file) in documents.with_role(FileRole::Kustomization) {
             let builds_on_it =
@@ -108,5 +112,5 @@ fn sync_of(
             }
         }
     }
-    unknown
+    None
 }

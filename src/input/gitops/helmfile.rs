@@ -2,9 +2,10 @@
 
 use super::checkout::resolve;
 use super::dependencies::locked;
+use super::deployed::{DeployedFolder, FoundPins};
 use super::deployment::Deployment;
 use super::documents::{Documents, FileRole, ParsedFile};
-use super::pin::{DeployedFolder, FoundPins, PinFormat, PinnedChart, PinnedVersion, Rollout};
+use super::pin::{PinFormat, PinnedChart, PinnedVersion, Rollout};
 use super::placed::{Placed, PlacedContent};
 use super::values::PinValues;
 use super::{patch, placeholder};
@@ -72,20 +73,45 @@ impl<'a> Helmfile<'a> {
                         .paths
                         .contains(&join(&path, "Chart.yaml")))
             {
-                found.folders.push(DeployedFolder { path, rollout });
+                found.folders.push(DeployedFolder {
+                    path,
+                    generated: None,
+                    rollout,
+                });
                 continue;
             }
             found.pins.push(PinnedChart {
                 format: PinFormat::Helmfile,
                 root: self.path.into(),
                 file: self.path.into(),
-                chart: self
-                    .chart(reference, &release)
-                    .filled_within(&[parent(self.path).into()]),
+                chart: self.chart(reference, &release).filled_from(self.inputs()),
                 release: rollout,
                 is_off: release["installed"].is_false(),
+                object: None,
+                is_deployer_assumed: false,
             });
         }
+    }
+
+    /// Its own folder, and those of its bases and of the values of its environments.
+    fn inputs(&self) -> Vec<String> {
+        let folder = parent(self.path);
+        let mut places = vec![folder.to_owned()];
+        for layer in &self.layers {
+            let of_environments = layer["environments"]
+                .entries()
+                .map(|(_, environment)| &environment["values"]);
+            for written in of_environments
+                .chain([&layer["values"], &layer["bases"]])
+                .flat_map(Placed::texts)
+            {
+                let fixed = written
+                    .split_once(['*', '«'])
+                    .map_or(written, |(start, _)| parent(start));
+                places.extend(resolve(folder, fixed));
+            }
+        }
+        places
     }
 
     /// The last layer that has it decides.
@@ -195,8 +221,22 @@ impl<'a> Helmfile<'a> {
             name: release["name"].text().unwrap_or_default().into(),
             namespace: release["namespace"].text().map(Into::into),
             values: self.values(release),
-            deployment: deployment.with_crds(release["hooks"].items().iter().any(applies_crds)),
+            deployment: if self.is_only_rendered() {
+                Deployment::of(DeployerKind::Argocd)
+            } else {
+                deployment.with_crds(release["hooks"].items().iter().any(applies_crds))
+            },
         }
+    }
+
+    /// Only `helm template` has this flag. Such a helmfile is piped to kubectl, to bootstrap a cluster's CRDs.
+    fn is_only_rendered(&self) -> bool {
+        let arguments = self.setting(|layer| &layer["helmDefaults"]["args"]);
+        arguments.is_some_and(|arguments| {
+            arguments
+                .texts()
+                .any(|argument| argument.contains("--include-crds"))
+        })
     }
 
     fn values(&self, release: &Placed) -> PinValues {

@@ -178,7 +178,26 @@ impl KustomizeWalk<'_> {
         for entry in PATCHES.iter().flat_map(|key| kustomization[key].items()) {
             objects = self.patch(parent(path), entry, objects)?;
         }
-        Ok(in_namespace(objects, &kustomization["namespace"]))
+        objects = in_namespace(objects, &kustomization["namespace"]);
+        for entry in kustomization["replacements"].items() {
+            let file = entry["path"]
+                .text()
+                .and_then(|relative| resolve(parent(path), relative));
+            let documents = file
+                .map(|file| self.documents.read(&file))
+                .transpose()?
+                .flatten();
+            for document in documents.as_deref().unwrap_or(std::slice::from_ref(entry)) {
+                // A file holds one, or a list of them.
+                objects = document
+                    .items()
+                    .iter()
+                    .chain([document])
+                    .filter(|it| !it["source"].is_null())
+                    .fold(objects, patch::replace);
+            }
+        }
+        Ok(objects)
     }
 
     /// Adds a ConfigMap, or changes that of a base. It keeps its plain name, by which releases refer to it.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::placed::{Placed, PlacedContent};
 use super::selector::selects;
+use crate::limits;
 
 /// `objects` after one document of a patch. Without a `target`, a patch is for the object that it names.
 pub fn apply(objects: Vec<Placed>, patch: &Placed, target: &Placed) -> Vec<Placed> {
@@ -60,6 +61,59 @@ pub fn merge(base: &Placed, patch: &Placed) -> Placed {
     place.with_content(PlacedContent::Map(Arc::new(entries)))
 }
 
+/// `objects` after one of kustomize's `replacements`, where that copies a whole value.
+pub fn replace(objects: Vec<Placed>, replacement: &Placed) -> Vec<Placed> {
+    let steps = |path: &str| -> Vec<String> {
+        path.split('.')
+            .take(limits::YAML_DEPTH)
+            .map(Into::into)
+            .collect()
+    };
+    let source = &replacement["source"];
+    let holder = objects
+        .iter()
+        .find(|object| selects(source, object))
+        .filter(|_| source["options"].is_null());
+    let Some(value) = holder.map(|holder| {
+        at(
+            holder,
+            &steps(source["fieldPath"].text().unwrap_or("metadata.name")),
+        )
+    }) else {
+        return objects;
+    };
+    let replaced = |mut object: Placed| {
+        for target in replacement["targets"].items() {
+            let is_rejected = target["reject"]
+                .items()
+                .iter()
+                .any(|other| selects(other, &object));
+            if selects(&target["select"], &object)
+                && !is_rejected
+                && target["options"]["delimiter"].is_null()
+                && !value.is_null()
+            {
+                object = target["fieldPaths"].texts().fold(object, |object, path| {
+                    edit(&object, &steps(path), Operand::Replace(&value))
+                });
+            }
+        }
+        object
+    };
+    objects.into_iter().map(replaced).collect()
+}
+
+fn at(object: &Placed, path: &[String]) -> Placed {
+    let child = |parent: Placed, step: &String| {
+        let item = step
+            .parse::<usize>()
+            .ok()
+            .and_then(|index| parent.items().get(index));
+        item.unwrap_or(&parent[step]).clone()
+    };
+    path.iter().fold(object.clone(), child)
+}
+
 /// One operation of a JSON patch.
 fn operate(object: &Placed, operation: &Placed) -> Placed {
     let steps = |key: &str| -> Vec<String> {
@@ -68,24 +122,12 @@ fn operate(object: &Placed, operation: &Placed) -> Placed {
             .unwrap_or_default()
             .split('/')
             .skip(1)
-            .take(crate::limits::YAML_DEPTH);
+            .take(limits::YAML_DEPTH);
         parts
             .map(|part| part.replace("~1", "/").replace("~0", "~"))
             .collect()
     };
-    let child = |parent: &'_ Placed, step: &String| match step
-        .parse::<usize>()
-        .ok()
-        .and_then(|index| parent.items().get(index))
-    {
-        Some(item) => item.clone(),
-        None => parent[step].clone(),
-    };
-    let source = || {
-        steps("from")
-            .iter()
-            .fold(object.clone(), |parent, step| child(&parent, step))
-    };
+    let source = || at(object, &steps("from"));
     let path = steps("path");
     match operation["op"].text() {
         Some("add") => edit(object, &path, Operand::Add(&operation["value"])),

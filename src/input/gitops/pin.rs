@@ -22,6 +22,10 @@ pub struct PinnedChart {
     pub release: Rollout,
     /// Whether values or `installed: false` switch it off.
     pub is_off: bool,
+    /// For a HelmRelease, its own name and the namespace that stores its release.
+    pub object: Option<(String, Option<String>)>,
+    /// Whether the deployer is a guess, since nothing in the repository deploys the wrapper or the kustomization.
+    pub is_deployer_assumed: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -44,13 +48,6 @@ pub struct Rollout {
     pub deployment: Deployment,
 }
 
-/// A folder of the repository that is deployed, and may hold a wrapper chart or a kustomization.
-pub struct DeployedFolder {
-    /// It may hold the actions of a template.
-    pub path: String,
-    pub rollout: Rollout,
-}
-
 #[derive(Debug, Clone, PartialEq)]
 pub struct PinnedVersion {
     pub name: String,
@@ -59,8 +56,8 @@ pub struct PinnedVersion {
     pub file: String,
     pub line: u32,
     pub origin: ChartOrigin,
-    /// If the version is filled in: the key that it is taken from, and the files and folders that may hold that.
-    pub filled_from: Option<(String, Vec<String>)>,
+    /// The files and folders from which a template or a generator may fill the version in.
+    pub filled_from: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -81,10 +78,9 @@ impl PinnedVersion {
         let spelled = version.spelled().unwrap_or("*".into());
         let origin = address.and_then(|address| remote(name, address, &spelled));
         let place = version.or(holder);
-        let key = placeholder::variable(&spelled).or(placeholder::action_key(&spelled));
         Self {
-            name: placeholder::unmasked(base_name(name)),
-            filled_from: key.map(|key| (key.into(), vec![String::new()])),
+            name: base_name(&placeholder::unmasked(name)).into(),
+            filled_from: Vec::new(),
             version: placeholder::unmasked(&spelled),
             file: place.file.to_string(),
             line: place.line,
@@ -99,14 +95,10 @@ impl PinnedVersion {
         Self::new(name, Ok(place), version, holder)
     }
 
-    /// Where the actions in the version take their input from only these files and folders.
-    pub fn filled_within(self, places: &[String]) -> Self {
-        match self.filled_from {
-            Some((key, _)) if placeholder::variable(&self.version).is_none() => Self {
-                filled_from: Some((key, places.into())),
-                ..self
-            },
-            _ => self,
+    pub fn filled_from(self, places: Vec<String>) -> Self {
+        Self {
+            filled_from: places,
+            ..self
         }
     }
 }
@@ -159,28 +151,4 @@ fn remote(name: &str, address: &str, version: &str) -> Result<Remote, String> {
         repository,
         version: Some(exact),
     })
-}
-
-/// The rollouts that name `folder`, or if none does, those whose path can be filled in to it.
-pub fn rollouts_of<'a>(folder: &str, deployed: &'a [DeployedFolder]) -> Vec<&'a Rollout> {
-    let matching = |test: &dyn Fn(&str) -> bool| -> Vec<&Rollout> {
-        deployed
-            .iter()
-            .filter(|it| test(&it.path))
-            .map(|it| &it.rollout)
-            .collect()
-    };
-    let named = matching(&|path| path == folder);
-    if named.is_empty() {
-        matching(&|path| placeholder::is_unresolved(path) && placeholder::can_become(path, folder))
-    } else {
-        named
-    }
-}
-
-/// What one kind of file yields.
-#[derive(Default)]
-pub struct FoundPins {
-    pub pins: Vec<PinnedChart>,
-    pub folders: Vec<DeployedFolder>,
 }

@@ -2,10 +2,11 @@
 
 use super::argo::Application;
 use super::catalog::Catalog;
+use super::deployed::FoundPins;
 use super::documents::{Documents, FileRole};
 use super::flux::HelmRelease;
 use super::helmfile::Helmfile;
-use super::pin::{FoundPins, PinnedChart};
+use super::pin::PinnedChart;
 use super::{dependencies, helm_charts, kustomize};
 use crate::error::Result;
 

@@ -11,10 +11,11 @@ fn pattern(source: &str) -> Regex {
 /// `$${NAME}` is Flux's way to write the text itself.
 static VARIABLE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?:^|[^$])\$\{([A-Za-z_][A-Za-z0-9_]*)[^}]*\}"));
-static ACTION: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)\{\{.*?\}\}|\{%.*?%\}|«.*?»"));
-static LAST_FIELD: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^(?s:.*)\.([A-Za-z_][A-Za-z0-9_]*)"));
-static FIRST_WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"([A-Za-z_][A-Za-z0-9_]*)"));
+static ACTION: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?s)\{\{.*?\}\}|\{%.*?%\}|«[0-9a-f]*»"));
+static MASK: LazyLock<Regex> = LazyLock::new(|| pattern("«([0-9a-f]*)»"));
+/// A string, or a name with its fields.
+static OPERAND: LazyLock<Regex> = LazyLock::new(|| pattern(r#""([\w-]+)"|\$?\.?[A-Za-z_][\w.]*"#));
 static ONLY_MASKS: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?m)^[ \t]*(?:«[^»\n]*»[ \t]*)+\r?$"));
 
@@ -23,17 +24,33 @@ pub fn variable(text: &str) -> Option<&str> {
     Some(VARIABLE.captures(text)?.get(1)?.as_str())
 }
 
-/// The key that the first action in `text` most likely reads: `version` for `{{ .Values.app.version | quote }}`.
-pub fn action_key(text: &str) -> Option<&str> {
-    let action = ACTION.find(text)?.as_str();
-    let found = LAST_FIELD
-        .captures(action)
-        .or_else(|| FIRST_WORD.captures(action));
-    Some(
-        found
-            .and_then(|found| found.get(1))
-            .map_or("", |key| key.as_str()),
-    )
+pub fn has_action(text: &str) -> bool {
+    ACTION.is_match(text)
+}
+
+/// The keys that `text` may be filled in from: `[app, version]` for `{{ .Values.app.version | quote }}`.
+pub fn inputs(text: &str) -> Vec<Vec<String>> {
+    /// What stands before the keys of a values file or a generator.
+    const ROOTS: [&str; 5] = ["", "Values", "StateValues", "Environment", "values"];
+    let mut chains = Vec::from_iter(variable(text).map(|name| vec![name.to_owned()]));
+    for action in ACTION.find_iter(&unmasked(text)) {
+        for operand in OPERAND.captures_iter(action.as_str()) {
+            let name = operand.get(1).map_or(&operand[0], |string| string.as_str());
+            // `$app.version` is a field of some item, and `$version` is set in the template.
+            let fields = name.strip_prefix('$').map_or(name, |rest| {
+                rest.split_once('.').map_or(rest, |(_, fields)| fields)
+            });
+            chains.push(
+                fields
+                    .split('.')
+                    .skip_while(|key| ROOTS.contains(key))
+                    .map(Into::into)
+                    .collect(),
+            );
+        }
+    }
+    chains.retain(|chain| !chain.is_empty());
+    chains
 }
 
 pub fn is_encrypted(text: &str) -> bool {
@@ -42,21 +59,21 @@ pub fn is_encrypted(text: &str) -> bool {
 
 /// Whether the cluster gets something else than `text`.
 pub fn is_unresolved(text: &str) -> bool {
-    variable(text).is_some() || action_key(text).is_some() || is_encrypted(text)
+    variable(text).is_some() || has_action(text) || is_encrypted(text)
 }
 
 /// Whether [`masked`] has put a mask into `text`.
 pub fn has_mask(text: &str) -> bool {
-    text.contains('«')
+    MASK.is_match(text)
 }
 
-/// A template as YAML, line for line. Each action becomes `«KEY»`, and a line of nothing but actions becomes empty.
+/// A template as YAML, line for line. Each action becomes `«HEX»`, and a line of nothing but actions becomes empty.
 pub fn masked(template: &str) -> String {
     let mask = |found: &Captures| {
         let action = &found[0];
         format!(
             "«{}»{}",
-            action_key(action).unwrap_or_default(),
+            hex::encode(action),
             "\n".repeat(action.matches('\n').count())
         )
     };
@@ -74,7 +91,10 @@ pub fn has_structural_action(template: &str) -> bool {
 
 /// Masked text as users know it.
 pub fn unmasked(text: &str) -> String {
-    text.replace('«', "{{ .").replace('»', " }}")
+    let action = |mask: &Captures| {
+        String::from_utf8_lossy(&hex::decode(&mask[1]).unwrap_or_default()).into_owned()
+    };
+    MASK.replace_all(text, action).into_owned()
 }
 
 /// Whether filling in the actions of `template` can give `text`.
@@ -88,9 +108,26 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_mask_keeps_the_lines_and_the_key() {
-        let template = "{{- if .on }}\na: {{ .Values.app.version | quote }}\nb: \"x-{{ env\n\"B\" }}\"\n  {{ end }}\n";
-        assert_eq!(masked(template), "\na: «version»\nb: \"x-«env»\n\"\n\n");
+    fn a_mask_keeps_the_lines_and_the_action() {
+        let masked = masked("{{- if .on }}\na: {{ .b | default \"c\" }}\n  {{ end\n}}\n");
+        assert!(!masked.contains(['{', '"']), "{masked}");
+        assert_eq!(unmasked(&masked), "\na: {{ .b | default \"c\" }}\n\n\n");
+    }
+
+    #[test]
+    fn an_action_names_its_inputs() {
+        for (text, chains) in [
+            ("{{ .Values.app.version }}", "app.version"),
+            ("{{ $.Values.versions | get \"a-b\" }}", "versions get a-b"),
+            ("v{{ $app.tag }}-{{ $v }}", "tag v"),
+            ("${PINNED}", "PINNED"),
+        ] {
+            let found: Vec<String> = inputs(&masked(text))
+                .iter()
+                .map(|chain| chain.join("."))
+                .collect();
+            assert_eq!(found.join(" "), chains);
+        }
     }
 
     #[test]

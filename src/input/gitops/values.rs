@@ -152,6 +152,11 @@ impl PinValues {
                 _ => {}
             }
         }
+        self.unresolved = self
+            .unresolved
+            .iter()
+            .map(|text| placeholder::unmasked(text))
+            .collect();
         self.unresolved.sort();
         self.unresolved.dedup();
     }

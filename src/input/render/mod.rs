@@ -31,4 +31,4 @@ pub use of_charts::contents;
 pub use renderer::CRD_API;
 pub use settings::RenderSettings;
 pub use template::COMPUTED;
-pub use values_schema::ValuesFault;
+pub use values_schema::{ValuesFault, values_faults};

@@ -34,7 +34,7 @@ impl Inventory {
         ]
         .concat();
         remarks.extend(upgrade.iter().flat_map(|upgrade| upgrade.remarks.clone()));
-        let values = values_schema::check(&renderer, &install)?;
+        let values = values_schema::check(&renderer, &install.repairs)?;
         remarks.extend(values.remarks);
         // Only the release's own values matter in its cluster.
         let enabled = install

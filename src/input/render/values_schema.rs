@@ -1,9 +1,11 @@
 //! The values against each `values.schema.json`, offline. Helm would fetch what a schema refers to.
 
-use super::install::Install;
 use super::renderer::{Job, Renderer};
+use super::scan::Scan;
+use super::settings::RenderSettings;
+use super::workspace::Repairs;
 use crate::error::{Error, Result};
-use crate::input::chart::values;
+use crate::input::chart::{Chart, ChartTree, values};
 use crate::remark::{Remark, RemarkId};
 use crate::yaml::Json;
 
@@ -25,7 +27,14 @@ pub struct ValuesCheck {
     pub remarks: Vec<Remark>,
 }
 
-pub fn check(renderer: &Renderer, install: &Install) -> Result<ValuesCheck> {
+/// What the schemas of a chart refuse of these values, with none of its templates rendered.
+pub fn values_faults(chart: &Chart, settings: &RenderSettings) -> Result<Vec<ValuesFault>> {
+    let tree = ChartTree::new(&chart.package, &settings.values)?;
+    let scan = Scan::of(&tree, &chart.files.ignored, &settings.caches.texts)?;
+    Ok(check(&Renderer::new(&tree, &scan, settings), &Repairs::default())?.faults)
+}
+
+pub fn check(renderer: &Renderer, repairs: &Repairs) -> Result<ValuesCheck> {
     let enabled = renderer
         .chart
         .subcharts
@@ -38,7 +47,7 @@ pub fn check(renderer: &Renderer, install: &Install) -> Result<ValuesCheck> {
     if schemas.is_empty() {
         return Ok(check);
     }
-    let merged = merged_values(renderer, install)?;
+    let merged = merged_values(renderer, repairs)?;
     for (subchart, file) in schemas {
         let schema =
             serde_json::from_str(&file.text()?).map_err(|error| Error::input(&file.name, error))?;
@@ -80,13 +89,13 @@ pub fn check(renderer: &Renderer, install: &Install) -> Result<ValuesCheck> {
 }
 
 /// The values as Helm validates them: with defaults, globals and imports, and without what a null removes.
-fn merged_values(renderer: &Renderer, install: &Install) -> Result<Json> {
+fn merged_values(renderer: &Renderer, repairs: &Repairs) -> Result<Json> {
     let file = &renderer.chart.top.metadata.file;
     let job = Job {
         prints_values: true,
         ..Job::default()
     };
-    let rendered = renderer.run(&job, &install.repairs)?;
+    let rendered = renderer.run(&job, repairs)?;
     let rendered = rendered.map_err(|refusal| {
         Error::input(file, format!("helm template fails: {}", refusal.message))
     })?;

@@ -50,7 +50,7 @@ impl RepairCommands<'_> {
             " --deployer flux"
         };
         format!(
-            "crdlint preflight {} --release {} -n {}{}{deployer} --format script=repair.sh",
+            "crdlint preflight {} --release {} -n {}{}{deployer} --format script=repair.sh\n  sh repair.sh",
             shell_word(&format!(
                 "REPO/{}@{}",
                 content.chart_name, content.chart_version

@@ -133,7 +133,7 @@ impl ReleaseFacts<'_> {
                 self.commands().apply(file)
             ),
             None => format!(
-                "write a script that looks at the objects first, with your name for the chart's repository as REPO:\n  {}",
+                "write and run a script that looks at the objects first, with your name for the chart's repository as REPO:\n  {}",
                 self.commands().script()
             ),
         };

@@ -2,12 +2,12 @@
 
 use super::advice::for_operator;
 use super::describe::{describe, located};
-use super::hazard::{CrdHazard, Hazard, ResourceHazard};
+use super::hazard::{CrdHazard, Hazard, ReleaseHazard, ResourceHazard};
 use super::outcome::Deployer;
 use super::remedy::remedy;
 use super::transition::Transition;
 use crate::escape::shell_word;
-use crate::input::gitops::{Deployment, PinFormat};
+use crate::input::gitops::{Deployment, PinFormat, ReleaseChange};
 use crate::input::repo::config::CrdPolicy;
 use crate::report::{Delivery, DeployerKind, Finding, Impact, Outcome};
 use crate::rules::Rule;
@@ -32,9 +32,27 @@ pub struct Operator {
     pub can_show_crds: bool,
     /// The commands that write the script for this release, if they are not the one that is running.
     pub script_commands: Vec<String>,
+    pub change: ReleaseChange,
+    /// Whether a release in between has to be deployed first.
+    pub has_stopover: bool,
+    /// Whether the values change together with the chart.
+    pub values_differ: bool,
 }
 
 impl Operator {
+    /// One who has run `preflight`.
+    pub fn in_cluster(deployment: Deployment) -> Self {
+        Self {
+            deployment,
+            format: None,
+            can_show_crds: false,
+            script_commands: Vec::new(),
+            change: ReleaseChange::Upgrade,
+            has_stopover: false,
+            values_differ: false,
+        }
+    }
+
     /// `may_replace` tells whether the upgrade gets through once the deployer applies `crds/`.
     pub(super) fn finding(
         &self,
@@ -42,6 +60,20 @@ impl Operator {
         outcome: Outcome,
         may_replace: bool,
     ) -> Option<Finding> {
+        if let (Hazard::Crd(crd, CrdHazard::Deleted), ReleaseChange::Uninstall(cause)) =
+            (hazard, &self.change)
+        {
+            let message = format!(
+                "the release is uninstalled, since {cause}. That deletes {} and all its objects",
+                crd.name
+            );
+            let help = "first deploy the release as it is, with the chart's value that gives the CRD `keep`; \
+                an uninstall does not read an annotation that kubectl has set";
+            return Some(located(
+                Finding::new(Rule::CrdDeleted, message).help(help),
+                crd,
+            ));
+        }
         let own = match hazard {
             Hazard::Crd(crd, hazard) => self
                 .of_crd(crd, hazard, outcome)
@@ -59,6 +91,9 @@ impl Operator {
         };
         let setting = match hazard {
             Hazard::Crd(crd, hazard) => self.setting(crd, hazard, outcome, may_replace),
+            Hazard::Release(ReleaseHazard::ValuesRefused(_)) if self.format.is_some() => {
+                Some("correct that value, or remove it".into())
+            }
             _ => None,
         };
         Some(
@@ -142,7 +177,7 @@ impl Operator {
         match (self.deployment.deployer, self.deployment.crds) {
             _ if self.is_kustomize() => "includeCRDs is not set",
             (DeployerKind::Argocd, _) => "skipCrds is set",
-            (_, None) => ".spec.upgrade.crds is not set, which Flux documents as Skip",
+            (_, None) => ".spec.upgrade.crds names no policy, for which Flux documents Skip",
             (_, Some(CrdPolicy::Create)) => {
                 ".spec.upgrade.crds is Create, which need not update a CRD"
             }
@@ -169,12 +204,15 @@ impl Operator {
             (CrdHazard::Deleted, DeployerKind::Flux) if is_in_crds_dir => {
                 format!("first run `kubectl annotate crd {} helm.sh/resource-policy=keep`; then, {skip_once}", shell_word(&crd.name))
             }
+            // A script would not know of values that change together with the version.
+            (CrdHazard::Deleted, _) if self.format.is_some() => format!("before you merge, run:\n  kubectl annotate crd {} helm.sh/resource-policy=keep", shell_word(&crd.name)),
+            (CrdHazard::StoredVersionDropped(_), _) if self.has_stopover => "upgrade in two steps, as release-skipped says".into(),
             (CrdHazard::TooLarge, _) if self.is_kustomize() => {
                 "apply it with `kubectl apply --server-side`, or add to the Application:\n  spec:\n    syncPolicy:\n      syncOptions:\n      - ServerSideApply=true".into()
             }
             (CrdHazard::TooLarge, _) => "add to the Application:\n  spec:\n    syncPolicy:\n      syncOptions:\n      - ServerSideApply=true".into(),
             (CrdHazard::NotOwned, DeployerKind::Flux) => "set in the HelmRelease:\n  spec:\n    upgrade:\n      disableTakeOwnership: false".into(),
-            (CrdHazard::NotOwned, DeployerKind::Helm) if self.format == Some(PinFormat::Helmfile) => {
+            (CrdHazard::NotOwned | CrdHazard::OwnedBy(_), DeployerKind::Helm) if self.format == Some(PinFormat::Helmfile) => {
                 "add to the release in the helmfile:\n  takeOwnership: true".into()
             }
             (CrdHazard::NotApplied | CrdHazard::AlreadyThere | CrdHazard::ObjectNotServed(_) | CrdHazard::ObjectRejected(..) | CrdHazard::ObjectPruned(..), _)
@@ -216,9 +254,17 @@ impl Operator {
 
     fn by_script(&self, hazard: &Hazard) -> String {
         let advice = for_operator(hazard);
-        if self.script_commands.is_empty() || remedy(hazard, Deployer::Helm4).is_empty() {
+        if self.has_stopover
+            || self.script_commands.is_empty()
+            || remedy(hazard, Deployer::Helm4).is_empty()
+        {
             return advice;
         }
-        format!("{advice}:\n  {}", self.script_commands.join("\n  "))
+        let values = if self.values_differ {
+            "\nthe script keeps the values that the release has now, so change those in a pull request of their own"
+        } else {
+            ""
+        };
+        format!("{advice}:\n  {}{values}", self.script_commands.join("\n  "))
     }
 }

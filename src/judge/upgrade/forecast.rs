@@ -8,7 +8,7 @@ use super::deployer_advice::Operator;
 use super::hazard::{CrdHazard, Hazard};
 use super::outcome::{Deployer, DeployerSettings, is_remade_by_argo, outcome_with, together};
 use super::transition::{Transition, Upgrade};
-use crate::input::gitops::Deployment;
+use crate::input::gitops::{Deployment, ReleaseChange};
 use crate::input::repo::config::CrdPolicy;
 use crate::judge::kubernetes::ServerHazard;
 use crate::remark::{Remark, RemarkId};
@@ -27,7 +27,11 @@ pub struct Forecast {
 impl Forecast {
     pub fn new(upgrade: &Upgrade, known: &[Hazard], operator: &Operator) -> Self {
         let deployment = operator.deployment;
-        let own = hazards_of_controller(upgrade, deployment.deployer);
+        let own = [
+            hazards_of_controller(upgrade, deployment.deployer),
+            hazards_of_change(upgrade, &operator.change),
+        ]
+        .concat();
         let hazards: Vec<&Hazard> = known
             .iter()
             .filter(|hazard| matters(hazard))
@@ -164,6 +168,21 @@ fn hazards_of_controller(upgrade: &Upgrade, deployer: DeployerKind) -> Vec<Hazar
     upgrade
         .crds
         .iter()
+        .filter_map(|crd| Some(Hazard::Crd(crd.clone(), of_crd(crd)?)))
+        .collect()
+}
+
+/// What comes on top where the release is not simply upgraded.
+fn hazards_of_change(upgrade: &Upgrade, change: &ReleaseChange) -> Vec<Hazard> {
+    let of_crd = |crd: &Transition| match change {
+        ReleaseChange::Upgrade => None,
+        ReleaseChange::Uninstall(_) => (!crd.live.as_ref()?.kept).then_some(CrdHazard::Deleted),
+        ReleaseChange::SecondRelease(first) => {
+            crd.in_manifest.then(|| CrdHazard::OwnedBy(first.clone()))
+        }
+    };
+    let managed = upgrade.given().filter(|crd| crd.was_in_release());
+    managed
         .filter_map(|crd| Some(Hazard::Crd(crd.clone(), of_crd(crd)?)))
         .collect()
 }

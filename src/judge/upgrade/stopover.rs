@@ -77,7 +77,7 @@ pub fn finding(gaps: &[VersionGap], last: Option<(&str, &Contents)>) -> Option<F
             "stop at {version} first: it is the last release that serves {name} as {stored}, and it has {target} too"
         );
         let help = format!(
-            "bump to {version}, move the manifests and the stored objects to {target}, and then go on; `crdlint audit` shows what is stored"
+            "bump to {version} and move the manifests to {target}. For the next bump, the script of `crdlint preflight --format script` migrates the stored objects"
         );
         return Some(
             Finding::new(Rule::ReleaseSkipped, message)

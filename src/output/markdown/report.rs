@@ -2,7 +2,7 @@
 
 use super::chart::{chart_blocks, remarks};
 use super::deployed::{audit_page, one_line, pin_list};
-use super::parts::{Detail, cell, cut};
+use super::parts::{Detail, cell, cut, prose};
 use crate::output::{Look, audit, relevance, sentences};
 use crate::report::{ChartReport, Purpose, Report};
 use crate::words::{count, some_of};
@@ -11,6 +11,16 @@ use crate::words::{count, some_of};
 const MOST_ROWS: usize = 60;
 
 pub fn write(report: &Report, look: Look) -> String {
+    let removed = report
+        .removed
+        .as_ref()
+        .map(|text| format!("\n⚠️ {}.\n", prose(text)))
+        .unwrap_or_default();
+    let room = look.room.saturating_sub(removed.len());
+    fitted(report, Look { room, ..look }) + &removed
+}
+
+fn fitted(report: &Report, look: Look) -> String {
     if let Some(line) = one_line(report).filter(|_| !look.verbose || report.charts.is_empty()) {
         return format!("✅ crdlint: {line}\n");
     }

@@ -2,7 +2,7 @@
 
 use super::page::Page;
 use super::{audit, changes, findings, objects, pins, summary};
-use crate::output::paint::{ERROR, GOOD};
+use crate::output::paint::{ERROR, GOOD, WARNING};
 use crate::output::{Look, fold, relevance, sentences};
 use crate::report::{ChartReport, Finding, Level, Purpose, Report};
 use crate::words::{count, some_of};
@@ -14,6 +14,10 @@ pub fn write(report: &Report, look: Look) -> String {
         Some(Purpose::PinList) => pins::write(&mut page, report),
         Some(Purpose::Audit) => audit::write(&mut page, report),
         _ => verdicts(&mut page, report),
+    }
+    if let Some(removed) = &report.removed {
+        page.gap();
+        page.heading(WARNING, "warning", removed);
     }
     page.into_text()
 }

@@ -1,0 +1,88 @@
+//! Whether a version that is filled in later may have changed. It is never worked out.
+
+use std::collections::BTreeSet;
+
+use super::checkout::{Checkout, Checkouts};
+use super::pin::PinnedChart;
+use super::placed::Placed;
+use super::placeholder;
+use crate::input::source::below;
+use crate::yaml::Json;
+
+/// Whether a key that the version reads has changed, in a file where that is not some other pin's.
+pub fn differ(pin: &PinnedChart, checkouts: &Checkouts, pin_files: &BTreeSet<&str>) -> bool {
+    let chains = placeholder::inputs(&pin.chart.version);
+    // A variable of Flux can be set anywhere.
+    let is_variable = placeholder::variable(&pin.chart.version).is_some();
+    let may_hold_input = |path: &&String| {
+        let is_of_other_pin = **path != pin.chart.file
+            && (pin_files.contains(path.as_str()) || path.ends_with(".lock"));
+        is_variable
+            || !is_of_other_pin
+                && pin
+                    .chart
+                    .filled_from
+                    .iter()
+                    .any(|place| below(path, place).is_some())
+    };
+    let differs = |path: &String, chain: &Vec<String>| {
+        let is_set_on_a_line =
+            matches!(&chain[..], [key] if keyed_lines_differ(checkouts, path, &[key]));
+        is_set_on_a_line
+            || values_at(&checkouts.old, path, chain) != values_at(&checkouts.new, path, chain)
+    };
+    !chains.is_empty()
+        && checkouts
+            .changed
+            .iter()
+            .filter(may_hold_input)
+            .any(|path| chains.iter().any(|chain| differs(path, chain)))
+}
+
+/// What a chain of keys leads to, wherever in the file it starts.
+fn values_at(checkout: &Checkout, path: &str, chain: &[String]) -> Vec<Json> {
+    let documents =
+        Placed::objects(path, &placeholder::masked(&text_of(checkout, path))).unwrap_or_default();
+    let mut found = Vec::new();
+    let mut pending: Vec<&Placed> = documents.iter().collect();
+    while let Some(here) = pending.pop() {
+        let end = chain.iter().fold(here, |parent, key| &parent[key]);
+        found.extend((!end.is_null()).then(|| end.to_json()));
+        pending.extend(
+            here.items()
+                .iter()
+                .chain(here.entries().map(|(_, value)| value)),
+        );
+    }
+    found
+}
+
+/// Whether the lines of a file that set one of `keys` differ. It need not be YAML.
+pub fn keyed_lines_differ(checkouts: &Checkouts, path: &str, keys: &[&str]) -> bool {
+    let sets_key = |line: &&str| {
+        let mut before_signs = line
+            .match_indices([':', '='])
+            .map(|(at, _)| line[..at].trim_end_matches([' ', '"', '\'']));
+        before_signs.any(|before| {
+            before
+                .rsplit(|c: char| !c.is_alphanumeric() && !"_-".contains(c))
+                .next()
+                .is_some_and(|key| keys.contains(&key))
+        })
+    };
+    let lines = |checkout: &Checkout| -> Vec<String> {
+        text_of(checkout, path)
+            .lines()
+            .filter(sets_key)
+            .map(|line| line.trim().into())
+            .collect()
+    };
+    lines(&checkouts.old) != lines(&checkouts.new)
+}
+
+/// Empty where the file is missing or cannot be read.
+pub fn text_of(checkout: &Checkout, path: &str) -> String {
+    let file = checkout.file(path).ok().flatten();
+    file.and_then(|file| file.lossy_text().ok())
+        .unwrap_or_default()
+}
