@@ -512,7 +512,7 @@ fn a_release_that_is_renamed_or_dropped_is_not_simply_upgraded() {
         ),
         wrapper,
     );
-    let chart = judged(&repository, &[], "deletes");
+    let chart = judged(&repository, &["w"], "deletes");
     assert_eq!(
         remedy(&chart, "crd-deleted"),
         "kubectl annotate crd widgets.example.com helm.sh/resource-policy=keep\n"

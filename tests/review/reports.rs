@@ -188,6 +188,11 @@ fn no_value_reaches_a_report() {
             format!("token: '{SECRET}\"\\{SECRET}'\n"),
             "(hidden)",
         ),
+        (
+            "3.0.0",
+            format!("token: {}\n", SECRET.repeat(30)),
+            "warning[values-refused]",
+        ),
         ("4.0.0", format!("token: {SECRET}\n"), "(hidden)"),
         ("3.0.0", format!("token: {SECRET}\n"), "(hidden)"),
         ("2.0.0", format!("token: {SECRET}: [\n"), "own.yaml:1"),

@@ -9,9 +9,10 @@ use crate::commands::excerpts::{self, Quotable};
 use crate::commands::reading::Reading;
 use crate::error::{Error, Result};
 use crate::input::gitops::{
-    Bumps, ChartOrigin, Checkouts, Deployment, Downloads, Manifests, PinBump, ReviewBase,
+    Bumps, ChartOrigin, Checkouts, Deployment, Downloads, Manifests, PinBump, PinnedChart,
+    ReviewBase,
 };
-use crate::input::render::RenderSettings;
+use crate::input::render::{Inventory, RenderSettings};
 use crate::input::repo::config::Config;
 use crate::input::source::remote::Remote;
 use crate::judge::Evaluation;
@@ -21,7 +22,7 @@ use crate::judge::policy::with_levels;
 use crate::judge::upgrade::{Forecast, Operator};
 use crate::remark::{Remark, RemarkId};
 use crate::report::excerpt::Excerpts;
-use crate::report::{ChartReport, DeployerKind, Finding, Outcome, Purpose};
+use crate::report::{ChartReport, DeployerKind, Finding, Level, Outcome, Purpose};
 use crate::rules::Rule;
 use crate::words;
 
@@ -157,6 +158,7 @@ impl Reviewer<'_> {
         let at_pin = stop
             .into_iter()
             .chain(forecast.findings)
+            .chain(refusal(pin, &inventory))
             .map(|it| it.near(&pin.chart.file, pin.chart.line));
         let findings =
             with_levels(at_pin.chain(tried.findings).collect(), published.config).findings;
@@ -237,4 +239,16 @@ fn assumed_deployer(published: &PublishedBump, outcome: Outcome) -> Option<Remar
         && !published.is_deployer_given
         && outcome >= Outcome::Stale;
     matters.then(|| Remark::new(RemarkId::DeployerAssumed, text))
+}
+
+/// A template may also stop for want of a cluster, so this is no error.
+fn refusal(pin: &PinnedChart, inventory: &Inventory) -> Option<Finding> {
+    let is_news = inventory.new.has_placeholders() && !inventory.old.has_placeholders();
+    let finding = Finding::new(
+        Rule::ValuesRefused,
+        "`helm template` fails on the new chart with these values, and did not on the old one",
+    );
+    let finding = finding.help("the note above has Helm's message; unless the cluster supplies what is missing, the upgrade fails too");
+    (is_news && pin.release.values.unresolved.is_empty())
+        .then(|| finding.with_level(Level::Warning))
 }

@@ -76,7 +76,7 @@ pub fn run(request: &ReviewRequest, reading: &Reading, progress: &dyn Progress) 
         .collect();
     let pins: Vec<&PinnedChart> = bumps.all.iter().filter(is_wanted).collect();
     let removed: Vec<&PinnedChart> = bumps.removed.iter().filter(is_wanted).collect();
-    if pins.is_empty() && removed.is_empty() && charts.is_empty() {
+    if pins.is_empty() && changed.is_empty() && removed.is_empty() && charts.is_empty() {
         return Err(Error::Usage(
             "found no pinned chart: no HelmRelease, Application, helmfile, helmCharts or chart with dependencies".into(),
         ));

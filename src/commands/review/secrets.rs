@@ -12,6 +12,9 @@ use crate::remark::RemarkId;
 use crate::report::{Change, ChartReport, CrdEntry, Finding, HurtObject, Witness};
 use crate::yaml::Json;
 
+/// With no mark of a cut after it, a shorter start of a secret is likely to be an ordinary word.
+const SHORTEST_UNMARKED: usize = 10;
+
 pub struct Secrets(Json);
 
 impl Secrets {
@@ -140,11 +143,18 @@ fn forms_in(written: &str, secret: &str) -> Vec<String> {
                 .map(|(c, _)| c.len_utf8())
                 .sum();
             let part = form[..shared].trim_end_matches('.');
-            let is_cut = ["...", "…"]
+            let is_marked = ["...", "…"]
                 .iter()
                 .any(|mark| rest[part.len()..].starts_with(mark));
-            if shared == form.len() || is_cut && part.len() >= values::SHORTEST_SECRET {
-                found.push(if is_cut { part } else { form }.to_owned());
+            let shortest = if is_marked {
+                values::SHORTEST_SECRET
+            } else {
+                SHORTEST_UNMARKED
+            };
+            if shared == form.len() {
+                found.push(form.to_owned());
+            } else if part.len() >= shortest {
+                found.push(part.to_owned());
             }
         }
     }
