@@ -5,5 +5,5 @@ summary: In this cluster, `helm upgrade` alone fails, deletes data or leaves a C
 reason: >-
   The outcome depends on what the cluster holds, which the chart's release notes cannot know.
 remedy: >-
-  Upgrade with the script that `crdlint preflight --format script` prints.
+  Run this command again with `--format script=upgrade.sh`, and upgrade with that script.
 link: https://helm.sh/docs/chart_best_practices/custom_resource_definitions/

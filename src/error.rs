@@ -69,6 +69,18 @@ impl Error {
         }
     }
 
+    /// The same error, with its cause reworded if it has one from a file or from Helm.
+    pub(crate) fn with_cause(mut self, reword: impl FnOnce(String) -> String) -> Self {
+        match &mut self {
+            Self::Input { cause, .. } => *cause = reword(std::mem::take(cause)),
+            Self::Tool { tool, cause } if tool.starts_with("helm") => {
+                *cause = reword(std::mem::take(cause))
+            }
+            _ => {}
+        }
+        self
+    }
+
     pub(crate) fn tool(tool: impl ToString, cause: impl ToString) -> Self {
         Self::Tool {
             tool: tool.to_string(),

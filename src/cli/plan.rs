@@ -41,6 +41,12 @@ pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
             "there is no earlier version to upgrade from; name one with --against".into(),
         ));
     };
+    if checked.comparison.old_version.as_ref() == Some(&publication.version) {
+        emit::inform(&format!(
+            "the chart still has the version of its last release, {}; --new-version gives the script the next one",
+            publication.version
+        ));
+    }
     let request = ScriptRequest {
         comparison: &checked.comparison,
         direction: if args.rollback {

@@ -108,7 +108,7 @@ fn chart_lines(chart: &DiscoveredChart) -> Vec<String> {
             .iter()
             .map(|(policy, number)| format!("{number} under {policy}"));
         lines.push(format!(
-            "  of the last {}, would have failed: {}",
+            "  of the last {}, would have failed by policy: {}",
             count(past.releases, "release"),
             all_of(failed)
         ));

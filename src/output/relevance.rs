@@ -93,7 +93,9 @@ pub fn why_it_passes(chart: &ChartReport) -> Option<&'static str> {
         .iter()
         .any(|it| it.rule == Rule::UpgradeNotesMissing);
     Some(match &chart.notes {
-        _ if lacks_note => "the missing note is no error here",
+        _ if lacks_note => {
+            "the note is not due before the release, or the configuration lowers its level"
+        }
         Some(notes) if notes.required && notes.found => "the upgrade note tells users",
         _ if chart.remark_ids.contains(&RemarkId::Backlog) => {
             "the configuration accepts the backlog"

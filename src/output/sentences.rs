@@ -226,6 +226,9 @@ fn outcome(chart: &ChartReport) -> Option<String> {
         (Outcome::Ok, Outcome::Ok) if has_unread_dependency(chart) => {
             Some("does what is needed for the CRDs that were compared".into())
         }
+        (Outcome::Ok, Outcome::Ok) if chart.impact == Impact::Breaking => {
+            Some("applies the CRDs, with their breaking changes".into())
+        }
         (three, four) if three == four => Some(does(three).into()),
         (three, four) => Some(format!(
             "{} with Helm 3; with Helm 4 it {}",

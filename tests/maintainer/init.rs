@@ -16,7 +16,7 @@ fn it_accepts_the_backlog_and_nothing_after_it() {
         .exits(0)
         .says("CRDs: 1 in crds/")
         .says("release tags: 2, up to widgets-1.1.0")
-        .says("of the last 2 releases, would have failed: 1 under helm")
+        .says("of the last 2 releases, would have failed by policy: 1 under helm")
         .says("Excluded, since it cannot be checked: charts/broken")
         .says("uses: ");
     repository.commit("Adopt crdlint");

@@ -232,3 +232,29 @@ fn a_command_that_would_fail_or_miss_a_crd_is_a_warning() {
         .exits(1)
         .says("no command for gadgets");
 }
+
+#[test]
+fn of_several_charts_the_one_whose_crds_changed_is_described() {
+    let repository = Sandbox::repository();
+    for name in ["widgets", "gadgets"] {
+        repository.write(
+            &format!("{name}/Chart.yaml"),
+            format!("apiVersion: v2\nname: {name}\nversion: 1.0.0\n"),
+        );
+        repository.write(&format!("{name}/crds/a.yaml"), crd(name, &["size"]));
+    }
+    repository.commit("Release");
+    for tag in ["widgets-1.0.0", "gadgets-1.0.0"] {
+        repository.git(&["tag", tag]);
+    }
+    repository.write("widgets/crds/a.yaml", crd("widgets", &["size", "colour"]));
+    repository
+        .crdlint(&["plan"])
+        .exits(0)
+        .says("widgets.example.com");
+    repository.write("gadgets/crds/a.yaml", crd("gadgets", &["size", "colour"]));
+    repository
+        .crdlint(&["notes"])
+        .exits(2)
+        .says("name one of gadgets and widgets");
+}

@@ -266,6 +266,18 @@ fn what_cannot_be_read_is_said_and_does_not_pass() {
             "--namespace=shop",
         ])
         .exits(0);
+    // The server makes its own roles after it has started, and learns of new ones a moment late.
+    let await_right = |right: &[&str]| {
+        let can = || {
+            cluster
+                .kubectl(&[&["auth", "can-i", "--as=auditor"], right].concat())
+                .code
+                == 0
+        };
+        assert!((0..300).any(|_| can()), "{right:?}");
+    };
+    await_right(&["get", "/version"]);
+    await_right(&["list", "secrets", "--namespace=shop"]);
     as_user(&["--namespace=shop"])
         .exits(2)
         .says("cannot read the CRD widgets.example.com");
@@ -287,6 +299,7 @@ fn what_cannot_be_read_is_said_and_does_not_pass() {
             "--user=auditor",
         ])
         .exits(0);
+    await_right(&["get", "customresourcedefinitions"]);
     as_user(&[])
         .exits(2)
         .says("other namespaces")

@@ -34,11 +34,15 @@ pub struct Targets {
 }
 
 impl Target {
-    pub fn unreadable(&self, error: &Error) -> ChartReport {
-        let path = match &self.entry {
+    pub fn path(&self) -> String {
+        match &self.entry {
             Entry::Folder(folder) => folder.name(),
             Entry::File(file) => file.name.clone(),
-        };
+        }
+    }
+
+    pub fn unreadable(&self, error: &Error) -> ChartReport {
+        let path = self.path();
         let name = Some(base_name(&path).into());
         ChartReport {
             name,

@@ -102,6 +102,9 @@ fn fixes_of(
         Some(version) if release_please::sets_version(&pair.chart) => {
             vec![release_please::advice(&pair.chart, version)]
         }
+        Some(version) if !is_release => vec![format!(
+            "the version is left for the release; `crdlint fix --release` sets it to {version}"
+        )],
         _ => Vec::new(),
     };
     let (checked, metadata) = match &wanted {

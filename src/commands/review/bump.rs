@@ -22,7 +22,7 @@ use crate::judge::policy::with_levels;
 use crate::judge::upgrade::{Forecast, Operator};
 use crate::remark::{Remark, RemarkId};
 use crate::report::excerpt::Excerpts;
-use crate::report::{ChartReport, DeployerKind, Finding, Level, Outcome, Purpose};
+use crate::report::{ChartReport, DeployerKind, Finding, Impact, Level, Outcome, Purpose};
 use crate::rules::Rule;
 use crate::words;
 
@@ -150,6 +150,7 @@ impl Reviewer<'_> {
                 published.deployment.deployer,
             ),
             change: sides.change(published.bump, published.deployment.deployer),
+            is_breaking: upgrade.given().any(|crd| crd.impact == Impact::Breaking),
             has_stopover: stop.is_some(),
             values_differ: published.bump.old.release.values != pin.release.values,
         };

@@ -134,21 +134,5 @@ pub fn without_values(text: String, values: &Json) -> String {
 
 /// A template can put any value into the error that it fails with.
 pub fn error_without_values(error: Error, values: &Json) -> Error {
-    match error {
-        Error::Input {
-            file,
-            line,
-            cause,
-            text,
-        } => Error::Input {
-            file,
-            line,
-            cause: without_values(cause, values),
-            text,
-        },
-        Error::Tool { tool, cause } if tool.starts_with("helm") => {
-            Error::tool(tool, without_values(cause, values))
-        }
-        other => other,
-    }
+    error.with_cause(|cause| without_values(cause, values))
 }

@@ -122,7 +122,7 @@ mod tests {
             ("v{{ $app.tag }}-{{ $v }}", "tag v"),
             ("${PINNED}", "PINNED"),
         ] {
-            let found: Vec<String> = inputs(&masked(text))
+            let found: Vec<String> = inputs(&masked(&format!("a: {text}")))
                 .iter()
                 .map(|chain| chain.join("."))
                 .collect();

@@ -204,18 +204,5 @@ fn shown_by_helm(chart: &Chart, contents: &Contents) -> Option<BTreeSet<String>>
 
 /// Both sides often have the same paths, so an error has to say which it means.
 fn in_old_chart(error: Error) -> Error {
-    match error {
-        Error::Input {
-            file,
-            line,
-            cause,
-            text,
-        } => Error::Input {
-            file,
-            line,
-            cause: format!("{cause} (in the old chart)"),
-            text,
-        },
-        other => other,
-    }
+    error.with_cause(|cause| format!("{cause} (in the old chart)"))
 }

@@ -39,6 +39,10 @@ struct AuditedCrd<'a> {
 }
 
 impl AuditedCrd<'_> {
+    fn needs_repair(&self) -> bool {
+        self.live.is_none() || !self.standing.behind.is_empty()
+    }
+
     /// Whether the chart's CRD can be applied with no look at the objects.
     fn is_safe_to_apply(&self) -> bool {
         self.live.is_none_or(|live| {
@@ -122,10 +126,14 @@ impl ReleaseFacts<'_> {
                 some_of(places, 3)
             ),
         };
+        // One script repairs them all, so it is offered for all if one needs it.
+        let needs_script = |it: &AuditedCrd| {
+            it.needs_repair() && (self.file_of(it).is_none() || !it.is_safe_to_apply())
+        };
         let is_safe = |file: &&String| {
-            all.iter()
-                .filter(|it| self.file_of(it) == Some(file))
-                .all(AuditedCrd::is_safe_to_apply)
+            !all.iter().any(|it| {
+                needs_script(it) || self.file_of(it) == Some(file) && !it.is_safe_to_apply()
+            })
         };
         let help = match self.file_of(crd).filter(is_safe) {
             Some(file) => format!(
@@ -133,7 +141,7 @@ impl ReleaseFacts<'_> {
                 self.commands().apply(file)
             ),
             None => format!(
-                "write and run a script that looks at the objects first, with your name for the chart's repository as REPO:\n  {}",
+                "write a script that repairs all of them, and run it once you have mended the objects that `preflight` names (REPO is your name for the chart's repository):\n  {}",
                 self.commands().script()
             ),
         };

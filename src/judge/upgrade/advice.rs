@@ -19,7 +19,7 @@ pub fn for_operator(hazard: &Hazard) -> String {
             ReleaseHazard::NearSizeLimit { .. } | ReleaseHazard::PastSizeLimit { .. } => "switch off parts of the chart that you do not use, or use Helm's SQL storage driver".into(),
             ReleaseHazard::ValuesRefused(_) => "correct that value, or remove it with `--set KEY=null`".into(),
             ReleaseHazard::RollbackLeaves(_) | ReleaseHazard::RollbackDeletes(_) | ReleaseHazard::RollbackLacksVersion(_) | ReleaseHazard::RollbackMeetsKept(_) => {
-                "if you have to go back, use the script of `crdlint plan --rollback`".into()
+                "if you have to go back, use the script of `crdlint plan NEW --against OLD --rollback`".into()
             }
         },
         Hazard::Server(ServerHazard::Rule { .. }) => "nothing, if the server takes the CRD; the rule is for the chart's maintainers".into(),

@@ -9,7 +9,7 @@ use super::transition::Transition;
 use crate::escape::shell_word;
 use crate::input::gitops::{Deployment, PinFormat, ReleaseChange};
 use crate::input::repo::config::CrdPolicy;
-use crate::report::{Delivery, DeployerKind, Finding, Impact, Outcome};
+use crate::report::{Delivery, DeployerKind, Finding, Outcome};
 use crate::rules::Rule;
 
 /// helmfile fills in the actions in a hook's arguments when it runs the hook.
@@ -37,6 +37,8 @@ pub struct Operator {
     pub has_stopover: bool,
     /// Whether the values change together with the chart.
     pub values_differ: bool,
+    /// Whether there is a breaking change that the cluster's objects have not been tried against.
+    pub is_breaking: bool,
 }
 
 impl Operator {
@@ -50,6 +52,7 @@ impl Operator {
             change: ReleaseChange::Upgrade,
             has_stopover: false,
             values_differ: false,
+            is_breaking: false,
         }
     }
 
@@ -218,8 +221,8 @@ impl Operator {
             (CrdHazard::NotApplied | CrdHazard::AlreadyThere | CrdHazard::ObjectNotServed(_) | CrdHazard::ObjectRejected(..) | CrdHazard::ObjectPruned(..), _)
                 if is_in_crds_dir && may_replace =>
             {
-                let lines = self.apply_crds_dir(crd)?;
-                if crd.impact == Impact::Breaking {
+                let lines = self.apply_crds_dir()?;
+                if self.is_breaking {
                     format!("{lines}\nthat applies breaking changes, so first let `crdlint preflight` try the objects in the cluster")
                 } else {
                     lines.into()
@@ -229,7 +232,7 @@ impl Operator {
         })
     }
 
-    fn apply_crds_dir(&self, crd: &Transition) -> Option<&'static str> {
+    fn apply_crds_dir(&self) -> Option<&'static str> {
         match self.deployment.deployer {
             _ if self.is_kustomize() => {
                 Some("add to the chart's entry under helmCharts:\n  includeCRDs: true")
@@ -244,7 +247,7 @@ impl Operator {
             DeployerKind::Helm
                 if self.format == Some(PinFormat::Helmfile)
                     && self.can_show_crds
-                    && crd.impact < Impact::Breaking =>
+                    && !self.is_breaking =>
             {
                 Some(HELMFILE_HOOK)
             }

@@ -24,7 +24,13 @@ pub fn write(page: &mut Page, chart: &ChartReport, groups: &[Group<Finding>]) {
             && group.first.level == Level::Error
             && let Some(ignore) = Ignore::of_finding(group.first)
         {
-            page.ignore(&ignore);
+            // In a review, one setting is often behind a finding for each CRD.
+            let is_for_all = chart.purpose == Purpose::Review && group.size() > 1;
+            page.ignore(&if is_for_all {
+                ignore.for_any_subject()
+            } else {
+                ignore
+            });
         }
     }
 }

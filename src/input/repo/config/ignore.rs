@@ -78,6 +78,10 @@ impl Ignore {
         })
     }
 
+    pub fn for_any_subject(self) -> Self {
+        Self { crd: None, ..self }
+    }
+
     /// The entry that drops `finding`, and those like it if it is about no one thing.
     pub fn accepting(finding: &Finding, reason: &str) -> Self {
         Self {
