@@ -246,7 +246,7 @@ fn harms(
 /// Whether the server sees another value than the file has. For a whole object, any value inside it counts.
 fn is_filled_in_later(value: &Json) -> bool {
     match value {
-        Json::String(text) => gitops::is_unresolved(text),
+        Json::String(text) => gitops::is_substituted(text),
         Json::Array(items) => items.iter().any(is_filled_in_later),
         Json::Object(entries) => entries.values().any(is_filled_in_later),
         _ => false,

@@ -110,7 +110,7 @@ fn review_guesses_nothing_of_patches_variables_and_templates() {
     );
 
     repository.write("apps/patch.yaml", widget("patch", "colour: red"));
-    repository.write("archive/whole.yaml", widget("whole", "size: a"));
+    repository.write("archive/whole.yaml", widget("whole", "size: '{{a}}'"));
     repository.write(
         "../home/live.yaml",
         widget("live", "size: abcd\n  shape: a"),
@@ -124,6 +124,7 @@ fn review_guesses_nothing_of_patches_variables_and_templates() {
         [
             "patch pruned .spec.colour apps/patch.yaml:6",
             "whole rejected .spec.shape archive/whole.yaml:5",
+            "whole rejected .spec.size archive/whole.yaml:6",
             "live rejected .spec.size ../home/live.yaml:6"
         ]
     );

@@ -167,6 +167,9 @@ fn argo_cd_and_kustomize_follow_their_options() {
         bump(&repository, "a.yaml", &app(old), &app(new));
         judged(&repository, &[], outcome);
     }
+    let app = |version| application(&url, version, "valueFiles: [production.yaml]", "");
+    bump(&repository, "a.yaml", &app("1.0.0-dir"), &app("2.0.0-dir"));
+    review(&repository, &[]).says("the chart has no production.yaml");
     repository.write("a.yaml", "");
     let charts = |version, more| {
         format!("helmCharts: [{{name: widgets, repo: '{url}', version: {version}, {more}}}]\n")

@@ -53,7 +53,7 @@ struct PublishedBump<'a> {
 impl Reviewer<'_> {
     pub fn list(&self, bump: &PinBump) -> ChartReport {
         self.entry(bump, Purpose::PinList, |_| {
-            Ok(ChartReport::with_remarks(unresolved_values(bump)))
+            Ok(ChartReport::with_remarks(unresolved_values(bump, &[])))
         })
     }
 
@@ -194,7 +194,7 @@ impl Reviewer<'_> {
             objects: Some(tried.hurt),
             excerpts,
             ..ChartReport::with_remarks(
-                unresolved_values(published.bump)
+                unresolved_values(published.bump, &sides.missing_files(pin))
                     .into_iter()
                     .chain(assumed_deployer(published, forecast.outcome))
                     .chain(forecast.remarks)
@@ -221,11 +221,16 @@ impl Reviewer<'_> {
     }
 }
 
-fn unresolved_values(bump: &PinBump) -> Option<Remark> {
-    let unresolved = &bump.new.release.values.unresolved;
+fn unresolved_values(bump: &PinBump, missing_files: &[&String]) -> Option<Remark> {
+    let missing = missing_files
+        .iter()
+        .map(|path| format!("the chart has no {path}"));
+    let unresolved: Vec<String> = missing
+        .chain(bump.new.release.values.unresolved.clone())
+        .collect();
     let text = format!(
         "some values are not resolved: {}",
-        words::some_of(unresolved, 5)
+        words::some_of(&unresolved, 5)
     );
     (!unresolved.is_empty()).then(|| Remark::new(RemarkId::ValuesUnresolved, text))
 }

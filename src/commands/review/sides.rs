@@ -68,6 +68,14 @@ impl Sides {
         Ok(Vec::new())
     }
 
+    /// The values files that the pin expects in the new chart, and that are not there.
+    pub fn missing_files<'a>(&self, pin: &'a PinnedChart) -> Vec<&'a String> {
+        let paths = pin.release.values.chart_files.iter();
+        paths
+            .filter(|path| !pin.is_off && values_file(&self.new, path).is_none())
+            .collect()
+    }
+
     pub fn change(&self, bump: &PinBump, deployer: DeployerKind) -> ReleaseChange {
         let is_helm_release =
             bump.new.format == PinFormat::HelmRelease && deployer == DeployerKind::Flux;
@@ -109,6 +117,10 @@ fn chart(archive: File, pin: &PinnedChart) -> Result<Chart> {
     })
 }
 
+fn values_file<'a>(chart: &'a Chart, path: &str) -> Option<&'a File> {
+    chart.files.loaded.get(path.trim_start_matches("./"))
+}
+
 /// The chart's own files that the pin names, then the pin's values, then the user's.
 fn values(chart: &Chart, own: &PinValues, given: &Overrides) -> Result<Overrides> {
     if let Some(fault) = &own.fault {
@@ -118,7 +130,7 @@ fn values(chart: &Chart, own: &PinValues, given: &Overrides) -> Result<Overrides
     let in_chart = own
         .chart_files
         .iter()
-        .filter_map(|path| chart.files.loaded.get(path.trim_start_matches("./")));
+        .filter_map(|path| values_file(chart, path));
     let Overrides { files, settings } = own.overrides();
     Ok(Overrides {
         files: in_chart

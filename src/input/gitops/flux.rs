@@ -35,59 +35,39 @@ impl<'a> HelmRelease<'a> {
     pub fn add_to(&self, found: &mut FoundPins) {
         let spec = &self.object["spec"];
         let reference = &spec["chartRef"];
-        let (chart, template) = if self.is_of_helm_operator() {
-            let chart = &spec["chart"];
-            let address = chart["repository"]
-                .text()
-                .ok_or("the chart comes from git".into());
-            (
-                chart["name"].or(&chart["path"]).text().map(|name| {
-                    PinnedVersion::new(name, address, chart["version"].or(&chart["ref"]), chart)
-                }),
-                chart,
-            )
+        let mut template = &spec["chart"]["spec"];
+        let chart = if self.is_of_helm_operator() {
+            of_helm_operator(&spec["chart"])
         } else if reference.is_null() {
-            (
-                self.of_template(self.object, &spec["chart"]["spec"], found),
-                &spec["chart"]["spec"],
-            )
+            self.of_template(self.object, template, found)
         } else {
             match self.find(self.object, reference) {
-                Ok(source) if source.kind() == "HelmChart" => (
-                    self.of_template(source, &source["spec"], found),
-                    &source["spec"],
-                ),
-                Ok(source) if source.kind() == "OCIRepository" => {
-                    (Some(of_oci_repository(source)), reference)
+                Ok(source) if source.kind() == "HelmChart" => {
+                    template = &source["spec"];
+                    self.of_template(source, template, found)
                 }
-                Ok(source) => (
-                    Some(unresolved(
-                        reference,
-                        format!("the chart comes from a {}", source.kind()),
-                    )),
+                Ok(source) if source.kind() == "OCIRepository" => Some(of_oci_repository(source)),
+                Ok(source) => Some(unresolved(
                     reference,
-                ),
-                Err(why) => (Some(unresolved(reference, why)), reference),
+                    format!("the chart comes from a {}", source.kind()),
+                )),
+                Err(why) => Some(unresolved(reference, why)),
             }
         };
-        found.pins.extend(chart.map(|chart| {
-            PinnedChart {
-                format: PinFormat::HelmRelease,
-                root: self.root.into(),
-                file: self.object.file.to_string(),
-                chart,
-                release: self.rollout(template),
-                is_off: false,
-                object: Some((
-                    self.object.name().into(),
-                    spec["storageNamespace"]
-                        .text()
-                        .or(self.object.namespace())
-                        .map(Into::into),
-                )),
-                is_deployer_assumed: false,
-            }
-        }));
+        let Some(chart) = chart else {
+            return;
+        };
+        let storage = spec["storageNamespace"].text().or(self.object.namespace());
+        found.pins.push(PinnedChart {
+            format: PinFormat::HelmRelease,
+            root: self.root.into(),
+            file: self.object.file.to_string(),
+            chart,
+            release: self.rollout(template),
+            is_off: false,
+            object: Some((self.object.name().into(), storage.map(Into::into))),
+            is_deployer_assumed: false,
+        });
     }
 
     /// Flux 1 ran Helm as it is.
@@ -179,7 +159,7 @@ impl<'a> HelmRelease<'a> {
             placeholder::variable(text).is_some() || placeholder::has_mask(text)
         });
         if !spec["postRenderers"].items().is_empty() {
-            values.leave_out("its postRenderers are not run");
+            values.leave_out("what its postRenderers change");
         }
         let (name, namespace) = release_of(self.object);
         let deployment = if self.is_of_helm_operator() {
@@ -214,6 +194,19 @@ impl<'a> HelmRelease<'a> {
             (Ok(data), None) => values.add(data),
         }
     }
+}
+
+fn of_helm_operator(chart: &Placed) -> Option<PinnedVersion> {
+    let name = chart["name"].or(&chart["path"]).text()?;
+    let address = chart["repository"]
+        .text()
+        .ok_or("the chart comes from git".into());
+    Some(PinnedVersion::new(
+        name,
+        address,
+        chart["version"].or(&chart["ref"]),
+        chart,
+    ))
 }
 
 fn of_oci_repository(source: &Placed) -> PinnedVersion {

@@ -34,6 +34,6 @@ pub use flux::release_of;
 pub use manifests::{Manifests, UnreadManifest};
 pub use pin::{ChartOrigin, PinFormat, PinnedChart};
 pub use placed::Placed;
-pub use placeholder::{is_unresolved, unmasked};
+pub use placeholder::{is_substituted, unmasked};
 pub use pull::Downloads;
 pub use values::PinValues;

@@ -57,9 +57,14 @@ pub fn is_encrypted(text: &str) -> bool {
     text.starts_with("ENC[")
 }
 
-/// Whether the cluster gets something else than `text`.
+/// Whether the cluster gets something else than this value of a manifest. An action there, as in an alert, is plain text.
+pub fn is_substituted(text: &str) -> bool {
+    variable(text).is_some() || is_encrypted(text)
+}
+
+/// Whether this part of a pin is known only later.
 pub fn is_unresolved(text: &str) -> bool {
-    variable(text).is_some() || has_action(text) || is_encrypted(text)
+    is_substituted(text) || has_action(text)
 }
 
 /// Whether [`masked`] has put a mask into `text`.
