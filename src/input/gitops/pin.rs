@@ -134,21 +134,11 @@ fn remote(name: &str, address: &str, version: &str) -> Result<Remote, String> {
             "the version {version} is a range or a moving tag, so the repository does not say which release runs"
         ));
     }
-    let (chart, repository) =
-        if let Some(known) = address.strip_prefix('@').or(address.strip_prefix("alias:")) {
-            (format!("{known}/{name}"), None)
-        } else if address.starts_with("oci://") {
-            (format!("{address}/{name}"), None)
-        } else if SCHEMES.iter().any(|scheme| address.starts_with(scheme)) {
-            (name.into(), Some(address.into()))
-        } else {
-            return Err(format!(
-                "{shown} is not the address of a chart repository or a registry"
-            ));
-        };
-    Ok(Remote {
-        chart,
-        repository,
-        version: Some(exact),
-    })
+    let remote = Remote::in_repository(name, address, Some(exact));
+    if remote.repository.is_some() && !SCHEMES.iter().any(|scheme| address.starts_with(scheme)) {
+        return Err(format!(
+            "{shown} is not the address of a chart repository or a registry"
+        ));
+    }
+    Ok(remote)
 }

@@ -206,24 +206,12 @@ fn pins(files: &ChartFiles, name: &str) -> Result<Vec<String>> {
 }
 
 fn published(dependency: &Dependency, range: &str) -> Option<Remote> {
-    let name = &dependency.name;
-    let address = dependency.repository.trim_end_matches('/');
-    let (chart, repository) =
-        if let Some(known) = address.strip_prefix('@').or(address.strip_prefix("alias:")) {
-            (format!("{known}/{name}"), None)
-        } else if address.starts_with("oci://") {
-            (format!("{address}/{name}"), None)
-        } else if address.starts_with("http") {
-            (name.clone(), Some(address.into()))
-        } else {
-            return None;
-        };
     let version = (!range.is_empty()).then(|| range.into());
-    Some(Remote {
-        chart,
-        repository,
-        version,
-    })
+    let remote = Remote::in_repository(&dependency.name, &dependency.repository, version);
+    let address = remote.repository.as_deref();
+    address
+        .is_none_or(|address| address.starts_with("http"))
+        .then_some(remote)
 }
 
 /// Evens out a dependency that only one side has an archive of, as after `helm dependency build` in a work tree.

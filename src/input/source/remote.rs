@@ -56,6 +56,24 @@ impl Remote {
         }
     }
 
+    /// The chart `name` at an address as `Chart.yaml` writes it: an alias, a registry or a repository.
+    pub fn in_repository(name: &str, address: &str, version: Option<String>) -> Self {
+        let address = address.trim_end_matches('/');
+        let (chart, repository) =
+            if let Some(known) = address.strip_prefix('@').or(address.strip_prefix("alias:")) {
+                (format!("{known}/{name}"), None)
+            } else if address.starts_with("oci://") {
+                (format!("{address}/{name}"), None)
+            } else {
+                (name.into(), Some(address.into()))
+            };
+        Self {
+            chart,
+            repository,
+            version,
+        }
+    }
+
     /// `REPO/CHART` or `REPO`, if Helm knows that repository.
     pub fn in_known_repository(text: &str) -> Option<Self> {
         let repository = text.split('/').next()?;
