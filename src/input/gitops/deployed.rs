@@ -1,10 +1,10 @@
 //! The folders of the repository that something deploys.
 
-use globset::{GlobBuilder, GlobMatcher};
-
 use super::deployment::Deployment;
 use super::pin::{PinnedChart, Rollout};
 use super::placeholder;
+use crate::input::repo::config::Glob;
+use crate::input::source::parents;
 
 /// What one kind of file yields.
 #[derive(Default)]
@@ -25,31 +25,24 @@ pub struct DeployedFolder {
 /// The `directories` of an ApplicationSet's git generators.
 #[derive(Default)]
 pub struct GeneratedFolders {
-    included: Vec<GlobMatcher>,
-    excluded: Vec<GlobMatcher>,
+    included: Vec<Glob>,
+    excluded: Vec<Glob>,
 }
 
 impl GeneratedFolders {
     pub fn add(&mut self, pattern: &str, is_excluded: bool) {
-        let glob = GlobBuilder::new(pattern.trim_start_matches("./").trim_end_matches('/'))
-            .literal_separator(true)
-            .build();
         let list = if is_excluded {
             &mut self.excluded
         } else {
             &mut self.included
         };
-        list.extend(glob.map(|glob| glob.compile_matcher()));
+        list.extend(Glob::try_from(pattern.to_owned()));
     }
 
     /// Whether `path` is one of them, or inside one.
     fn cover(&self, path: &str) -> bool {
-        let mut folders = path
-            .match_indices('/')
-            .map(|(at, _)| &path[..at])
-            .chain([path]);
-        let is_among =
-            |globs: &[GlobMatcher], folder: &str| globs.iter().any(|glob| glob.is_match(folder));
+        let mut folders = parents(path).chain([path]);
+        let is_among = |globs: &[Glob], folder: &str| globs.iter().any(|glob| glob.matches(folder));
         folders.any(|folder| is_among(&self.included, folder) && !is_among(&self.excluded, folder))
     }
 }

@@ -10,7 +10,7 @@ use super::documents::{Documents, FileRole};
 use super::patch;
 use super::placed::Placed;
 use crate::error::{Error, Result};
-use crate::input::source::{base_name, below, is_manifest, parent};
+use crate::input::source::{base_name, below, is_manifest, parent, parents};
 use crate::limits;
 
 /// The keys under which a kustomization names what it builds on.
@@ -279,14 +279,14 @@ impl KustomizeWalk<'_> {
         }))
     }
 
-    /// `objects`, and what each Flux Kustomization among them applies. `parents` are the folders that led here.
-    fn follow(&mut self, objects: Vec<Placed>, parents: &[&str]) -> Result<Vec<Placed>> {
+    /// `objects`, and what each Flux Kustomization among them applies. `trail` has the folders that led here.
+    fn follow(&mut self, objects: Vec<Placed>, trail: &[&str]) -> Result<Vec<Placed>> {
         let mut applied = Vec::new();
         for object in &objects {
             let Some(folder) = self.folder_of(object) else {
                 continue;
             };
-            if parents.contains(&folder.as_str()) || parents.len() > limits::FOLDER_DEPTH {
+            if trail.contains(&folder.as_str()) || trail.len() > limits::FOLDER_DEPTH {
                 continue;
             }
             let spec = &object["spec"];
@@ -308,7 +308,7 @@ impl KustomizeWalk<'_> {
                 children = self.patch(&folder, entry, children)?;
             }
             let children = in_namespace(children, &spec["targetNamespace"]);
-            applied.extend(self.follow(children, &[parents, &[&folder]].concat())?);
+            applied.extend(self.follow(children, &[trail, &[&folder]].concat())?);
         }
         Ok([objects, applied].concat())
     }
@@ -336,8 +336,7 @@ impl KustomizeWalk<'_> {
         }
         let mut objects = Vec::new();
         for path in self.documents.checkout.paths_below(folder) {
-            let folders = path.match_indices('/').map(|(at, _)| &path[..at]);
-            let outermost = folders
+            let outermost = parents(path)
                 .filter(|inner| below(inner, folder).is_some())
                 .find_map(|inner| self.documents.kustomization_in(inner));
             if outermost.is_none_or(|kustomization| kustomization == path) {

@@ -8,7 +8,7 @@ use super::ci::CiBuild;
 use super::config::Config;
 use super::discover;
 use crate::error::{Error, Result};
-use crate::input::source::{File, Folder, base_name, below, disk, join, parent};
+use crate::input::source::{File, Folder, base_name, below, disk, join, parent, parents};
 use crate::yaml::{self, Json};
 
 const CONFIG_FILE: &str = ".crdlint";
@@ -154,11 +154,10 @@ impl Project {
         if let Some(is_selected) = self.selected_by_ct(path) {
             return is_selected;
         }
-        let mut parents = relative.match_indices('/').map(|(at, _)| &relative[..at]);
         let hides = |parent: &str| {
             discover::is_set_aside(base_name(parent)) || all.contains(&join(here, parent))
         };
-        !all.contains(here) && !parents.any(hides)
+        !all.contains(here) && !parents(relative).any(hides)
     }
 
     /// `None` if `ct.yaml` does not say.

@@ -18,4 +18,4 @@ pub use chart_files::{ChartFiles, chart_files};
 pub use file::{File, Tree, same_files};
 pub use folder::{Entry, Folder};
 pub use opener::{Opener, Source};
-pub use paths::{base_name, below, is_manifest, join, parent};
+pub use paths::{base_name, below, is_manifest, join, parent, parents};

@@ -5,6 +5,8 @@ use std::fmt;
 use globset::GlobMatcher;
 use serde::Deserialize;
 
+use crate::input::source::parents;
+
 /// A pattern for folders.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(try_from = "String")]
@@ -31,8 +33,7 @@ impl Glob {
 
     /// The outermost folder of `path` that matches, or else `path` if that does.
     pub fn matching_part<'a>(&self, path: &'a str) -> Option<&'a str> {
-        let folders = path.match_indices('/').map(|(at, _)| &path[..at]);
-        folders.chain([path]).find(|part| self.matches(part))
+        parents(path).chain([path]).find(|part| self.matches(part))
     }
 }
 

@@ -8,4 +8,5 @@ pub mod presets;
 #[cfg(test)]
 mod schema;
 
+pub use glob::Glob;
 pub use keys::{Config, Controller, CrdDelivery, CrdPolicy, Profile, ReleaseMode, Versioning};
