@@ -67,12 +67,7 @@ pub fn run(request: &DiffRequest, reading: &Reading) -> Result<Report> {
         inventory.kube,
     );
 
-    let impact = evaluation
-        .changes
-        .iter()
-        .map(|change| change.impact)
-        .max()
-        .unwrap_or_default();
+    let impact = Impact::of(&evaluation.changes);
     let (findings, invalid) = verdict(&evaluation, impact, request.fail_on);
     let excerpts = if reading.excerpts {
         let old = quotable(&old_entry, old_chart)?;

@@ -59,11 +59,7 @@ impl Comparison {
     }
 
     pub fn impact(&self) -> Impact {
-        let changes = self.evaluations.iter().flat_map(|it| &it.changes);
-        changes
-            .map(|change| change.impact)
-            .max()
-            .unwrap_or_default()
+        Impact::of(self.evaluations.iter().flat_map(|it| &it.changes))
     }
 
     /// For each Helm, the worst outcome under any of the values.

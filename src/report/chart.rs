@@ -254,6 +254,14 @@ pub struct Change {
     pub(crate) spot: Option<Box<Spot>>,
 }
 
+impl Impact {
+    /// That of the worst of `changes`.
+    pub(crate) fn of<'a>(changes: impl IntoIterator<Item = &'a Change>) -> Self {
+        let impacts = changes.into_iter().map(|change| change.impact);
+        impacts.max().unwrap_or_default()
+    }
+}
+
 impl Change {
     /// The same change, with `file` as the file of the old CRD.
     pub(crate) fn with_old_file(mut self, file: &str) -> Self {

@@ -180,12 +180,7 @@ impl Reviewer<'_> {
             .cloned();
         Ok(ChartReport {
             path: Some(new.files.path.clone()),
-            impact: evaluation
-                .changes
-                .iter()
-                .map(|change| change.impact)
-                .max()
-                .unwrap_or_default(),
+            impact: Impact::of(&evaluation.changes),
             plain_upgrade: evaluation.plain_upgrade(),
             outcome: Some(forecast.outcome),
             crds: evaluation.crds.clone(),

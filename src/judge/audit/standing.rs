@@ -44,11 +44,7 @@ impl CrdStanding {
                 )
             });
         Self {
-            impact: changes
-                .iter()
-                .map(|change| change.impact)
-                .max()
-                .unwrap_or_default(),
+            impact: Impact::of(&changes),
             behind: if lacks_nothing {
                 Vec::new()
             } else {

@@ -276,11 +276,7 @@ impl<'a> Match<'a> {
 
 impl CrdPair<'_> {
     pub fn impact(&self) -> Impact {
-        self.changes
-            .iter()
-            .map(|change| change.impact)
-            .max()
-            .unwrap_or_default()
+        Impact::of(&self.changes)
     }
 
     pub fn entry(&self) -> CrdEntry {

@@ -85,11 +85,7 @@ pub fn entries(comparison: &Comparison, judged: &[Change]) -> String {
 }
 
 fn worst_of(changes: &[&Change]) -> String {
-    let impact = changes
-        .iter()
-        .map(|change| change.impact)
-        .max()
-        .unwrap_or_default();
+    let impact = Impact::of(changes.iter().copied());
     let worst = changes.iter().filter(|change| change.impact == impact);
     let places: BTreeSet<&str> = worst
         .map(|change| change.path.as_deref().unwrap_or(&change.message))
