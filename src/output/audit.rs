@@ -42,11 +42,16 @@ pub fn is_listed(chart: &ChartReport) -> bool {
     !chart.crds.is_empty() || chart.error.is_some() || !chart.remarks.is_empty()
 }
 
+/// `NAMESPACE/NAME`, or what stands for releases that could not be listed.
+pub fn release(chart: &ChartReport) -> String {
+    match &chart.release {
+        Some(release) => release.to_string(),
+        None => sentences::name(chart).into(),
+    }
+}
+
 pub fn row(chart: &ChartReport) -> [String; 4] {
-    let release = chart
-        .release
-        .as_ref()
-        .map_or(sentences::name(chart).into(), ToString::to_string);
+    let release = release(chart);
     if chart.error.is_some() {
         return [release, "-".into(), "-".into(), "not read".into()];
     }

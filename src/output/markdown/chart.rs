@@ -1,6 +1,6 @@
 //! The part of the report for one chart.
 
-use super::parts::{CELL_CHARACTERS, Detail, cell, code, cut, folded, prose, table};
+use super::parts::{CELL_CHARACTERS, Detail, cell, code, cut, folded, prose, release_cell, table};
 use crate::escape::{markdown_block, markdown_code, markdown_code_cell, markdown_sentence};
 use crate::output::sentences::{self, clip};
 use crate::output::{fold, relevance};
@@ -22,7 +22,7 @@ pub fn chart_blocks(chart: &ChartReport, detail: Detail) -> Vec<String> {
     };
     let mut blocks = vec![format!(
         "### {icon} {}\n",
-        cell(&sentences::headline(chart).replace(" -> ", " → "))
+        release_cell(&sentences::headline(chart))
     )];
     match &chart.error {
         Some(error) => blocks.extend([

@@ -1,7 +1,7 @@
 //! The pages that only `review` and `audit` have.
 
 use super::chart::{findings, remarks};
-use super::parts::{Detail, cell, cut, prose, table};
+use super::parts::{Detail, cell, cut, prose, release_cell, table};
 use crate::escape::markdown_block;
 use crate::output::sentences::{self, clip};
 use crate::output::{audit, relevance};
@@ -24,7 +24,7 @@ pub fn one_line(report: &Report) -> Option<String> {
         report
             .charts
             .iter()
-            .map(|chart| cell(&sentences::release(chart).replace(" -> ", " → "))),
+            .map(|chart| release_cell(&sentences::release(chart))),
         10,
     );
     // Values cannot change the CRDs of a chart that has none.
@@ -47,10 +47,7 @@ pub fn pin_list(charts: &[&ChartReport], detail: Detail) -> String {
             .chain(chart.error.clone())
             .chain(chart.findings.iter().map(|it| it.message.clone()));
         let facts: String = facts.map(|fact| format!("<br>{}", cell(&fact))).collect();
-        format!(
-            "- {}{facts}\n",
-            cell(&sentences::release(chart).replace(" -> ", " → "))
-        )
+        format!("- {}{facts}\n", release_cell(&sentences::release(chart)))
     };
     let list: String = charts.iter().take(detail.charts).map(item).collect();
     format!(

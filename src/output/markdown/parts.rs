@@ -52,6 +52,11 @@ pub fn cell(text: &str) -> String {
     markdown(&clip(text, CELL_CHARACTERS))
 }
 
+/// A cell that names a step from one version to another.
+pub fn release_cell(text: &str) -> String {
+    cell(&text.replace(" -> ", " → "))
+}
+
 pub fn code(text: &str) -> String {
     markdown_code_cell(&clip(text, CELL_CHARACTERS))
 }

@@ -1,9 +1,9 @@
 //! An audit: a table of the releases, and then what each needs.
 
 use super::page::Page;
-use crate::output::paint::{ERROR, GOOD, NOTE, WARNING};
-use crate::output::{audit, sentences};
-use crate::report::{ChartReport, Level, Report};
+use crate::output::audit;
+use crate::output::paint::{ERROR, GOOD, NOTE};
+use crate::report::{ChartReport, Report};
 
 pub fn write(page: &mut Page, report: &Report) {
     let (style, verdict) = if report.passed() {
@@ -48,10 +48,7 @@ pub fn write(page: &mut Page, report: &Report) {
 
 /// None is folded, since each has a command of its own.
 fn findings(page: &mut Page, chart: &ChartReport) {
-    let release = chart
-        .release
-        .as_ref()
-        .map_or(sentences::name(chart).into(), ToString::to_string);
+    let release = audit::release(chart);
     if let Some(error) = &chart.error {
         page.gap();
         page.heading(ERROR, "not read", &release);
@@ -60,16 +57,7 @@ fn findings(page: &mut Page, chart: &ChartReport) {
     for alike in chart.findings.chunk_by(|one, other| one.help == other.help) {
         page.gap();
         for finding in alike {
-            let style = match finding.level {
-                Level::Error => ERROR,
-                Level::Warning => WARNING,
-                Level::Note => NOTE,
-            };
-            page.heading(
-                style,
-                &format!("{}[{}]", finding.level, finding.rule),
-                &format!("{release}: {}", finding.message),
-            );
+            page.finding(finding, &format!("{release}: {}", finding.message));
         }
         page.field("help", &alike[0].help);
     }

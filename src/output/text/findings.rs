@@ -6,7 +6,6 @@ use super::excerpt;
 use super::page::Page;
 use crate::input::repo::config::ignore::Ignore;
 use crate::output::fold::Group;
-use crate::output::paint::{ERROR, NOTE, WARNING};
 use crate::report::excerpt::Excerpt;
 use crate::report::{ChartReport, Finding, Level, Purpose};
 use crate::rules::Rule;
@@ -37,20 +36,15 @@ pub fn write(page: &mut Page, chart: &ChartReport, groups: &[Group<Finding>]) {
 
 /// `source` is that of the first finding.
 fn findings(page: &mut Page, group: &Group<Finding>, mut source: Option<&Excerpt>) {
-    let first = group.first;
-    let (style, most) = match first.level {
-        Level::Error => (ERROR, 3),
-        Level::Warning => (WARNING, 2),
-        Level::Note => (NOTE, 1),
+    let most = match group.first.level {
+        Level::Error => 3,
+        Level::Warning => 2,
+        Level::Note => 1,
     };
     page.gap();
     let mut shown = group.members().take(most).peekable();
     while let Some(finding) = shown.next() {
-        page.heading(
-            style,
-            &format!("{}[{}]", finding.level, finding.rule),
-            &finding.message,
-        );
+        page.finding(finding, &finding.message);
         if let Some(file) = &finding.file {
             page.arrow(&location(file, finding.line));
         }

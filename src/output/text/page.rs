@@ -7,7 +7,7 @@ use crate::input::repo::config::ignore::Ignore;
 use crate::output::Look;
 use crate::output::paint::{ERROR, GOOD, NOTE, STRONG, WARNING};
 use crate::output::sentences::clip;
-use crate::report::Impact;
+use crate::report::{Finding, Impact, Level};
 
 /// Longer lines are cut, unless the user asks for all.
 const LINE_CHARACTERS: usize = 400;
@@ -46,6 +46,17 @@ impl Page {
             self.look.paint(style, label),
             self.look.paint(STRONG, self.escaped(message))
         );
+    }
+
+    /// `error[rule]: message`.
+    pub fn finding(&mut self, finding: &Finding, message: &str) {
+        let style = match finding.level {
+            Level::Error => ERROR,
+            Level::Warning => WARNING,
+            Level::Note => NOTE,
+        };
+        let label = format!("{}[{}]", finding.level, finding.rule);
+        self.heading(style, &label, message);
     }
 
     pub fn arrow(&mut self, location: &str) {
