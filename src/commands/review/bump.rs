@@ -9,8 +9,7 @@ use crate::commands::excerpts::{self, Quotable};
 use crate::commands::reading::Reading;
 use crate::error::{Error, Result};
 use crate::input::gitops::{
-    Bumps, ChartOrigin, Checkouts, Deployment, Downloads, Manifests, PinBump, PinnedChart,
-    ReviewBase,
+    Bumps, Checkouts, Deployment, Downloads, Manifests, PinBump, PinnedChart, ReviewBase,
 };
 use crate::input::render::{Inventory, RenderSettings};
 use crate::input::repo::config::Config;
@@ -69,8 +68,8 @@ impl Reviewer<'_> {
     ) -> ChartReport {
         let config = &self.config.for_chart(&bump.new.chart.name);
         let deployment = bump.new.release.deployment.overruled(self.deployer, config);
-        let own = match (&bump.old.chart.origin, &bump.new.chart.origin) {
-            (ChartOrigin::Published(old), ChartOrigin::Published(new)) => {
+        let own = match bump.remotes() {
+            Ok([old, new]) => {
                 let judged = judge(&PublishedBump {
                     bump,
                     old,
@@ -85,7 +84,7 @@ impl Reviewer<'_> {
                 });
                 ChartReport { purpose, ..judged }
             }
-            (_, ChartOrigin::Unresolved(why)) | (ChartOrigin::Unresolved(why), _) => {
+            Err(why) => {
                 let finding = Finding::new(Rule::PinUnresolved, why)
                     .near(&bump.new.chart.file, bump.new.chart.line);
                 entry::unresolved(finding, bump.version_differs, config, purpose)

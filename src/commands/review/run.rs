@@ -185,15 +185,9 @@ impl Places {
 /// The charts to download, each once.
 fn remotes<'a>(bumps: &[&'a PinBump]) -> Vec<&'a Remote> {
     let mut remotes = Vec::new();
-    for bump in bumps {
-        if let (ChartOrigin::Published(old), ChartOrigin::Published(new)) =
-            (&bump.old.chart.origin, &bump.new.chart.origin)
-        {
-            for remote in [old, new] {
-                if !remotes.contains(&remote) {
-                    remotes.push(remote);
-                }
-            }
+    for remote in bumps.iter().flat_map(|bump| bump.remotes()).flatten() {
+        if !remotes.contains(&remote) {
+            remotes.push(remote);
         }
     }
     remotes

@@ -9,6 +9,7 @@ use super::matching::Matched;
 use super::pin::{ChartOrigin, PinFormat, PinnedChart};
 use super::{kustomize, pins};
 use crate::error::{Error, Result};
+use crate::input::source::remote::Remote;
 use crate::report::DeployerKind;
 
 /// The keys under which a version is written.
@@ -40,6 +41,16 @@ pub struct PinBump {
     pub new: PinnedChart,
     /// False if only the values differ.
     pub version_differs: bool,
+}
+
+impl PinBump {
+    /// The old chart and the new one, or why one of them cannot be pulled.
+    pub fn remotes(&self) -> std::result::Result<[&Remote; 2], &str> {
+        match (&self.old.chart.origin, &self.new.chart.origin) {
+            (ChartOrigin::Published(old), ChartOrigin::Published(new)) => Ok([old, new]),
+            (_, ChartOrigin::Unresolved(why)) | (ChartOrigin::Unresolved(why), _) => Err(why),
+        }
+    }
 }
 
 /// What the deployer does with the release that is there.
