@@ -13,40 +13,36 @@ impl Cluster<'_> {
         name: &str,
         namespace: &str,
     ) -> Result<Option<Deployment>> {
-        let kind = match deployer {
+        let (kind, read): (_, DeploymentReader) = match deployer {
             DeployerKind::Helm => return Ok(Some(Deployment::of(deployer))),
-            DeployerKind::Flux => "helmreleases.helm.toolkit.fluxcd.io",
-            DeployerKind::Argocd => "applications.argoproj.io",
+            DeployerKind::Flux => ("helmreleases.helm.toolkit.fluxcd.io", of_helm_release),
+            DeployerKind::Argocd => ("applications.argoproj.io", of_application),
         };
-        let Ok(listed) = self
-            .kubectl
-            .run(&["get", kind, "--all-namespaces", "--output=json"])?
-        else {
+        let arguments = ["get", kind, "--all-namespaces", "--output=json"];
+        let Ok(listed) = self.kubectl.run(&arguments)? else {
             return Ok(None);
         };
-        let deploys_it = |object: &Placed| {
-            let spec = &object["spec"];
-            if deployer == DeployerKind::Flux {
-                let is_meant = gitops::release_of(object) == (name.into(), Some(namespace));
-                return is_meant.then(|| Deployment::of_helm_release(spec));
-            }
-            let is_there = spec["destination"]["namespace"]
-                .text()
-                .is_none_or(|it| it == namespace);
-            let charts = gitops::sources(spec)
-                .iter()
-                .filter(|source| source["ref"].is_null());
-            let mut sources = charts.filter(|source| {
-                is_there
-                    && source["helm"]["releaseName"]
-                        .text()
-                        .unwrap_or(object.name())
-                        == name
-            });
-            sources
-                .next()
-                .map(|source| Deployment::of_application(spec, source))
-        };
-        Ok(Placed::objects(kind, &listed)?.iter().find_map(deploys_it))
+        let objects = Placed::objects(kind, &listed)?;
+        Ok(objects.iter().find_map(|it| read(it, name, namespace)))
     }
+}
+
+/// Gives `None` for an object that deploys another release than that of this name and namespace.
+type DeploymentReader = fn(&Placed, &str, &str) -> Option<Deployment>;
+
+fn of_helm_release(object: &Placed, name: &str, namespace: &str) -> Option<Deployment> {
+    let is_meant = gitops::release_of(object) == (name.into(), Some(namespace));
+    is_meant.then(|| Deployment::of_helm_release(&object["spec"]))
+}
+
+fn of_application(object: &Placed, name: &str, namespace: &str) -> Option<Deployment> {
+    let spec = &object["spec"];
+    let destination = spec["destination"]["namespace"].text();
+    if destination.is_some_and(|it| it != namespace) {
+        return None;
+    }
+    let is_meant =
+        |source: &&Placed| source["ref"].is_null() && gitops::release_name(object, source) == name;
+    let source = gitops::sources(spec).iter().find(is_meant)?;
+    Some(Deployment::of_application(spec, source))
 }

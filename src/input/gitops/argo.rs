@@ -25,6 +25,12 @@ pub fn sources(spec: &Placed) -> &[Placed] {
     }
 }
 
+/// The name under which Helm renders one of an Application's sources.
+pub fn release_name<'a>(application: &'a Placed, source: &'a Placed) -> &'a str {
+    let name = source["helm"]["releaseName"].text();
+    name.unwrap_or(application.name())
+}
+
 impl Application<'_> {
     pub fn add_to(&self, found: &mut FoundPins) {
         for source in sources(&self.application()["spec"]) {
@@ -78,7 +84,7 @@ impl Application<'_> {
                 chart: chart.filled_from(self.inputs()),
                 release: self.rollout(source, None),
                 is_off: false,
-                object: None,
+                helm_release: None,
                 is_deployer_assumed: false,
             });
         }
@@ -173,10 +179,7 @@ impl Application<'_> {
         // A template may add the option, or leave it out.
         let is_open = is_template || !self.object["spec"]["templatePatch"].is_null();
         Rollout {
-            name: source["helm"]["releaseName"]
-                .text()
-                .unwrap_or(application.name())
-                .into(),
+            name: release_name(application, source).into(),
             namespace: spec["destination"]["namespace"].text().map(Into::into),
             values: self.values(&source["helm"], folder),
             deployment: if is_open {

@@ -71,11 +71,12 @@ impl ReleaseChange {
         };
         let is_renamed = old.release.name != new.release.name
             || differ(&old.release.namespace, &new.release.namespace);
-        let is_other_object = old
-            .object
-            .as_ref()
-            .zip(new.object.as_ref())
-            .is_some_and(|(one, other)| one.0 != other.0 || differ(&one.1, &other.1));
+        let is_other_object = match (&old.helm_release, &new.helm_release) {
+            (Some(old), Some(new)) => {
+                old.name != new.name || differ(&old.storage_namespace, &new.storage_namespace)
+            }
+            _ => false,
+        };
         match (old.format, old.release.deployment.deployer) {
             _ if old.format != new.format => Self::Upgrade,
             (PinFormat::HelmRelease, DeployerKind::Flux) if is_renamed || is_other_object => {

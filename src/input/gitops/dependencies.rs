@@ -105,7 +105,7 @@ fn pin(
             ..rollout.clone()
         },
         is_off: is_off(entry, values),
-        object: None,
+        helm_release: None,
         is_deployer_assumed: false,
     })
 }

@@ -4,7 +4,7 @@ use super::catalog::{Catalog, ObjectReference};
 use super::checkout::{Checkout, resolve};
 use super::deployed::{DeployedFolder, FoundPins};
 use super::deployment::Deployment;
-use super::pin::{PinFormat, PinnedChart, PinnedVersion, Rollout};
+use super::pin::{HelmReleaseIdentity, PinFormat, PinnedChart, PinnedVersion, Rollout};
 use super::placed::Placed;
 use super::placeholder;
 use super::values::PinValues;
@@ -65,7 +65,10 @@ impl<'a> HelmRelease<'a> {
             chart,
             release: self.rollout(template),
             is_off: false,
-            object: Some((self.object.name().into(), storage.map(Into::into))),
+            helm_release: Some(HelmReleaseIdentity {
+                name: self.object.name().into(),
+                storage_namespace: storage.map(Into::into),
+            }),
             is_deployer_assumed: false,
         });
     }

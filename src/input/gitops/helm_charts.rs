@@ -59,7 +59,7 @@ fn pin(
                 .with_crds(entry["includeCRDs"].is_true()),
         },
         is_off: false,
-        object: None,
+        helm_release: None,
         is_deployer_assumed: sync.is_none(),
     })
 }

@@ -87,7 +87,7 @@ impl<'a> Helmfile<'a> {
                 chart: self.chart(reference, &release).filled_from(self.inputs()),
                 release: rollout,
                 is_off: release["installed"].is_false(),
-                object: None,
+                helm_release: None,
                 is_deployer_assumed: false,
             });
         }

@@ -25,7 +25,7 @@ mod pull;
 mod selector;
 mod values;
 
-pub use argo::sources;
+pub use argo::{release_name, sources};
 pub use base::ReviewBase;
 pub use bumps::{Bumps, PinBump, ReleaseChange, UnreadFile};
 pub use checkout::Checkouts;

@@ -22,10 +22,17 @@ pub struct PinnedChart {
     pub release: Rollout,
     /// Whether values or `installed: false` switch it off.
     pub is_off: bool,
-    /// For a HelmRelease, its own name and the namespace that stores its release.
-    pub object: Option<(String, Option<String>)>,
+    pub helm_release: Option<HelmReleaseIdentity>,
     /// Whether the deployer is a guess, since nothing in the repository deploys the wrapper or the kustomization.
     pub is_deployer_assumed: bool,
+}
+
+/// If either changes, Flux uninstalls the release.
+#[derive(Debug, Clone)]
+pub struct HelmReleaseIdentity {
+    /// Of the HelmRelease itself.
+    pub name: String,
+    pub storage_namespace: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
