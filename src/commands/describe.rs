@@ -8,38 +8,42 @@ use crate::words;
 pub fn release(options: &Options) -> Result<CheckedChart> {
     let session = Session::new(options)?;
     let targets = Targets::find(&session)?.present;
-    let target = match targets.as_slice() {
-        [target] => target,
-        several => only_changed(&session, several)?,
+    let [target] = targets.as_slice() else {
+        return only_changed(&session, &targets);
     };
     let pair = ChartPair::find(&session, target)?;
     let Some(released) = pair.with_earlier_baseline()? else {
         return CheckedChart::new(&session, &pair);
     };
-    if pair.report_if_unchanged()?.is_none() {
-        let checked = CheckedChart::new(&session, &pair)?;
-        if checked.comparison.has_news() {
-            return Ok(checked);
-        }
+    match with_news(&session, &pair)? {
+        Some(checked) => Ok(checked),
+        None => CheckedChart::new(&session, &released),
     }
-    CheckedChart::new(&session, &released)
+}
+
+/// `None` if the chart's CRDs are those of its baseline.
+fn with_news(session: &Session, pair: &ChartPair) -> Result<Option<CheckedChart>> {
+    if pair.report_if_unchanged()?.is_some() {
+        return Ok(None);
+    }
+    let checked = CheckedChart::new(session, pair)?;
+    Ok(checked.comparison.has_news().then_some(checked))
 }
 
 /// Of several charts, the one whose CRDs have changed since its last release.
-fn only_changed<'a>(session: &Session, targets: &'a [Target]) -> Result<&'a Target> {
+fn only_changed(session: &Session, targets: &[Target]) -> Result<CheckedChart> {
     let mut changed = Vec::new();
+    let mut last = None;
     for target in targets {
-        let pair = ChartPair::find(session, target)?;
-        if pair.report_if_unchanged()?.is_none()
-            && CheckedChart::new(session, &pair)?.comparison.has_news()
-        {
+        if let Some(checked) = with_news(session, &ChartPair::find(session, target)?)? {
             changed.push(target);
+            last = Some(checked);
         }
     }
-    let candidates = match changed[..] {
-        [target] => return Ok(target),
-        [] => targets.iter().collect(),
-        _ => changed,
+    let candidates = match last {
+        Some(checked) if changed.len() == 1 => return Ok(checked),
+        Some(_) => changed,
+        None => targets.iter().collect(),
     };
     let paths = words::some_of(candidates.iter().map(|target| target.path()), 5);
     Err(Error::Usage(format!(
