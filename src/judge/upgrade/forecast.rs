@@ -14,7 +14,6 @@ use crate::judge::kubernetes::ServerHazard;
 use crate::remark::{Remark, RemarkId};
 use crate::report::{DeployerKind, Finding, Impact, Level, Outcome};
 
-#[derive(Default)]
 pub struct Forecast {
     pub outcome: Outcome,
     /// An error for each hazard that the deployer does not get past.
@@ -72,42 +71,45 @@ impl Forecast {
             .collect();
         ranked
             .sort_by_key(|&(hazard, outcome)| (!hazard.is_under_given_values(), Reverse(outcome)));
-        let mut forecast = Self {
+        let deleted = ranked
+            .iter()
+            .filter(|(hazard, outcome)| {
+                *outcome == Outcome::Deletes && hazard.is_under_given_values()
+            })
+            .filter_map(|(hazard, _)| hazard.crd());
+        Self {
             outcome: readings
                 .iter()
                 .map(|&(deployer, settings)| together(hazards.iter().copied(), deployer, settings))
                 .max()
                 .unwrap_or_default(),
+            findings: findings(&ranked, operator, may_replace),
+            deleted: deleted.map(Into::into).collect(),
             remarks: Vec::from_iter(assumption(&hazards, deployment, has_large)),
-            ..Self::default()
-        };
-        for (hazard, outcome) in ranked {
-            let is_certain = hazard.is_under_given_values();
-            if outcome == Outcome::Deletes && is_certain {
-                forecast.deleted.extend(hazard.crd().map(Into::into));
-            }
-            let is_told = outcome > Outcome::Ok || is_worth_knowing(hazard, deployment.deployer);
-            let Some(finding) = operator
-                .finding(hazard, outcome, may_replace)
-                .filter(|_| is_told)
-            else {
-                continue;
-            };
-            let level = match outcome {
-                Outcome::Ok | Outcome::Orphaned => finding.level,
-                _ if is_certain => Level::Error,
-                _ => Level::Warning,
-            };
-            if forecast
-                .findings
-                .iter()
-                .all(|told| told.message != finding.message)
-            {
-                forecast.findings.push(finding.with_level(level));
-            }
         }
-        forecast
     }
+}
+
+/// Each message once.
+fn findings(ranked: &[(&Hazard, Outcome)], operator: &Operator, may_replace: bool) -> Vec<Finding> {
+    let mut findings: Vec<Finding> = Vec::new();
+    for &(hazard, outcome) in ranked {
+        if outcome == Outcome::Ok && !is_worth_knowing(hazard, operator.deployment.deployer) {
+            continue;
+        }
+        let Some(finding) = operator.finding(hazard, outcome, may_replace) else {
+            continue;
+        };
+        let level = match outcome {
+            Outcome::Ok | Outcome::Orphaned => finding.level,
+            _ if hazard.is_under_given_values() => Level::Error,
+            _ => Level::Warning,
+        };
+        if findings.iter().all(|told| told.message != finding.message) {
+            findings.push(finding.with_level(level));
+        }
+    }
+    findings
 }
 
 /// Each way in which the deployment may behave. The worst one counts.
