@@ -62,20 +62,20 @@ pub fn run(request: &ReviewRequest, reading: &Reading, progress: &dyn Progress) 
     };
     let is_asked =
         |path: &str| is_included(path) && paths.iter().any(|asked| below(path, asked).is_some());
-    let is_wanted = |pin: &&PinnedChart| {
+    let is_wanted = |pin: &PinnedChart| {
         is_included(&pin.chart.file) && (is_asked(&pin.chart.file) || is_asked(&pin.file))
     };
     let changed: Vec<&PinBump> = bumps
         .changed
         .iter()
-        .filter(|bump| is_wanted(&&bump.new))
+        .filter(|bump| is_wanted(&bump.new))
         .collect();
     let unread = bumps.unread.iter().filter(|file| is_asked(&file.path));
     let mut charts: Vec<ChartReport> = unread
         .map(|file| entry::of_unread_file(file, config, request.list))
         .collect();
-    let pins: Vec<&PinnedChart> = bumps.all.iter().filter(is_wanted).collect();
-    let removed: Vec<&PinnedChart> = bumps.removed.iter().filter(is_wanted).collect();
+    let pins = Vec::from_iter(bumps.all.iter().filter(|pin| is_wanted(pin)));
+    let removed = Vec::from_iter(bumps.removed.iter().filter(|pin| is_wanted(pin)));
     if pins.is_empty() && changed.is_empty() && removed.is_empty() && charts.is_empty() {
         return Err(Error::Usage(
             "found no pinned chart: no HelmRelease, Application, helmfile, helmCharts or chart with dependencies".into(),
@@ -110,7 +110,7 @@ pub fn run(request: &ReviewRequest, reading: &Reading, progress: &dyn Progress) 
         base.place,
         count(pins.len(), "pin")
     ));
-    let added: Vec<&PinnedChart> = bumps.added.iter().filter(is_wanted).collect();
+    let added = Vec::from_iter(bumps.added.iter().filter(|pin| is_wanted(pin)));
     Ok(Review {
         report: Report {
             if_empty,

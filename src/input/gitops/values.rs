@@ -34,10 +34,9 @@ pub struct PinValues {
 impl PinValues {
     /// Adds a mapping, or a string that holds one.
     pub fn add(&mut self, values: &Placed) {
-        if values.text().is_none() {
+        let Some(text) = values.text() else {
             return self.add_json(values.to_json());
-        }
-        let text = values.text().unwrap_or_default();
+        };
         let file = File::in_memory(format!("the values in {}", values.file), text.into());
         match values::read(&file) {
             Ok(json) => self.add_json(json),
