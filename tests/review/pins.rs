@@ -434,3 +434,25 @@ fn a_folder_belongs_to_the_application_set_whose_generator_finds_it() {
         ],
     );
 }
+
+#[test]
+fn a_chart_at_the_top_of_another_git_repository_is_not_this_one() {
+    let application = "apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: widgets}
+spec:
+  source: {repoURL: 'https://example.com/widgets.git', path: ., targetRevision: branch-§, helm: {releaseName: w}}
+";
+    let foreign = bumped(&[("a.yaml", application)]);
+    let report = review(&foreign, &[]).exits(2).json();
+    assert_eq!(report["charts"][0]["new_version"], "branch-2.0.0");
+    assert_eq!(report["charts"][0]["findings"][0]["rule"], "pin-unresolved");
+
+    let wrapper = format!(
+        "name: w\nversion: 1.0.0\ndependencies: [{{name: widgets, repository: '{URL}', version: §}}]\n"
+    );
+    assert_listed(
+        &[("a.yaml", application), ("Chart.yaml", &wrapper)],
+        &["widgets 1.0.0 2.0.0 Chart.yaml:3 argocd -/w"],
+    );
+}

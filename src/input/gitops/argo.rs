@@ -8,7 +8,8 @@ use super::pin::{PinFormat, PinnedChart, PinnedVersion, Rollout};
 use super::placed::Placed;
 use super::placeholder;
 use super::values::PinValues;
-use crate::input::source::{base_name, parent};
+use crate::input::source::{base_name, join, parent};
+use crate::version;
 
 /// An Application or an ApplicationSet in the build `root`.
 pub struct Application<'a> {
@@ -52,9 +53,7 @@ impl Application<'_> {
             } else if address.starts_with("oci://") {
                 PinnedVersion::in_registry(address, version, &source["repoURL"])
             } else if let Some(path) = source["path"].text().and_then(|path| resolve("", path)) {
-                if placeholder::is_unresolved(&path)
-                    || self.documents.checkout.folder(&path).is_some() && !is_release_tag(version)
-                {
+                if placeholder::is_unresolved(&path) || self.is_own_folder(source, &path) {
                     let rollout = self.rollout(source, Some(&path));
                     found.folders.push(DeployedFolder {
                         generated: self.generated_folders(&path),
@@ -88,6 +87,18 @@ impl Application<'_> {
                 is_deployer_assumed: false,
             });
         }
+    }
+
+    /// Another repository may have a folder of the same name. One's own is followed at a branch, and has a chart if
+    /// the source has settings for Helm.
+    fn is_own_folder(&self, source: &Placed, path: &str) -> bool {
+        let checkout = self.documents.checkout;
+        let Some(folder) = checkout.folder(path) else {
+            return false;
+        };
+        let revision = source["targetRevision"].text();
+        let has_chart = checkout.paths.contains(&join(&folder, "Chart.yaml"));
+        revision.and_then(version::parse).is_none() && (has_chart || source["helm"].is_null())
     }
 
     fn is_set(&self) -> bool {
@@ -237,11 +248,4 @@ impl Application<'_> {
         }
         values
     }
-}
-
-/// Another repository may have a folder of the same name. One's own is followed at a branch.
-fn is_release_tag(revision: &Placed) -> bool {
-    revision
-        .text()
-        .is_some_and(|text| crate::version::parse(text).is_some())
 }
