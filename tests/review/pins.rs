@@ -456,3 +456,32 @@ spec:
         &["widgets 1.0.0 2.0.0 Chart.yaml:3 argocd -/w"],
     );
 }
+
+#[test]
+fn a_source_that_a_template_writes_as_a_whole_is_named_and_watched() {
+    let included = "  source:\n    {{- include \"pinned\"\n      (dict \"chart\" \"widgets\") | nindent 4 }}\n";
+    let copied = "  sources: {{ toYaml .Values.sources | nindent 4 }}\n";
+    for (spec, file, text, code) in [
+        (included, "apps/versions", "vendor widgets: §\n", 2),
+        (included, "apps/versions", "vendor gadgets: §\n", 0),
+        (
+            copied,
+            "apps/values.yaml",
+            "sources: [{targetRevision: §}]\n",
+            2,
+        ),
+        (copied, "apps/values.yaml", "image: §\n", 0),
+    ] {
+        let application = format!(
+            "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {{name: shop}}\nspec:\n{spec}"
+        );
+        let repository = bumped(&[
+            ("apps/Chart.yaml", "name: apps\nversion: 1.0.0\n"),
+            ("apps/templates/a.yaml", &application),
+            (file, text),
+        ]);
+        let ran = review(&repository, &[]).exits(code);
+        let named = "so they can change unseen: shop (apps/templates/a.yaml)";
+        assert!(ran.stderr.contains(named), "{}", ran.stderr);
+    }
+}

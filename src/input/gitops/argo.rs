@@ -73,6 +73,8 @@ impl Application<'_> {
                 let why =
                     "the chart comes from a git repository, and is not published for `helm pull`";
                 PinnedVersion::new(name, Err(why.into()), version, &source["path"])
+            } else if let Some(chart) = self.of_template_action(source) {
+                chart
             } else {
                 continue;
             };
@@ -99,6 +101,31 @@ impl Application<'_> {
         let revision = source["targetRevision"].text();
         let has_chart = checkout.paths.contains(&join(&folder, "Chart.yaml"));
         revision.and_then(version::parse).is_none() && (has_chart || source["helm"].is_null())
+    }
+
+    /// For a source that a template writes as a whole. Its action stands for the version, and names what that reads.
+    fn of_template_action(&self, source: &Placed) -> Option<PinnedVersion> {
+        if source["repoURL"].text().is_some() {
+            return None;
+        }
+        let application = self.application();
+        let spec = &application["spec"];
+        let place = [source, &spec["sources"], spec]
+            .into_iter()
+            .find(|it| it.line > 0)?;
+        let action = placeholder::first_action(self.template()?, place.line)?;
+        Some(PinnedVersion::new(
+            application.name(),
+            Err("the Application's source is filled in by a template".into()),
+            &place.with_text(&action),
+            place,
+        ))
+    }
+
+    /// The text of its file, if that is a template.
+    fn template(&self) -> Option<&str> {
+        let file = self.documents.files.get(&*self.object.file)?;
+        file.template.as_deref()
     }
 
     fn is_set(&self) -> bool {
@@ -182,13 +209,8 @@ impl Application<'_> {
         let application = self.application();
         let spec = &application["spec"];
         let deployment = Deployment::of_application(spec, source);
-        let is_template = self
-            .documents
-            .files
-            .get(&*self.object.file)
-            .is_some_and(|file| file.template.is_some());
         // A template may add the option, or leave it out.
-        let is_open = is_template || !self.object["spec"]["templatePatch"].is_null();
+        let is_open = self.template().is_some() || !self.object["spec"]["templatePatch"].is_null();
         Rollout {
             name: release_name(application, source).into(),
             namespace: spec["destination"]["namespace"].text().map(Into::into),

@@ -28,6 +28,13 @@ pub fn has_action(text: &str) -> bool {
     ACTION.is_match(text)
 }
 
+/// The first action of `template` from the start of `line` on, on one line.
+pub fn first_action(template: &str, line: u32) -> Option<String> {
+    let lines = template.lines().skip((line as usize).saturating_sub(1));
+    let rest = Vec::from_iter(lines.map(str::trim)).join(" ");
+    Some(ACTION.find(&rest)?.as_str().into())
+}
+
 /// The keys that `text` may be filled in from: `[app, version]` for `{{ .Values.app.version | quote }}`.
 pub fn inputs(text: &str) -> Vec<Vec<String>> {
     /// What stands before the keys of a values file or a generator.
