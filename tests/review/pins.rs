@@ -485,3 +485,30 @@ fn a_source_that_a_template_writes_as_a_whole_is_named_and_watched() {
         assert!(ran.stderr.contains(named), "{}", ran.stderr);
     }
 }
+
+#[test]
+fn a_helm_release_in_a_chart_is_watched_through_the_values() {
+    let with_version = helm_release(URL, "{{ .Values.widgets.version }}", "");
+    let with_tag =
+        oci_repository("chart", "tag: '{{ .Values.widgets.version }}'") + "---\n" + OCI_RELEASE;
+    let with_whole_chart = "apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata: {name: widgets}
+spec:
+  chart:
+    {{- toYaml .Values.widgets | nindent 4 }}
+";
+    for template in [&*with_version, &with_tag, with_whole_chart] {
+        for (values, code) in [
+            ("widgets: {version: §}\n", 2),
+            ("gadgets: {version: §}\n", 0),
+        ] {
+            let repository = bumped(&[
+                ("apps/Chart.yaml", "name: apps\nversion: 1.0.0\n"),
+                ("apps/templates/a.yaml", template),
+                ("apps/values.yaml", values),
+            ]);
+            review(&repository, &[]).exits(code);
+        }
+    }
+}

@@ -113,19 +113,12 @@ impl Application<'_> {
         let place = [source, &spec["sources"], spec]
             .into_iter()
             .find(|it| it.line > 0)?;
-        let action = placeholder::first_action(self.template()?, place.line)?;
         Some(PinnedVersion::new(
             application.name(),
             Err("the Application's source is filled in by a template".into()),
-            &place.with_text(&action),
+            &self.documents.action_at(place)?,
             place,
         ))
-    }
-
-    /// The text of its file, if that is a template.
-    fn template(&self) -> Option<&str> {
-        let file = self.documents.files.get(&*self.object.file)?;
-        file.template.as_deref()
     }
 
     fn is_set(&self) -> bool {
@@ -210,7 +203,8 @@ impl Application<'_> {
         let spec = &application["spec"];
         let deployment = Deployment::of_application(spec, source);
         // A template may add the option, or leave it out.
-        let is_open = self.template().is_some() || !self.object["spec"]["templatePatch"].is_null();
+        let is_open = self.documents.template(&self.object.file).is_some()
+            || !self.object["spec"]["templatePatch"].is_null();
         Rollout {
             name: release_name(application, source).into(),
             namespace: spec["destination"]["namespace"].text().map(Into::into),

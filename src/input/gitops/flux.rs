@@ -1,9 +1,10 @@
 //! Flux's HelmRelease, in every API version.
 
 use super::catalog::{Catalog, ObjectReference};
-use super::checkout::{Checkout, resolve};
+use super::checkout::resolve;
 use super::deployed::{DeployedFolder, FoundPins};
 use super::deployment::Deployment;
+use super::documents::{Documents, chart_of_template};
 use super::pin::{HelmReleaseIdentity, PinFormat, PinnedChart, PinnedVersion, Rollout};
 use super::placed::Placed;
 use super::placeholder;
@@ -16,7 +17,7 @@ pub struct HelmRelease<'a> {
     pub object: &'a Placed,
     pub root: &'a str,
     pub catalog: &'a Catalog<'a>,
-    pub checkout: &'a Checkout,
+    pub documents: &'a Documents<'a>,
 }
 
 /// The name of the Helm release, and the namespace that it is rendered for.
@@ -38,6 +39,8 @@ impl<'a> HelmRelease<'a> {
         let mut template = &spec["chart"]["spec"];
         let chart = if self.is_of_helm_operator() {
             of_helm_operator(&spec["chart"])
+        } else if let Some(chart) = self.of_template_action() {
+            Some(chart)
         } else if reference.is_null() {
             self.of_template(self.object, template, found)
         } else {
@@ -57,12 +60,18 @@ impl<'a> HelmRelease<'a> {
         let Some(chart) = chart else {
             return;
         };
+        // The version may be written in the release or in its source, and either may be a chart's template.
+        let inputs = [&*self.object.file, &chart.file]
+            .into_iter()
+            .filter_map(|file| chart_of_template(self.documents.checkout, file))
+            .map(String::from)
+            .collect();
         let storage = spec["storageNamespace"].text().or(self.object.namespace());
         found.pins.push(PinnedChart {
             format: PinFormat::HelmRelease,
             root: self.root.into(),
             file: self.object.file.to_string(),
-            chart,
+            chart: chart.filled_from(inputs),
             release: self.rollout(template),
             is_off: false,
             helm_release: Some(HelmReleaseIdentity {
@@ -76,6 +85,24 @@ impl<'a> HelmRelease<'a> {
     /// Flux 1 ran Helm as it is.
     fn is_of_helm_operator(&self) -> bool {
         self.object.api().0 == "helm.fluxcd.io"
+    }
+
+    /// For a chart that a template writes as a whole. Its action stands for the version, and names what that reads.
+    fn of_template_action(&self) -> Option<PinnedVersion> {
+        let spec = &self.object["spec"];
+        let template = &spec["chart"]["spec"];
+        if !template["chart"].or(&spec["chartRef"]["name"]).is_null() {
+            return None;
+        }
+        let place = [template, &spec["chart"], &spec["chartRef"], spec]
+            .into_iter()
+            .find(|it| it.line > 0)?;
+        Some(PinnedVersion::new(
+            self.object.name(),
+            Err("the HelmRelease's chart is filled in by a template".into()),
+            &self.documents.action_at(place)?,
+            place,
+        ))
     }
 
     fn find(&self, from: &'a Placed, reference: &'a Placed) -> Result<&'a Placed, String> {
@@ -108,11 +135,15 @@ impl<'a> HelmRelease<'a> {
             ));
         }
         if let Some(path) = resolve("", name)
-            && self.checkout.paths.contains(&join(&path, "Chart.yaml"))
+            && self
+                .documents
+                .checkout
+                .paths
+                .contains(&join(&path, "Chart.yaml"))
         {
             let mut values = PinValues::default();
             for file in template["valuesFiles"].texts() {
-                values.add_file(self.checkout, file, resolve("", file));
+                values.add_file(self.documents.checkout, file, resolve("", file));
             }
             let rollout = self.rollout(&Placed::default());
             found.folders.push(DeployedFolder {

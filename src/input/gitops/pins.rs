@@ -22,7 +22,7 @@ pub fn all(documents: &Documents) -> Result<Vec<PinnedChart>> {
                     object,
                     root,
                     catalog: &catalog,
-                    checkout: documents.checkout,
+                    documents,
                 }
                 .add_to(&mut found),
                 ("argoproj.io", "Application" | "ApplicationSet") => Application {
