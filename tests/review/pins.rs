@@ -512,3 +512,22 @@ spec:
         }
     }
 }
+
+#[test]
+fn values_that_a_template_may_add_are_named() {
+    let more = "{{- toYaml .Values.more | nindent 8 }}";
+    let application = format!(
+        "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {{name: widgets}}\nspec:\n  source:
+    repoURL: '{URL}'\n    chart: widgets\n    targetRevision: §\n    helm:\n      valuesObject:\n        {more}\n"
+    );
+    let release = helm_release(URL, "§", &format!("values:\n    {more}"));
+    for template in [application, release] {
+        let repository = bumped(&[
+            ("apps/Chart.yaml", "name: apps\nversion: 1.0.0\n"),
+            ("apps/templates/a.yaml", &template),
+        ]);
+        review(&repository, &["--list"])
+            .exits(0)
+            .says("some values are not resolved: apps/templates/a.yaml is a template");
+    }
+}

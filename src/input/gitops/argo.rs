@@ -257,6 +257,7 @@ impl Application<'_> {
                 parameter["name"].text().unwrap_or_default()
             ));
         }
+        values.name_template(self.documents, &self.object.file);
         if self.is_set() {
             values.name_placeholders(placeholder::has_action);
         } else {

@@ -281,17 +281,7 @@ impl<'a> Helmfile<'a> {
         if !release["valuesTemplate"].is_null() || !release["setTemplate"].is_null() {
             values.leave_out("valuesTemplate and setTemplate are templates");
         }
-        if self
-            .file
-            .template
-            .as_deref()
-            .is_some_and(placeholder::has_structural_action)
-        {
-            values.leave_out(format!(
-                "{} is a template, whose conditions and loops are not run",
-                self.path
-            ));
-        }
+        values.name_template(self.documents, self.path);
         // `ref+` is a secret that helmfile looks up.
         values.name_placeholders(|text| placeholder::has_mask(text) || text.starts_with("ref+"));
         values

@@ -4,7 +4,7 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use super::checkout::Checkout;
-use super::documents::is_template_name;
+use super::documents::{Documents, is_template_name};
 use super::placed::Placed;
 use super::placeholder;
 use crate::error::{Error, Result};
@@ -120,6 +120,16 @@ impl PinValues {
     fn leave_out_file(&mut self, name: &str, why: &str, content: &[u8]) {
         self.leave_out(format!("{name} {why}"));
         self.unread.push(Sha256::digest(content).to_vec());
+    }
+
+    /// Names the file that declares the release, if it is a template that can add or leave out values.
+    pub fn name_template(&mut self, documents: &Documents, path: &str) {
+        let template = documents.template(path);
+        if template.is_some_and(placeholder::has_structural_action) {
+            self.leave_out(format!(
+                "{path} is a template, whose conditions and loops are not run"
+            ));
+        }
     }
 
     /// Names each value that is encrypted, or that the deployer fills in.
