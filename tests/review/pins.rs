@@ -493,7 +493,10 @@ fn a_helm_release_in_a_chart_is_watched_through_the_values() {
         oci_repository("chart", "tag: '{{ .Values.widgets.version }}'") + "---\n" + OCI_RELEASE;
     let with_whole_chart = "apiVersion: helm.toolkit.fluxcd.io/v2
 kind: HelmRelease
-metadata: {name: widgets}
+metadata:
+  name: widgets
+  labels: {{- include \"labels\" . | nindent 4 }}
+    tier: top
 spec:
   chart:
     {{- toYaml .Values.widgets | nindent 4 }}

@@ -8,6 +8,9 @@ fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the pattern is valid")
 }
 
+/// The function with which a template prints lines below the one that it stands in.
+const NEW_LINES: &str = "nindent";
+
 /// `$${NAME}` is Flux's way to write the text itself.
 static VARIABLE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?:^|[^$])\$\{([A-Za-z_][A-Za-z0-9_]*)[^}]*\}"));
@@ -18,6 +21,8 @@ static MASK: LazyLock<Regex> = LazyLock::new(|| pattern("«([0-9a-f]*)»"));
 static OPERAND: LazyLock<Regex> = LazyLock::new(|| pattern(r#""([\w-]+)"|\$?\.?[A-Za-z_][\w.]*"#));
 static ONLY_MASKS: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?m)^[ \t]*(?:«[^»\n]*»[ \t]*)+\r?$"));
+static MASKED_VALUE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^(([ -]*)[^\s«]+:) +(«[0-9a-f]*»)\s*$"));
 
 /// The name of the first of Flux's variables in `text`.
 pub fn variable(text: &str) -> Option<&str> {
@@ -79,7 +84,7 @@ pub fn has_mask(text: &str) -> bool {
     MASK.is_match(text)
 }
 
-/// A template as YAML, line for line. Each action becomes `«HEX»`, and a line of nothing but actions becomes empty.
+/// A template as YAML, line for line. Each action becomes `«HEX»`, and one that only adds lines is left out.
 pub fn masked(template: &str) -> String {
     let mask = |found: &Captures| {
         let action = &found[0];
@@ -89,16 +94,35 @@ pub fn masked(template: &str) -> String {
             "\n".repeat(action.matches('\n').count())
         )
     };
-    ONLY_MASKS
-        .replace_all(&ACTION.replace_all(template, mask), "")
-        .into_owned()
+    let masked = ACTION.replace_all(template, mask);
+    without_leading_entries(&ONLY_MASKS.replace_all(&masked, ""))
 }
 
-/// Whether a template has a line of nothing but actions, which can add or leave out whole parts.
+/// In `labels: {{ ... | nindent 4 }}` above more labels, the action prints the first entries and is no value.
+fn without_leading_entries(masked: &str) -> String {
+    let mut lines = Vec::new();
+    let mut next = "";
+    for line in masked.split('\n').rev() {
+        let key = MASKED_VALUE.captures(line).filter(|found| {
+            let below = next.get(found[2].len()..).unwrap_or_default();
+            let is_inside = next.starts_with(&" ".repeat(found[2].len()))
+                && (below.starts_with(' ') || below.starts_with("- "));
+            is_inside && unmasked(&found[3]).contains(NEW_LINES)
+        });
+        lines.push(key.map_or(line, |found| &line[..found[1].len()]));
+        if !line.trim().is_empty() && !line.trim_start().starts_with('#') {
+            next = line;
+        }
+    }
+    lines.reverse();
+    lines.join("\n")
+}
+
+/// Whether a template has actions that can add or leave out whole parts.
 pub fn has_structural_action(template: &str) -> bool {
     template
         .lines()
-        .any(|line| line.trim_start().starts_with("{{"))
+        .any(|line| line.trim_start().starts_with("{{") || line.contains(NEW_LINES))
 }
 
 /// Masked text as users know it.
@@ -124,6 +148,24 @@ mod tests {
         let masked = masked("{{- if .on }}\na: {{ .b | default \"c\" }}\n  {{ end\n}}\n");
         assert!(!masked.contains(['{', '"']), "{masked}");
         assert_eq!(unmasked(&masked), "\na: {{ .b | default \"c\" }}\n\n\n");
+    }
+
+    #[test]
+    fn an_action_above_more_entries_is_no_value() {
+        for (template, is_kept) in [
+            ("a: <x | nindent 2>\n  b: 1\n", false),
+            ("a: <x | nindent 2>\r\n<if y>\r\n# c\r\n  b: 1\r\n", false),
+            ("- a: <x | nindent 2>\n  - b\n", false),
+            ("- a: <x | nindent 4>\n  b: 1\n", true),
+            ("- a: <x | nindent 4>\n- b: 1\n", true),
+            ("a: <x | nindent 2>\nb: 1\n", true),
+            ("a: <x>\n  continued\n", true),
+        ] {
+            let masked = masked(&template.replace('<', "{{").replace('>', "}}"));
+            assert_eq!(has_mask(&masked), is_kept, "{template}");
+            assert_eq!(masked.lines().count(), template.lines().count());
+            crate::yaml::objects("a.yaml", &masked).unwrap();
+        }
     }
 
     #[test]
