@@ -534,3 +534,16 @@ fn values_that_a_template_may_add_are_named() {
             .says("some values are not resolved: apps/templates/a.yaml is a template");
     }
 }
+
+#[test]
+fn a_release_that_cannot_be_read_is_named_though_its_file_has_not_changed() {
+    let broken = helm_release(URL, "1.0.0", "values: {{ .a }}: {{ .b }}: c");
+    let repository = bumped(&[
+        ("apps/Chart.yaml", "name: apps\nversion: 1.0.0\n"),
+        ("apps/templates/a.yaml", &broken),
+        ("b.yaml", &application(URL, "§", "", "")),
+    ]);
+    let ran = review(&repository, &["--list"]).exits(0);
+    let named = "cannot be read, so a version in them can change unseen: apps/templates/a.yaml\n";
+    assert!(ran.stderr.ends_with(named), "{}", ran.stderr);
+}

@@ -111,6 +111,7 @@ pub fn run(request: &ReviewRequest, reading: &Reading, progress: &dyn Progress) 
         count(pins.len(), "pin")
     ));
     let added = Vec::from_iter(bumps.added.iter().filter(|pin| is_wanted(pin)));
+    let unread = Vec::from_iter(bumps.unread_unchanged.iter().filter(|path| is_asked(path)));
     Ok(Review {
         report: Report {
             if_empty,
@@ -120,7 +121,7 @@ pub fn run(request: &ReviewRequest, reading: &Reading, progress: &dyn Progress) 
             ),
             ..Report::new(charts)
         },
-        asides: asides(&pins, &added),
+        asides: asides(&pins, &added, &unread),
     })
 }
 
@@ -193,7 +194,7 @@ fn remotes<'a>(bumps: &[&'a PinBump]) -> Vec<&'a Remote> {
     remotes
 }
 
-fn asides(all: &[&PinnedChart], added: &[&PinnedChart]) -> Vec<String> {
+fn asides(all: &[&PinnedChart], added: &[&PinnedChart], unread: &[&String]) -> Vec<String> {
     let is_unresolved = |pin: &&PinnedChart| matches!(pin.chart.origin, ChartOrigin::Unresolved(_));
     let unresolved: Vec<&PinnedChart> = all.iter().copied().filter(is_unresolved).collect();
     let lines = [
@@ -202,6 +203,10 @@ fn asides(all: &[&PinnedChart], added: &[&PinnedChart]) -> Vec<String> {
             &unresolved,
             "not pinned to one published release, so they can change unseen",
         ),
+        (!unread.is_empty()).then(|| {
+            let files = some_of(unread, 3);
+            format!("cannot be read, so a version in them can change unseen: {files}")
+        }),
     ];
     lines.into_iter().flatten().collect()
 }

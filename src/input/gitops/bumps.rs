@@ -27,6 +27,8 @@ pub struct Bumps {
     pub changed: Vec<PinBump>,
     /// Files that have changed, and whose pins cannot be read.
     pub unread: Vec<UnreadFile>,
+    /// The other files whose pins cannot be read. A version in them may come from a file that has changed.
+    pub unread_unchanged: Vec<String>,
     /// Every pin of the work tree.
     pub all: Vec<PinnedChart>,
     /// The pins that only the work tree has, and those that only the base has.
@@ -152,6 +154,7 @@ impl Bumps {
         changed.sort_by_key(|bump| (bump.new.chart.file.clone(), bump.new.chart.line));
         Ok(Self {
             changed,
+            unread_unchanged: unread_unchanged(&new_documents, &unread),
             unread,
             added,
             removed,
@@ -209,6 +212,20 @@ fn unread_files(checkouts: &Checkouts, old: &Documents, new: &Documents) -> Vec<
         }
     }
     unread
+}
+
+fn unread_unchanged(documents: &Documents, reported: &[UnreadFile]) -> Vec<String> {
+    let is_unread = |(path, file): &(&String, &ParsedFile)| {
+        file.objects.is_err()
+            && reported.iter().all(|other| other.path != **path)
+            && may_hold_pin(file, &text_of(documents.checkout, path))
+    };
+    let files = documents.with_role(FileRole::Manifests);
+    let files = files.chain(documents.with_role(FileRole::Helmfile));
+    files
+        .filter(is_unread)
+        .map(|(path, _)| path.clone())
+        .collect()
 }
 
 /// `text` is empty for a file that cannot be opened.
