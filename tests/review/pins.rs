@@ -501,7 +501,23 @@ spec:
   chart:
     {{- toYaml .Values.widgets | nindent 4 }}
 ";
-    for template in [&*with_version, &with_tag, with_whole_chart] {
+    let with_whole_ref = with_tag.replace(
+        "{tag: '{{ .Values.widgets.version }}'}",
+        "\n    {{- toYaml .Values.widgets | nindent 4 }}",
+    );
+    let from_git = helm_release(URL, "1.0.0", "")
+        .replace("HelmRepository", "GitRepository")
+        .replace(
+            "spec: {url:",
+            "spec:\n  ref: {{ toYaml .Values.widgets | nindent 4 }}\n  secretRef: {name:",
+        );
+    for template in [
+        &*with_version,
+        &with_tag,
+        with_whole_chart,
+        &with_whole_ref,
+        &from_git,
+    ] {
         for (values, code) in [
             ("widgets: {version: §}\n", 2),
             ("gadgets: {version: §}\n", 0),

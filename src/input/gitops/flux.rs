@@ -49,7 +49,9 @@ impl<'a> HelmRelease<'a> {
                     template = &source["spec"];
                     self.of_template(source, template, found)
                 }
-                Ok(source) if source.kind() == "OCIRepository" => Some(of_oci_repository(source)),
+                Ok(source) if source.kind() == "OCIRepository" => {
+                    Some(self.of_oci_repository(source))
+                }
                 Ok(source) => Some(unresolved(
                     reference,
                     format!("the chart comes from a {}", source.kind()),
@@ -156,13 +158,8 @@ impl<'a> HelmRelease<'a> {
             });
             return None;
         }
-        let revision = source.map_or(&template["version"], |source| {
-            let revision = &source["spec"]["ref"];
-            ["commit", "name", "semver", "tag"]
-                .iter()
-                .map(|key| &revision[key])
-                .find(|it| !it.is_null())
-                .unwrap_or(&revision["branch"])
+        let revision = source.map_or(template["version"].clone(), |source| {
+            self.revision(source, &["commit", "name", "semver", "tag", "branch"])
         });
         let why = format!(
             "the chart comes from a {}, and is not published for `helm pull`",
@@ -171,9 +168,36 @@ impl<'a> HelmRelease<'a> {
         Some(PinnedVersion::new(
             name,
             Err(why),
-            revision,
+            &revision,
             &template["chart"],
         ))
+    }
+
+    fn of_oci_repository(&self, source: &Placed) -> PinnedVersion {
+        let spec = &source["spec"];
+        let address = spec["url"].text().unwrap_or_default();
+        let revision = self.revision(source, &["digest", "semver", "tag"]);
+        let pulled = PinnedVersion::in_registry(address, &revision, &spec["url"]);
+        let tag = &spec["ref"]["tag"];
+        if spec["ref"]["digest"].is_null() || tag.is_null() {
+            return pulled;
+        }
+        // The digest decides what is pulled, and the tag beside it is what people read.
+        PinnedVersion {
+            origin: pulled.origin,
+            ..PinnedVersion::in_registry(address, tag, tag)
+        }
+    }
+
+    /// The first of `keys` that the `ref` of a source has, or else the action with which a template writes it.
+    fn revision(&self, source: &Placed, keys: &[&str]) -> Placed {
+        let reference = &source["spec"]["ref"];
+        let mut values = keys.iter().map(|key| &reference[key]);
+        match values.find(|it| !it.is_null()) {
+            Some(value) => value.clone(),
+            None if reference.line > 0 => self.documents.action_at(reference).unwrap_or_default(),
+            None => Placed::default(),
+        }
     }
 
     fn rollout(&self, template: &Placed) -> Rollout {
@@ -242,21 +266,6 @@ fn of_helm_operator(chart: &Placed) -> Option<PinnedVersion> {
         chart["version"].or(&chart["ref"]),
         chart,
     ))
-}
-
-fn of_oci_repository(source: &Placed) -> PinnedVersion {
-    let spec = &source["spec"];
-    let address = spec["url"].text().unwrap_or_default();
-    let [digest, range, tag] = ["digest", "semver", "tag"].map(|key| &spec["ref"][key]);
-    let pulled = PinnedVersion::in_registry(address, digest.or(range).or(tag), &spec["url"]);
-    if digest.is_null() || tag.is_null() {
-        return pulled;
-    }
-    // The digest decides what is pulled, and the tag beside it is what people read.
-    PinnedVersion {
-        origin: pulled.origin,
-        ..PinnedVersion::in_registry(address, tag, tag)
-    }
 }
 
 fn unresolved(reference: &Placed, why: String) -> PinnedVersion {
