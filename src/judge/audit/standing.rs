@@ -60,8 +60,9 @@ pub fn migration_may_erase(crd: &Crd, version: &str, kube: Option<KubeVersion>) 
     let (Some(from), Some(to)) = (crd.version(version), crd.storage_version()) else {
         return true;
     };
+    // Only a look at the objects shows what a webhook loses.
     if crd.webhook.is_some() {
-        return false;
+        return true;
     }
     let with_schema_of = |source: &Version| Crd {
         versions: vec![Version {
@@ -79,4 +80,33 @@ pub fn migration_may_erase(crd: &Crd, version: &str, kube: Option<KubeVersion>) 
     changes
         .iter()
         .any(|change| matches!(change.rule, Rule::FieldRemoved | Rule::UnknownFieldsPruned))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_migration_is_safe_only_with_every_field_kept_and_no_webhook() {
+        let webhook = "{strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {url: 'https://example.com'}}}";
+        for (stored_field, conversion, may_erase) in [
+            ("size", "{strategy: None}", false),
+            ("width", "{strategy: None}", true),
+            ("size", webhook, true),
+        ] {
+            let version = |name: &str, storage: bool, field: &str| {
+                let schema = format!("{{type: object, properties: {{{field}: {{type: string}}}}}}");
+                format!(
+                    "{{name: {name}, served: true, storage: {storage}, schema: {{openAPIV3Schema: {schema}}}}}"
+                )
+            };
+            let text = format!(
+                "spec: {{conversion: {conversion}, versions: [{}, {}]}}",
+                version("v1", false, stored_field),
+                version("v2", true, "size")
+            );
+            let (crd, _) = Crd::read(crate::yaml::first_document("a.yaml", &text).unwrap());
+            assert_eq!(migration_may_erase(&crd, "v1", None), may_erase, "{text}");
+        }
+    }
 }
