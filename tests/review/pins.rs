@@ -563,3 +563,19 @@ fn a_release_that_cannot_be_read_is_named_though_its_file_has_not_changed() {
     let named = "cannot be read, so a version in them can change unseen: apps/templates/a.yaml\n";
     assert!(ran.stderr.ends_with(named), "{}", ran.stderr);
 }
+
+#[test]
+fn a_values_file_that_comes_to_replace_the_defaults_is_a_change() {
+    let with = |key: &str| {
+        helm_release(URL, "1.0.0", "")
+            .replace("      version:", &format!("      {key}\n      version:"))
+    };
+    let repository = Sandbox::repository();
+    repository.write("a.yaml", with("valuesFile: ha.yaml"));
+    repository.commit("Deploy");
+    repository.write("a.yaml", with("valuesFiles: [ha.yaml]"));
+    assert_eq!(
+        entries(&review(&repository, &["--list"]).exits(0).json()),
+        ["widgets 1.0.0 1.0.0 a.yaml:9 flux shop/widgets"]
+    );
+}

@@ -220,6 +220,7 @@ impl PartialEq for PinValues {
         self.merged == other.merged
             && self.settings == other.settings
             && self.chart_files == other.chart_files
+            && self.replaces_defaults == other.replaces_defaults
             && self.unread == other.unread
             && self.unresolved == other.unresolved
             && fault(self) == fault(other)
