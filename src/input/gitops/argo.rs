@@ -100,7 +100,8 @@ impl Application<'_> {
         };
         let revision = source["targetRevision"].text();
         let has_chart = checkout.paths.contains(&join(&folder, "Chart.yaml"));
-        revision.and_then(version::parse).is_none() && (has_chart || source["helm"].is_null())
+        let has_settings = source["helm"].entries().next().is_some();
+        revision.and_then(version::parse).is_none() && (has_chart || !has_settings)
     }
 
     /// For a source that a template writes as a whole. Its action stands for the version, and names what that reads.
