@@ -461,6 +461,10 @@ spec:
 fn a_source_that_a_template_writes_as_a_whole_is_named_and_watched() {
     let included = "  source:\n    {{- include \"pinned\"\n      (dict \"chart\" \"widgets\") | nindent 4 }}\n";
     let copied = "  sources: {{ toYaml .Values.sources | nindent 4 }}\n";
+    let guarded = "  {{- with .Values.source }}\n  source:\n    repoURL: https://example.com\n    {{- toYaml . | nindent 4 }}\n  {{- end }}\n";
+    let partly = "  source: {{- include \"usual\" . | nindent 4 }}\n    targetRevision: §\n";
+    let with_secret =
+        "  source: {{ include \"a\" (dict \"at\" \"§\" \"password\" \"hunter2\") }}\n";
     for (spec, file, text, code) in [
         (included, "apps/versions", "vendor widgets: §\n", 2),
         (included, "apps/versions", "vendor gadgets: §\n", 0),
@@ -471,6 +475,20 @@ fn a_source_that_a_template_writes_as_a_whole_is_named_and_watched() {
             2,
         ),
         (copied, "apps/values.yaml", "image: §\n", 0),
+        (
+            guarded,
+            "apps/values.yaml",
+            "source:\n  targetRevision: §\n",
+            2,
+        ),
+        (
+            guarded,
+            "apps/values.yaml",
+            "source:\n  image: {tag: §}\n",
+            0,
+        ),
+        (partly, "apps/values.yaml", "", 2),
+        (with_secret, "apps/values.yaml", "", 2),
     ] {
         let application = format!(
             "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {{name: shop}}\nspec:\n{spec}"
@@ -481,6 +499,7 @@ fn a_source_that_a_template_writes_as_a_whole_is_named_and_watched() {
             (file, text),
         ]);
         let ran = review(&repository, &[]).exits(code);
+        assert!(!ran.stdout.contains("hunter2"), "{}", ran.stdout);
         let named = "so they can change unseen: shop (apps/templates/a.yaml)";
         assert!(ran.stderr.contains(named), "{}", ran.stderr);
     }
@@ -511,16 +530,18 @@ spec:
             "spec: {url:",
             "spec:\n  ref: {{ toYaml .Values.widgets | nindent 4 }}\n  secretRef: {name:",
         );
-    for template in [
-        &*with_version,
-        &with_tag,
-        with_whole_chart,
-        &with_whole_ref,
-        &from_git,
+    // Where no line has the version, nothing tells whose version a key is.
+    for (template, for_gadgets) in [
+        (&*with_version, 0),
+        (&with_tag, 0),
+        (with_whole_chart, 2),
+        (&with_whole_ref, 2),
+        (&from_git, 2),
     ] {
         for (values, code) in [
             ("widgets: {version: §}\n", 2),
-            ("gadgets: {version: §}\n", 0),
+            ("gadgets: {version: §}\n", for_gadgets),
+            ("widgets:\n  image: §\n", 0),
         ] {
             let repository = bumped(&[
                 ("apps/Chart.yaml", "name: apps\nversion: 1.0.0\n"),

@@ -34,7 +34,11 @@ pub fn release_name<'a>(application: &'a Placed, source: &'a Placed) -> &'a str 
 
 impl Application<'_> {
     pub fn add_to(&self, found: &mut FoundPins) {
-        for source in sources(&self.application()["spec"]) {
+        let sources = sources(&self.application()["spec"]);
+        if let Some((chart, source)) = self.of_unwritten_source(sources) {
+            return found.pins.push(self.pin(chart, source));
+        }
+        for source in sources {
             let address = source["repoURL"].text().unwrap_or_default();
             let version = &source["targetRevision"];
             let chart = if let Some(name) = source["chart"].text() {
@@ -73,21 +77,25 @@ impl Application<'_> {
                 let why =
                     "the chart comes from a git repository, and is not published for `helm pull`";
                 PinnedVersion::new(name, Err(why.into()), version, &source["path"])
-            } else if let Some(chart) = self.of_template_action(source) {
-                chart
             } else {
                 continue;
             };
-            found.pins.push(PinnedChart {
-                format: PinFormat::Application,
-                root: self.root.into(),
-                file: self.object.file.to_string(),
-                chart: chart.filled_from(self.inputs()),
-                release: self.rollout(source, None),
-                is_off: false,
-                helm_release: None,
-                is_deployer_assumed: false,
-            });
+            found.pins.push(self.pin(chart, source));
+        }
+    }
+
+    fn pin(&self, chart: PinnedVersion, source: &Placed) -> PinnedChart {
+        PinnedChart {
+            format: PinFormat::Application,
+            root: self.root.into(),
+            file: self.object.file.to_string(),
+            chart: chart
+                .or_watching(self.documents, &["targetRevision", "version"])
+                .filled_from(self.inputs()),
+            release: self.rollout(source, None),
+            is_off: false,
+            helm_release: None,
+            is_deployer_assumed: false,
         }
     }
 
@@ -104,22 +112,33 @@ impl Application<'_> {
         revision.and_then(version::parse).is_none() && (has_chart || !has_settings)
     }
 
-    /// For a source that a template writes as a whole. Its action stands for the version, and names what that reads.
-    fn of_template_action(&self, source: &Placed) -> Option<PinnedVersion> {
-        if source["repoURL"].text().is_some() {
+    /// For a template in which no source says what it deploys, since an action adds that.
+    fn of_unwritten_source<'a>(
+        &'a self,
+        sources: &'a [Placed],
+    ) -> Option<(PinnedVersion, &'a Placed)> {
+        self.documents.template(&self.object.file)?;
+        let is_written = |source: &Placed| {
+            let address = source["repoURL"].text().unwrap_or_default();
+            !source["chart"].or(&source["path"]).is_null() || address.starts_with("oci://")
+        };
+        if sources.iter().any(is_written) {
             return None;
         }
         let application = self.application();
         let spec = &application["spec"];
+        let source = &spec["source"];
         let place = [source, &spec["sources"], spec]
             .into_iter()
             .find(|it| it.line > 0)?;
-        Some(PinnedVersion::new(
+        let why = "the Application's source is filled in by a template";
+        let chart = PinnedVersion::new(
             application.name(),
-            Err("the Application's source is filled in by a template".into()),
-            &self.documents.action_at(place)?,
+            Err(why.into()),
+            &source["targetRevision"],
             place,
-        ))
+        );
+        Some((chart, source))
     }
 
     fn is_set(&self) -> bool {

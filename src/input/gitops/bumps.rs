@@ -132,6 +132,7 @@ impl Bumps {
         for (old, new) in pairs.into_iter().chain(switched_off) {
             let version_differs = old.chart.version != new.chart.version
                 || old.chart.origin != new.chart.origin && !both_unresolved(&old, &new)
+                || old.chart.unwritten != new.chart.unwritten
                 || inputs::differ(&new, checkouts, &pin_files);
             let differs = version_differs
                 || old.release.values != new.release.values

@@ -95,12 +95,6 @@ impl<'a> Documents<'a> {
         self.files.get(path)?.template.as_deref()
     }
 
-    /// For a key whose value a template writes as a whole, the action that does so.
-    pub fn action_at(&self, key: &Placed) -> Option<Placed> {
-        let action = placeholder::first_action(self.template(&key.file)?, key.line)?;
-        Some(key.with_text(&action))
-    }
-
     /// The objects of any file that another names. `None` if there is no such file.
     pub fn read(&self, path: &str) -> Result<Option<Vec<Placed>>> {
         if let Some(parsed) = self.files.get(path) {

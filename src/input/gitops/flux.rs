@@ -12,6 +12,9 @@ use super::values::PinValues;
 use crate::input::source::join;
 use crate::report::DeployerKind;
 
+/// The keys under which values are likely to have the revision of a source.
+const REVISION_KEYS: [&str; 5] = ["tag", "semver", "commit", "digest", "version"];
+
 /// A HelmRelease in the build `root`.
 pub struct HelmRelease<'a> {
     pub object: &'a Placed,
@@ -39,7 +42,7 @@ impl<'a> HelmRelease<'a> {
         let mut template = &spec["chart"]["spec"];
         let chart = if self.is_of_helm_operator() {
             of_helm_operator(&spec["chart"])
-        } else if let Some(chart) = self.of_template_action() {
+        } else if let Some(chart) = self.of_unwritten_chart() {
             Some(chart)
         } else if reference.is_null() {
             self.of_template(self.object, template, found)
@@ -50,7 +53,7 @@ impl<'a> HelmRelease<'a> {
                     self.of_template(source, template, found)
                 }
                 Ok(source) if source.kind() == "OCIRepository" => {
-                    Some(self.of_oci_repository(source))
+                    Some(of_oci_repository(source).or_watching(self.documents, &REVISION_KEYS))
                 }
                 Ok(source) => Some(unresolved(
                     reference,
@@ -73,7 +76,9 @@ impl<'a> HelmRelease<'a> {
             format: PinFormat::HelmRelease,
             root: self.root.into(),
             file: self.object.file.to_string(),
-            chart: chart.filled_from(inputs),
+            chart: chart
+                .or_watching(self.documents, &["version"])
+                .filled_from(inputs),
             release: self.rollout(template),
             is_off: false,
             helm_release: Some(HelmReleaseIdentity {
@@ -89,8 +94,9 @@ impl<'a> HelmRelease<'a> {
         self.object.api().0 == "helm.fluxcd.io"
     }
 
-    /// For a chart that a template writes as a whole. Its action stands for the version, and names what that reads.
-    fn of_template_action(&self) -> Option<PinnedVersion> {
+    /// For a template that names no chart, since an action adds that.
+    fn of_unwritten_chart(&self) -> Option<PinnedVersion> {
+        self.documents.template(&self.object.file)?;
         let spec = &self.object["spec"];
         let template = &spec["chart"]["spec"];
         if !template["chart"].or(&spec["chartRef"]["name"]).is_null() {
@@ -102,7 +108,7 @@ impl<'a> HelmRelease<'a> {
         Some(PinnedVersion::new(
             self.object.name(),
             Err("the HelmRelease's chart is filled in by a template".into()),
-            &self.documents.action_at(place)?,
+            &template["version"],
             place,
         ))
     }
@@ -158,46 +164,15 @@ impl<'a> HelmRelease<'a> {
             });
             return None;
         }
-        let revision = source.map_or(template["version"].clone(), |source| {
-            self.revision(source, &["commit", "name", "semver", "tag", "branch"])
+        let revision = source.map_or(&template["version"], |source| {
+            revision(source, &["commit", "name", "semver", "tag", "branch"])
         });
         let why = format!(
             "the chart comes from a {}, and is not published for `helm pull`",
             reference.kind()
         );
-        Some(PinnedVersion::new(
-            name,
-            Err(why),
-            &revision,
-            &template["chart"],
-        ))
-    }
-
-    fn of_oci_repository(&self, source: &Placed) -> PinnedVersion {
-        let spec = &source["spec"];
-        let address = spec["url"].text().unwrap_or_default();
-        let revision = self.revision(source, &["digest", "semver", "tag"]);
-        let pulled = PinnedVersion::in_registry(address, &revision, &spec["url"]);
-        let tag = &spec["ref"]["tag"];
-        if spec["ref"]["digest"].is_null() || tag.is_null() {
-            return pulled;
-        }
-        // The digest decides what is pulled, and the tag beside it is what people read.
-        PinnedVersion {
-            origin: pulled.origin,
-            ..PinnedVersion::in_registry(address, tag, tag)
-        }
-    }
-
-    /// The first of `keys` that the `ref` of a source has, or else the action with which a template writes it.
-    fn revision(&self, source: &Placed, keys: &[&str]) -> Placed {
-        let reference = &source["spec"]["ref"];
-        let mut values = keys.iter().map(|key| &reference[key]);
-        match values.find(|it| !it.is_null()) {
-            Some(value) => value.clone(),
-            None if reference.line > 0 => self.documents.action_at(reference).unwrap_or_default(),
-            None => Placed::default(),
-        }
+        let chart = PinnedVersion::new(name, Err(why), revision, &template["chart"]);
+        Some(chart.or_watching(self.documents, &REVISION_KEYS))
     }
 
     fn rollout(&self, template: &Placed) -> Rollout {
@@ -266,6 +241,29 @@ fn of_helm_operator(chart: &Placed) -> Option<PinnedVersion> {
         chart["version"].or(&chart["ref"]),
         chart,
     ))
+}
+
+fn of_oci_repository(source: &Placed) -> PinnedVersion {
+    let spec = &source["spec"];
+    let address = spec["url"].text().unwrap_or_default();
+    let revision = revision(source, &["digest", "semver", "tag"]);
+    let pulled = PinnedVersion::in_registry(address, revision, &spec["url"]);
+    let tag = &spec["ref"]["tag"];
+    if spec["ref"]["digest"].is_null() || tag.is_null() {
+        return pulled;
+    }
+    // The digest decides what is pulled, and the tag beside it is what people read.
+    PinnedVersion {
+        origin: pulled.origin,
+        ..PinnedVersion::in_registry(address, tag, tag)
+    }
+}
+
+/// The first of `keys` that the `ref` of a source has.
+fn revision<'a>(source: &'a Placed, keys: &[&str]) -> &'a Placed {
+    let reference = &source["spec"]["ref"];
+    let values = keys.iter().map(|key| &reference[key]);
+    values.reduce(Placed::or).unwrap_or(reference)
 }
 
 fn unresolved(reference: &Placed, why: String) -> PinnedVersion {

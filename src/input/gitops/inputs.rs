@@ -12,6 +12,12 @@ use crate::yaml::Json;
 /// Whether a key that the version reads has changed, in a file where that is not some other pin's.
 pub fn differ(pin: &PinnedChart, checkouts: &Checkouts, pin_files: &BTreeSet<&str>) -> bool {
     let chains = placeholder::inputs(&pin.chart.version);
+    let mut keys = Vec::new();
+    if let Some(unwritten) = &pin.chart.unwritten {
+        keys.extend(unwritten.keys);
+        // A helper may look the version up under the name that it is given.
+        keys.extend(placeholder::quoted_words(&unwritten.action));
+    }
     // A variable of Flux can be set anywhere.
     let is_variable = placeholder::variable(&pin.chart.version).is_some();
     let may_hold_input = |path: &&String| {
@@ -31,12 +37,15 @@ pub fn differ(pin: &PinnedChart, checkouts: &Checkouts, pin_files: &BTreeSet<&st
         is_set_on_a_line
             || values_at(&checkouts.old, path, chain) != values_at(&checkouts.new, path, chain)
     };
-    !chains.is_empty()
-        && checkouts
-            .changed
-            .iter()
-            .filter(may_hold_input)
-            .any(|path| chains.iter().any(|chain| differs(path, chain)))
+    let has_new_input = |path: &String| {
+        chains.iter().any(|chain| differs(path, chain))
+            || !keys.is_empty() && keyed_lines_differ(checkouts, path, &keys)
+    };
+    checkouts
+        .changed
+        .iter()
+        .filter(may_hold_input)
+        .any(has_new_input)
 }
 
 /// What a chain of keys leads to, wherever in the file it starts.

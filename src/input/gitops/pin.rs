@@ -1,6 +1,7 @@
 //! One release whose chart and version a repository names.
 
 use super::deployment::Deployment;
+use super::documents::Documents;
 use super::placed::Placed;
 use super::placeholder;
 use super::values::PinValues;
@@ -10,6 +11,8 @@ use crate::input::source::remote::{Remote, without_credentials};
 
 /// Addresses come from the repository, so none may start a plugin of Helm that clones or runs what it is given.
 const SCHEMES: [&str; 5] = ["https://", "http://", "oci://", "s3://", "gs://"];
+/// What a pin with no version means.
+const ANY_VERSION: &str = "*";
 
 #[derive(Debug, Clone)]
 pub struct PinnedChart {
@@ -65,6 +68,16 @@ pub struct PinnedVersion {
     pub origin: ChartOrigin,
     /// The files and folders from which a template or a generator may fill the version in.
     pub filled_from: Vec<String>,
+    pub unwritten: Option<UnwrittenVersion>,
+}
+
+/// A template has no line with the version, so its actions may add one.
+#[derive(Debug, Clone, PartialEq)]
+pub struct UnwrittenVersion {
+    /// The first action from the place of the version on. It may hold a secret.
+    pub action: String,
+    /// The keys under which its values are likely to have the version.
+    pub keys: &'static [&'static str],
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -82,12 +95,13 @@ impl PinnedVersion {
         version: &Placed,
         holder: &Placed,
     ) -> Self {
-        let spelled = version.spelled().unwrap_or("*".into());
+        let spelled = version.spelled().unwrap_or(ANY_VERSION.into());
         let origin = address.and_then(|address| remote(name, address, &spelled));
         let place = version.or(holder);
         Self {
             name: base_name(&placeholder::unmasked(name)).into(),
             filled_from: Vec::new(),
+            unwritten: None,
             version: placeholder::unmasked(&spelled),
             file: place.file.to_string(),
             line: place.line,
@@ -100,6 +114,19 @@ impl PinnedVersion {
         let address = address.trim_end_matches('/');
         let (place, name) = address.rsplit_once('/').unwrap_or_default();
         Self::new(name, Ok(place), version, holder)
+    }
+
+    /// If it is in a template and has no version, `keys` are watched in place of one.
+    pub fn or_watching(self, documents: &Documents, keys: &'static [&'static str]) -> Self {
+        if self.version != ANY_VERSION || self.unwritten.is_some() {
+            return self;
+        }
+        let template = documents.template(&self.file);
+        let action = template.and_then(|text| placeholder::first_action(text, self.line));
+        Self {
+            unwritten: action.map(|action| UnwrittenVersion { action, keys }),
+            ..self
+        }
     }
 
     pub fn filled_from(self, places: Vec<String>) -> Self {

@@ -65,6 +65,12 @@ pub fn inputs(text: &str) -> Vec<Vec<String>> {
     chains
 }
 
+/// The plain words in quotes: `[chart, widgets]` for `{{ include "a.b" (dict "chart" "widgets") }}`.
+pub fn quoted_words(action: &str) -> impl Iterator<Item = &str> {
+    let operands = OPERAND.captures_iter(action);
+    operands.filter_map(|operand| Some(operand.get(1)?.as_str()))
+}
+
 pub fn is_encrypted(text: &str) -> bool {
     text.starts_with("ENC[")
 }
