@@ -600,3 +600,23 @@ fn a_values_file_that_comes_to_replace_the_defaults_is_a_change() {
         ["widgets 1.0.0 1.0.0 a.yaml:9 flux shop/widgets"]
     );
 }
+
+#[test]
+fn the_versions_of_a_chart_of_releases_count_only_where_a_pin_reads_them() {
+    for (version, chart, code) in [
+        ("{{ .Values.version }}", "version: §", 0),
+        ("{{ .Chart.Version }}", "version: §", 2),
+        ("{{ $.Chart.AppVersion }}", "version: §", 0),
+        (
+            "{{ $.Chart.AppVersion }}",
+            "version: 1.0.0\nappVersion: §",
+            2,
+        ),
+    ] {
+        let repository = bumped(&[
+            ("apps/Chart.yaml", &format!("name: apps\n{chart}\n")),
+            ("apps/templates/a.yaml", &helm_release(URL, version, "")),
+        ]);
+        review(&repository, &[]).exits(code);
+    }
+}

@@ -6,7 +6,7 @@ use super::checkout::{Checkout, Checkouts};
 use super::pin::PinnedChart;
 use super::placed::Placed;
 use super::placeholder;
-use crate::input::source::below;
+use crate::input::source::{base_name, below};
 use crate::yaml::Json;
 
 /// Whether a key that the version reads has changed, in a file where that is not some other pin's.
@@ -20,16 +20,14 @@ pub fn differ(pin: &PinnedChart, checkouts: &Checkouts, pin_files: &BTreeSet<&st
     }
     // A variable of Flux can be set anywhere.
     let is_variable = placeholder::variable(&pin.chart.version).is_some();
-    let may_hold_input = |path: &&String| {
-        let is_of_other_pin = **path != pin.chart.file
-            && (pin_files.contains(path.as_str()) || path.ends_with(".lock"));
-        is_variable
-            || !is_of_other_pin
-                && pin
-                    .chart
-                    .filled_from
-                    .iter()
-                    .any(|place| below(path, place).is_some())
+    let is_near = |path: &str| {
+        let mut places = pin.chart.filled_from.iter();
+        places.any(|place| below(path, place).is_some())
+    };
+    let may_hold_input = |path: &str| {
+        let is_of_other_pin =
+            path != pin.chart.file && (pin_files.contains(path) || path.ends_with(".lock"));
+        is_variable || !is_of_other_pin && is_near(path)
     };
     let differs = |path: &String, chain: &Vec<String>| {
         let is_set_on_a_line =
@@ -41,11 +39,23 @@ pub fn differ(pin: &PinnedChart, checkouts: &Checkouts, pin_files: &BTreeSet<&st
         chains.iter().any(|chain| differs(path, chain))
             || !keys.is_empty() && keyed_lines_differ(checkouts, path, &keys)
     };
-    checkouts
-        .changed
-        .iter()
-        .filter(may_hold_input)
-        .any(has_new_input)
+    let of_chart = Vec::from_iter(chains.iter().filter_map(|chain| key_of_chart(chain)));
+    checkouts.changed.iter().any(|path| {
+        if base_name(path) == "Chart.yaml" {
+            !of_chart.is_empty() && is_near(path) && keyed_lines_differ(checkouts, path, &of_chart)
+        } else {
+            may_hold_input(path) && has_new_input(path)
+        }
+    })
+}
+
+/// The key of `Chart.yaml` behind `.Chart.Version` or `.Chart.AppVersion`.
+fn key_of_chart(chain: &[String]) -> Option<&'static str> {
+    match chain.join(".").as_str() {
+        "Chart.Version" => Some("version"),
+        "Chart.AppVersion" => Some("appVersion"),
+        _ => None,
+    }
 }
 
 /// What a chain of keys leads to, wherever in the file it starts.
