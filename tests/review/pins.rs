@@ -570,6 +570,14 @@ fn values_that_a_template_may_add_are_named() {
             .exits(0)
             .says("some values are not resolved: apps/templates/a.yaml is a template");
     }
+    let release = helm_release(URL, "§", "values: {a: 1}");
+    let guarded = format!("{{{{- if .Values.on }}}}\n{release}{{{{- end }}}}\n");
+    let repository = bumped(&[
+        ("apps/Chart.yaml", "name: apps\nversion: 1.0.0\n"),
+        ("apps/templates/a.yaml", &guarded),
+    ]);
+    let report = review(&repository, &["--list"]).exits(0).json();
+    assert_eq!(report["charts"][0]["remarks"], serde_json::json!([]));
 }
 
 #[test]

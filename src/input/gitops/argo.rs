@@ -277,7 +277,7 @@ impl Application<'_> {
                 parameter["name"].text().unwrap_or_default()
             ));
         }
-        values.name_template(self.documents, &self.object.file);
+        values.name_template(self.documents, &self.object.file, self.object["spec"].line);
         if self.is_set() {
             values.name_placeholders(placeholder::has_action);
         } else {

@@ -188,7 +188,7 @@ impl<'a> HelmRelease<'a> {
             self.add_values_from(entry, &mut values);
         }
         values.add(&spec["values"]);
-        values.name_template(self.documents, &self.object.file);
+        values.name_template(self.documents, &self.object.file, spec.line);
         values.name_placeholders(|text| {
             placeholder::variable(text).is_some() || placeholder::has_mask(text)
         });

@@ -281,7 +281,7 @@ impl<'a> Helmfile<'a> {
         if !release["valuesTemplate"].is_null() || !release["setTemplate"].is_null() {
             values.leave_out("valuesTemplate and setTemplate are templates");
         }
-        values.name_template(self.documents, self.path);
+        values.name_template(self.documents, self.path, 0);
         // `ref+` is a secret that helmfile looks up.
         values.name_placeholders(|text| placeholder::has_mask(text) || text.starts_with("ref+"));
         values

@@ -124,11 +124,11 @@ fn without_leading_entries(masked: &str) -> String {
     lines.join("\n")
 }
 
-/// Whether a template has actions that can add or leave out whole parts.
-pub fn has_structural_action(template: &str) -> bool {
-    template
-        .lines()
-        .any(|line| line.trim_start().starts_with("{{") || line.contains(NEW_LINES))
+/// Whether a template has actions after its first `lines` that can add or leave out whole parts.
+pub fn has_structural_action(template: &str, lines: u32) -> bool {
+    let is_end = |line: &str| line.trim_matches(['{', '}', '-', ' ']) == "end";
+    let mut rest = template.lines().skip(lines as usize).map(str::trim);
+    rest.any(|line| line.starts_with("{{") && !is_end(line) || line.contains(NEW_LINES))
 }
 
 /// Masked text as users know it.

@@ -122,10 +122,10 @@ impl PinValues {
         self.unread.push(Sha256::digest(content).to_vec());
     }
 
-    /// Names the file that declares the release, if it is a template that can add or leave out values.
-    pub fn name_template(&mut self, documents: &Documents, path: &str) {
+    /// Names the file that declares the release, if it is a template that can add or leave out values below `line`.
+    pub fn name_template(&mut self, documents: &Documents, path: &str, line: u32) {
         let template = documents.template(path);
-        if template.is_some_and(placeholder::has_structural_action) {
+        if template.is_some_and(|text| placeholder::has_structural_action(text, line)) {
             self.leave_out(format!(
                 "{path} is a template, whose conditions and loops are not run"
             ));
