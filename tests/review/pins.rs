@@ -591,6 +591,9 @@ fn a_release_that_cannot_be_read_is_named_though_its_file_has_not_changed() {
     let ran = review(&repository, &["--list"]).exits(0);
     let named = "cannot be read, so a version in them can change unseen: apps/templates/a.yaml\n";
     assert!(ran.stderr.ends_with(named), "{}", ran.stderr);
+    review(&repository, &["--list", "apps"])
+        .exits(2)
+        .says("found no pinned chart: apps/templates/a.yaml cannot be read");
 }
 
 #[test]

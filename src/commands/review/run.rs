@@ -76,10 +76,14 @@ pub fn run(request: &ReviewRequest, reading: &Reading, progress: &dyn Progress) 
         .collect();
     let pins = Vec::from_iter(bumps.all.iter().filter(|pin| is_wanted(pin)));
     let removed = Vec::from_iter(bumps.removed.iter().filter(|pin| is_wanted(pin)));
+    let unread = Vec::from_iter(bumps.unread_unchanged.iter().filter(|path| is_asked(path)));
     if pins.is_empty() && changed.is_empty() && removed.is_empty() && charts.is_empty() {
-        return Err(Error::Usage(
-            "found no pinned chart: no HelmRelease, Application, helmfile, helmCharts or chart with dependencies".into(),
-        ));
+        let why = if unread.is_empty() {
+            "no HelmRelease, Application, helmfile, helmCharts or chart with dependencies".into()
+        } else {
+            format!("{} cannot be read", some_of(&unread, 3))
+        };
+        return Err(Error::Usage(format!("found no pinned chart: {why}")));
     }
 
     let reviewer = Reviewer {
@@ -111,7 +115,6 @@ pub fn run(request: &ReviewRequest, reading: &Reading, progress: &dyn Progress) 
         count(pins.len(), "pin")
     ));
     let added = Vec::from_iter(bumps.added.iter().filter(|pin| is_wanted(pin)));
-    let unread = Vec::from_iter(bumps.unread_unchanged.iter().filter(|path| is_asked(path)));
     Ok(Review {
         report: Report {
             if_empty,
