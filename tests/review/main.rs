@@ -10,6 +10,7 @@ mod objects;
 mod outcomes;
 mod pins;
 mod reports;
+mod templates;
 
 use common::{Ran, Run, Sandbox, assert_current, crd, project};
 use serde_json::Value;
