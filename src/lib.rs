@@ -12,6 +12,7 @@ mod escape;
 mod input;
 mod judge;
 mod limits;
+mod model;
 mod output;
 mod remark;
 mod report;

@@ -6,10 +6,11 @@ use rayon::prelude::*;
 
 use super::progress::Progress;
 use crate::error::{Error, Result};
-use crate::input::chart::Metadata;
-use crate::input::cluster::{Cluster, Crds, ListedRelease, ReleaseList, SnapshotRequest};
+use crate::input::cluster::{Cluster, ListedRelease, ReleaseList, SnapshotRequest};
 use crate::input::tools::kubectl::Address;
 use crate::judge::audit::{self, AuditedRelease, ReleaseFacts};
+use crate::model::chart::Metadata;
+use crate::model::cluster::Crds;
 use crate::report::{ChartReport, CrdEntry, Finding, Purpose, ReleaseName, Report};
 use crate::schema::KubeVersion;
 

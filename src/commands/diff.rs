@@ -3,9 +3,9 @@
 use super::excerpts::{self, Quotable};
 use super::reading::Reading;
 use crate::error::{Error, Result};
-use crate::input::chart::{Chart, Contents, SizeLimit, crds_dir};
-use crate::input::gitops::Manifests;
-use crate::input::render::{self, Inventory, RenderSettings, Scope};
+use crate::input::chart::{Chart, SizeLimit, crds_dir};
+use crate::input::gitops::manifests;
+use crate::input::render::{self, RenderSettings, Scope};
 use crate::input::repo::dependencies::Loaded;
 use crate::input::source::remote::without_credentials;
 use crate::input::source::{self, Entry, File, Opener, Source, archive};
@@ -13,6 +13,8 @@ use crate::judge::Evaluation;
 use crate::judge::chart_diff::VersionLabels;
 use crate::judge::manifest_objects::{self, CrdFate};
 use crate::judge::upgrade::Hazard;
+use crate::model::chart::Contents;
+use crate::model::inventory::Inventory;
 use crate::remark::{Remark, RemarkId};
 use crate::report::excerpt::Excerpts;
 use crate::report::{ChartReport, CrdEntry, Finding, Impact, Purpose, Report};
@@ -30,7 +32,7 @@ pub struct DiffRequest<'a> {
 
 pub fn run(request: &DiffRequest, reading: &Reading) -> Result<Report> {
     let (old_entry, new_entry) = open(&reading.opener, request)?;
-    let manifests = Manifests::given(&reading.opener, request.objects)?;
+    let manifests = manifests::given(&reading.opener, request.objects)?;
     let old = load(&old_entry, reading)?;
     let new = load(&new_entry, reading)?;
     let old_chart = old.as_ref().map(|old| &old.chart);

@@ -8,8 +8,8 @@ use super::upgrade::drift::{self, Drift};
 use super::upgrade::{self, Deployer, Hazard, Plan, ReleaseHazard, Upgrade, remedy};
 use super::{kubernetes, validity};
 use crate::error::Result;
-use crate::input::cluster::{DryRun, Records};
-use crate::input::render::Inventory;
+use crate::model::cluster::{DryRun, Records};
+use crate::model::inventory::Inventory;
 use crate::remark::Remark;
 use crate::report::{Change, CrdEntry, Outcome, PlainUpgrade};
 

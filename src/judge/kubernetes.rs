@@ -3,9 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::input::chart::VersionRange;
-use crate::input::chart::{Form, Shipped};
-use crate::input::render::{Inventory, RenderSettings};
+use crate::model::chart::{Form, Shipped, VersionRange};
+use crate::model::inventory::{DEFAULT_KUBE_VERSION, Inventory};
 use crate::report::{Finding, Level};
 use crate::rules::Rule;
 use crate::schema::KubeVersion;
@@ -278,7 +277,7 @@ impl Floor {
             }
             TooOld::Unstated => {
                 // A chart that promises nothing is taken to be for the version that charts are rendered for.
-                let assumed = KubeVersion::parse(RenderSettings::default().kube_version_for_helm());
+                let assumed = KubeVersion::parse(DEFAULT_KUBE_VERSION);
                 let is_refused = self.requirement.feature.is_missing_on(assumed);
                 let level = if is_refused {
                     Level::Warning

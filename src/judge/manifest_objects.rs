@@ -6,8 +6,10 @@ use rayon::prelude::*;
 
 use super::live_objects::Hurt;
 use super::upgrade::Upgrade;
-use crate::input::chart::Contents;
-use crate::input::gitops::{self, Manifests, Placed};
+use crate::model::chart::Contents;
+use crate::model::manifests::{Manifests, UnreadManifest};
+use crate::model::placed::Placed;
+use crate::model::substitution::is_substituted;
 use crate::remark::{Remark, RemarkId};
 use crate::report::{Effect, Finding, HurtObject, Impact, Level};
 use crate::rules::Rule;
@@ -246,7 +248,7 @@ fn harms(
 /// Whether the server sees another value than the file has. For a whole object, any value inside it counts.
 fn is_filled_in_later(value: &Json) -> bool {
     match value {
-        Json::String(text) => gitops::is_substituted(text),
+        Json::String(text) => is_substituted(text),
         Json::Array(items) => items.iter().any(is_filled_in_later),
         Json::Object(entries) => entries.values().any(is_filled_in_later),
         _ => false,
@@ -257,7 +259,7 @@ fn is_filled_in_later(value: &Json) -> bool {
 fn unread(fate: &CrdFate, manifests: &Manifests) -> Vec<Finding> {
     let crd = fate.crd();
     let files = manifests.unread.iter().filter(|file| file.may_hold(crd));
-    let finding = |file: &gitops::UnreadManifest| {
+    let finding = |file: &UnreadManifest| {
         let finding = match &file.error {
             Some(error) => Finding::new(
                 Rule::ObjectsUnread,

@@ -3,8 +3,8 @@
 use super::chart_diff::{self, VersionLabels};
 use super::upgrade::place_of;
 use crate::error::Result;
-use crate::input::chart::{Contents, Form, Shipped};
-use crate::input::repo::dependencies::UnreadDependency;
+use crate::model::chart::{Contents, Form, Shipped};
+use crate::model::inventory::UnreadDependency;
 use crate::report::{Finding, Impact};
 use crate::rules::Rule;
 use crate::words::some_of;

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use rayon::prelude::*;
 
 use super::chart_diff::CrdPair;
-use crate::input::chart::{Form, Operation, Shipped};
-use crate::input::render::Inventory;
+use crate::model::chart::{Form, Operation, Shipped};
+use crate::model::inventory::Inventory;
 use crate::report::{Delivery, Finding, Level};
 use crate::rules::Rule;
 use crate::schema::KubeVersion;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::escape::{terminal, yaml_scalar};
-use crate::input::repo::config::ignore::Ignore;
+use crate::model::config::ignore::Ignore;
 use crate::report::Delivery;
 use crate::words::{all_of, count, some_of};
 

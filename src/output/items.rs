@@ -6,7 +6,7 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use super::{fold, relevance, sentences};
-use crate::input::source::join;
+use crate::model::paths::join;
 use crate::report::{Change, ChartReport, Finding, HurtObject, Impact, Level, Purpose, Report};
 use crate::rules::Rule;
 use crate::yaml::Json;

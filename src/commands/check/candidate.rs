@@ -7,11 +7,13 @@ use super::session::Session;
 use super::targets::Target;
 use crate::commands::reading::parse_version;
 use crate::error::Result;
-use crate::input::chart::Metadata;
+use crate::input::chart::read_metadata;
 use crate::input::repo::branch::Branch;
-use crate::input::repo::config::Config;
 use crate::input::repo::tags::ReleaseTags;
 use crate::input::source::{self, ChartFiles, Entry, Folder};
+use crate::model::chart::Metadata;
+use crate::model::config::Config;
+use crate::model::paths::is_manifest;
 use crate::version::Version;
 
 #[derive(Debug, Clone)]
@@ -34,7 +36,7 @@ pub struct GitHistory {
 impl Candidate {
     pub fn open(session: &Session, target: &Target) -> Result<Self> {
         let files = source::chart_files(&target.entry)?;
-        let metadata = Metadata::read(&files.loaded, &files.path)?;
+        let metadata = read_metadata(&files.loaded, &files.path)?;
         Ok(Self {
             target: target.clone(),
             version: parse_version(&metadata.version)?,
@@ -81,7 +83,7 @@ impl Candidate {
         // What `.helmignore` hides may be a CRD that a Job downloads, and a `file://` dependency lives elsewhere.
         Ok(
             source::same_files(&other.loaded, &self.files.loaded, |_| true)?
-                && source::same_files(&other.ignored, &self.files.ignored, source::is_manifest)?
+                && source::same_files(&other.ignored, &self.files.ignored, is_manifest)?
                 && !self
                     .metadata
                     .dependencies

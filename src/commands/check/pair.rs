@@ -8,13 +8,14 @@ use super::targets::Target;
 use super::{against, sources};
 use crate::commands::reading::parse_version;
 use crate::error::{Error, Result};
-use crate::input::chart::Metadata;
+use crate::input::chart::read_metadata;
 use crate::input::repo::baseline::{Baseline, BaselineSearch};
 use crate::input::repo::branch::{Branch, Standing};
 use crate::input::repo::crd_sources::{self, Sourcing};
 use crate::input::repo::locate::ChartHeader;
 use crate::input::repo::tags::{self, Numbering};
-use crate::input::source::{self, Entry, Folder, below};
+use crate::input::source::{self, Entry, Folder};
+use crate::model::paths::below;
 use crate::remark::{Remark, RemarkId};
 use crate::report::{BumpVerdict, ChartReport, NotesVerdict, PlainUpgrade};
 use crate::version::{self, Bump, Version};
@@ -271,7 +272,7 @@ fn with_versions(
         Entry::Folder(folder) => ChartHeader::read(folder)?.and_then(|header| header.version),
         Entry::File(_) => {
             let files = source::chart_files(entry)?;
-            version::parse(&Metadata::read(&files.loaded, &files.path)?.version)
+            version::parse(&read_metadata(&files.loaded, &files.path)?.version)
         }
     };
     // Two charts with different versions, each set by hand, are taken at their word.

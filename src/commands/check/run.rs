@@ -10,9 +10,9 @@ use super::targets::{Target, Targets};
 use crate::commands::pool;
 use crate::commands::progress::Progress;
 use crate::error::Result;
-use crate::input::repo::config::ignore::Ignore;
 use crate::input::repo::project::Project;
 use crate::judge::policy;
+use crate::model::config::ignore::Ignore;
 use crate::report::{ChartReport, Finding, Report};
 use crate::rules::Rule;
 

@@ -4,12 +4,12 @@ use super::candidate::{Candidate, GitHistory};
 use super::pair::ChartPair;
 use crate::commands::reading::parse_version;
 use crate::error::Result;
-use crate::input::repo::config::presets::Preset;
-use crate::input::repo::config::{ReleaseMode, Versioning};
 use crate::input::repo::release_mode::PastChanges;
 use crate::input::repo::versioning as past_versions;
 use crate::judge::Comparison;
 use crate::judge::policy::Timing;
+use crate::model::config::presets::Preset;
+use crate::model::config::{ReleaseMode, Versioning};
 use crate::remark::{Remark, RemarkId};
 use crate::version::Version;
 

@@ -8,10 +8,10 @@ use super::options::Options;
 use crate::commands::reading::{Reading, ReadingFlags};
 use crate::error::Result;
 use crate::input::repo::branch::Branch;
-use crate::input::repo::config::Config;
-use crate::input::repo::config::presets::Preset;
 use crate::input::repo::project::Project;
 use crate::input::source::Folder;
+use crate::model::config::Config;
+use crate::model::config::presets::Preset;
 use crate::sync::lock;
 
 pub struct Session<'a> {

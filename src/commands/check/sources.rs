@@ -4,15 +4,18 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::candidate::Candidate;
 use crate::error::Result;
-use crate::input::chart::{Chart, Contents, Packaging, Shipped, crds_dir};
-use crate::input::render::{self, Elsewhere, RenderSettings};
+use crate::input::chart::{Chart, Packaging, crds_dir};
+use crate::input::render::{self, RenderSettings};
 use crate::input::repo::branch::Branch;
-use crate::input::repo::config::{Config, CrdDelivery};
 use crate::input::repo::crd_sources::{AddedCrds, CrdSource, SourceSearch, Sourcing};
 use crate::input::repo::survey::Survey;
 use crate::input::source::{ChartFiles, Folder, crd_names};
 use crate::judge::Comparison;
 use crate::judge::source_drift::{self, SourceDrift};
+use crate::model::chart::{Contents, Shipped};
+use crate::model::config::{Config, CrdDelivery};
+use crate::model::inventory::Elsewhere;
+use crate::model::paths::is_in_crds_dir;
 use crate::remark::{Remark, RemarkId};
 use crate::report::Delivery;
 use crate::words;
@@ -93,7 +96,7 @@ pub fn packagings(old: Option<&Chart>, sourcing: &Sourcing, config: &Config) -> 
 fn own_delivery(chart: &Chart) -> Result<Option<CrdDelivery>> {
     for (path, file) in &chart.files.loaded {
         if !crd_names::in_file(path, file)?.is_empty() {
-            return Ok(Some(if crds_dir::is_in_crds_dir(path) {
+            return Ok(Some(if is_in_crds_dir(path) {
                 CrdDelivery::CrdsDir
             } else {
                 CrdDelivery::Template

@@ -10,8 +10,9 @@ use crate::input::repo::branch::Branch;
 use crate::input::repo::discover;
 use crate::input::repo::locate::{ChartHeader, ChartLocator};
 use crate::input::repo::project::Project;
-use crate::input::source::{Entry, Folder, Source, base_name, join};
+use crate::input::source::{Entry, Folder, Source};
 use crate::judge::policy;
+use crate::model::paths::{base_name, join};
 use crate::report::{ChartReport, Finding};
 use crate::rules::Rule;
 

@@ -5,9 +5,10 @@ use crate::commands::check::ChartPair;
 use crate::commands::reading::parse_version;
 use crate::error::Result;
 use crate::escape::shell_word;
-use crate::input::chart::{Dependency, Metadata, VersionRange};
+use crate::input::chart::read_metadata;
 use crate::input::repo::discover;
 use crate::input::source::{Folder, Tree};
+use crate::model::chart::{Dependency, VersionRange};
 use crate::output::edit::chart_yaml;
 
 /// A chart whose `Chart.yaml` gets a new version.
@@ -49,7 +50,7 @@ fn follow_in(folder: &Folder, bumped: &Bumped, edits: &mut Vec<FileEdit>) -> Res
                 .map(|found| (file.to_owned(), found)),
         );
     }
-    let Ok(metadata) = Metadata::read(&files, &folder.name()) else {
+    let Ok(metadata) = read_metadata(&files, &folder.name()) else {
         return Ok(Vec::new());
     };
     let Some(file) = files.get("requirements.yaml").or(files.get("Chart.yaml")) else {

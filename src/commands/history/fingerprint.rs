@@ -6,13 +6,15 @@ use std::sync::Mutex;
 use super::past::ChartPast;
 use crate::commands::check;
 use crate::error::Result;
-use crate::input::chart::{Chart, Dependency, Packaging, values};
+use crate::input::chart::{Chart, Packaging, values};
 use crate::input::render::{RenderSettings, fingerprint};
 use crate::input::repo::crd_sources::Sourcing;
 use crate::input::repo::dependencies::{self, Loader};
 use crate::input::repo::locate::ChartHeader;
 use crate::input::source::Folder;
 use crate::input::source::git::ObjectId;
+use crate::model;
+use crate::model::chart::Dependency;
 use crate::report::Delivery;
 use crate::sync::lock;
 
@@ -126,7 +128,7 @@ fn switches(chart: &Chart, dependency: &Dependency) -> Result<String> {
     let conditions = dependency.conditions.iter().map(String::as_str);
     let paths = conditions.chain([dependency.key(), "global", "tags"]);
     let values: Vec<String> = paths
-        .map(|path| format!("{path}={}", values::at(&defaults, path)))
+        .map(|path| format!("{path}={}", model::values::at(&defaults, path)))
         .collect();
     Ok([values, dependency.tags.clone()].concat().join("\n"))
 }

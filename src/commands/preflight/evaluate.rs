@@ -3,13 +3,13 @@
 use crate::error::{Error, Result};
 use crate::input::chart::Chart;
 use crate::input::chart::values::Overrides;
-use crate::input::cluster::{
-    Cluster, Crds, DryRun, DryRunRequest, InstalledRelease, SnapshotRequest,
-};
-use crate::input::render::{self, Inventory, RenderSettings, Scope};
+use crate::input::cluster::{Cluster, DryRunRequest, SnapshotRequest};
+use crate::input::render::{self, RenderSettings, Scope};
 use crate::input::source::File;
 use crate::judge::Evaluation;
 use crate::judge::chart_diff::VersionLabels;
+use crate::model::cluster::{Crds, DryRun, InstalledRelease};
+use crate::model::inventory::Inventory;
 use crate::remark::{Remark, RemarkId};
 use crate::yaml::Json;
 

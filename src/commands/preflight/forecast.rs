@@ -2,9 +2,9 @@
 
 use std::cmp::Ordering;
 
-use crate::input::gitops::Deployment;
 use crate::judge::Comparison;
 use crate::judge::upgrade::{self, Forecast, Operator, Upgrade};
+use crate::model::deployment::Deployment;
 use crate::remark::{Remark, RemarkId};
 use crate::report::{DeployerKind, Finding, Outcome};
 use crate::rules::Rule;

@@ -9,14 +9,15 @@ use crate::commands::reading::Reading;
 use crate::error::{Error, Result};
 use crate::input::chart::Chart;
 use crate::input::chart::values::{error_without_values, without_values};
-use crate::input::cluster::{Cluster, InstalledRelease};
-use crate::input::gitops::Manifests;
+use crate::input::cluster::Cluster;
+use crate::input::gitops::manifests;
 use crate::input::render::Scope;
 use crate::input::tools::kubectl::Address;
 use crate::judge::Comparison;
 use crate::judge::live_objects::{self, Census, CensusResult};
 use crate::judge::manifest_objects::{self, CrdFate};
 use crate::judge::upgrade::Upgrade;
+use crate::model::cluster::InstalledRelease;
 use crate::remark::{Remark, RemarkId};
 use crate::report::excerpt::Excerpts;
 use crate::report::{Change, ChartReport, DeployerKind, Purpose, Report};
@@ -69,7 +70,7 @@ pub fn run(
         (None, DeployerKind::Argocd) => &chart.metadata.name,
         (None, _) => return Err(Error::Usage("name the release with --release".into())),
     };
-    let manifests = Manifests::given(&reading.opener, request.objects)?;
+    let manifests = manifests::given(&reading.opener, request.objects)?;
     let Located {
         cluster,
         namespace,

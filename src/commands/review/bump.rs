@@ -8,17 +8,19 @@ use super::{entry, script, stopover};
 use crate::commands::excerpts::{self, Quotable};
 use crate::commands::reading::Reading;
 use crate::error::{Error, Result};
-use crate::input::gitops::{
-    Bumps, Checkouts, Deployment, Downloads, Manifests, PinBump, PinnedChart, ReviewBase,
-};
-use crate::input::render::{Inventory, RenderSettings};
-use crate::input::repo::config::Config;
+use crate::input::gitops::manifests;
+use crate::input::gitops::{Bumps, Checkouts, Downloads, PinBump, PinnedChart, ReviewBase};
+use crate::input::render::RenderSettings;
 use crate::input::source::remote::Remote;
 use crate::judge::Evaluation;
 use crate::judge::chart_diff::VersionLabels;
 use crate::judge::manifest_objects::{self, CrdFate, TriedManifests};
 use crate::judge::policy::with_levels;
 use crate::judge::upgrade::{Forecast, Operator};
+use crate::model::config::Config;
+use crate::model::deployment::Deployment;
+use crate::model::inventory::Inventory;
+use crate::model::manifests::Manifests;
 use crate::remark::{Remark, RemarkId};
 use crate::report::excerpt::Excerpts;
 use crate::report::{ChartReport, DeployerKind, Finding, Impact, Level, Outcome, Purpose};
@@ -200,7 +202,7 @@ impl Reviewer<'_> {
 
     fn try_objects(&self, fates: &[CrdFate], settings: &RenderSettings) -> TriedManifests {
         let groups: BTreeSet<&str> = fates.iter().map(|fate| fate.crd().group.as_str()).collect();
-        let own = Manifests::of_repository(
+        let own = manifests::of_repository(
             self.checkouts,
             &groups,
             &self.bumps.patch_files,

@@ -1,8 +1,9 @@
 //! The part of a review's entry that takes no chart.
 
-use crate::input::gitops::{Deployment, PinBump, ReviewBase, UnreadFile, unmasked};
-use crate::input::repo::config::Config;
+use crate::input::gitops::{PinBump, ReviewBase, UnreadFile, unmasked};
 use crate::judge::policy::with_levels;
+use crate::model::config::Config;
+use crate::model::deployment::Deployment;
 use crate::report::{ChartReport, Finding, Pin, Purpose, ReleaseName};
 use crate::rules::Rule;
 

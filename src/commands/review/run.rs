@@ -10,13 +10,15 @@ use super::entry;
 use crate::commands::progress::Progress;
 use crate::commands::reading::Reading;
 use crate::error::{Error, Result};
+use crate::input::gitops::manifests;
 use crate::input::gitops::{
-    self, Bumps, ChartOrigin, Checkouts, Downloads, Manifests, PinBump, PinnedChart, ReviewBase,
+    self, Bumps, ChartOrigin, Checkouts, Downloads, PinBump, PinnedChart, ReviewBase,
 };
 use crate::input::repo::branch::Branch;
 use crate::input::repo::project::Project;
 use crate::input::source::remote::Remote;
-use crate::input::source::{Folder, below, disk};
+use crate::input::source::{Folder, disk};
+use crate::model::paths::below;
 use crate::report::{ChartReport, DeployerKind, Report};
 use crate::words::{count, some_of};
 
@@ -94,7 +96,7 @@ pub fn run(request: &ReviewRequest, reading: &Reading, progress: &dyn Progress) 
         checkouts: &checkouts,
         bumps: &bumps,
         is_included: &is_included,
-        given_objects: &Manifests::given(&reading.opener, request.objects)?,
+        given_objects: &manifests::given(&reading.opener, request.objects)?,
         downloads: &Downloads::default(),
     };
     if request.list {

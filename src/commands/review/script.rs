@@ -2,9 +2,10 @@
 
 use crate::escape::shell_word;
 use crate::input::chart::Chart;
-use crate::input::gitops::{PinFormat, PinnedChart, unmasked};
-use crate::input::source::parent;
+use crate::input::gitops::{PinnedChart, unmasked};
 use crate::input::source::remote::{Remote, without_credentials};
+use crate::model::deployment::PinFormat;
+use crate::model::paths::parent;
 use crate::report::DeployerKind;
 
 pub fn commands(

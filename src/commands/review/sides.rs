@@ -3,12 +3,16 @@
 use serde_json::json;
 
 use crate::error::Result;
+use crate::input::chart::Chart;
 use crate::input::chart::values::Overrides;
-use crate::input::chart::{Chart, Contents};
-use crate::input::gitops::{Downloads, PinBump, PinFormat, PinValues, PinnedChart, ReleaseChange};
-use crate::input::render::{self, Inventory, RenderSettings, Scope, ValuesFault};
+use crate::input::gitops::release_change;
+use crate::input::gitops::{Downloads, PinBump, PinValues, PinnedChart};
+use crate::input::render::{self, RenderSettings, Scope};
 use crate::input::source::remote::Remote;
 use crate::input::source::{self, ChartFiles, Entry, File};
+use crate::model::chart::Contents;
+use crate::model::deployment::{PinFormat, ReleaseChange};
+use crate::model::inventory::{Inventory, ValuesFault};
 use crate::report::DeployerKind;
 
 pub struct Sides {
@@ -82,7 +86,7 @@ impl Sides {
         if is_helm_release && self.old.metadata.name != self.new.metadata.name {
             ReleaseChange::Uninstall("the chart's name changes")
         } else if deployer == bump.old.release.deployment.deployer {
-            ReleaseChange::between(&bump.old, &bump.new)
+            release_change(&bump.old, &bump.new)
         } else {
             ReleaseChange::Upgrade
         }

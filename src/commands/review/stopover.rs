@@ -1,12 +1,13 @@
 //! Finds the release to stop at. Helm picks each candidate from the repository's index, or from a registry's tags.
 
 use crate::error::Result;
-use crate::input::chart::{Chart, Contents};
+use crate::input::chart::Chart;
 use crate::input::render::{self, RenderSettings};
 use crate::input::source::remote::Remote;
 use crate::input::source::{self, Entry};
 use crate::judge::upgrade::Hazard;
 use crate::judge::upgrade::stopover::{self, VersionGap};
+use crate::model::chart::Contents;
 use crate::report::Finding;
 use crate::rules::Rule;
 use crate::version::{self, Version};

@@ -2,10 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::annotations::Operation;
-use super::resource::Resource;
-use super::shipped::Shipped;
-use crate::input::source::{base_name, crd_names};
+use crate::input::source::crd_names;
+use crate::model::chart::{Operation, Resource, Shipped};
+use crate::model::paths::base_name;
 use crate::yaml::Json;
 
 /// A step of a script with one of these words reads or removes CRDs, and does not write them.

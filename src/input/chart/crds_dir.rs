@@ -5,13 +5,15 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use rayon::prelude::*;
 
+use super::Chart;
 use super::cache::Cache;
 use super::helm_yaml;
-use super::{Chart, CrdJob, Keep};
-use super::{ChartTree, Contents, Form, Shipped, SizeLimit, Subchart};
+use super::{ChartTree, SizeLimit, Subchart};
 use crate::error::{Error, Result};
-use crate::input::source::{File, is_manifest};
+use crate::input::source::File;
 use crate::limits::MIB;
+use crate::model::chart::{Contents, CrdJob, Form, Keep, Shipped};
+use crate::model::paths::is_in_crds_dir;
 use crate::report::Delivery;
 use crate::report::excerpt::SourceLine;
 use crate::schema::crd::{self, Defect, Holding};
@@ -137,10 +139,6 @@ fn explained(error: Error, text: &str) -> Error {
         cause,
         text,
     }
-}
-
-pub fn is_in_crds_dir(path: &str) -> bool {
-    path.starts_with("crds/") && is_manifest(path)
 }
 
 /// Reads files side by side, and stops at the first that fails. The results are in order, and end with that one or soon after.

@@ -1,92 +1,57 @@
 //! `Chart.yaml`, and the `requirements.yaml` of older charts.
 
 use crate::error::{Error, Result};
-use crate::input::source::{Tree, join};
+use crate::input::source::Tree;
+use crate::model::chart::{Dependency, Metadata};
+use crate::model::paths::join;
 use crate::version;
-use crate::yaml::{self, Json, Node, Value};
+use crate::yaml::{self, Node, Value};
 
-#[derive(Debug, Clone, Default)]
-pub struct Metadata {
-    pub name: String,
-    /// As written. [`version::parse`] takes it.
-    pub version: String,
-    pub app_version: String,
-    /// The name of `Chart.yaml` in reports.
-    pub file: String,
-    pub version_line: u32,
-    pub is_library: bool,
-    pub dependencies: Vec<Dependency>,
-    /// The whole file.
-    pub raw: Json,
-}
-
-#[derive(Debug, Clone, Default)]
-pub struct Dependency {
-    pub name: String,
-    /// A version or a range.
-    pub version: String,
-    pub repository: String,
-    pub alias: Option<String>,
-    /// Paths into the values. The first that holds a boolean decides.
-    pub conditions: Vec<String>,
-    pub tags: Vec<String>,
-    pub raw: Json,
-}
-
-impl Metadata {
-    pub fn read(files: &Tree, place: &str) -> Result<Self> {
-        let missing = || {
-            Error::input(
-                join(place, "Chart.yaml"),
-                "is missing, so this is not a chart",
-            )
-        };
-        let file = files.get("Chart.yaml").ok_or_else(missing)?;
-        let text = file.text()?;
-        let node = yaml::first_document(&file.name, &text)?;
-        let name = text_of(&node, "name");
-        let version = text_of(&node, "version");
-        let version_line = node.get("version").map_or(1, |version| version.line);
-        if node.is_null() {
-            return Err(Error::input(&file.name, "is empty"));
-        }
-        if name.is_empty() || name.contains(['/', '\\']) {
-            return Err(Error::input(&file.name, "needs a name, without slashes"));
-        }
-        if version::parse(&version).is_none() {
-            return Err(Error::at(
-                &file.name,
-                version_line,
-                format!("the version {version:?} is not one that Helm accepts"),
-            ));
-        }
-        let dependencies = match files.get("requirements.yaml") {
-            Some(file) => dependencies(
-                &yaml::first_document(&file.name, &file.text()?)?,
-                &file.name,
-            )?,
-            None => dependencies(&node, &file.name)?,
-        };
-        let app_version = text_of(&node, "appVersion");
-        let is_library = text_of(&node, "type") == "library";
-        Ok(Self {
-            name,
-            version,
-            app_version,
-            file: file.name.clone(),
+pub fn read_metadata(files: &Tree, place: &str) -> Result<Metadata> {
+    let missing = || {
+        Error::input(
+            join(place, "Chart.yaml"),
+            "is missing, so this is not a chart",
+        )
+    };
+    let file = files.get("Chart.yaml").ok_or_else(missing)?;
+    let text = file.text()?;
+    let node = yaml::first_document(&file.name, &text)?;
+    let name = text_of(&node, "name");
+    let version = text_of(&node, "version");
+    let version_line = node.get("version").map_or(1, |version| version.line);
+    if node.is_null() {
+        return Err(Error::input(&file.name, "is empty"));
+    }
+    if name.is_empty() || name.contains(['/', '\\']) {
+        return Err(Error::input(&file.name, "needs a name, without slashes"));
+    }
+    if version::parse(&version).is_none() {
+        return Err(Error::at(
+            &file.name,
             version_line,
-            is_library,
-            dependencies,
-            raw: node.to_json(),
-        })
+            format!("the version {version:?} is not one that Helm accepts"),
+        ));
     }
-}
-
-impl Dependency {
-    /// The name that it has in the values and in the paths of its templates.
-    pub fn key(&self) -> &str {
-        self.alias.as_deref().unwrap_or(&self.name)
-    }
+    let dependencies = match files.get("requirements.yaml") {
+        Some(file) => dependencies(
+            &yaml::first_document(&file.name, &file.text()?)?,
+            &file.name,
+        )?,
+        None => dependencies(&node, &file.name)?,
+    };
+    let app_version = text_of(&node, "appVersion");
+    let is_library = text_of(&node, "type") == "library";
+    Ok(Metadata {
+        name,
+        version,
+        app_version,
+        file: file.name.clone(),
+        version_line,
+        is_library,
+        dependencies,
+        raw: node.to_json(),
+    })
 }
 
 fn text_of(node: &Node, key: &str) -> String {

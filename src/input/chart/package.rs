@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::metadata::{Dependency, Metadata};
-use super::range::VersionRange;
+use super::metadata::read_metadata;
 use crate::error::{Error, Result};
-use crate::input::source::{ChartFiles, Tree, archive, join};
+use crate::input::source::{ChartFiles, Tree, archive};
+use crate::model::chart::{Dependency, Metadata, VersionRange};
+use crate::model::paths::{is_in_crds_dir, join};
 use crate::report::Delivery;
 use crate::{limits, version};
 
@@ -69,7 +70,7 @@ impl Package {
                 ),
             ));
         }
-        let metadata = Metadata::read(&tree, place)?;
+        let metadata = read_metadata(&tree, place)?;
         let mut files = Tree::new();
         let mut vendored = BTreeMap::<String, Tree>::new();
         for (path, file) in tree {
@@ -133,4 +134,22 @@ impl Package {
         own.chain(self.subcharts.iter().flat_map(Self::unvendored))
             .collect()
     }
+}
+
+/// Where each file of a `crds/` lies in the published archive, by its name in reports.
+/// `helm package` unpacks every subchart into a folder of that chart's name.
+pub fn packaged_files(package: &Package) -> BTreeMap<String, String> {
+    let name = &package.metadata.name;
+    let mut files = BTreeMap::new();
+    for (path, file) in package
+        .files
+        .iter()
+        .filter(|(path, _)| is_in_crds_dir(path))
+    {
+        files.insert(file.name.clone(), format!("{name}/{path}"));
+    }
+    for (file, path) in package.subcharts.iter().flat_map(packaged_files) {
+        files.insert(file, format!("{name}/charts/{path}"));
+    }
+    files
 }

@@ -4,10 +4,12 @@ use std::sync::OnceLock;
 
 use serde_json::json;
 
+use super::Package;
 use super::values::{self, Overrides};
-use super::{Dependency, Package, Setting};
 use crate::error::{Error, Result};
 use crate::limits;
+use crate::model;
+use crate::model::chart::{Dependency, Setting};
 use crate::yaml::Json;
 
 /// A subchart at one place in the chart, or the top chart itself. A subchart with two aliases is there twice.
@@ -72,7 +74,7 @@ impl<'a> ChartTree<'a> {
     pub fn values(&self) -> Result<&Json> {
         let merged = self.values.get_or_init(|| {
             let mut merged = defaults(self.top)?;
-            values::merge(&mut merged, self.overrides.to_json()?);
+            model::values::merge(&mut merged, self.overrides.to_json()?);
             Ok(merged)
         });
         merged.as_ref().map_err(Clone::clone)
@@ -147,7 +149,7 @@ impl<'a> ChartTree<'a> {
                 vec![&own]
             };
             for path in paths {
-                if let Some(on) = values::at(self.values()?, path).as_bool() {
+                if let Some(on) = model::values::at(self.values()?, path).as_bool() {
                     return Ok((on, Some(path.clone())));
                 }
             }
@@ -200,7 +202,7 @@ fn defaults(package: &Package) -> Result<Json> {
         if let Some(own) = own.as_object_mut() {
             own.retain(|_, value| !value.is_null());
         }
-        values::merge(&mut merged, own);
+        model::values::merge(&mut merged, own);
     }
     Ok(merged)
 }

@@ -4,6 +4,7 @@ use serde_json::json;
 
 use crate::error::{Error, Result};
 use crate::input::source::File;
+use crate::model::values::merge;
 use crate::yaml::{self, Json};
 
 /// The values that the user gave.
@@ -76,21 +77,6 @@ pub fn read(file: &File) -> Result<Json> {
         }
     }
     Ok(values)
-}
-
-pub fn merge(base: &mut Json, over: Json) {
-    match (base, over) {
-        (Json::Object(base), Json::Object(over)) => {
-            over.into_iter()
-                .for_each(|(key, value)| merge(base.entry(key).or_insert(Json::Null), value));
-        }
-        (base, over) => *base = over,
-    }
-}
-
-/// The value at a path such as `crds.install`, or null.
-pub fn at<'a>(values: &'a Json, path: &str) -> &'a Json {
-    path.split('.').fold(values, |value, key| &value[key])
 }
 
 /// A value that is shorter is hardly a secret, and is likely to be an ordinary word of a message too.

@@ -2,7 +2,9 @@
 
 use super::client::Cluster;
 use crate::error::Result;
-use crate::input::gitops::{self, Deployment, Placed};
+use crate::input::gitops;
+use crate::model::deployment::Deployment;
+use crate::model::placed::Placed;
 use crate::report::DeployerKind;
 
 impl Cluster<'_> {

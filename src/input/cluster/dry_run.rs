@@ -6,31 +6,17 @@ use rayon::prelude::*;
 use serde_json::json;
 
 use super::client::Cluster;
-use super::release::InstalledRelease;
-use super::snapshot::Snapshot;
 use crate::error::{Error, Result};
-use crate::input::chart::values::merge;
-use crate::input::chart::{Operation, Shipped};
 use crate::input::tools::kubectl::{KubectlError, KubectlErrorKind};
 use crate::input::tools::scratch::Scratch;
+use crate::model::chart::{Operation, Shipped};
+use crate::model::cluster::{DryRun, InstalledRelease, Snapshot};
+use crate::model::values::merge;
 use crate::report::Delivery;
 use crate::yaml::Json;
 
 const APPLY: &[&str] = &["apply", "--server-side", "--field-manager=helm"];
 const CA_BUNDLE: &str = "/spec/conversion/webhook/clientConfig/caBundle";
-
-/// What the server says to one CRD.
-#[derive(Debug, Clone, PartialEq)]
-pub enum DryRun {
-    Accepted,
-    /// The user may not write CRDs, and so may not try to.
-    Forbidden,
-    /// Server-side apply meets fields of another manager.
-    Conflict(String),
-    /// It refuses what server-side apply merges, and takes the CRD as a replacement.
-    MergeRefused(String),
-    Refused(String),
-}
 
 pub struct DryRunRequest<'a> {
     pub name: &'a str,

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::client::{Cluster, parse, unreadable};
-use super::release::{InstalledRelease, version_in};
 use crate::error::Result;
 use crate::limits;
+use crate::model::cluster::{InstalledRelease, version_in};
 use crate::yaml::Json;
 
 pub struct ReleaseList {

@@ -6,11 +6,8 @@ mod dry_run;
 mod listing;
 mod release;
 mod snapshot;
-mod state;
 
 pub use client::Cluster;
-pub use dry_run::{DryRun, DryRunRequest};
+pub use dry_run::DryRunRequest;
 pub use listing::{ListedRelease, ReleaseList};
-pub use release::InstalledRelease;
-pub use snapshot::{Crds, Records, Snapshot, SnapshotRequest};
-pub use state::{ClusterState, LiveCrd, Owner};
+pub use snapshot::SnapshotRequest;

@@ -1,14 +1,12 @@
-//! The installed release, as Helm has recorded it.
-
-use std::collections::BTreeMap;
+//! Reads the installed release from Helm's records.
 
 use super::client::{Cluster, parse, unreadable};
 use crate::error::{Error, Result};
-use crate::input::chart::Resource;
-use crate::input::source::is_manifest;
 use crate::input::tools::helm::HelmErrorKind;
+use crate::model::chart::Resource;
+use crate::model::cluster::{InstalledRelease, Revision, RevisionContent};
+use crate::model::paths::is_manifest;
 use crate::schema::crd::{self, Crd};
-use crate::version::{self, Version};
 use crate::yaml::{self, Json};
 
 /// No command prints a release's `crds/` folder, but this template of `helm get all` does, whatever the storage.
@@ -28,49 +26,6 @@ crds {{ printf "%x" .Manifest }}
 file {{ printf "%x" .Name }}
 crds {{ printf "%x" .Data }}
 {{ end }}{{ end }}{{ end }}"#;
-
-/// The revision that Helm would upgrade from.
-pub struct InstalledRelease {
-    pub name: String,
-    pub revision: u64,
-    pub content: RevisionContent,
-    /// The revisions before it, oldest first.
-    pub earlier: Vec<Revision>,
-}
-
-pub struct Revision {
-    pub number: u64,
-    /// `NAME-VERSION`.
-    chart: String,
-    status: String,
-}
-
-#[derive(Default)]
-pub struct RevisionContent {
-    pub namespace: String,
-    pub chart_name: String,
-    pub chart_version: String,
-    /// The dependencies that are switched on.
-    pub subcharts: Vec<String>,
-    /// The CRDs in the manifest, which Helm updates and deletes.
-    pub managed_crds: Vec<Crd>,
-    /// Hooks, and `crds/` of the top chart. Helm keeps no record of a subchart's.
-    pub other_crds: Vec<Crd>,
-    /// The file of each CRD in `crds/`, by name.
-    pub crd_files: BTreeMap<String, String>,
-    pub resources: Vec<Resource>,
-}
-
-impl Revision {
-    /// The version of its chart, if that is named `name`.
-    pub fn version_of(&self, name: &str) -> Option<Version> {
-        version_in(&self.chart, name)
-    }
-}
-
-pub(super) fn version_in(chart: &str, name: &str) -> Option<Version> {
-    version::parse(chart.strip_prefix(name)?.strip_prefix('-')?)
-}
 
 impl Cluster<'_> {
     /// `None` if there is no release of this name.
@@ -170,12 +125,12 @@ impl Cluster<'_> {
             match key {
                 "namespace" => content.namespace = text()?.into(),
                 "version" => content.chart_version = text()?.into(),
-                "manifest" => content.add_manifest(&what, &text()?)?,
+                "manifest" => add_manifest(&mut content, &what, &text()?)?,
                 "chart" => content.chart_name = text()?.into(),
                 "subchart" => content.subcharts.push(text()?.into()),
                 "file" => file = Some(text()?.into()),
                 _ if file.as_deref().is_none_or(is_manifest) => {
-                    content.add_crds(&what, file.as_ref(), &text()?)?
+                    add_crds(&mut content, &what, file.as_ref(), &text()?)?
                 }
                 _ => {}
             }
@@ -220,29 +175,34 @@ fn pending(name: &str, last: &Revision) -> Error {
     ))
 }
 
-impl RevisionContent {
-    fn add_crds(&mut self, what: &str, file: Option<&String>, text: &str) -> Result<()> {
-        for document in yaml::objects(what, text)?.into_iter().filter(crd::is_crd) {
-            let crd = Crd::read(document).0;
-            self.crd_files
-                .extend(file.map(|file| (crd.name.clone(), file.clone())));
-            self.other_crds.push(crd);
-        }
-        Ok(())
+fn add_crds(
+    content: &mut RevisionContent,
+    what: &str,
+    file: Option<&String>,
+    text: &str,
+) -> Result<()> {
+    for document in yaml::objects(what, text)?.into_iter().filter(crd::is_crd) {
+        let crd = Crd::read(document).0;
+        content
+            .crd_files
+            .extend(file.map(|file| (crd.name.clone(), file.clone())));
+        content.other_crds.push(crd);
     }
+    Ok(())
+}
 
-    fn add_manifest(&mut self, what: &str, manifest: &str) -> Result<()> {
-        for piece in manifest.split("---\n# Source: ") {
-            let (template, body) = piece.split_once('\n').unwrap_or_default();
-            for document in yaml::objects(what, body)? {
-                if crd::is_crd(&document) {
-                    self.managed_crds.push(Crd::read(document).0);
-                } else {
-                    self.resources
-                        .push(Resource::read(&document, template, template));
-                }
+fn add_manifest(content: &mut RevisionContent, what: &str, manifest: &str) -> Result<()> {
+    for piece in manifest.split("---\n# Source: ") {
+        let (template, body) = piece.split_once('\n').unwrap_or_default();
+        for document in yaml::objects(what, body)? {
+            if crd::is_crd(&document) {
+                content.managed_crds.push(Crd::read(document).0);
+            } else {
+                content
+                    .resources
+                    .push(Resource::read(&document, template, template));
             }
         }
-        Ok(())
     }
+    Ok(())
 }

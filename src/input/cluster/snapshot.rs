@@ -6,33 +6,14 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::client::Cluster;
-use super::release::InstalledRelease;
-use super::state::{ClusterState, LiveCrd, Owner};
 use crate::error::Result;
-use crate::input::chart::{Metadata, has_keep};
+use crate::model::chart::{Metadata, has_keep};
+use crate::model::cluster::{
+    ClusterState, Crds, InstalledRelease, LiveCrd, Owner, Records, Snapshot,
+};
 use crate::schema::crd::Crd;
 use crate::version;
 use crate::yaml::{self, Json, Node};
-
-/// CRDs by name.
-pub type Crds = BTreeMap<String, Arc<Crd>>;
-
-/// The CRDs that the charts of a release had.
-#[derive(Default)]
-pub struct Records {
-    /// Of the installed chart.
-    pub version: String,
-    pub installed: Crds,
-    /// From the earlier revisions whose chart is older than the new one.
-    pub earlier: Vec<Crd>,
-}
-
-pub struct Snapshot {
-    pub state: ClusterState,
-    pub records: Records,
-    /// The `caBundle` of each live CRD that has one. The state leaves out what an injector wrote.
-    pub ca_bundles: BTreeMap<String, Json>,
-}
 
 /// What to take a snapshot of.
 pub struct SnapshotRequest<'a> {

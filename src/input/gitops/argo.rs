@@ -2,13 +2,13 @@
 
 use super::checkout::resolve;
 use super::deployed::{DeployedFolder, FoundPins, GeneratedFolders};
-use super::deployment::Deployment;
 use super::documents::{Documents, chart_of_template};
-use super::pin::{PinFormat, PinnedChart, PinnedVersion, Rollout};
-use super::placed::Placed;
+use super::pin::{PinnedChart, PinnedVersion, Rollout};
 use super::placeholder;
 use super::values::PinValues;
-use crate::input::source::{base_name, join, parent};
+use crate::model::deployment::{Deployment, PinFormat};
+use crate::model::paths::{base_name, join, parent};
+use crate::model::placed::Placed;
 use crate::version;
 
 /// An Application or an ApplicationSet in the build `root`.

@@ -6,10 +6,11 @@ use super::checkout::Checkouts;
 use super::documents::{Documents, FileRole, ParsedFile};
 use super::inputs::{self, keyed_lines_differ, text_of};
 use super::matching::Matched;
-use super::pin::{ChartOrigin, PinFormat, PinnedChart};
+use super::pin::{ChartOrigin, PinnedChart};
 use super::{kustomize, pins};
 use crate::error::{Error, Result};
 use crate::input::source::remote::Remote;
+use crate::model::deployment::{PinFormat, ReleaseChange};
 use crate::report::DeployerKind;
 
 /// The keys under which a version is written.
@@ -55,43 +56,32 @@ impl PinBump {
     }
 }
 
-/// What the deployer does with the release that is there.
-#[derive(Debug, Clone, PartialEq)]
-pub enum ReleaseChange {
-    Upgrade,
-    /// With the cause.
-    Uninstall(&'static str),
-    /// It leaves the release of this name, and installs another beside it.
-    SecondRelease(String),
-}
-
-impl ReleaseChange {
-    pub fn between(old: &PinnedChart, new: &PinnedChart) -> Self {
-        // A namespace that only one side shows is set somewhere that was not followed.
-        let differ = |one: &Option<String>, other: &Option<String>| {
-            one.is_some() && other.is_some() && one != other
-        };
-        let is_renamed = old.release.name != new.release.name
-            || differ(&old.release.namespace, &new.release.namespace);
-        let is_other_object = match (&old.helm_release, &new.helm_release) {
-            (Some(old), Some(new)) => {
-                old.name != new.name || differ(&old.storage_namespace, &new.storage_namespace)
-            }
-            _ => false,
-        };
-        match (old.format, old.release.deployment.deployer) {
-            _ if old.format != new.format => Self::Upgrade,
-            (PinFormat::HelmRelease, DeployerKind::Flux) if is_renamed || is_other_object => {
-                Self::Uninstall("its name or a namespace changes")
-            }
-            (PinFormat::Helmfile, DeployerKind::Helm) if new.is_off => {
-                Self::Uninstall("it has `installed: false`")
-            }
-            (PinFormat::Helmfile, DeployerKind::Helm) if is_renamed => {
-                Self::SecondRelease(old.release.name.clone())
-            }
-            _ => Self::Upgrade,
+/// What the deployer does with the release of `old`, when its pin becomes `new`.
+pub fn release_change(old: &PinnedChart, new: &PinnedChart) -> ReleaseChange {
+    // A namespace that only one side shows is set somewhere that was not followed.
+    let differ = |one: &Option<String>, other: &Option<String>| {
+        one.is_some() && other.is_some() && one != other
+    };
+    let is_renamed = old.release.name != new.release.name
+        || differ(&old.release.namespace, &new.release.namespace);
+    let is_other_object = match (&old.helm_release, &new.helm_release) {
+        (Some(old), Some(new)) => {
+            old.name != new.name || differ(&old.storage_namespace, &new.storage_namespace)
         }
+        _ => false,
+    };
+    match (old.format, old.release.deployment.deployer) {
+        _ if old.format != new.format => ReleaseChange::Upgrade,
+        (PinFormat::HelmRelease, DeployerKind::Flux) if is_renamed || is_other_object => {
+            ReleaseChange::Uninstall("its name or a namespace changes")
+        }
+        (PinFormat::Helmfile, DeployerKind::Helm) if new.is_off => {
+            ReleaseChange::Uninstall("it has `installed: false`")
+        }
+        (PinFormat::Helmfile, DeployerKind::Helm) if is_renamed => {
+            ReleaseChange::SecondRelease(old.release.name.clone())
+        }
+        _ => ReleaseChange::Upgrade,
     }
 }
 
@@ -137,7 +127,7 @@ impl Bumps {
             let differs = version_differs
                 || old.release.values != new.release.values
                 || new.is_off
-                || ReleaseChange::between(&old, &new) != ReleaseChange::Upgrade;
+                || release_change(&old, &new) != ReleaseChange::Upgrade;
             // Several clusters may share one release.
             let is_known = |known: &PinBump| {
                 known.old.chart == old.chart

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::kustomize::Build;
-use super::placed::Placed;
+use crate::model::placed::Placed;
 
 /// The objects of all builds by kind and name, each with the root of its build.
 pub struct Catalog<'a>(HashMap<(&'a str, &'a str), Vec<(&'a str, &'a Placed)>>);

@@ -5,9 +5,10 @@ use std::ops::Bound;
 use std::sync::Arc;
 
 use crate::error::{Error, Result};
-use crate::input::source::{File, Folder, below};
+use crate::input::source::{File, Folder};
 use crate::input::tools::git::{ObjectId, Repository};
 use crate::limits;
+use crate::model::paths::below;
 
 pub struct Checkouts {
     pub old: Checkout,

@@ -2,13 +2,14 @@
 
 use super::checkout::resolve;
 use super::deployed::{DeployedFolder, rollouts_of};
-use super::deployment::Deployment;
 use super::documents::{Documents, FileRole};
-use super::pin::{PinFormat, PinnedChart, PinnedVersion, Rollout};
-use super::placed::Placed;
+use super::pin::{PinnedChart, PinnedVersion, Rollout};
 use super::values::PinValues;
-use crate::input::chart::{VersionRange, values};
-use crate::input::source::{base_name, join, parent};
+use crate::model::chart::VersionRange;
+use crate::model::deployment::{Deployment, PinFormat};
+use crate::model::paths::{base_name, join, parent};
+use crate::model::placed::Placed;
+use crate::model::values;
 use crate::report::DeployerKind;
 use crate::version;
 

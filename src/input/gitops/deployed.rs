@@ -1,10 +1,10 @@
 //! The folders of the repository that something deploys.
 
-use super::deployment::Deployment;
 use super::pin::{PinnedChart, Rollout};
 use super::placeholder;
-use crate::input::repo::config::Glob;
-use crate::input::source::parents;
+use crate::model::config::Glob;
+use crate::model::deployment::Deployment;
+use crate::model::paths::parents;
 
 /// What one kind of file yields.
 #[derive(Default)]

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::checkout::{Checkout, Checkouts};
-use super::placed::Placed;
 use super::placeholder;
 use crate::error::Result;
-use crate::input::source::{File, base_name, is_manifest, join};
+use crate::input::source::File;
+use crate::model::paths::{base_name, is_manifest, join};
+use crate::model::placed::Placed;
 
 /// A manifest without any of these words has nothing to do with a release.
 const SIGNS: [&str; 4] = [

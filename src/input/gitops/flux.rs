@@ -3,13 +3,14 @@
 use super::catalog::{Catalog, ObjectReference};
 use super::checkout::resolve;
 use super::deployed::{DeployedFolder, FoundPins};
-use super::deployment::Deployment;
 use super::documents::{Documents, chart_of_template};
-use super::pin::{HelmReleaseIdentity, PinFormat, PinnedChart, PinnedVersion, Rollout};
-use super::placed::Placed;
+use super::pin::{HelmReleaseIdentity, PinnedChart, PinnedVersion, Rollout};
 use super::placeholder;
 use super::values::PinValues;
-use crate::input::source::join;
+use crate::model::deployment::{Deployment, PinFormat};
+use crate::model::paths::join;
+use crate::model::placed::Placed;
+use crate::model::substitution;
 use crate::report::DeployerKind;
 
 /// The keys under which values are likely to have the revision of a source.
@@ -190,7 +191,7 @@ impl<'a> HelmRelease<'a> {
         values.add(&spec["values"]);
         values.name_template(self.documents, &self.object.file, spec.line);
         values.name_placeholders(|text| {
-            placeholder::variable(text).is_some() || placeholder::has_mask(text)
+            substitution::variable(text).is_some() || placeholder::has_mask(text)
         });
         if !spec["postRenderers"].items().is_empty() {
             values.leave_out("what its postRenderers change");

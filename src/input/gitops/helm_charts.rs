@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 
 use super::checkout::resolve;
 use super::deployed::{DeployedFolder, rollouts_of};
-use super::deployment::Deployment;
 use super::documents::{Documents, FileRole};
 use super::kustomize;
-use super::pin::{PinFormat, PinnedChart, PinnedVersion, Rollout};
-use super::placed::Placed;
+use super::pin::{PinnedChart, PinnedVersion, Rollout};
 use super::values::PinValues;
-use crate::input::source::parent;
+use crate::model::deployment::{Deployment, PinFormat};
+use crate::model::paths::parent;
+use crate::model::placed::Placed;
 use crate::report::DeployerKind;
 
 pub fn pins(documents: &Documents, deployed: &[DeployedFolder]) -> Vec<PinnedChart> {

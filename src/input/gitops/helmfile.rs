@@ -3,14 +3,14 @@
 use super::checkout::resolve;
 use super::dependencies::locked;
 use super::deployed::{DeployedFolder, FoundPins};
-use super::deployment::Deployment;
 use super::documents::{Documents, FileRole, ParsedFile};
-use super::pin::{PinFormat, PinnedChart, PinnedVersion, Rollout};
-use super::placed::{Placed, PlacedContent};
+use super::pin::{PinnedChart, PinnedVersion, Rollout};
 use super::values::PinValues;
 use super::{patch, placeholder};
 use crate::input::source::remote::without_credentials;
-use crate::input::source::{join, parent};
+use crate::model::deployment::{Deployment, PinFormat};
+use crate::model::paths::{join, parent};
+use crate::model::placed::{Placed, PlacedContent};
 use crate::report::DeployerKind;
 
 /// The lists in which a release adds to what it inherits.

@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use super::checkout::{Checkout, Checkouts};
 use super::pin::PinnedChart;
-use super::placed::Placed;
 use super::placeholder;
-use crate::input::source::{base_name, below};
+use crate::model::paths::{base_name, below};
+use crate::model::placed::Placed;
+use crate::model::substitution;
 use crate::yaml::Json;
 
 /// Whether a key that the version reads has changed, in a file where that is not some other pin's.
@@ -19,7 +20,7 @@ pub fn differ(pin: &PinnedChart, checkouts: &Checkouts, pin_files: &BTreeSet<&st
         keys.extend(placeholder::quoted_words(&unwritten.action));
     }
     // A variable of Flux can be set anywhere.
-    let is_variable = placeholder::variable(&pin.chart.version).is_some();
+    let is_variable = substitution::variable(&pin.chart.version).is_some();
     let is_near = |path: &str| {
         let mut places = pin.chart.filled_from.iter();
         places.any(|place| below(path, place).is_some())

@@ -8,10 +8,10 @@ use rayon::prelude::*;
 use super::checkout::resolve;
 use super::documents::{Documents, FileRole};
 use super::patch;
-use super::placed::Placed;
 use crate::error::{Error, Result};
-use crate::input::source::{base_name, below, is_manifest, parent, parents};
 use crate::limits;
+use crate::model::paths::{base_name, below, is_manifest, parent, parents};
+use crate::model::placed::Placed;
 
 /// The keys under which a kustomization names what it builds on.
 const INCLUDES: [&str; 3] = ["resources", "bases", "components"];

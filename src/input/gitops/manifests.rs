@@ -1,4 +1,4 @@
-//! The custom resources that users keep in files.
+//! Reads the custom resources that users keep in files.
 
 use std::collections::BTreeSet;
 
@@ -6,148 +6,96 @@ use rayon::prelude::*;
 
 use super::checkout::Checkouts;
 use super::documents::{chart_of_template, is_template_name};
-use super::placed::Placed;
 use crate::error::{Error, Result};
-use crate::input::source::{Entry, File, Opener, Source, is_manifest};
-use crate::schema::crd::Crd;
+use crate::input::source::{Entry, File, Opener, Source};
+use crate::model::manifests::{Manifests, UnreadManifest};
+use crate::model::paths::is_manifest;
+use crate::model::placed::Placed;
 
-#[derive(Default)]
-pub struct Manifests {
-    pub objects: Vec<Placed>,
-    /// The files whose objects are only parts.
-    pub patch_files: BTreeSet<String>,
-    pub unread: Vec<UnreadManifest>,
-}
-
-/// A file that mentions an API group in question, and is not YAML as it stands.
-pub struct UnreadManifest {
-    pub file: String,
-    pub text: String,
-    /// `None` for a template.
-    pub error: Option<Error>,
-}
-
-impl Manifests {
-    /// The files, folders or standard input that the user names. Each has to be read whole.
-    pub fn given(opener: &Opener, paths: &[String]) -> Result<Self> {
-        let mut objects = Vec::new();
-        for path in paths {
-            let source = if path == "-" {
-                Source::StandardInput
-            } else {
-                Source::Path(path.into())
-            };
-            let files = match opener.open(&source, None)? {
-                Entry::File(file) => vec![file],
-                Entry::Folder(folder) => folder.manifests()?.into_values().collect(),
-            };
-            let read: Vec<Result<Vec<Placed>>> = files.par_iter().map(objects_of).collect();
-            let before = objects.len();
-            for found in read {
-                objects.extend(
-                    found?
-                        .into_iter()
-                        .filter(|object| !object.kind().is_empty()),
-                );
-            }
-            // A wrong path, or a pipe from a command that failed, must not read as "no object is hurt".
-            if objects.len() == before && !files.iter().any(is_empty_list) {
-                let name = if path == "-" { "standard input" } else { path };
-                return Err(Error::input(name, "holds no Kubernetes object"));
-            }
+/// The files, folders or standard input that the user names. Each has to be read whole.
+pub fn given(opener: &Opener, paths: &[String]) -> Result<Manifests> {
+    let mut objects = Vec::new();
+    for path in paths {
+        let source = if path == "-" {
+            Source::StandardInput
+        } else {
+            Source::Path(path.into())
+        };
+        let files = match opener.open(&source, None)? {
+            Entry::File(file) => vec![file],
+            Entry::Folder(folder) => folder.manifests()?.into_values().collect(),
+        };
+        let read: Vec<Result<Vec<Placed>>> = files.par_iter().map(objects_of).collect();
+        let before = objects.len();
+        for found in read {
+            objects.extend(
+                found?
+                    .into_iter()
+                    .filter(|object| !object.kind().is_empty()),
+            );
         }
-        Ok(Self {
-            objects,
-            ..Self::default()
+        // A wrong path, or a pipe from a command that failed, must not read as "no object is hurt".
+        if objects.len() == before && !files.iter().any(is_empty_list) {
+            let name = if path == "-" { "standard input" } else { path };
+            return Err(Error::input(name, "holds no Kubernetes object"));
+        }
+    }
+    Ok(Manifests {
+        objects,
+        ..Manifests::default()
+    })
+}
+
+/// The objects of these API groups in the work tree, from the files that are `wanted`.
+pub fn of_repository(
+    checkouts: &Checkouts,
+    groups: &BTreeSet<&str>,
+    patch_files: &BTreeSet<String>,
+    wanted: impl Fn(&str) -> bool,
+) -> Manifests {
+    let checkout = &checkouts.new;
+    let is_candidate = |path: &&String| {
+        !groups.is_empty() && (is_manifest(path) || is_template_name(path)) && wanted(path)
+    };
+    let paths: Vec<&String> = checkout.paths.iter().filter(is_candidate).collect();
+    let read = |path: &String| {
+        // A link is read as the file that it leads to.
+        let file = checkout
+            .file(path)
+            .ok()?
+            .filter(|file| file.name == *path)?;
+        let text = file.lossy_text().ok()?;
+        if !groups
+            .iter()
+            .any(|group| text.contains(&format!("{group}/")))
+        {
+            return None;
+        }
+        let has_actions = text.contains("{{") || text.contains("{%");
+        let is_template =
+            has_actions && (is_template_name(path) || chart_of_template(checkout, path).is_some());
+        Some(match objects_of(&file) {
+            Ok(objects) if !is_template => Ok(objects),
+            result => Err(UnreadManifest {
+                file: file.name,
+                error: result.err().filter(|_| !has_actions),
+                text,
+            }),
         })
-    }
-
-    /// The objects of these API groups in the work tree, from the files that are `wanted`.
-    pub fn of_repository(
-        checkouts: &Checkouts,
-        groups: &BTreeSet<&str>,
-        patch_files: &BTreeSet<String>,
-        wanted: impl Fn(&str) -> bool,
-    ) -> Self {
-        let checkout = &checkouts.new;
-        let is_candidate = |path: &&String| {
-            !groups.is_empty() && (is_manifest(path) || is_template_name(path)) && wanted(path)
-        };
-        let paths: Vec<&String> = checkout.paths.iter().filter(is_candidate).collect();
-        let read = |path: &String| {
-            // A link is read as the file that it leads to.
-            let file = checkout
-                .file(path)
-                .ok()?
-                .filter(|file| file.name == *path)?;
-            let text = file.lossy_text().ok()?;
-            if !groups
-                .iter()
-                .any(|group| text.contains(&format!("{group}/")))
-            {
-                return None;
-            }
-            let has_actions = text.contains("{{") || text.contains("{%");
-            let is_template = has_actions
-                && (is_template_name(path) || chart_of_template(checkout, path).is_some());
-            Some(match objects_of(&file) {
-                Ok(objects) if !is_template => Ok(objects),
-                result => Err(UnreadManifest {
-                    file: file.name,
-                    error: result.err().filter(|_| !has_actions),
-                    text,
-                }),
-            })
-        };
-        let mut manifests = Self {
-            patch_files: patch_files.clone(),
-            ..Self::default()
-        };
-        for result in paths.into_par_iter().filter_map(read).collect::<Vec<_>>() {
-            match result {
-                Ok(objects) => manifests
-                    .objects
-                    .extend(objects.into_iter().filter(|it| groups.contains(it.api().0))),
-                Err(unread) => manifests.unread.push(unread),
-            }
-        }
-        manifests
-    }
-
-    /// These, and the objects of `others` that are in other files.
-    pub fn with(mut self, others: &Self) -> Self {
-        let known: BTreeSet<_> = self
-            .objects
-            .iter()
-            .map(|object| object.file.clone())
-            .collect();
-        self.objects.extend(
-            others
+    };
+    let mut manifests = Manifests {
+        patch_files: patch_files.clone(),
+        ..Manifests::default()
+    };
+    for result in paths.into_par_iter().filter_map(read).collect::<Vec<_>>() {
+        match result {
+            Ok(objects) => manifests
                 .objects
-                .iter()
-                .filter(|object| !known.contains(&object.file))
-                .cloned(),
-        );
-        self
+                .extend(objects.into_iter().filter(|it| groups.contains(it.api().0))),
+            Err(unread) => manifests.unread.push(unread),
+        }
     }
-
-    pub fn of_crd<'a>(&'a self, crd: &'a Crd) -> impl Iterator<Item = &'a Placed> {
-        self.objects
-            .iter()
-            .filter(|object| object.is(&crd.group, &crd.names.kind))
-    }
-}
-
-impl UnreadManifest {
-    pub fn may_hold(&self, crd: &Crd) -> bool {
-        let is_its_kind = |line: &str| {
-            line.contains("kind")
-                && line
-                    .split(|c: char| !c.is_alphanumeric())
-                    .any(|word| word == crd.names.kind)
-        };
-        self.text.contains(&format!("{}/", crd.group)) && self.text.lines().any(is_its_kind)
-    }
+    manifests
 }
 
 fn objects_of(file: &File) -> Result<Vec<Placed>> {

@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::pin::{PinFormat, PinnedChart};
+use super::pin::PinnedChart;
+use crate::model::deployment::PinFormat;
 
 pub struct Matched {
     pub pairs: Vec<(PinnedChart, PinnedChart)>,

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::placed::{Placed, PlacedContent};
 use super::selector::selects;
 use crate::limits;
+use crate::model::placed::{Placed, PlacedContent};
 
 /// `objects` after one document of a patch. Without a `target`, a patch is for the object that it names.
 pub fn apply(objects: Vec<Placed>, patch: &Placed, target: &Placed) -> Vec<Placed> {

@@ -1,13 +1,13 @@
 //! One release whose chart and version a repository names.
 
-use super::deployment::Deployment;
 use super::documents::Documents;
-use super::placed::Placed;
 use super::placeholder;
 use super::values::PinValues;
-use crate::input::chart::VersionRange;
-use crate::input::source::base_name;
 use crate::input::source::remote::{Remote, without_credentials};
+use crate::model::chart::VersionRange;
+use crate::model::deployment::{Deployment, PinFormat};
+use crate::model::paths::base_name;
+use crate::model::placed::Placed;
 
 /// Addresses come from the repository, so none may start a plugin of Helm that clones or runs what it is given.
 const SCHEMES: [&str; 5] = ["https://", "http://", "oci://", "s3://", "gs://"];
@@ -36,17 +36,6 @@ pub struct HelmReleaseIdentity {
     /// Of the HelmRelease itself.
     pub name: String,
     pub storage_namespace: Option<String>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum PinFormat {
-    HelmRelease,
-    Application,
-    Helmfile,
-    /// The `helmCharts` of a kustomization.
-    HelmCharts,
-    /// Of a wrapper chart.
-    Dependency,
 }
 
 /// How a chart is rolled out.

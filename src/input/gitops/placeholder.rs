@@ -1,8 +1,10 @@
-//! Text that something else fills in later: Flux's variables, the actions of a template, and what SOPS encrypts.
+//! The actions of a template, and what else is filled into a pin later.
 
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
+
+use crate::model::substitution::{is_substituted, variable};
 
 fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the pattern is valid")
@@ -11,9 +13,6 @@ fn pattern(source: &str) -> Regex {
 /// The function with which a template prints lines below the one that it stands in.
 const NEW_LINES: &str = "nindent";
 
-/// `$${NAME}` is Flux's way to write the text itself.
-static VARIABLE: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?:^|[^$])\$\{([A-Za-z_][A-Za-z0-9_]*)[^}]*\}"));
 static ACTION: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?s)\{\{.*?\}\}|\{%.*?%\}|«[0-9a-f]*»"));
 static MASK: LazyLock<Regex> = LazyLock::new(|| pattern("«([0-9a-f]*)»"));
@@ -23,11 +22,6 @@ static ONLY_MASKS: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?m)^[ \t]*(?:«[^»\n]*»[ \t]*)+\r?$"));
 static MASKED_VALUE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^(([ -]*)[^\s«]+:) +(«[0-9a-f]*»)\s*$"));
-
-/// The name of the first of Flux's variables in `text`.
-pub fn variable(text: &str) -> Option<&str> {
-    Some(VARIABLE.captures(text)?.get(1)?.as_str())
-}
 
 pub fn has_action(text: &str) -> bool {
     ACTION.is_match(text)
@@ -69,15 +63,6 @@ pub fn inputs(text: &str) -> Vec<Vec<String>> {
 pub fn quoted_words(action: &str) -> impl Iterator<Item = &str> {
     let operands = OPERAND.captures_iter(action);
     operands.filter_map(|operand| Some(operand.get(1)?.as_str()))
-}
-
-pub fn is_encrypted(text: &str) -> bool {
-    text.starts_with("ENC[")
-}
-
-/// Whether the cluster gets something else than this value of a manifest. An action there, as in an alert, is plain text.
-pub fn is_substituted(text: &str) -> bool {
-    variable(text).is_some() || is_encrypted(text)
 }
 
 /// Whether this part of a pin is known only later.

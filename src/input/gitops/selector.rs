@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::placed::Placed;
+use crate::model::placed::Placed;
 
 static REQUIREMENT: LazyLock<Regex> = LazyLock::new(|| {
     let source = r"(!?)\s*([\w./-]+)(?:\s*(!=|==|=)\s*([\w.-]*)|\s+(in|notin)\s*\(([^)]*)\))?";

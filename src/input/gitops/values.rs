@@ -5,12 +5,14 @@ use sha2::{Digest, Sha256};
 
 use super::checkout::Checkout;
 use super::documents::{Documents, is_template_name};
-use super::placed::Placed;
 use super::placeholder;
 use crate::error::{Error, Result};
 use crate::input::chart::values::{self, Overrides};
 use crate::input::source::File;
 use crate::limits;
+use crate::model;
+use crate::model::placed::Placed;
+use crate::model::substitution;
 use crate::yaml::Json;
 
 #[derive(Debug, Clone, Default)]
@@ -50,7 +52,7 @@ impl PinValues {
     fn add_json(&mut self, values: Json) {
         if let Json::Object(entries) = values {
             for (key, value) in entries {
-                values::merge(self.merged.entry(key).or_insert(Json::Null), value);
+                model::values::merge(self.merged.entry(key).or_insert(Json::Null), value);
             }
         }
     }
@@ -149,11 +151,11 @@ impl PinValues {
                 Json::Array(items) => {
                     pending.extend(items.iter().map(|item| (format!("{path}[]"), item)))
                 }
-                Json::String(text) if placeholder::is_encrypted(text) => {
+                Json::String(text) if substitution::is_encrypted(text) => {
                     self.unresolved.push(format!("{path} is encrypted"))
                 }
                 Json::String(text) if fills_in(text) => {
-                    self.unresolved.push(match placeholder::variable(text) {
+                    self.unresolved.push(match substitution::variable(text) {
                         Some(name) => format!("{path} holds ${{{name}}}"),
                         None => format!("{path} is a template"),
                     })

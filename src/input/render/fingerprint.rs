@@ -7,8 +7,9 @@ use super::gates;
 use super::scan::{Scan, Template};
 use super::settings::RenderSettings;
 use crate::error::Result;
-use crate::input::chart::crds_dir::is_in_crds_dir;
-use crate::input::chart::{Chart, ChartTree, values};
+use crate::input::chart::{Chart, ChartTree};
+use crate::model::paths::is_in_crds_dir;
+use crate::model::values;
 
 /// `None` for a chart that can ship no CRD.
 pub fn of(chart: &Chart, settings: &RenderSettings) -> Result<Option<Vec<u8>>> {

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::scan::{Scan, Template, names_kind};
 use super::template::{self, Action};
-use crate::input::chart::{Setting, values};
+use crate::model::chart::Setting;
+use crate::model::values;
 use crate::yaml::Json;
 
 /// What the conditions of one template ask of the values.

@@ -5,7 +5,7 @@ use super::scan::Template;
 use super::workspace::{self, Repairs};
 use super::{repair, variants};
 use crate::error::Result;
-use crate::input::chart::Contents;
+use crate::model::chart::Contents;
 use crate::remark::{Remark, RemarkId};
 use crate::words;
 

@@ -7,9 +7,8 @@ use super::scan::Template;
 use super::skip::Unrendered;
 use super::workspace::Repairs;
 use crate::error::Result;
-use crate::input::chart::Contents;
 use crate::input::chart::crd_jobs::AppliedCrds;
-use crate::input::chart::{CrdJob, Resource, Setting, Shipped};
+use crate::model::chart::{Contents, CrdJob, Resource, Setting, Shipped};
 use crate::report::Delivery;
 
 /// The most renders that are spent on Jobs that are switched off.

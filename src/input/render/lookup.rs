@@ -3,8 +3,9 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 
-use crate::input::chart::values::merge;
-use crate::input::cluster::{ClusterState, Owner};
+use crate::model::chart::secret_data;
+use crate::model::cluster::{ClusterState, Owner};
+use crate::model::values::merge;
 use crate::yaml::Json;
 
 /// The named template that [`super::workspace`] calls in place of `lookup`.
@@ -68,17 +69,4 @@ pub fn template(state: &ClusterState, release: &str, namespace: &str) -> String 
     format!(
         "{{{{ define \"crdlint.lookup\" }}}}{{{{ dig {keys}(dict) (b64dec \"{packed}\" | fromJson) | toJson }}}}{{{{ end }}}}"
     )
-}
-
-/// A Secret's `data` as the server stores it, with `stringData` folded in.
-pub fn secret_data(secret: &Json) -> serde_json::Map<String, Json> {
-    let mut data = secret["data"].as_object().cloned().unwrap_or_default();
-    let written = secret["stringData"].as_object().into_iter().flatten();
-    data.extend(written.map(|(key, text)| {
-        (
-            key.clone(),
-            json!(BASE64_STANDARD.encode(text.as_str().unwrap_or_default())),
-        )
-    }));
-    data
 }

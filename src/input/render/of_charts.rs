@@ -2,14 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use super::inventory::{Inventory, ReleaseSize, Scope};
 use super::renderer::Renderer;
-use super::settings::RenderSettings;
+use super::settings::{RenderSettings, Scope};
 use super::skip::Unrendered;
 use super::{install, jobs, unvendored, upgrade};
 use crate::error::{Error, Result};
-use crate::input::chart::{Chart, ChartTree, Contents, Form, crds_dir};
-use crate::input::cluster::ClusterState;
+use crate::input::chart::release_size;
+use crate::input::chart::{Chart, ChartTree, crds_dir};
+use crate::model::chart::{Contents, Form};
+use crate::model::cluster::ClusterState;
+use crate::model::inventory::{Inventory, ReleaseSize};
 use crate::remark::{Remark, RemarkId};
 use crate::report::Delivery;
 
@@ -91,7 +93,7 @@ impl Inventory {
                 state: before.map(|before| ClusterState::assumed(&before.contents)),
                 upgrade: None,
                 release_size: if has_crds && before.is_some() {
-                    ReleaseSize::of(after.chart, "", scope)?
+                    size_of_release(after.chart, "", scope)?
                 } else {
                     None
                 },
@@ -169,7 +171,7 @@ impl Inventory {
             }
         }
         Ok(Self {
-            release_size: ReleaseSize::of(after.chart, &install.rendered.text, scope)?,
+            release_size: size_of_release(after.chart, &install.rendered.text, scope)?,
             old,
             new: install.contents,
             state: Some(state),
@@ -205,4 +207,19 @@ fn shown_by_helm(chart: &Chart, contents: &Contents) -> Option<BTreeSet<String>>
 /// Both sides often have the same paths, so an error has to say which it means.
 fn in_old_chart(error: Error) -> Error {
     error.with_cause(|cause| format!("{cause} (in the old chart)"))
+}
+
+pub(super) fn size_of_release(
+    chart: &ChartTree,
+    manifest: &str,
+    scope: Scope,
+) -> Result<Option<ReleaseSize>> {
+    if scope == Scope::Crds {
+        return Ok(None);
+    }
+    let percent = release_size::percent(chart.top, manifest)?;
+    Ok(percent.map(|percent| ReleaseSize {
+        percent,
+        file: chart.top.metadata.file.clone(),
+    }))
 }

@@ -2,14 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use super::inventory::{Inventory, ReleaseSize, Scope};
+use super::of_charts::size_of_release;
 use super::renderer::Renderer;
-use super::settings::RenderSettings;
+use super::settings::{RenderSettings, Scope};
 use super::skip::Unrendered;
 use super::{install, jobs, unvendored, upgrade, values_schema};
 use crate::error::Result;
-use crate::input::chart::{Chart, ChartTree, Contents, crds_dir};
-use crate::input::cluster::{ClusterState, LiveCrd};
+use crate::input::chart::{Chart, ChartTree, crds_dir};
+use crate::model::chart::Contents;
+use crate::model::cluster::{ClusterState, LiveCrd};
+use crate::model::inventory::Inventory;
+use crate::model::paths::is_in_crds_dir;
 use crate::schema::crd;
 use crate::yaml::{self, Json};
 
@@ -49,7 +52,7 @@ impl Inventory {
                 crds: state.crds.values().map(LiveCrd::as_shipped).collect(),
                 ..Contents::default()
             },
-            release_size: ReleaseSize::of(&tree, &install.rendered.text, scope)?,
+            release_size: size_of_release(&tree, &install.rendered.text, scope)?,
             shown_by_helm: None,
             elsewhere: BTreeMap::new(),
             documents: documents(&tree, &install.rendered.text)?,
@@ -93,7 +96,7 @@ fn documents(chart: &ChartTree, manifest: &str) -> Result<BTreeMap<String, Json>
             .package
             .files
             .iter()
-            .filter(|(path, _)| crds_dir::is_in_crds_dir(path))
+            .filter(|(path, _)| is_in_crds_dir(path))
         {
             add(&file.name, &file.text()?)?;
         }

@@ -11,14 +11,13 @@ use super::scan::{Scan, Template};
 use super::settings::RenderSettings;
 use super::workspace::{Repairs, Workspace};
 use crate::error::{Error, Result};
-use crate::input::chart::{ChartTree, Resource, Setting, Shipped, SizeLimit};
+use crate::input::chart::{ChartTree, SizeLimit};
 use crate::input::tools::helm::{self, HelmError, HelmReply, TemplateRun};
 use crate::input::tools::scratch::Scratch;
+use crate::model::chart::{Resource, Setting, Shipped};
+use crate::model::inventory::CRD_API;
 use crate::schema::crd::{self, Crd};
 use crate::yaml::{self, Node};
-
-/// Every current cluster lists this, and Helm without a cluster does not.
-pub const CRD_API: &str = "apiextensions.k8s.io/v1/CustomResourceDefinition";
 
 const VALUES_TEMPLATE: &str = "{apiVersion: v1, kind: Values, metadata: {name: values}, values: {{ toJson .Values | toJson }} }";
 

@@ -8,9 +8,9 @@ use globset::GlobBuilder;
 pub use super::text::{Define, Text, Traits, names_kind};
 use crate::error::Result;
 use crate::input::chart::cache::Cache;
-use crate::input::chart::crds_dir::is_in_crds_dir;
 use crate::input::chart::{ChartTree, Subchart};
-use crate::input::source::{File, Tree, base_name, is_manifest};
+use crate::input::source::{File, Tree};
+use crate::model::paths::{base_name, is_in_crds_dir, is_manifest};
 
 /// A template at one place in the chart.
 #[derive(Debug)]

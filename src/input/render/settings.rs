@@ -8,10 +8,8 @@ use crate::input::chart::cache::Cache;
 use crate::input::chart::crds_dir::Manifest;
 use crate::input::chart::values::Overrides;
 use crate::limits;
+use crate::model::inventory::DEFAULT_KUBE_VERSION;
 use crate::schema::KubeVersion;
-
-/// Helm is always told a version, since its default differs between Helm 3 and 4.
-const DEFAULT_KUBE_VERSION: &str = "1.34.0";
 
 #[derive(Debug, Clone)]
 pub struct RenderSettings {
@@ -66,4 +64,14 @@ impl RenderSettings {
     pub fn kube_version_for_helm(&self) -> &str {
         self.kube_version.as_deref().unwrap_or(DEFAULT_KUBE_VERSION)
     }
+}
+
+/// Which resources matter.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Scope {
+    /// Only the templates that can yield a CRD are rendered.
+    Crds,
+    /// Other resources too, if the chart has CRDs. For a chart that was found, and not asked for.
+    ChartsWithCrds,
+    Everything,
 }

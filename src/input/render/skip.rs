@@ -7,10 +7,12 @@ use std::sync::Arc;
 use super::scan::{Scan, Template};
 use super::settings::RenderSettings;
 use crate::error::Result;
-use crate::input::chart::crds_dir::{self, is_in_crds_dir};
+use crate::input::chart::crds_dir;
 use crate::input::chart::oversized;
-use crate::input::chart::{Chart, ChartTree, Contents, CrdJob, Package, Shipped};
-use crate::input::source::{Tree, is_manifest, same_files};
+use crate::input::chart::{Chart, ChartTree, Package};
+use crate::input::source::{Tree, same_files};
+use crate::model::chart::{Contents, CrdJob, Shipped};
+use crate::model::paths::{is_in_crds_dir, is_manifest};
 use crate::report::Delivery;
 
 /// A chart as far as it is known without Helm.

@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-/// Stands for an action in a [`skeleton`].
-pub const COMPUTED: &str = "x-computed";
+use crate::model::chart::COMPUTED;
 
 /// Parentheses within an operand. Each call reads its own operands, so deep nesting would take quadratic time.
 const DEEPEST: usize = 32;

@@ -7,18 +7,10 @@ use super::renderer::{Job, Renderer, api_versions};
 use super::scan::Template;
 use super::{lookup, repair};
 use crate::error::Result;
-use crate::input::chart::{Resource, Shipped};
-use crate::input::cluster::ClusterState;
-use crate::remark::Remark;
+use crate::model::chart::Shipped;
+use crate::model::cluster::ClusterState;
+use crate::model::inventory::UpgradeManifest;
 use crate::report::Delivery;
-
-#[derive(Debug)]
-pub struct UpgradeManifest {
-    /// The names of the CRDs that are ordinary templates.
-    pub crds: BTreeSet<String>,
-    pub resources: Vec<Resource>,
-    pub remarks: Vec<Remark>,
-}
 
 /// What an upgrade from `state` renders, if that can differ from `install`. `given` are the CRDs that take no render.
 pub fn render(

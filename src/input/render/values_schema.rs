@@ -5,21 +5,14 @@ use super::scan::Scan;
 use super::settings::RenderSettings;
 use super::workspace::Repairs;
 use crate::error::{Error, Result};
-use crate::input::chart::{Chart, ChartTree, values};
+use crate::input::chart::{Chart, ChartTree};
+use crate::model::inventory::ValuesFault;
+use crate::model::values;
 use crate::remark::{Remark, RemarkId};
 use crate::yaml::Json;
 
 /// How many faults are reported for one schema.
 const MOST_FAULTS: usize = 10;
-
-/// A value that a schema refuses. It never holds the value, which may be a secret.
-#[derive(Debug, Clone)]
-pub struct ValuesFault {
-    /// The schema.
-    pub file: String,
-    pub path: String,
-    pub cause: String,
-}
 
 #[derive(Default)]
 pub struct ValuesCheck {

@@ -8,11 +8,10 @@ use super::scan::{Scan, Text, yields_manifests};
 use super::template::replace_calls;
 use crate::error::{Error, Result};
 use crate::input::chart::cache::Cache;
-use crate::input::chart::crds_dir::is_in_crds_dir;
 use crate::input::chart::{ChartTree, Package};
-use crate::input::source::base_name;
 use crate::input::tools::scratch::Scratch;
 use crate::limits;
+use crate::model::paths::{base_name, is_in_crds_dir};
 use crate::yaml::Json;
 
 /// What is changed in the copy because a render failed without it.

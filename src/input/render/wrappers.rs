@@ -3,7 +3,7 @@
 use super::gates;
 use super::scan::{Scan, Template};
 use super::template::{self, Action};
-use crate::input::chart::Setting;
+use crate::model::chart::Setting;
 
 /// Whether a template surely renders no document with `setting` that it does not render without it.
 pub fn can_only_drop(setting: &Setting, template: &Template, scan: &Scan) -> bool {

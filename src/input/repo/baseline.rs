@@ -1,7 +1,6 @@
 //! What a chart is compared with: its last release, or failing that the start of the changes under review.
 
 use super::branch::{Branch, Standing};
-use super::config::ReleaseMode;
 use super::last_release;
 use super::numbering::{is_next_after, is_zero};
 use super::release_mode::PastChanges;
@@ -11,6 +10,7 @@ use super::tags::{Numbering, ReleaseTags, Tag, TaggedChart};
 use crate::error::{Error, Result};
 use crate::input::source::Entry;
 use crate::input::tools::git::ObjectId;
+use crate::model::config::ReleaseMode;
 use crate::version::Version;
 
 const UNTAGGED: &str = "no earlier release of the chart is tagged";

@@ -4,7 +4,6 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use super::ci::CiBuild;
-use super::config::Config;
 use super::locate::{ChartIndex, ChartLocator};
 use super::survey::Survey;
 use super::tag_families::{Tag, Tags};
@@ -12,6 +11,7 @@ use super::tags::ReleaseTags;
 use crate::error::Result;
 use crate::input::source::{Folder, disk};
 use crate::input::tools::git::{ObjectId, Repository};
+use crate::model::config::Config;
 use crate::sync::lock;
 
 /// Tried in this order when nothing says which branch is the default.

@@ -6,9 +6,10 @@ use std::sync::{Arc, Mutex, OnceLock};
 use super::discover;
 use super::header::{ChartHeader, FoundChart};
 use crate::error::Result;
+use crate::input::source::Folder;
 use crate::input::source::git::GitFolder;
-use crate::input::source::{Folder, base_name, join};
 use crate::input::tools::git::{ObjectId, Repository};
+use crate::model::paths::{base_name, join};
 use crate::sync::lock;
 
 /// How far below the top of the repository a chart that has moved is looked for.

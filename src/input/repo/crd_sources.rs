@@ -3,14 +3,13 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::config::{Config, CrdDelivery};
 use super::survey::{self, Survey};
 use crate::error::{Error, Result};
 use crate::input::source::crd_names;
-use crate::input::source::{
-    ChartFiles, Entry, File, Folder, Tree, base_name, below, join, same_files,
-};
+use crate::input::source::{ChartFiles, Entry, File, Folder, Tree, same_files};
 use crate::input::tools::git::{ObjectId, Repository};
+use crate::model::config::{Config, CrdDelivery};
+use crate::model::paths::{base_name, below, join};
 
 /// The CRDs in some places of a repository, each from one file.
 #[derive(Debug, Clone, Default)]

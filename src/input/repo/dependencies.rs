@@ -5,10 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::branch::Branch;
 use super::tags;
 use crate::error::Result;
-use crate::input::chart::{Chart, Dependency, Package, VersionRange};
+use crate::input::chart::{Chart, Package};
 use crate::input::source::remote::Remote;
-use crate::input::source::{ChartFiles, Folder, Tree, join, parent};
+use crate::input::source::{ChartFiles, Folder, Tree};
 use crate::limits;
+use crate::model::chart::{Dependency, VersionRange};
+use crate::model::inventory::UnreadDependency;
+use crate::model::paths::{join, parent};
 use crate::remark::{Remark, RemarkId};
 use crate::version::{self, Version};
 use crate::yaml;
@@ -262,15 +265,6 @@ fn is_file_of(dependency: &Dependency, path: &str) -> bool {
         .strip_prefix('-')
         .and_then(|rest| rest.strip_suffix(".tgz"));
     rest.starts_with('/') || version.and_then(version::parse).is_some()
-}
-
-/// A dependency whose CRDs may have changed, and that could not be read on both sides.
-#[derive(Debug, Clone, PartialEq)]
-pub struct UnreadDependency {
-    pub name: String,
-    /// `None` on the side that does not have it.
-    pub old_version: Option<String>,
-    pub new_version: Option<String>,
 }
 
 /// The dependencies that are added, dropped or at another version, and not vendored.

@@ -6,9 +6,10 @@ use walkdir::WalkDir;
 
 use crate::error::{Error, Result};
 use crate::input::source::disk::DiskFolder;
-use crate::input::source::{base_name, parent, read};
+use crate::input::source::read;
 use crate::input::tools::git::Repository;
 use crate::limits;
+use crate::model::paths::{base_name, parent};
 
 /// Folders whose content is not released.
 const SET_ASIDE: [&str; 10] = [

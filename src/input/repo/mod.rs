@@ -4,7 +4,6 @@ pub mod baseline;
 pub mod branch;
 mod chart_index;
 pub mod ci;
-pub mod config;
 pub mod crd_sources;
 pub mod dependencies;
 pub mod discover;

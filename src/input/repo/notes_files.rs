@@ -2,33 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use super::config::Config;
 use crate::error::{Error, Result};
 use crate::input::chart::Chart;
-use crate::input::source::{ChartFiles, Entry, File, Folder, base_name};
+use crate::input::source::{ChartFiles, Entry, File, Folder};
 use crate::limits;
+use crate::model::config::Config;
+use crate::model::notes::{ANNOTATION, NamedText, NotesFiles};
+use crate::model::paths::base_name;
 use crate::yaml::Json;
-
-/// The annotation in which Artifact Hub looks for the changes of a release.
-pub const ANNOTATION: &str = "artifacthub.io/changes";
-
-/// Everything in which one version of a chart may tell users of an upgrade.
-#[derive(Debug, Clone, Default)]
-pub struct NotesFiles {
-    /// The Markdown files.
-    pub files: Vec<NamedText>,
-    /// The value of [`ANNOTATION`], under the name of `Chart.yaml`.
-    pub annotation: Option<NamedText>,
-    /// The chart's kustomizations, which a note may tell users to apply.
-    pub kustomizations: Vec<NamedText>,
-}
-
-/// A text, and the name of its file in reports.
-#[derive(Debug, Clone)]
-pub struct NamedText {
-    pub name: String,
-    pub text: String,
-}
 
 /// Whether a file of this name is one in which charts keep upgrade notes.
 pub fn is_notes_file(name: &str) -> bool {

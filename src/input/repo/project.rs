@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 
 use super::branch::TargetBranch;
 use super::ci::CiBuild;
-use super::config::Config;
 use super::discover;
 use crate::error::{Error, Result};
-use crate::input::source::{File, Folder, base_name, below, disk, join, parent, parents};
+use crate::input::source::{File, Folder, disk};
+use crate::model::config::Config;
+use crate::model::paths::{base_name, below, join, parent, parents};
 use crate::yaml::{self, Json};
 
 const CONFIG_FILE: &str = ".crdlint";

@@ -1,10 +1,10 @@
 //! How a chart is released, judged by whether past commits to it changed its version.
 
-use super::config::ReleaseMode;
 use super::locate::ChartLocator;
 use crate::error::Result;
-use crate::input::source::join;
 use crate::input::tools::git::ObjectId;
+use crate::model::config::ReleaseMode;
+use crate::model::paths::join;
 
 /// How many commits are looked at.
 const SAMPLE: usize = 10;

@@ -3,8 +3,9 @@
 use super::branch::{Branch, Standing};
 use super::locate::ChartLocator;
 use crate::error::Result;
-use crate::input::source::{join, same_files};
+use crate::input::source::same_files;
 use crate::input::tools::git::ObjectId;
+use crate::model::paths::join;
 
 /// How many commits to `Chart.yaml` are searched for the version before this one.
 const VERSION_SEARCH: usize = 50;

@@ -6,9 +6,11 @@ use std::sync::OnceLock;
 use super::discover;
 use super::locate::FoundChart;
 use crate::error::Result;
+use crate::input::source::Folder;
 use crate::input::source::crd_names;
-use crate::input::source::{Folder, base_name, below, is_manifest, parent};
 use crate::input::tools::git::Repository;
+use crate::model::inventory::CrdHome;
+use crate::model::paths::{base_name, below, is_manifest, parent};
 
 /// One of these at the top shows that the repository builds a program, and is not only a home for charts.
 const BUILD_FILES: [&str; 9] = [
@@ -56,15 +58,6 @@ pub struct Survey {
     /// The folders and files that may hold the source of CRDs, the likeliest first.
     pub crd_places: Vec<String>,
     crds_of_charts: OnceLock<Result<BTreeMap<String, Vec<CrdHome>>>>,
-}
-
-/// A chart that ships a CRD.
-#[derive(Debug, Clone, PartialEq)]
-pub struct CrdHome {
-    pub chart: String,
-    pub path: String,
-    /// Whether the CRD is a template there, and so has to belong to that chart's release.
-    pub is_template: bool,
 }
 
 impl Survey {

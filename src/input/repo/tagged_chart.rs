@@ -3,7 +3,8 @@
 use super::locate::{ChartLocator, FoundChart};
 use super::tag_families::Tag;
 use crate::error::Result;
-use crate::input::source::{Folder, base_name};
+use crate::input::source::Folder;
+use crate::model::paths::base_name;
 use crate::version::Version;
 
 #[derive(Debug, Clone)]

@@ -1,13 +1,13 @@
 //! Whose number a chart's version is, judged by its past releases.
 
 use super::branch::Branch;
-use super::config::Versioning;
 use super::numbering::is_zero;
 use super::survey;
 use super::tag_families::{PrefixFit, Tag, YEAR_SECONDS};
 use super::tags::{Numbering, ReleaseTags};
 use crate::error::Result;
-use crate::input::source::join;
+use crate::model::config::Versioning;
+use crate::model::paths::join;
 use crate::version::Version;
 
 /// How many series of releases are looked at.

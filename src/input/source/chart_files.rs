@@ -4,9 +4,9 @@ use super::archive;
 use super::file::{File, Tree};
 use super::folder::{Entry, Folder};
 use super::helmignore::Helmignore;
-use super::paths::{is_manifest, join};
 use crate::error::{Error, Result};
 use crate::limits;
+use crate::model::paths::{is_manifest, join};
 
 /// The files of one chart.
 #[derive(Debug, Clone, Default)]

@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::file::{File, Tree};
-use super::paths::is_manifest;
 use crate::error::Result;
+use crate::model::paths::is_manifest;
 
 static KIND: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"(?m)^kind: *["']?CustomResourceDefinition\b"#).expect("the pattern is valid")

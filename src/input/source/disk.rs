@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::file::{File, FileOr};
-use super::paths::join;
 use super::read::read_limited;
 pub use super::read::{plain, read};
 use crate::error::{Error, Result};
+use crate::model::paths::join;
 
 #[derive(Debug, Clone)]
 pub struct DiskFolder {

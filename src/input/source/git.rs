@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::file::{File, FileOr};
-use super::paths::{join, parent};
 use crate::error::{Error, Result};
 pub use crate::input::tools::git::ObjectId;
 use crate::input::tools::git::{EntryMode, Listing, Repository};
+use crate::model::paths::{join, parent};
 
 /// How many links one path may pass through. Linux allows as many.
 const LINK_HOPS: usize = 40;

@@ -2,9 +2,10 @@
 
 use globset::{GlobBuilder, GlobMatcher};
 
-use super::{File, base_name};
+use super::File;
 use crate::error::{Error, Result};
 use crate::limits;
+use crate::model::paths::base_name;
 
 #[derive(Default)]
 pub struct Helmignore {

@@ -10,7 +10,6 @@ pub mod git;
 mod helmignore;
 mod lfs;
 mod opener;
-mod paths;
 pub mod read;
 pub mod remote;
 
@@ -18,4 +17,3 @@ pub use chart_files::{ChartFiles, chart_files};
 pub use file::{File, Tree, same_files};
 pub use folder::{Entry, Folder};
 pub use opener::{Opener, Source};
-pub use paths::{base_name, below, is_manifest, join, parent, parents};

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use super::disk;
 use super::folder::{Entry, Folder};
-use super::paths::join;
 use super::remote;
 use crate::error::{Error, Result};
 use crate::input::tools::git::{Repositories, Repository};
+use crate::model::paths::join;
 
 /// Where a version of a chart, or a set of CRDs, comes from.
 #[derive(Debug, Clone, PartialEq)]

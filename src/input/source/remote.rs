@@ -1,10 +1,11 @@
 //! Published charts. They come through `helm pull`, so that the user's logins and proxies apply.
 
-use super::{File, base_name, disk};
+use super::{File, disk};
 use crate::error::{Error, Result};
 use crate::input::tools::helm::{self, HelmError, HelmErrorKind, HelmReply};
 use crate::input::tools::process::ProcessLimits;
 use crate::input::tools::scratch::Scratch;
+use crate::model::paths::base_name;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Remote {

@@ -1,7 +1,7 @@
 //! The commands that repair what an audit finds.
 
 use crate::escape::shell_word;
-use crate::input::cluster::InstalledRelease;
+use crate::model::cluster::InstalledRelease;
 use crate::schema::crd::Crd;
 use crate::yaml::Json;
 

@@ -1,7 +1,7 @@
 //! Whether a live CRD is older or newer than the chart's.
 
-use crate::input::cluster::Records;
 use crate::judge::upgrade::drift::places;
+use crate::model::cluster::Records;
 use crate::report::{Change, Impact};
 use crate::rules::Rule;
 use crate::schema::crd::{Crd, Version};

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::repair::RepairCommands;
 use super::standing::{CrdStanding, migration_may_erase};
-use crate::input::cluster::{InstalledRelease, LiveCrd, Owner, Snapshot};
+use crate::model::cluster::{InstalledRelease, LiveCrd, Owner, Snapshot};
 use crate::remark::{Remark, RemarkId};
 use crate::report::{CrdEntry, Delivery, Finding, Impact, Level, ReleaseName, Status};
 use crate::rules::Rule;

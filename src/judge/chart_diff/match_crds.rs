@@ -7,10 +7,9 @@ use rayon::prelude::*;
 
 use super::version_labels::VersionLabels;
 use crate::error::{Error, Result};
-use crate::input::chart::{Contents, Form, Setting, Shipped};
-use crate::input::render::COMPUTED;
-use crate::input::source::base_name;
 use crate::limits;
+use crate::model::chart::{COMPUTED, Contents, Form, Setting, Shipped};
+use crate::model::paths::base_name;
 use crate::report::{Change, CrdEntry, Delivery, Impact, Status};
 use crate::rules::Rule;
 use crate::schema::{KubeVersion, diff};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::input::chart::Metadata;
+use crate::model::chart::Metadata;
 use crate::report::{Change, Impact};
 use crate::schema::crd::Crd;
 use crate::yaml::Json;

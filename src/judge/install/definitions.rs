@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::fault::{Copies, Flaw, FlawKind};
-use crate::input::chart::{Contents, Shipped};
+use crate::model::chart::{Contents, Shipped};
 use crate::report::Delivery;
 use crate::schema::crd::{Crd, Schema};
 

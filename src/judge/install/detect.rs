@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use super::fault::{FaultAge, Flaw, FlawKind, InstallFault};
 use super::{definitions, jobs, objects, roles, webhooks};
-use crate::input::chart::Contents;
-use crate::input::render::Inventory;
+use crate::model::chart::Contents;
+use crate::model::inventory::Inventory;
 
 /// The faults under the given values. `changed` names the CRDs that this release changes.
 pub fn faults(inventory: &Inventory, changed: &BTreeSet<&str>) -> Vec<InstallFault> {

@@ -1,7 +1,7 @@
 //! What can be wrong with a chart as a whole. A fault holds data only.
 
-use crate::input::chart::{Resource, Shipped};
-use crate::input::source::base_name;
+use crate::model::chart::{Resource, Shipped};
+use crate::model::paths::base_name;
 use crate::report::Outcome;
 
 /// A fault of the new chart.

@@ -1,7 +1,7 @@
 //! Jobs that apply CRDs with kubectl, and the ConfigMaps that carry those.
 
 use super::fault::{Flaw, FlawKind};
-use crate::input::chart::{Contents, Operation, Resource, Shipped};
+use crate::model::chart::{Contents, Operation, Resource, Shipped};
 use crate::report::Delivery;
 use crate::yaml::Json;
 

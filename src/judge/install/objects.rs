@@ -1,7 +1,7 @@
 //! The chart's own custom resources, held to its own CRDs.
 
 use super::fault::{Flaw, FlawKind};
-use crate::input::chart::{Contents, Operation, Resource};
+use crate::model::chart::{Contents, Operation, Resource};
 use crate::schema::KubeVersion;
 use crate::schema::apiserver::{self, Cause, EditKind, Fault, Path, PathStep};
 use crate::schema::crd::Crd;

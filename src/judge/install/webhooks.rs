@@ -4,7 +4,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
 use super::fault::{Flaw, FlawKind};
-use crate::input::chart::{Contents, Resource};
+use crate::model::chart::{Contents, Resource};
 use crate::yaml::Json;
 
 /// The Service that kubebuilder's scaffold names until kustomize replaces it.

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::input::repo::config::Config;
-use crate::input::repo::config::presets::Cell;
 use crate::judge::comparison::Comparison;
 use crate::judge::upgrade;
+use crate::model::config::Config;
+use crate::model::config::presets::Cell;
 use crate::report::{Change, Impact, Outcome};
 use crate::words::{count, some_of};
 

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::causes::{self, Reason};
-use crate::input::repo::config::presets::Cell;
 use crate::judge::comparison::Comparison;
+use crate::model::config::presets::Cell;
 use crate::report::{Change, Finding};
 use crate::rules::Rule;
 use crate::words::count;

@@ -1,7 +1,7 @@
 //! The levels and the ignores of the configuration, applied to findings.
 
-use crate::input::repo::config::Config;
-use crate::input::repo::config::ignore::Ignore;
+use crate::model::config::Config;
+use crate::model::config::ignore::Ignore;
 use crate::report::Finding;
 
 pub struct Levelled {

@@ -2,9 +2,9 @@
 
 use super::notes::Notes;
 use super::*;
-use crate::input::repo::config::Config;
 use crate::judge::comparison::Comparison;
 use crate::judge::upgrade::tests::{Edit, Way, comparison};
+use crate::model::config::Config;
 use crate::report::Level;
 use crate::rules::Rule;
 use crate::version;

@@ -8,9 +8,9 @@ use super::outcome::Deployer;
 use super::remedy::remedy;
 use super::step::{CrdStep, Step};
 use super::transition::{Transition, Upgrade, dropped_versions, immutable_difference, serves};
-use crate::input::chart::{Operation, Shipped};
-use crate::input::cluster::{LiveCrd, Owner};
-use crate::input::render::Elsewhere;
+use crate::model::chart::{Operation, Shipped};
+use crate::model::cluster::{LiveCrd, Owner};
+use crate::model::inventory::Elsewhere;
 
 /// Client-side apply copies the object into an annotation, and all annotations share this many bytes.
 pub const ANNOTATION_BYTES: usize = 262_144;

@@ -7,8 +7,8 @@ use super::outcome::Deployer;
 use super::remedy::remedy;
 use super::transition::Transition;
 use crate::escape::shell_word;
-use crate::input::gitops::{Deployment, PinFormat, ReleaseChange};
-use crate::input::repo::config::CrdPolicy;
+use crate::model::config::CrdPolicy;
+use crate::model::deployment::{Deployment, PinFormat, ReleaseChange};
 use crate::report::{Delivery, DeployerKind, Finding, Outcome};
 use crate::rules::Rule;
 

@@ -3,10 +3,9 @@
 use super::hazard::{CrdHazard, Hazard, Recreation, ReleaseHazard, ResourceHazard, ResourceRef};
 use super::step::Pods;
 use super::transition::Transition;
-use crate::input::chart::{CrdJob, Keep, Operation, Setting};
-use crate::input::render::Elsewhere;
-use crate::input::repo::survey::CrdHome;
 use crate::judge::install;
+use crate::model::chart::{CrdJob, Keep, Operation, Setting};
+use crate::model::inventory::{CrdHome, Elsewhere};
 use crate::report::{Delivery, Finding, Level};
 use crate::rules::Rule;
 use crate::words::some_of;

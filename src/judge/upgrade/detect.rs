@@ -8,8 +8,8 @@ use super::plan::Plan;
 use super::remedy::remedy;
 use super::transition::{Transition, Upgrade};
 use super::{crd_hazards, resource_hazards, rollback};
-use crate::input::chart::{Operation, Shipped};
-use crate::input::render::ReleaseSize;
+use crate::model::chart::{Operation, Shipped};
+use crate::model::inventory::ReleaseSize;
 use crate::report::Impact;
 
 /// The share of Helm's limit on a release, in percent, from which there is a warning.

@@ -8,9 +8,9 @@ use super::deployer_advice::Operator;
 use super::hazard::{CrdHazard, Hazard};
 use super::outcome::{Deployer, DeployerSettings, is_remade_by_argo, outcome_with, together};
 use super::transition::{Transition, Upgrade};
-use crate::input::gitops::{Deployment, ReleaseChange};
-use crate::input::repo::config::CrdPolicy;
 use crate::judge::kubernetes::ServerHazard;
+use crate::model::config::CrdPolicy;
+use crate::model::deployment::{Deployment, ReleaseChange};
 use crate::remark::{Remark, RemarkId};
 use crate::report::{DeployerKind, Finding, Impact, Level, Outcome};
 

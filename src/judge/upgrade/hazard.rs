@@ -6,12 +6,11 @@ use std::sync::Arc;
 
 use super::step::{Pods, Selection};
 use super::transition::Transition;
-use crate::input::chart::Resource;
-use crate::input::render::ValuesFault;
-use crate::input::repo::survey::CrdHome;
 use crate::judge::install::InstallFault;
 use crate::judge::kubernetes::ServerHazard;
 use crate::judge::validity::Invalid;
+use crate::model::chart::Resource;
+use crate::model::inventory::{CrdHome, ValuesFault};
 
 #[derive(Debug, Clone)]
 pub enum Hazard {

@@ -3,8 +3,7 @@
 use serde_json::json;
 
 use super::step::Pods;
-use crate::input::chart::Resource;
-use crate::input::render::secret_data;
+use crate::model::chart::{Resource, secret_data};
 use crate::schema::apiserver::quantity;
 use crate::yaml::Json;
 
@@ -82,7 +81,7 @@ fn value(resource: &Resource, field: &str) -> Json {
     }
     stored(
         field.rsplit('.').next().unwrap_or(field),
-        crate::input::chart::values::at(&resource.body, field),
+        crate::model::values::at(&resource.body, field),
     )
 }
 

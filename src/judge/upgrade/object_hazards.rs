@@ -2,7 +2,7 @@
 
 use super::hazard::{CrdHazard, ResourceRef};
 use super::transition::{Transition, Upgrade, serves};
-use crate::input::chart::{HookEvent, Operation, Resource, Shipped};
+use crate::model::chart::{HookEvent, Operation, Resource, Shipped};
 use crate::report::Delivery;
 use crate::schema::KubeVersion;
 use crate::schema::crd::Crd;

@@ -2,10 +2,10 @@
 
 use super::hazard::{CrdHazard, Hazard, ReleaseHazard, ResourceHazard};
 use super::transition::Transition;
-use crate::input::chart::{Operation, Shipped};
-use crate::input::gitops::Deployment;
-use crate::input::repo::config::CrdPolicy;
 use crate::judge::validity::FailsWith;
+use crate::model::chart::{Operation, Shipped};
+use crate::model::config::CrdPolicy;
+use crate::model::deployment::Deployment;
 use crate::report::{Delivery, DeployerKind, Outcome, PlainUpgrade};
 
 /// What upgrades a release.

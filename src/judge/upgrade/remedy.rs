@@ -6,9 +6,9 @@ use super::hazard::{CrdHazard, Hazard, Recreation, ReleaseHazard, ResourceHazard
 use super::outcome::Deployer;
 use super::step::{CrdStep, Refusal, ResourceStep, Step};
 use super::transition::Transition;
-use crate::input::chart::values::merge;
-use crate::input::chart::{Form, Operation, Shipped};
 use crate::judge::install;
+use crate::model::chart::{Form, Operation, Shipped};
+use crate::model::values::merge;
 use crate::report::Delivery;
 use crate::schema::crd::Crd;
 use crate::yaml::Json;

@@ -4,8 +4,7 @@ use super::hazard::{Hazard, Recreation, ResourceHazard, ResourceRef};
 use super::immutable::{self, Difference};
 use super::step::{Pods, Selection};
 use super::transition::Upgrade;
-use crate::input::chart::{HookEvent, Operation, Resource};
-use crate::input::render::secret_data;
+use crate::model::chart::{HookEvent, Operation, Resource, secret_data};
 
 pub fn of(upgrade: &Upgrade) -> Vec<Hazard> {
     let wanted = upgrade.by_identity(&upgrade.wanted);

@@ -9,7 +9,7 @@ use super::transition::{
     Narrowing, Transition, Upgrade, dropped_versions, immutable_difference, serves,
 };
 use super::{immutable, remedy, resource_hazards};
-use crate::input::chart::{Operation, Resource, Shipped};
+use crate::model::chart::{Operation, Resource, Shipped};
 use crate::report::{Delivery, Impact};
 use crate::schema::crd::Crd;
 use crate::schema::diff;

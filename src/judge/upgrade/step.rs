@@ -1,7 +1,7 @@
 //! What has to be done beside running the deployer. A script and a note print the same steps.
 
 use super::transition::Narrowing;
-use crate::input::chart::{Operation, Resource};
+use crate::model::chart::{Operation, Resource};
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Step {

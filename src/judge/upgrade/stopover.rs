@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::hazard::{CrdHazard, Hazard};
-use crate::input::chart::Contents;
+use crate::model::chart::Contents;
 use crate::report::Finding;
 use crate::rules::Rule;
 use crate::schema::crd::Crd;

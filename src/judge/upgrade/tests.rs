@@ -4,12 +4,12 @@ use serde_json::json;
 
 use super::outcome::outcome;
 use super::*;
-use crate::input::chart::{Contents, Shipped};
-use crate::input::cluster::{ClusterState, Owner};
-use crate::input::render::Inventory;
 use crate::judge::chart_diff::VersionLabels;
 use crate::judge::comparison::Comparison;
 use crate::judge::evaluation::Evaluation;
+use crate::model::chart::{Contents, Shipped};
+use crate::model::cluster::{ClusterState, Owner};
+use crate::model::inventory::Inventory;
 use crate::report::{Delivery, Outcome};
 use crate::yaml::{self, Json};
 

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::input::chart::{CrdJob, Operation, Resource, Setting, Shipped};
-use crate::input::cluster::{ClusterState, LiveCrd};
-use crate::input::render::{Elsewhere, Inventory};
 use crate::judge::chart_diff::CrdPair;
+use crate::model::chart::{CrdJob, Operation, Resource, Setting, Shipped};
+use crate::model::cluster::{ClusterState, LiveCrd};
+use crate::model::inventory::{Elsewhere, Inventory};
 use crate::report::{Change, Delivery, Impact};
 use crate::rules::Rule;
 use crate::schema::KubeVersion;

@@ -9,8 +9,8 @@ use serde_json::json;
 
 use super::line_end::line_end;
 use crate::error::{Error, Result};
-use crate::input::repo::notes_files::ANNOTATION;
 use crate::judge::policy::notes;
+use crate::model::notes::ANNOTATION;
 use crate::yaml::{self, Json};
 
 /// How crdlint's entry among the changes begins, and so how a later run knows it.

@@ -4,10 +4,10 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use super::line_end::line_end;
-use crate::input::source::base_name;
 use crate::judge::policy::notes::heading::{self, Subject};
 use crate::judge::policy::notes::{Document, Section};
 use crate::judge::policy::notes::{Notes, VersionStep};
+use crate::model::paths::base_name;
 use crate::version::Version;
 
 /// What stands between these two lines is crdlint's, and is replaced by the next `fix`.

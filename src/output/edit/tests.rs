@@ -6,9 +6,9 @@ use proptest::test_runner::RngSeed;
 
 use super::chart_yaml;
 use super::note::NoteTarget;
-use crate::input::repo::config::Config;
-use crate::input::repo::notes_files::ANNOTATION;
 use crate::judge::policy::notes::{self, Document, ManualStep, NotedCrd, Notes, VersionStep};
+use crate::model::config::Config;
+use crate::model::notes::ANNOTATION;
 use crate::version::Version;
 use crate::yaml::{self, Json};
 

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use crate::escape::markdown_code;
-use crate::input::repo::config::{Controller, CrdPolicy};
 use crate::judge::Comparison;
 use crate::judge::upgrade::{
     ANNOTATION_BYTES, CrdHazard, Deployer, DeployerSettings, Hazard, outcome, outcome_with,
 };
+use crate::model::config::{Controller, CrdPolicy};
 use crate::report::Outcome;
 use crate::words::all_of;
 

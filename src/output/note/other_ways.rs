@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::escape::{markdown_block, markdown_code, shell_word};
-use crate::input::chart::CrdJob;
-use crate::input::render::Elsewhere;
 use crate::judge::Described;
 use crate::judge::upgrade::{CrdHazard, Hazard};
+use crate::model::chart::CrdJob;
+use crate::model::inventory::Elsewhere;
 use crate::words::all_of;
 
 /// Names the values that switch on a Job, if that applies every CRD that Helm does not.

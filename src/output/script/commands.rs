@@ -2,8 +2,8 @@
 
 use super::refusal;
 use crate::escape::{shell_word, terminal};
-use crate::input::chart::Operation;
 use crate::judge::upgrade::{CrdStep, Narrowing, Pods, ResourceStep, Selection, Step};
+use crate::model::chart::Operation;
 
 /// How many breaking changes are named for one CRD.
 const NAMED_NARROWINGS: usize = 12;

@@ -2,8 +2,8 @@
 
 use super::commands::{self, Phase, ScriptLine};
 use super::request::ScriptRequest;
-use crate::input::chart::Operation;
 use crate::judge::upgrade::{CrdStep, Plan, ResourceStep, Step};
+use crate::model::chart::Operation;
 
 /// Every line of the script's body, in order.
 pub fn calls(request: &ScriptRequest, plan: &Plan) -> Vec<ScriptLine> {

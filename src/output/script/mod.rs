@@ -8,6 +8,6 @@ pub mod refusal;
 mod request;
 mod text;
 
-pub use paste::{Publication, lines_to_paste, packaged_files};
+pub use paste::{Publication, lines_to_paste};
 pub use request::{Direction, ScriptRequest};
 pub use text::write;

@@ -4,12 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::commands::{self, Phase, Standalone};
 use crate::escape::{shell_word, uri};
-use crate::input::chart::Package;
-use crate::input::chart::crds_dir::is_in_crds_dir;
-use crate::input::render::CRD_API;
-use crate::input::repo::config::Controller;
 use crate::judge::Comparison;
 use crate::judge::upgrade::{CrdStep, Plan, Step};
+use crate::model::config::Controller;
+use crate::model::inventory::CRD_API;
 
 /// Commands that apply plain files take no more lines than this, if they can be joined.
 const MOST_LINES: usize = 4;
@@ -30,23 +28,6 @@ pub struct Publication {
     pub guide: Option<String>,
     /// Those whose users get a line of their own.
     pub controllers: Vec<Controller>,
-}
-
-/// For [`Publication::packaged`]. `helm package` unpacks every subchart into a folder of that chart's name.
-pub fn packaged_files(package: &Package) -> BTreeMap<String, String> {
-    let name = &package.metadata.name;
-    let mut files = BTreeMap::new();
-    for (path, file) in package
-        .files
-        .iter()
-        .filter(|(path, _)| is_in_crds_dir(path))
-    {
-        files.insert(file.name.clone(), format!("{name}/{path}"));
-    }
-    for (file, path) in package.subcharts.iter().flat_map(packaged_files) {
-        files.insert(file, format!("{name}/charts/{path}"));
-    }
-    files
 }
 
 #[derive(Default)]

@@ -1,8 +1,8 @@
 //! What a script is written for.
 
-use crate::input::chart::Operation;
 use crate::judge::Comparison;
 use crate::judge::upgrade::{Deployer, Plan};
+use crate::model::chart::Operation;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Direction {

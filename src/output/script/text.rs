@@ -5,8 +5,8 @@ use super::library::Needs;
 use super::request::ScriptRequest;
 use super::{frame, refusal};
 use crate::escape::{shell_word, terminal};
-use crate::input::chart::Operation;
 use crate::judge::upgrade::{CrdStep, Plan, Refusal, Step};
+use crate::model::chart::Operation;
 
 /// Text from the chart, and programs for awk, hold `$` and are quoted so that they stay text. Some variables are set
 /// for functions that this script may not have.

@@ -2,7 +2,7 @@
 
 use super::page::{Page, impact_style};
 use super::{excerpt, word_diff};
-use crate::input::repo::config::ignore::Ignore;
+use crate::model::config::ignore::Ignore;
 use crate::output::fold::{self, Group};
 use crate::output::paint::{FAINT, STRONG};
 use crate::output::{json, relevance, sentences};

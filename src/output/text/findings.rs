@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::excerpt;
 use super::page::Page;
-use crate::input::repo::config::ignore::Ignore;
+use crate::model::config::ignore::Ignore;
 use crate::output::fold::Group;
 use crate::report::excerpt::Excerpt;
 use crate::report::{ChartReport, Finding, Level, Purpose};

@@ -3,7 +3,7 @@
 use anstyle::Style;
 
 use crate::escape;
-use crate::input::repo::config::ignore::Ignore;
+use crate::model::config::ignore::Ignore;
 use crate::output::Look;
 use crate::output::paint::{ERROR, GOOD, NOTE, STRONG, WARNING};
 use crate::output::sentences::clip;

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::document::Passage;
-use crate::input::source::{base_name, is_manifest};
+use crate::model::paths::{base_name, is_manifest};
 
 /// A longer loop is taken to reach every CRD.
 const MOST_LOOPED: usize = 200;

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::coverage::{KubectlLine, ManualStep, NotedCrd, reached};
-use crate::input::repo::notes_files::NamedText;
-use crate::input::source::{base_name, parent};
+use crate::model::notes::NamedText;
+use crate::model::paths::{base_name, parent};
 use crate::words::some_of;
 use crate::yaml::{self, Json};
 

@@ -6,7 +6,7 @@ use super::coverage::{self, NotedCrd};
 use super::document::{Document, Passage};
 use super::faults::faults;
 use super::heading::Subject;
-use crate::input::repo::notes_files::{ANNOTATION, NamedText, NotesFiles};
+use crate::model::notes::{ANNOTATION, NamedText, NotesFiles};
 use crate::version::{self, Version};
 use crate::yaml::Json;
 

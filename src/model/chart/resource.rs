@@ -1,5 +1,8 @@
 //! An object of a release that is not a CRD.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::json;
+
 use super::annotations::{self, HookEvent, Operation};
 use crate::schema::crd::Crd;
 use crate::yaml::{Json, Node};
@@ -73,4 +76,17 @@ impl Resource {
     pub fn label(&self) -> String {
         format!("{}/{}", self.kind, self.name)
     }
+}
+
+/// A Secret's `data` as the server stores it, with `stringData` folded in.
+pub fn secret_data(secret: &Json) -> serde_json::Map<String, Json> {
+    let mut data = secret["data"].as_object().cloned().unwrap_or_default();
+    let written = secret["stringData"].as_object().into_iter().flatten();
+    data.extend(written.map(|(key, text)| {
+        (
+            key.clone(),
+            json!(BASE64_STANDARD.encode(text.as_str().unwrap_or_default())),
+        )
+    }));
+    data
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::input::chart::{Contents, Keep, Resource, Shipped};
+use crate::model::chart::{Contents, Keep, Resource, Shipped};
 use crate::report::Delivery;
 use crate::schema::crd::Crd;
 

@@ -5,7 +5,7 @@ use std::fmt;
 use globset::GlobMatcher;
 use serde::Deserialize;
 
-use crate::input::source::parents;
+use crate::model::paths::parents;
 
 /// A pattern for folders.
 #[derive(Debug, Clone, Deserialize)]

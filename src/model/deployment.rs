@@ -1,7 +1,7 @@
 //! What deploys a release, and how it is set to treat CRDs.
 
 use super::placed::Placed;
-use crate::input::repo::config::{Config, CrdPolicy};
+use crate::model::config::{Config, CrdPolicy};
 use crate::report::DeployerKind;
 
 /// The sync options with which Argo CD does not copy an object into an annotation.
@@ -85,4 +85,25 @@ impl Deployment {
             ..base
         }
     }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum PinFormat {
+    HelmRelease,
+    Application,
+    Helmfile,
+    /// The `helmCharts` of a kustomization.
+    HelmCharts,
+    /// Of a wrapper chart.
+    Dependency,
+}
+
+/// What the deployer does with the release that is there.
+#[derive(Debug, Clone, PartialEq)]
+pub enum ReleaseChange {
+    Upgrade,
+    /// With the cause.
+    Uninstall(&'static str),
+    /// It leaves the release of this name, and installs another beside it.
+    SecondRelease(String),
 }

@@ -38,3 +38,7 @@ pub fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
         rest => rest.strip_prefix('/'),
     }
 }
+
+pub fn is_in_crds_dir(path: &str) -> bool {
+    path.starts_with("crds/") && is_manifest(path)
+}

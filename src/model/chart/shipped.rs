@@ -13,6 +13,9 @@ use crate::schema::crd::{Crd, Defect, Holding};
 use crate::sync::lock;
 use crate::yaml::Node;
 
+/// Stands for an action in a CRD that was read from the text of its template.
+pub const COMPUTED: &str = "x-computed";
+
 #[derive(Debug, Clone)]
 pub struct Shipped {
     pub crd: Arc<Crd>,

@@ -1,26 +1,18 @@
-//! What is read for one comparison. `of_charts` and `of_cluster` gather it.
+//! What is read for one comparison.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::upgrade::UpgradeManifest;
-use super::values_schema::ValuesFault;
-use crate::error::Result;
-use crate::input::chart::{ChartTree, Contents, release_size};
-use crate::input::cluster::ClusterState;
-use crate::input::repo::survey::CrdHome;
+use super::chart::{Contents, Resource};
+use super::cluster::ClusterState;
 use crate::remark::Remark;
 use crate::schema::KubeVersion;
 use crate::yaml::Json;
 
-/// Which resources matter.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Scope {
-    /// Only the templates that can yield a CRD are rendered.
-    Crds,
-    /// Other resources too, if the chart has CRDs. For a chart that was found, and not asked for.
-    ChartsWithCrds,
-    Everything,
-}
+/// Helm is always told a version, since its default differs between Helm 3 and 4.
+pub const DEFAULT_KUBE_VERSION: &str = "1.34.0";
+
+/// Every current cluster lists this, and Helm without a cluster does not.
+pub const CRD_API: &str = "apiextensions.k8s.io/v1/CustomResourceDefinition";
 
 /// Everything that is read for one comparison.
 #[derive(Debug, Default)]
@@ -69,15 +61,37 @@ pub struct ReleaseSize {
     pub file: String,
 }
 
-impl ReleaseSize {
-    pub(super) fn of(chart: &ChartTree, manifest: &str, scope: Scope) -> Result<Option<Self>> {
-        if scope == Scope::Crds {
-            return Ok(None);
-        }
-        let percent = release_size::percent(chart.top, manifest)?;
-        Ok(percent.map(|percent| Self {
-            percent,
-            file: chart.top.metadata.file.clone(),
-        }))
-    }
+#[derive(Debug)]
+pub struct UpgradeManifest {
+    /// The names of the CRDs that are ordinary templates.
+    pub crds: BTreeSet<String>,
+    pub resources: Vec<Resource>,
+    pub remarks: Vec<Remark>,
+}
+
+/// A value that a schema refuses. It never holds the value, which may be a secret.
+#[derive(Debug, Clone)]
+pub struct ValuesFault {
+    /// The schema.
+    pub file: String,
+    pub path: String,
+    pub cause: String,
+}
+
+/// A chart that ships a CRD.
+#[derive(Debug, Clone, PartialEq)]
+pub struct CrdHome {
+    pub chart: String,
+    pub path: String,
+    /// Whether the CRD is a template there, and so has to belong to that chart's release.
+    pub is_template: bool,
+}
+
+/// A dependency whose CRDs may have changed, and that could not be read on both sides.
+#[derive(Debug, Clone, PartialEq)]
+pub struct UnreadDependency {
+    pub name: String,
+    /// `None` on the side that does not have it.
+    pub old_version: Option<String>,
+    pub new_version: Option<String>,
 }

@@ -1,0 +1,13 @@
+//! What was read of charts, clusters and repositories, as plain data. `input/` makes it, and `judge/` takes it.
+
+pub mod chart;
+pub mod cluster;
+pub mod config;
+pub mod deployment;
+pub mod inventory;
+pub mod manifests;
+pub mod notes;
+pub mod paths;
+pub mod placed;
+pub mod substitution;
+pub mod values;
