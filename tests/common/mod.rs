@@ -1,4 +1,8 @@
-//! What the test binaries share: the real binary, git, Helm and an API server, cut off from the user's own setup.
+//! What the tests share: the real binary, git, Helm and an API server, cut off from the user's own setup.
+
+mod apiserver;
+pub mod http;
+pub mod server;
 
 use std::ffi::OsStr;
 use std::io::Write;
@@ -8,6 +12,8 @@ use std::{env, fs};
 
 use serde_json::Value;
 use tempfile::TempDir;
+
+use apiserver::Lease;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_crdlint");
 /// Both Helms, as `tests/run` puts them on the path.
@@ -310,56 +316,41 @@ pub fn crdlint(args: &[&str]) -> Ran {
         .run()
 }
 
-/// A real etcd and kube-apiserver, stopped when dropped. A `static` is never dropped, so keep it in a test.
+/// An empty API server, and a sandbox whose commands reach it.
 pub struct Cluster {
     pub sandbox: Sandbox,
+    server: Lease,
 }
 
 impl Cluster {
     pub fn start() -> Self {
-        let cluster = Self {
-            sandbox: Sandbox::new(),
-        };
-        cluster.apiserver("up").exits(0);
-        for helm in HELMS {
-            fs::create_dir_all(cluster.sandbox.path(&format!("../home/{helm}"))).unwrap();
-            std::os::unix::fs::symlink(
-                tool(helm),
-                cluster.sandbox.path(&format!("../home/{helm}/helm")),
-            )
-            .unwrap();
-        }
-        cluster
+        Self::on(Lease::shared())
     }
 
     /// The usual test server lets everyone do everything.
     pub fn start_with_rbac() -> Self {
-        let cluster = Self {
-            sandbox: Sandbox::new(),
-        };
-        cluster.sandbox.write(
-            "apiserver",
-            fs::read_to_string(project("tests/apiserver")).unwrap(),
-        );
-        cluster.sandbox.edit("apiserver", "AlwaysAllow", "RBAC");
-        cluster
-            .command("bash")
-            .args(["apiserver", "up", "../home/cluster"])
-            .run()
-            .exits(0);
-        cluster
+        Self::on(Lease::own("AUTHORIZATION_MODE", "RBAC"))
     }
 
-    fn apiserver(&self, verb: &str) -> Ran {
-        self.sandbox
-            .command(project("tests/apiserver"))
-            .arg(verb)
-            .arg(self.sandbox.path("../home/cluster"))
-            .run()
+    fn on(server: Lease) -> Self {
+        let sandbox = Sandbox::new();
+        for helm in HELMS {
+            let folder = sandbox.path(&format!("../home/{helm}"));
+            fs::create_dir_all(&folder).unwrap();
+            std::os::unix::fs::symlink(tool(helm), folder.join("helm")).unwrap();
+        }
+        // A copy, since a test may add contexts to it.
+        fs::copy(server.kubeconfig(), sandbox.path("../home/cluster-config")).unwrap();
+        Self { sandbox, server }
+    }
+
+    /// Ends a server that is not shared.
+    pub fn stop(&self) {
+        self.server.stop();
     }
 
     pub fn kubeconfig(&self) -> PathBuf {
-        self.sandbox.path("../home/cluster/kubeconfig")
+        self.sandbox.path("../home/cluster-config")
     }
 
     /// A command that reaches this cluster.
@@ -382,11 +373,5 @@ impl Cluster {
 
     pub fn kubectl(&self, args: &[&str]) -> Ran {
         self.command("kubectl").args(args).run()
-    }
-}
-
-impl Drop for Cluster {
-    fn drop(&mut self) {
-        self.apiserver("down");
     }
 }

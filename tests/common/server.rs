@@ -8,11 +8,12 @@ use std::time::Duration;
 use serde_json::Value as Json;
 use tempfile::TempDir;
 
-const LAUNCHER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/apiserver");
+use super::apiserver::Lease;
 
 pub struct Server {
     folder: TempDir,
-    proxy: Option<Child>,
+    proxy: Child,
+    _lease: Lease,
 }
 
 pub fn wait_until(what: &str, mut is_done: impl FnMut() -> bool) {
@@ -27,38 +28,33 @@ pub fn wait_until(what: &str, mut is_done: impl FnMut() -> bool) {
 
 impl Server {
     pub fn start() -> Self {
-        Self::start_from(&std::env::var("PATH").unwrap())
+        Self::on(Lease::shared())
     }
 
     /// Starts the first `kube-apiserver` in these folders.
     pub fn start_from(path: &str) -> Self {
-        let mut server = Self {
-            folder: TempDir::new().unwrap(),
-            proxy: None,
-        };
-        let folder = server.folder.path();
-        let started = Command::new(LAUNCHER)
-            .env("PATH", path)
-            .arg("up")
-            .arg(folder)
-            .status()
-            .unwrap();
-        assert!(
-            started.success(),
-            "no API server: run the tests with tests/run"
-        );
-        let mut proxy = Command::new("kubectl");
-        proxy
+        Self::on(Lease::own("PATH", path))
+    }
+
+    fn on(lease: Lease) -> Self {
+        let folder = TempDir::new().unwrap();
+        let proxy = Command::new("kubectl")
             .env_clear()
             .env("PATH", std::env::var_os("PATH").unwrap())
-            .env("HOME", folder)
-            .current_dir(folder);
-        proxy
-            .args(["--kubeconfig=kubeconfig", "proxy", "--unix-socket=socket"])
-            .stdout(Stdio::null());
-        server.proxy = Some(proxy.spawn().unwrap());
+            .env("HOME", folder.path())
+            .env("KUBECONFIG", lease.kubeconfig())
+            .current_dir(folder.path())
+            .args(["proxy", "--unix-socket=socket"])
+            .stdout(Stdio::null())
+            .spawn()
+            .unwrap();
+        let server = Self {
+            folder,
+            proxy,
+            _lease: lease,
+        };
         wait_until("kubectl proxy", || {
-            UnixStream::connect(folder.join("socket")).is_ok()
+            UnixStream::connect(server.folder.path().join("socket")).is_ok()
         });
         server
     }
@@ -91,12 +87,6 @@ impl Server {
 
 impl Drop for Server {
     fn drop(&mut self) {
-        if let Some(proxy) = &mut self.proxy {
-            _ = proxy.kill().and_then(|()| proxy.wait());
-        }
-        _ = Command::new(LAUNCHER)
-            .arg("down")
-            .arg(self.folder.path())
-            .status();
+        _ = self.proxy.kill().and_then(|()| self.proxy.wait());
     }
 }

@@ -1,7 +1,7 @@
 //! The chart's CRDs beside each other.
 
+use super::{check, grown_widgets, widgets, with_short_name, with_spec};
 use crate::common::crd;
-use crate::{check, grown_widgets, widgets, with_short_name, with_spec};
 
 #[test]
 fn a_crd_that_is_defined_twice_fails_only_where_every_install_does() {

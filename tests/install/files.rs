@@ -1,7 +1,7 @@
 //! Files that Helm does not load, or reads otherwise.
 
+use super::{check, widgets};
 use crate::common::crd;
-use crate::{check, widgets};
 
 /// Files of widgets and gadgets, and words of the finding if Helm does not install both.
 pub fn yaml_forms() -> Vec<(String, Option<&'static str>)> {

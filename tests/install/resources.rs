@@ -1,7 +1,7 @@
 //! The chart's other resources beside its CRDs.
 
+use super::{Files, check, grown_widgets, job, large_widgets, widgets, with_spec};
 use crate::common::crd;
-use crate::{Files, check, grown_widgets, job, large_widgets, widgets, with_spec};
 
 fn converted(crd: &str, client: &str) -> String {
     let second = crd[crd.find("  - name: v1").unwrap()..]

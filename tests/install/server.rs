@@ -2,11 +2,11 @@
 
 use serde_json::Value;
 
-use crate::common::{Cluster, HELMS, Ran, Run, crd};
-use crate::files::yaml_forms;
-use crate::{
+use super::files::yaml_forms;
+use super::{
     Files, grown_widgets, job, large_widgets, widgets, with_short_name, with_spec, write_chart,
 };
+use crate::common::{Cluster, HELMS, Ran, Run, crd};
 
 /// A release with an API group of its own.
 struct Trial<'a> {

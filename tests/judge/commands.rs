@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
+use super::{chart_yaml, pair, run};
 use crate::common::{Sandbox, crd, rules};
-use crate::{chart_yaml, pair, run};
 
 fn breaking_pair() -> Sandbox {
     pair(&[(

@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
+use super::{chart_yaml, pair, run};
 use crate::common::{Sandbox, crd, rules};
-use crate::{chart_yaml, pair, run};
 
 fn level_of<'a>(chart: &'a Value, rule: &str) -> &'a Value {
     let findings = chart["findings"].as_array().unwrap();

@@ -1,7 +1,7 @@
 //! Every profile is judged.
 
+use super::{pair, run};
 use crate::common::{crd, rules};
-use crate::{pair, run};
 
 /// A Deployment that the value of its name switches on.
 fn deployment(name: &str, selector: &str) -> String {

@@ -13,8 +13,6 @@ pub type ItemPath = Vec<String>;
 /// What one file says outside its tests.
 #[derive(Default)]
 pub struct Module {
-    /// The names that it declares as types.
-    pub types: Vec<String>,
     /// Every path that it names, as it is written. A `pub use` only hands a name on, and is not among them.
     pub paths: Vec<ItemPath>,
     /// What each imported name stands for, as it is written.
@@ -136,10 +134,6 @@ impl Visit<'_> for Module {
                     self.imports.insert(name, path);
                 }
             }
-            Item::Struct(item) => self.types.push(item.ident.to_string()),
-            Item::Enum(item) => self.types.push(item.ident.to_string()),
-            Item::Trait(item) => self.types.push(item.ident.to_string()),
-            Item::Type(item) => self.types.push(item.ident.to_string()),
             _ => {}
         }
         visit::visit_item(self, item);

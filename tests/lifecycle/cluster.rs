@@ -1,8 +1,8 @@
 //! Predictions, scripts and notes, held to a real API server and both Helms.
 
-use crate::charts::{Case, chart_yaml, check};
+use super::charts::{Case, chart_yaml, check};
+use super::release::Release;
 use crate::common::{BINARY, Cluster, HELMS, Run, crd, rules};
-use crate::release::Release;
 
 const PLAIN: &str = r#"helm upgrade "$RELEASE" "$CHART" --namespace "$NAMESPACE""#;
 

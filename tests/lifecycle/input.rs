@@ -6,7 +6,7 @@ use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use crate::charts::{capped, check, pair, statuses, widgets};
+use super::charts::{capped, check, pair, statuses, widgets};
 use crate::common::{BINARY, Run, crd, rules};
 
 #[test]

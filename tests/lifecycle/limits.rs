@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use flate2::{Compression, write::GzEncoder};
 
-use crate::charts::{capped, chart_yaml, check, pair, widgets};
+use super::charts::{capped, chart_yaml, check, pair, widgets};
 use crate::common::{BINARY, Run, crd};
 
 fn archive(entries: &[(&str, tar::EntryType, &[u8])]) -> Vec<u8> {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::json;
 use walkdir::WalkDir;
 
-use crate::charts::{Case, check, pair};
+use super::charts::{Case, check, pair};
 use crate::common::{BINARY, HELMS, Run, Sandbox, assert_current, crd, rules, tool};
 
 #[test]

@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::charts::Case;
+use super::charts::Case;
 use crate::common::{Cluster, Ran, Run};
 
 const CRD: &str = "CustomResourceDefinition";

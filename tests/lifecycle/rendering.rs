@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::charts::{chart_yaml, check, pair, statuses};
+use super::charts::{chart_yaml, check, pair, statuses};
 use crate::common::{BINARY, HELMS, Run, Sandbox, crd, rules, tool};
 
 const CONFIG_MAP: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: app\n";

@@ -4,7 +4,7 @@ use std::os::unix::fs::symlink;
 
 use serde_json::json;
 
-use crate::charts::{chart_yaml, check, pair, statuses};
+use super::charts::{chart_yaml, check, pair, statuses};
 use crate::common::{BINARY, HELMS, Run, Sandbox, crd, rules};
 
 fn as_json(plural: &str) -> serde_json::Value {

@@ -1,5 +1,5 @@
+use super::*;
 use crate::common::Run;
-use crate::*;
 
 /// Makes the present commit the tip of `origin/main`.
 fn push(repository: &Sandbox) {

@@ -1,9 +1,10 @@
-use crate::*;
+use super::*;
 
 const FILE: &str = ".crdlint.yaml";
 
 fn schema_accepts(text: &str) -> bool {
-    let schema = std::fs::read_to_string(common::project("schemas/config.schema.json")).unwrap();
+    let schema =
+        std::fs::read_to_string(crate::common::project("schemas/config.schema.json")).unwrap();
     jsonschema::is_valid(
         &serde_json::from_str(&schema).unwrap(),
         &serde_yaml::from_str(text).unwrap(),
@@ -12,7 +13,7 @@ fn schema_accepts(text: &str) -> bool {
 
 #[test]
 fn the_example_in_the_manual_is_valid_and_has_every_key() {
-    let manual = std::fs::read_to_string(common::project("docs/configuration.md")).unwrap();
+    let manual = std::fs::read_to_string(crate::common::project("docs/configuration.md")).unwrap();
     let example = manual
         .split("```yaml\n")
         .nth(1)

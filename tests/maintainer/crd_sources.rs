@@ -1,4 +1,4 @@
-use crate::*;
+use super::*;
 
 const SOURCE: &str = "config/crd/bases/example.com_widgets.yaml";
 

@@ -1,4 +1,4 @@
-use crate::*;
+use super::*;
 
 const TEMPLATE: &str = "charts/widgets/templates/crds.yaml";
 const VALUES: &str = "charts/widgets/values.yaml";

@@ -1,5 +1,5 @@
+use super::*;
 use crate::common::Run;
-use crate::*;
 
 /// Runs `fix`, and sees that a second run changes nothing.
 #[track_caller]
@@ -277,7 +277,7 @@ fn what_it_cannot_mend_still_fails() {
 
 #[test]
 fn every_kind_of_upgrade_passes_after_it() {
-    for case in common::fixtures("lifecycle") {
+    for case in crate::common::fixtures("lifecycle") {
         let sandbox = Sandbox::new();
         sandbox.copy(&case, ".");
         let ran = sandbox.crdlint(&["fix", "new", "--against=old", "--format=json"]);

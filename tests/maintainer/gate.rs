@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::*;
+use super::*;
 
 /// `colour` has gone on the main branch since 1.0.0, and a branch is checked out.
 fn with_backlog(configuration: &str) -> Sandbox {

@@ -1,5 +1,5 @@
+use super::*;
 use crate::common::Run;
-use crate::*;
 
 fn with_a_past() -> Sandbox {
     let repository = released("1.0.0");

@@ -1,4 +1,4 @@
-use crate::*;
+use super::*;
 
 #[test]
 fn it_accepts_the_backlog_and_nothing_after_it() {

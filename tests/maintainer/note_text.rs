@@ -1,6 +1,6 @@
 //! What a note says.
 
-use crate::*;
+use super::*;
 
 /// A CRD whose `.spec` has these properties, written on one line.
 fn with_spec(properties: &str) -> String {

@@ -1,4 +1,4 @@
-use crate::*;
+use super::*;
 
 /// 1.4.2 has two CRDs, and both have changed in 2.0.0.
 fn with_two_changed(before: impl Fn(&Sandbox)) -> Sandbox {

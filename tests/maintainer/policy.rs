@@ -1,4 +1,4 @@
-use crate::*;
+use super::*;
 
 /// The CRD with a description of its last field.
 fn described(crd: &str, description: &str) -> String {

@@ -3,8 +3,8 @@
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 
+use super::*;
 use crate::common::Run;
-use crate::*;
 
 /// Publishes widgets 1.4.1, and 1.4.2 with a new field. Returns the address.
 fn publish(sandbox: &Sandbox) -> String {
@@ -45,7 +45,7 @@ fn a_repository_gives_the_charts_own_release_or_the_one_below() {
         .args(["repo", "add", "acme", &address])
         .run()
         .exits(0);
-    for helm in common::HELMS {
+    for helm in crate::common::HELMS {
         let old_version = |against: &str, code| {
             let mut crdlint = sandbox.command("crdlint");
             crdlint

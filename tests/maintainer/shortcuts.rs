@@ -2,8 +2,8 @@
 
 use std::os::unix::fs::PermissionsExt;
 
+use super::*;
 use crate::common::{Run, fixtures, tool};
-use crate::*;
 
 const CHARTS: usize = 24;
 
@@ -57,7 +57,7 @@ fn many_changed_charts() -> (Sandbox, Vec<String>) {
 fn charts_that_share_one_log_get_the_reports_that_they_get_alone() {
     let (repository, paths) = many_changed_charts();
     let trace = repository.path("../tmp/trace");
-    let mut all = repository.command(common::BINARY);
+    let mut all = repository.command(crate::common::BINARY);
     all.args(["check", "--format=json"]).args(&paths);
     let together = all.env("GIT_TRACE", &trace).run().exits(1).json();
     for path in &paths {
@@ -105,7 +105,7 @@ fn history_renders_each_release_once_and_finds_what_check_finds() {
         repository.release(version);
     }
     let helm = counting_helm(&repository);
-    let mut history = repository.command(common::BINARY);
+    let mut history = repository.command(crate::common::BINARY);
     history
         .args(["history", "--format=json"])
         .env("HELM_BIN", &helm);
@@ -172,7 +172,7 @@ fn a_switch_that_can_only_drop_crds_is_not_tried_and_nothing_is_missed() {
                 sandbox.write(&format!("{side}/widgets/templates/{plural}.yaml"), text);
             }
         }
-        let mut check = sandbox.command(common::BINARY);
+        let mut check = sandbox.command(crate::common::BINARY);
         check.args([
             "check",
             "new/widgets",

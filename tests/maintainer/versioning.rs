@@ -1,5 +1,5 @@
+use super::*;
 use crate::common::Run;
-use crate::*;
 
 /// A repository in which each version has been released on its day, with this `appVersion`.
 fn with_releases(releases: &[(&str, &str, &str)]) -> Sandbox {

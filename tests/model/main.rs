@@ -21,9 +21,13 @@ mod library {
 }
 use library::{error, limits, schema, version, yaml};
 
+#[path = "../common/apiserver.rs"]
+#[allow(unused)]
+mod apiserver;
 mod generate;
 mod objects;
 #[path = "../common/server.rs"]
+#[allow(unused)]
 mod server;
 mod tables;
 mod trial;

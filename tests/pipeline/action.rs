@@ -5,16 +5,16 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
 
+use super::formats::step_outputs;
+use super::{CHART, released, snippet, unannounced, yaml};
+use crate::common::http::{self, Request};
 use crate::common::{BINARY, Ran, Run, Sandbox, project};
-use crate::formats::step_outputs;
-use crate::server::{self, Request};
-use crate::{CHART, released, snippet, unannounced, yaml};
 
 type Comments = Arc<Mutex<Vec<Value>>>;
 
 /// A pull request's comments. The token `write` may change them, and `read` may not.
 fn comment_api(comments: Comments) -> String {
-    server::serve(
+    http::serve(
         move |Request {
                   method,
                   path,
@@ -296,12 +296,12 @@ fn the_push_of_an_annotated_tag_gets_its_history_without_a_warning() {
 
 #[test]
 fn a_review_comments_on_each_bump_and_fails_one_that_leaves_a_crd_old() {
-    let charts = crate::example();
+    let charts = super::example();
     for (chart, version) in [("old", "1.4.2"), ("old", "1.4.3"), ("new", "1.5.0")] {
         let package = ["package", chart, "--destination=site", "--version", version];
         charts.command("helm").args(package).run().exits(0);
     }
-    let url = server::serve_folder(charts.path("site"));
+    let url = http::serve_folder(charts.path("site"));
     charts
         .command("helm")
         .args(["repo", "index", "site", "--url", &url])

@@ -5,8 +5,8 @@ use std::fs;
 
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 
+use super::snippet;
 use crate::common::{BINARY, Ran, Run, Sandbox, assert_current, crdlint, project};
-use crate::snippet;
 
 /// The pages whose examples run in the repository that `scripts/demo.sh` makes.
 const DEMO_PAGES: &[&str] = &[

@@ -2,8 +2,8 @@
 
 use std::fs;
 
+use super::example;
 use crate::common::{Run, Sandbox, crdlint, project};
-use crate::example;
 
 const OLD: &str = "old/crds/widgets.yaml";
 const NEW: &str = "new/crds/widgets.yaml";
@@ -38,7 +38,7 @@ fn rows(report: &str) -> Vec<&str> {
 
 #[test]
 fn a_breaking_change_shows_both_sides_from_git_and_from_an_archive() {
-    let repository = crate::unannounced();
+    let repository = super::unannounced();
     repository.crdlint(&[]).exits(1).says(TIGHTENED);
     let sandbox = example();
     sandbox
@@ -101,7 +101,7 @@ fn a_removed_field_is_shown_from_the_old_file() {
 fn three_changes_show_their_source_and_all_do_on_request() {
     let sandbox = example();
     let fields = (0..6).map(|n| (format!("gone{n}"), serde_json::json!({"type": "string"})));
-    crate::add_fields(&sandbox, OLD, fields);
+    super::add_fields(&sandbox, OLD, fields);
     let shown = |flag| {
         sandbox
             .crdlint(&["diff", OLD, NEW, flag])

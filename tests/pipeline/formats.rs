@@ -7,8 +7,8 @@ use std::os::unix::ffi::OsStrExt;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use serde_json::{Value, json};
 
+use super::{add_fields, example};
 use crate::common::{self, BINARY, Ran, Run, Sandbox};
-use crate::{add_fields, example};
 
 const ODD: &str = "5%0A|<b>`x` @team\n::error::a ##[group]&\u{1b}[2J](y)";
 const FOLDER: &str = "new %0A,::|<b>`@team";
@@ -95,7 +95,7 @@ fn json_holds_to_its_schema_and_the_schema_names_every_key() {
         .filter(|part| part["properties"].is_object())
         .for_each(|part| part["additionalProperties"] = json!(false));
     let validator = jsonschema::validator_for(&schema).unwrap();
-    let (sandbox, repository) = (awkward(), crate::unannounced());
+    let (sandbox, repository) = (awkward(), super::unannounced());
     repository.commit("Release 1.5.0");
     repository.git(&["tag", "widgets-1.5.0"]);
     let reports = [
@@ -329,9 +329,9 @@ fn sarif_has_what_code_scanning_requires() {
 
 #[test]
 fn sarif_keeps_the_gravest_5000_results_and_counts_the_rest() {
-    let sandbox = crate::example();
+    let sandbox = super::example();
     let fields = (0..5100).map(|n| (format!("added{n}"), json!({"type": "integer"})));
-    crate::add_fields(&sandbox, "new/crds/widgets.yaml", fields);
+    super::add_fields(&sandbox, "new/crds/widgets.yaml", fields);
     let all = check(&sandbox, "new", "gitlab")
         .json()
         .as_array()
@@ -469,7 +469,7 @@ fn one_run_writes_each_format_to_its_file_and_text_to_the_terminal() {
 
 /// A repository with a chart that cannot be read, beside one that can.
 fn broken() -> Sandbox {
-    let repository = crate::released();
+    let repository = super::released();
     repository.copy("fixtures/example/old", "charts/gadgets");
     repository.edit(
         "charts/gadgets/Chart.yaml",
@@ -478,7 +478,7 @@ fn broken() -> Sandbox {
     );
     repository.commit("Release gadgets");
     repository.git(&["tag", "gadgets-1.4.2"]);
-    repository.write(crate::CRD, "kind: [CustomResourceDefinition\n");
+    repository.write(super::CRD, "kind: [CustomResourceDefinition\n");
     repository
 }
 

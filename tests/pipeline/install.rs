@@ -3,15 +3,16 @@
 use std::path::Path;
 use std::process::Command;
 
+use super::tools::{plugin_source, use_hook};
+use super::unannounced;
+use crate::common::http;
 use crate::common::{HELMS, Run, Sandbox, project};
-use crate::tools::{plugin_source, use_hook};
-use crate::{server, unannounced};
 
 /// Serves a release in which a script stands in for each binary, and returns the URL of the releases.
 fn release(sandbox: &Sandbox) -> (String, String) {
     let folder = format!("releases/v{}", env!("CARGO_PKG_VERSION"));
     let workflow =
-        crate::yaml(&std::fs::read_to_string(project(".github/workflows/release.yml")).unwrap());
+        super::yaml(&std::fs::read_to_string(project(".github/workflows/release.yml")).unwrap());
     for build in workflow["jobs"]["build"]["strategy"]["matrix"]["include"]
         .as_array()
         .unwrap()
@@ -30,7 +31,7 @@ fn release(sandbox: &Sandbox) -> (String, String) {
         .current_dir(sandbox.path(&folder))
         .run()
         .exits(0);
-    (server::serve_folder(sandbox.path("releases")), folder)
+    (http::serve_folder(sandbox.path("releases")), folder)
 }
 
 #[test]
@@ -163,7 +164,7 @@ fn cargo_installs_from_the_package() {
 #[ignore = "compiles crdlint afresh"]
 fn the_plugin_builds_from_source_where_there_is_no_release() {
     let (source, repository) = (snapshot(), unannounced());
-    let no_releases = server::serve(|_| (404, Vec::new()));
+    let no_releases = http::serve(|_| (404, Vec::new()));
     let mut install = building(&repository, HELMS[1]);
     install
         .args(["plugin", "install"])

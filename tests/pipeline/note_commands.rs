@@ -1,7 +1,7 @@
 //! The commands of a note, on a real API server with charts from a repository on loopback.
 
+use crate::common::http::serve_folder;
 use crate::common::{Cluster, HELMS, Run, crd};
-use crate::server::serve_folder;
 
 /// The commands in a note's block, and the one that finds the affected objects.
 fn commands(note: &str) -> (&str, &str) {

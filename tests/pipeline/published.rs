@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
+use super::example;
+use crate::common::http::{self, Registry};
 use crate::common::{BINARY, HELMS, Run, Sandbox, rules};
-use crate::example;
-use crate::server::{self, Registry};
 
 /// The example, with the old chart packaged in `site/` as 1.4.1, 1.4.2 and a pre-release.
 fn packaged() -> Sandbox {
@@ -20,7 +20,7 @@ fn packaged() -> Sandbox {
 }
 
 fn chart_repository(sandbox: &Sandbox) -> String {
-    let url = server::serve_folder(sandbox.path("site"));
+    let url = http::serve_folder(sandbox.path("site"));
     sandbox
         .command("helm")
         .args(["repo", "index", "site", "--url", &url])

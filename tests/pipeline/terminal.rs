@@ -4,8 +4,8 @@ use std::process::Stdio;
 
 use serde_json::json;
 
+use super::{add_fields, example};
 use crate::common::{BINARY, Run, Sandbox, crdlint};
-use crate::{add_fields, example};
 
 const OLD: &str = "old/crds/widgets.yaml";
 const NEW: &str = "new/crds/widgets.yaml";
@@ -73,7 +73,7 @@ fn a_change_that_repeats_across_crds_is_told_once() {
 
 #[test]
 fn charts_with_nothing_to_tell_share_a_line() {
-    let repository = crate::released();
+    let repository = super::released();
     for name in ["a", "b", "c", "d"] {
         repository.write(
             &format!("charts/{name}/Chart.yaml"),
@@ -89,7 +89,7 @@ fn charts_with_nothing_to_tell_share_a_line() {
             .stdout
             .starts_with("passed: 5 charts with no CRD changes")
     );
-    repository.copy("fixtures/example/new", crate::CHART);
+    repository.copy("fixtures/example/new", super::CHART);
     let text = repository
         .crdlint(&[])
         .exits(1)
@@ -160,7 +160,7 @@ fn diff_fails_only_on_request() {
 
 #[test]
 fn diff_reads_a_git_ref_beside_either_side() {
-    let repository = crate::unannounced();
+    let repository = super::unannounced();
     let impact = |old, new| {
         repository
             .crdlint(&["diff", old, new, "--format=json"])
@@ -168,9 +168,9 @@ fn diff_reads_a_git_ref_beside_either_side() {
             .chart()["impact"]
             .clone()
     };
-    assert_eq!(impact("git:main", crate::CHART), "breaking");
-    assert_eq!(impact(crate::CHART, "git:main"), "breaking");
-    assert_eq!(impact("git:main", crate::CRD), "breaking");
+    assert_eq!(impact("git:main", super::CHART), "breaking");
+    assert_eq!(impact(super::CHART, "git:main"), "breaking");
+    assert_eq!(impact("git:main", super::CRD), "breaking");
     assert_eq!(
         impact("git:main:charts/widgets", "git:widgets-1.4.2"),
         "none"
@@ -246,7 +246,7 @@ fn colour_is_for_a_terminal_or_on_request() {
 
 #[test]
 fn slow_work_shows_progress_on_a_terminal_and_takes_it_away() {
-    let url = crate::server::serve(|_| {
+    let url = crate::common::http::serve(|_| {
         std::thread::sleep(std::time::Duration::from_millis(1500));
         (404, Vec::new())
     });
@@ -286,7 +286,7 @@ fn a_closed_pipe_is_quiet_and_keeps_the_exit_code() {
 fn an_interrupt_leaves_no_temporary_files() {
     let (asked, waiting) = std::sync::mpsc::channel();
     let (_hold, held) = std::sync::mpsc::channel::<()>();
-    let url = crate::server::serve(move |_| {
+    let url = crate::common::http::serve(move |_| {
         let _ = (asked.send(()), held.recv());
         (404, Vec::new())
     });

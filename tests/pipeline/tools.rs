@@ -1,7 +1,7 @@
 //! pre-commit, GitLab, chart-testing and the Helm plugin, each set up as the docs say.
 
+use super::{CRD, released, snippet, unannounced, yaml};
 use crate::common::{BINARY, HELMS, Run, Sandbox, project};
-use crate::{CRD, released, snippet, unannounced, yaml};
 
 /// Points the documented pre-commit configuration at a repository of hooks.
 pub fn use_hook(repository: &Sandbox, hooks: &Sandbox, id: &str) {
@@ -112,7 +112,7 @@ fn the_gitlab_job_fails_until_fix_and_leaves_its_reports() {
         job["rules"][1]["if"],
         "$CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH"
     );
-    let target = clone(&crate::released());
+    let target = clone(&super::released());
     let mut command = target.command("sh");
     command.envs([
         ("GITLAB_CI", "true"),

@@ -1,8 +1,8 @@
 use std::os::unix::fs::PermissionsExt;
 use std::{env, fs};
 
-use super::common::{Sandbox, project, tool};
 use super::*;
+use crate::common::{Sandbox, project, tool};
 
 const SECRET: &str = "correct-horse-battery";
 
@@ -115,11 +115,7 @@ fn what_cannot_be_read_is_never_called_safe() {
         .run()
         .exits(2)
         .says("default/d is not found; did you mean widgets/d?");
-    cluster
-        .command("bash")
-        .args(["apiserver", "down", "../home/cluster"])
-        .run()
-        .exits(0);
+    cluster.stop();
     run()
         .run()
         .exits(2)

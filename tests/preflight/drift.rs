@@ -1,5 +1,5 @@
-use super::common::{HELMS, rules};
 use super::*;
+use crate::common::{HELMS, rules};
 
 #[test]
 fn live_crds_are_compared_with_both_charts() {

@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 
-use super::common::rules;
 use super::*;
+use crate::common::rules;
 
 /// The names of the objects that kubectl says are invalid.
 fn refused(cluster: &Cluster, verb: &str, objects: &[Value]) -> BTreeSet<String> {

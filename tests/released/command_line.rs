@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
+use super::released;
 use crate::common::{Sandbox, crdlint};
-use crate::released;
 
 const OLD: &str = "fixtures/example/old";
 const NEW: &str = "fixtures/example/new";

@@ -9,8 +9,8 @@ use crdlint::{
 };
 use serde_json::{Value, json};
 
+use super::released;
 use crate::common::project;
-use crate::released;
 
 /// Compiles only while a type has each of these fields, with this type.
 macro_rules! fields {

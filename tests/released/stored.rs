@@ -1,7 +1,7 @@
 //! What users have stored: their configuration, and the notes that `fix` wrote for them.
 
+use super::released;
 use crate::common::{Sandbox, project, rules};
-use crate::released;
 
 #[test]
 fn a_configuration_with_every_key_has_its_effect() {

@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
+use super::{Files, KEEP, annotated, assert_example, remedy, write_chart};
 use crate::common::{BINARY, Cluster, Ran, Run, crd, rules};
-use crate::{Files, KEEP, annotated, assert_example, remedy, write_chart};
 
 fn deploy(cluster: &Cluster, helm: &str, name: &str, version: &str, files: Files) {
     let folder = write_chart(&cluster.sandbox, name, version, files);

@@ -1,10 +1,10 @@
 //! What `review` and `preflight` predict, against helmfile, and against the writes of Argo CD and Flux, on a real API server.
 
-use crate::common::{BINARY, Cluster, HELMS, Ran, Run, rules};
-use crate::{
+use super::{
     CRD, KEEP, annotated, application, assert_example, bump, helm_release, helmfile, hurt, large,
     publish, remedy, review, widget, widgets,
 };
+use crate::common::{BINARY, Cluster, HELMS, Ran, Run, rules};
 
 /// A cluster whose working directory is a repository, and the address of the releases.
 fn start() -> (Cluster, String) {

@@ -1,7 +1,7 @@
 //! Manifests under the new CRDs.
 
+use super::{bump, helm_release, hurt, publish, review, widget, widgets, write_chart};
 use crate::common::{BINARY, Run, Sandbox, rules};
-use crate::{bump, helm_release, hurt, publish, review, widget, widgets, write_chart};
 
 fn old_crd() -> String {
     widgets(&["size", "colour"]).replacen(

@@ -2,12 +2,12 @@
 
 use serde_json::Value;
 
-use crate::common::{Sandbox, rules};
-use crate::http::Registry;
-use crate::{
+use super::{
     Files, KEEP, annotated, application, bump, helm_release, helmfile, large, package, publish,
     remedy, review, widgets,
 };
+use crate::common::http::Registry;
+use crate::common::{Sandbox, rules};
 
 /// A repository, and releases of a chart that are named for how they ship their CRD.
 fn with_releases() -> (Sandbox, String) {

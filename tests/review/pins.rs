@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
+use super::{Files, application, bump, helm_release, helmfile, review};
 use crate::common::{BINARY, Run, Sandbox, rules, tool};
-use crate::{Files, application, bump, helm_release, helmfile, review};
 
 /// `--list` downloads nothing, so nothing has to listen here.
 pub const URL: &str = "http://127.0.0.1:9";

@@ -2,11 +2,12 @@
 
 use std::sync::{Arc, Mutex};
 
-use crate::common::{Run, Sandbox};
-use crate::{
-    annotated, application, assert_example, bump, helm_release, http, package, publish, review,
-    widget, widgets,
+use super::{
+    annotated, application, assert_example, bump, helm_release, package, publish, review, widget,
+    widgets,
 };
+use crate::common::http;
+use crate::common::{Run, Sandbox};
 
 const FORMATS: [&str; 7] = [
     "text", "json", "github", "markdown", "sarif", "gitlab", "junit",

@@ -1,7 +1,7 @@
 //! Pins in templates, which are never run: what is named, and which changes count as a bump.
 
-use crate::pins::{OCI_RELEASE, URL, assert_listed, bumped, oci_repository};
-use crate::{Files, application, helm_release, helmfile, review};
+use super::pins::{OCI_RELEASE, URL, assert_listed, bumped, oci_repository};
+use super::{Files, application, helm_release, helmfile, review};
 
 #[test]
 fn a_version_that_a_template_fills_in_is_watched_through_its_inputs() {

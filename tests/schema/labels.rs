@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::fs;
 
-use crate::CASES;
+use super::CASES;
 use crate::common::{Sandbox, assert_current, project};
 
 #[test]

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
+use super::{diff, widgets};
 use crate::common::{Sandbox, rules};
-use crate::{diff, widgets};
 
 fn changes(old: &Value, new: &Value) -> Value {
     let sandbox = Sandbox::new();

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::{Value, json};
 
-use crate::CASES;
+use super::CASES;
 use crate::common::{Cluster, Ran, Run};
 
 /// Witnesses that are tried at once. The server holds the first write to a new CRD for two seconds.

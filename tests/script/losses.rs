@@ -4,9 +4,9 @@ use std::os::unix::fs::PermissionsExt;
 
 use serde_json::{Value, json};
 
+use super::site::{Site, backup_of, eventually, object, play, strings, version, yaml};
+use super::webhook::Webhook;
 use crate::common::Run;
-use crate::site::{Site, backup_of, eventually, object, play, strings, version, yaml};
-use crate::webhook::Webhook;
 
 #[test]
 fn values_are_erased_only_with_a_yes_and_come_back() {

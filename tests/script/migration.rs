@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
+use super::site::{Site, eventually, play, strings, version};
+use super::webhook::Webhook;
 use crate::common::rules;
-use crate::site::{Site, eventually, play, strings, version};
-use crate::webhook::Webhook;
 
 #[test]
 fn other_writers_do_not_stop_the_script_or_the_next_helm() {

@@ -10,9 +10,9 @@ use std::time::Duration;
 use fastrand::Rng;
 use serde_json::{Value, json};
 
+use super::site::{Site, backup_of, eventually, object, strings, version, yaml};
+use super::webhook::Webhook;
 use crate::common::{Cluster, HELMS, Ran, Run};
-use crate::site::{Site, backup_of, eventually, object, strings, version, yaml};
-use crate::webhook::Webhook;
 
 /// How many share a server.
 const BATCH: usize = 5;

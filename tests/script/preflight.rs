@@ -5,9 +5,9 @@ use std::process::Stdio;
 
 use serde_json::{Value, json};
 
+use super::site::{Site, play, strings, version};
+use super::webhook::Webhook;
 use crate::common::{BINARY, Run, rules};
-use crate::site::{Site, play, strings, version};
-use crate::webhook::Webhook;
 
 #[test]
 fn preflight_reads_the_past_and_asks_the_server() {

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
+use super::site::{Site, play, strings, version, yaml};
 use crate::common::Run;
-use crate::site::{Site, play, strings, version, yaml};
 
 #[test]
 fn the_script_finds_the_release_or_stops_before_it_writes() {

@@ -5,10 +5,10 @@ use std::fs;
 
 use serde_json::{Value, json};
 
+use super::crds::{EDITS, EXPRESSIONS, edited, rows, with_validation, yaml};
+use super::{NEWEST, assert_agreement, findings, findings_of, message_of, refusal};
+use crate::common::server::Server;
 use crate::common::{assert_current, project};
-use crate::crds::{EDITS, EXPRESSIONS, edited, rows, with_validation, yaml};
-use crate::server::Server;
-use crate::{NEWEST, assert_agreement, findings, findings_of, message_of, refusal};
 
 /// The name and text of each CRD. Its first line says what the server does with it.
 fn fixtures() -> Vec<(String, String)> {

@@ -4,10 +4,10 @@
 
 use serde_json::{Value, json};
 
-use crate::crds::{RULES, with_spec};
-use crate::generate::Generator;
-use crate::server::Server;
-use crate::{NEWEST, assert_agreement, findings_of, message_of, refusal};
+use super::crds::{RULES, with_spec};
+use super::generate::Generator;
+use super::{NEWEST, assert_agreement, findings_of, message_of, refusal};
+use crate::common::server::Server;
 
 /// For this many CRDs, the cost limit of one further rule is searched for.
 const BISECTED_ONE_IN: u64 = 10;

@@ -3,8 +3,8 @@
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use crate::crds::{self, EDITS, RULES, every_type, rows, yaml};
-use crate::expressions::Writer;
+use super::crds::{self, EDITS, RULES, every_type, rows, yaml};
+use super::expressions::Writer;
 
 /// Keywords for any node, separated by `;`. Most are right on some nodes and wrong on others.
 const KEYWORDS: &str = "nullable: true; description: a; title: a; example: 1; format: date; format: byte; pattern: a+;

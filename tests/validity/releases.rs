@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
+use super::crds::{RULES, edited, with_spec, with_validation};
 use crate::common::Sandbox;
-use crate::crds::{RULES, edited, with_spec, with_validation};
 
 /// One release of a chart with one templated CRD.
 struct ChartRelease<'a> {

@@ -6,11 +6,11 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
+use super::crds::{RULES, edited, with_validation, yaml};
+use super::differential::{crd_count, seeded};
+use super::{create, findings, message_of};
+use crate::common::server::Server;
 use crate::common::{Run, project};
-use crate::crds::{RULES, edited, with_validation, yaml};
-use crate::differential::{crd_count, seeded};
-use crate::server::Server;
-use crate::{create, findings, message_of};
 
 /// What a server makes of a sample.
 #[derive(Debug, Clone, Copy, PartialEq)]

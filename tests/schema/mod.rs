@@ -1,8 +1,5 @@
 //! The verdicts on pairs of CRDs, held to the labels in `fixtures/schema` and to a real API server.
 
-#[path = "../common/mod.rs"]
-pub mod common;
-
 mod labels;
 mod reports;
 mod server;
@@ -38,12 +35,15 @@ pub static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| {
             expect,
         }
     };
-    common::fixtures("schema").into_iter().map(case).collect()
+    crate::common::fixtures("schema")
+        .into_iter()
+        .map(case)
+        .collect()
 });
 
 pub fn diff(case: &str, old: &str, new: &str) -> Value {
     let [old, new] = [old, new].map(|side| format!("fixtures/schema/{case}/{side}.yaml"));
-    common::crdlint(&["diff", &old, &new, "--format", "json"])
+    crate::common::crdlint(&["diff", &old, &new, "--format", "json"])
         .exits(0)
         .chart()
 }

@@ -1,8 +1,5 @@
 //! Charts from source to cluster: what is found in them, what Helm will do, and whether the script works.
 
-#[path = "../common/mod.rs"]
-pub mod common;
-
 mod charts;
 mod cluster;
 mod input;

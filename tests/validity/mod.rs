@@ -1,10 +1,5 @@
 //! `crd-invalid` fires for the CRDs that a real API server refuses, and for no others.
 
-#[path = "../common/mod.rs"]
-pub mod common;
-#[path = "../common/server.rs"]
-pub mod server;
-
 mod cases;
 mod crds;
 mod differential;
@@ -13,9 +8,9 @@ mod generate;
 mod releases;
 mod versions;
 
-use common::Sandbox;
+use crate::common::Sandbox;
+use crate::common::server::Server;
 use serde_json::Value;
-use server::Server;
 
 /// The version of the server on the path.
 const NEWEST: &str = "1.34";

@@ -1,13 +1,10 @@
 //! One verdict, whatever the profiles, the order of the arguments and the format.
 
-#[path = "../common/mod.rs"]
-pub mod common;
-
 mod commands;
 mod configuration;
 mod profiles;
 
-use common::{Ran, Sandbox};
+use crate::common::{Ran, Sandbox};
 
 fn chart_yaml(version: &str) -> String {
     format!("apiVersion: v2\nname: widgets\nversion: {version}\n")

@@ -1,8 +1,5 @@
 //! The command line, its formats, and each way into a pipeline.
 
-#[path = "../common/mod.rs"]
-pub mod common;
-
 mod action;
 mod docs;
 mod excerpts;
@@ -10,12 +7,10 @@ mod formats;
 mod install;
 mod note_commands;
 mod published;
-#[path = "../common/http.rs"]
-mod server;
 mod terminal;
 mod tools;
 
-use common::Sandbox;
+use crate::common::Sandbox;
 
 const CHART: &str = "charts/widgets";
 const CRD: &str = "charts/widgets/crds/widgets.yaml";
@@ -47,7 +42,7 @@ fn example() -> Sandbox {
 /// The fenced block of a page that holds `text`.
 #[track_caller]
 fn snippet(page: &str, text: &str) -> String {
-    let page = std::fs::read_to_string(common::project(page)).unwrap();
+    let page = std::fs::read_to_string(crate::common::project(page)).unwrap();
     let block = page
         .split("```")
         .skip(1)

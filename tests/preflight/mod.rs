@@ -1,14 +1,12 @@
 //! `crdlint preflight` against a real API server and both Helms.
 
 mod access;
-#[path = "../common/mod.rs"]
-pub mod common;
 mod drift;
 mod objects;
 
 use std::process::Command;
 
-use common::{BINARY, Cluster, Ran, Run};
+use crate::common::{BINARY, Cluster, Ran, Run};
 use serde_json::{Value, json};
 
 fn version(name: &str, storage: bool, fields: &Value) -> Value {

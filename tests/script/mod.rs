@@ -1,8 +1,5 @@
 //! Scripts and `preflight` on clusters with a past, with a real API server and both Helms.
 
-#[path = "../common/mod.rs"]
-pub mod common;
-
 mod losses;
 mod migration;
 mod pasts;

@@ -1,8 +1,5 @@
 //! The maintainer's loop, through the binary and real git repositories.
 
-#[path = "../common/mod.rs"]
-pub mod common;
-
 mod bases;
 mod configuration;
 mod crd_sources;
@@ -18,7 +15,7 @@ mod published;
 mod shortcuts;
 mod versioning;
 
-use common::{Sandbox, crd, rules};
+use crate::common::{Sandbox, crd, rules};
 use serde_json::Value;
 
 const CHART: &str = "charts/widgets";

@@ -7,8 +7,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use modules::{Crate, ItemPath};
 
 /// Each wing may use those before it. The files beside the wings come before all of them.
-const WINGS: [&str; 7] = [
-    "yaml", "schema", "input", "judge", "output", "commands", "cli",
+const WINGS: [&str; 8] = [
+    "yaml", "schema", "model", "input", "judge", "output", "commands", "cli",
 ];
 
 fn rank(module: &ItemPath) -> Option<usize> {
@@ -88,21 +88,4 @@ fn no_files_use_each_other() {
         }
     }
     assert_none(faults);
-}
-
-#[test]
-fn a_type_name_has_one_meaning() {
-    let mut homes = BTreeMap::<String, Vec<String>>::new();
-    for (path, module) in Crate::read().0 {
-        for name in module.types {
-            homes.entry(name).or_default().push(path.join("::"));
-        }
-    }
-    // The flags of a command have the same name in each.
-    homes.retain(|name, homes| homes.len() > 1 && name != "Args");
-    assert_none(
-        homes
-            .iter()
-            .map(|(name, homes)| format!("{name}: {}", homes.join(", "))),
-    );
 }

@@ -1,18 +1,14 @@
 //! `crdlint review`, `audit`, `diff --objects` and `--deployer`. Charts are served from loopback.
 
 mod audit;
-#[path = "../common/mod.rs"]
-pub mod common;
 mod deployers;
-#[path = "../common/http.rs"]
-pub mod http;
 mod objects;
 mod outcomes;
 mod pins;
 mod reports;
 mod templates;
 
-use common::{Ran, Run, Sandbox, assert_current, crd, project};
+use crate::common::{Ran, Run, Sandbox, assert_current, crd, project};
 use serde_json::Value;
 
 const CRD: &str = "widgets.example.com";
@@ -80,7 +76,7 @@ fn package(sandbox: &Sandbox, releases: &[(&str, Files)]) {
 /// Publishes releases of `widgets`, and returns the address of their repository.
 fn publish(sandbox: &Sandbox, releases: &[(&str, Files)]) -> String {
     package(sandbox, releases);
-    http::serve_folder(sandbox.path("../home/site"))
+    crate::common::http::serve_folder(sandbox.path("../home/site"))
 }
 
 /// `spec` holds more lines of the HelmRelease's spec.

@@ -1,14 +1,11 @@
 //! Faults of a chart as a whole, and that Helm and a real API server do what the findings say.
 
-#[path = "../common/mod.rs"]
-pub mod common;
-
 mod definitions;
 mod files;
 mod resources;
 mod server;
 
-use common::{Sandbox, crd};
+use crate::common::{Sandbox, crd};
 use serde_json::Value;
 
 /// Each file of a chart by its path.
