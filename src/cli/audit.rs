@@ -2,8 +2,8 @@
 
 use super::cluster::ClusterFlags;
 use super::exit::Exit;
+use super::flags::ListFlags;
 use super::meter;
-use super::shared::Shared;
 use crate::commands::audit;
 use crate::error::Result;
 
@@ -14,12 +14,15 @@ pub struct Args {
     namespace: Option<String>,
     #[command(flatten)]
     cluster: ClusterFlags,
+    #[command(flatten)]
+    output: ListFlags,
 }
 
-pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
-    let destinations = shared.report_destinations(&[])?;
+pub fn run(args: &Args) -> Result<Exit> {
+    let printer = args.output.printer();
+    let destinations = printer.report_destinations(&[])?;
     let address = args.cluster.address(args.namespace.as_ref());
     let report = meter::during("reading releases", |meter| audit::run(&address, meter))?;
-    shared.emit(&destinations, &report)?;
+    printer.emit(&destinations, &report)?;
     Ok(Exit::of(&report))
 }

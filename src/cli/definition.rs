@@ -1,11 +1,16 @@
 //! The commands and their flags, as clap reads them.
 
 use std::ffi::OsString;
+use std::path::Path;
 
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::error::ErrorKind;
+use clap::parser::ValueSource;
+use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use super::shared::Shared;
-use super::{audit, check, diff, explain, fix, history, manual, notes, plan, preflight, review};
+use super::flags::{ChartFlags, GlobalFlags, PolicyFlags, ReportFlags, ScopeFlag, VersionFlags};
+use super::{
+    audit, check, diff, emit, explain, fix, history, init, manual, notes, plan, preflight, review,
+};
 
 /// Checks that a Helm chart's version and notes tell users about its CRD changes.
 #[derive(Debug, Parser)]
@@ -15,11 +20,11 @@ pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
     #[command(flatten)]
-    pub shared: Shared,
+    pub global: GlobalFlags,
 }
 
 const AFTER_HELP: &str = "\
-With no command, crdlint runs `check`.
+With no command, crdlint runs `check`. `crdlint help COMMAND` lists the flags of a command.
 
 A chart is a folder, a .tgz, git:REF, git:REF:PATH, oci://HOST/CHART:VERSION, REPO/CHART@VERSION or a URL.
 
@@ -38,7 +43,7 @@ pub enum Command {
     /// Set the version and write the note, so that `check` passes
     Fix(fix::Args),
     /// Write a first .crdlint.yaml that accepts what is unreleased today
-    Init,
+    Init(init::Args),
     /// Check every past release, and show the results as a table
     History(history::Args),
     /// Compare a live cluster and its objects with a chart, changing nothing
@@ -55,51 +60,94 @@ pub enum Command {
     Man,
 }
 
+/// The flags that any command takes, so that one list of them serves a whole pipeline.
+#[derive(Args)]
+struct TakenByAll {
+    #[command(flatten)]
+    _policy: PolicyFlags,
+    #[command(flatten)]
+    _charts: ChartFlags,
+    #[command(flatten)]
+    _versions: VersionFlags,
+    #[command(flatten)]
+    _scope: ScopeFlag,
+    #[command(flatten)]
+    _output: ReportFlags,
+}
+
 impl Cli {
     /// Reads the arguments of the process, or exits with their fault.
     pub fn read() -> Self {
-        let matches =
-            Self::definition().get_matches_from(command_first(std::env::args_os().collect()));
+        let line =
+            command_first(std::env::args_os().collect()).unwrap_or_else(|error| error.exit());
+        let matches = Self::definition().get_matches_from(line);
+        warn_of_unused_flags(&matches);
         Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
     }
 
-    /// Every command takes every shared flag, and its help lists only those that it uses.
+    /// The help of a command lists only the flags that it uses.
     pub fn definition() -> clap::Command {
-        let cli = Self::command();
-        let shared: Vec<clap::Arg> = cli.get_arguments().cloned().collect();
-        cli.mut_subcommands(|command| {
-            let unused = shared
-                .iter()
-                .filter(|flag| !uses(command.get_name(), flag.get_id().as_str()));
-            let hidden: Vec<clap::Arg> = unused.map(|flag| flag.clone().hide(true)).collect();
-            command.args(hidden)
+        Self::command().mut_subcommands(|command| {
+            let unused = unused_flags(&command);
+            command.args(unused.into_iter().map(|flag| flag.hide(true)))
         })
     }
 }
 
-/// Whether a shared flag has an effect on a command.
-fn uses(command: &str, flag: &str) -> bool {
-    let is_one_of = |names: &str| names.split(' ').any(|name| name == command);
-    let reads_charts = is_one_of("check diff plan notes fix history preflight review");
-    match flag {
-        "format" | "color" => reads_charts || is_one_of("audit explain"),
-        "timeout" => reads_charts || is_one_of("audit init"),
-        "all" => is_one_of("check diff history preflight review audit"),
-        "verbose" => is_one_of("check notes fix review"),
-        "witnesses" => is_one_of("check diff preflight review"),
-        "policy" => is_one_of("check plan notes fix history"),
-        "config" => is_one_of("check plan notes fix history review"),
-        "old_version" | "new_version" => is_one_of("check plan notes fix"),
-        "crds_only" => is_one_of("check plan notes fix preflight"),
-        "fetch_dependencies" => reads_charts && command != "review",
-        _ => reads_charts,
+/// Those of [`TakenByAll`] that are not in the command's own `Args`.
+fn unused_flags(command: &clap::Command) -> Vec<clap::Arg> {
+    let all = TakenByAll::augment_args(clap::Command::new("all"));
+    let is_own = |flag: &clap::Arg| {
+        command
+            .get_arguments()
+            .any(|own| own.get_long() == flag.get_long())
+    };
+    all.get_arguments()
+        .filter(|flag| !is_own(flag))
+        .cloned()
+        .collect()
+}
+
+fn warn_of_unused_flags(matches: &ArgMatches) {
+    for command in Cli::command().get_subcommands() {
+        let name = command.get_name();
+        let Some(given) = matches.subcommand_matches(name) else {
+            continue;
+        };
+        for flag in unused_flags(command) {
+            if given.value_source(flag.get_id().as_str()) == Some(ValueSource::CommandLine) {
+                let flag = flag.get_long().unwrap_or_default();
+                emit::inform(&format!(
+                    "warning: --{flag} has no effect on `crdlint {name}`"
+                ));
+            }
+        }
     }
+}
+
+/// The command that `word` is a slip for, unless it names a file.
+fn mistyped<'a>(word: &str, cli: &'a clap::Command) -> Option<&'a str> {
+    if !word.chars().all(|c| c.is_ascii_alphabetic()) || Path::new(word).exists() {
+        return None;
+    }
+    let most_slips = if word.len() < 6 { 1 } else { 2 };
+    let names = cli.get_subcommands().map(clap::Command::get_name);
+    let (slips, name) = names
+        .chain(["help"])
+        .map(|name| {
+            (
+                strsim::damerau_levenshtein(&word.to_lowercase(), name),
+                name,
+            )
+        })
+        .min()?;
+    (slips <= most_slips).then_some(name)
 }
 
 /// Moves the command's name before every flag, or puts `check` there if the line names none.
 ///
 /// Left to clap, `-f a.yaml check -f b.yaml` would lose the first file.
-fn command_first(mut line: Vec<OsString>) -> Vec<OsString> {
+fn command_first(mut line: Vec<OsString>) -> Result<Vec<OsString>, clap::Error> {
     let cli = Cli::command();
     let takes_value = |word: &str| {
         let flags = cli
@@ -119,17 +167,23 @@ fn command_first(mut line: Vec<OsString>) -> Vec<OsString> {
     let mut at = 1;
     while let Some(word) = line.get(at).and_then(|word| word.to_str()) {
         match word {
-            "-h" | "--help" | "-V" | "--version" => return line,
+            "-h" | "--help" | "-V" | "--version" => return Ok(line),
             _ if word == "help" || cli.find_subcommand(word).is_some() => {
                 command = line.remove(at);
                 break;
+            }
+            _ if let Some(meant) = mistyped(word, &cli) => {
+                let message = format!(
+                    "there is no command or chart {word}; did you mean `crdlint {meant}`?\n"
+                );
+                return Err(clap::Error::raw(ErrorKind::InvalidSubcommand, message));
             }
             _ if word == "--" || !word.starts_with('-') => break,
             _ => at += 1 + usize::from(takes_value(word)),
         }
     }
     line.insert(line.len().min(1), command);
-    line
+    Ok(line)
 }
 
 #[cfg(test)]
@@ -151,7 +205,7 @@ mod tests {
             ("crdlint --all -- diff", "crdlint check --all -- diff"),
             ("crdlint --help", "crdlint --help"),
         ] {
-            let line = command_first(given.split(' ').map(Into::into).collect());
+            let line = command_first(given.split(' ').map(Into::into).collect()).unwrap();
             assert_eq!(line, meant.split(' ').collect::<Vec<_>>());
         }
     }

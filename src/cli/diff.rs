@@ -1,8 +1,8 @@
 //! `crdlint diff`.
 
 use super::exit::Exit;
+use super::flags::{ChartFlags, ReportFlags};
 use super::meter;
-use super::shared::Shared;
 use crate::commands::diff::{self, DiffRequest};
 use crate::error::Result;
 use crate::report::Impact;
@@ -19,6 +19,10 @@ pub struct Args {
     /// Try these manifests under the new CRDs, and exit with 1 if one is hurt: a file, a folder or `-`; may be repeated
     #[arg(long, value_name = "PATH")]
     objects: Vec<String>,
+    #[command(flatten)]
+    charts: ChartFlags,
+    #[command(flatten)]
+    output: ReportFlags,
 }
 
 #[derive(Debug, Clone, Copy, clap::ValueEnum)]
@@ -29,8 +33,9 @@ enum Threshold {
     Breaking,
 }
 
-pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
-    let destinations = shared.report_destinations(&[])?;
+pub fn run(args: &Args) -> Result<Exit> {
+    let printer = args.output.printer();
+    let destinations = printer.report_destinations(&[])?;
     let fail_on = args.fail_on.map(|threshold| match threshold {
         Threshold::Cosmetic => Impact::Cosmetic,
         Threshold::Compatible => Impact::Compatible,
@@ -43,8 +48,8 @@ pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
         fail_on,
         objects: &args.objects,
     };
-    let reading = shared.reading()?;
+    let reading = args.charts.reading(&printer)?;
     let report = meter::during("comparing CRDs", |_| diff::run(&request, &reading))?;
-    shared.emit(&destinations, &report)?;
+    printer.emit(&destinations, &report)?;
     Ok(Exit::of(&report))
 }

@@ -6,10 +6,8 @@ use std::path::Path;
 
 use anstream::AutoStream;
 use anstream::stream::RawStream;
-use clap::ColorChoice;
 
 use super::destination::{Destination, names};
-use super::shared::Shared;
 use crate::error::{Error, Result};
 use crate::escape;
 use crate::input::source::disk;
@@ -18,13 +16,31 @@ use crate::input::tools::scratch;
 use crate::output::{self, Look, OutputFormat};
 use crate::report::Report;
 
-impl Shared {
+/// Writes what a command has made, as its flags say.
+pub struct Printer<'a> {
+    /// The values of `--format`.
+    pub given: &'a [Destination],
+    pub look: Look,
+}
+
+impl Printer<'_> {
+    /// Whether a report will be written as text: on request, in GitHub's log, inside JUnit, or as the default for standard output.
+    pub fn writes_text(&self) -> bool {
+        let is_text = |it: &Destination| {
+            matches!(
+                it.format,
+                OutputFormat::Text | OutputFormat::Github | OutputFormat::Junit
+            )
+        };
+        self.given.iter().any(is_text) || self.given.iter().all(|it| it.file.is_some())
+    }
+
     /// Where a report is to go. Commands ask before they start, so that a wrong format costs no work and no edit.
     ///
     /// `own` are the command's formats beside those of every report.
     pub fn report_destinations(&self, own: &[OutputFormat]) -> Result<Vec<Destination>> {
         self.require_formats(&[OutputFormat::OF_REPORTS, own].concat())?;
-        let mut destinations = self.format.clone();
+        let mut destinations = self.given.to_vec();
         match destinations
             .iter()
             .filter(|destination| destination.file.is_none())
@@ -46,7 +62,7 @@ impl Shared {
 
     fn require_formats(&self, known: &[OutputFormat]) -> Result<()> {
         match self
-            .format
+            .given
             .iter()
             .find(|destination| !known.contains(&destination.format))
         {
@@ -106,7 +122,7 @@ impl Shared {
         text: impl Fn(OutputFormat, Look) -> Result<String>,
     ) -> Result<()> {
         self.require_formats(formats)?;
-        let destinations = match (self.format.as_slice(), formats) {
+        let destinations = match (self.given, formats) {
             ([], [default, ..]) => vec![Destination::standard_output(*default)],
             (given, _) => given.into(),
         };
@@ -119,41 +135,36 @@ impl Shared {
         Ok(())
     }
 
-    /// Tells why a command could not do its work.
-    pub fn complain(&self, error: &Error) {
-        let look = Look {
-            colour: self.colours(&io::stderr()),
-            ..Look::default()
-        };
-        let mut text = escape::terminal_lines(&error.to_string());
-        if let Some(source) = output::text::excerpt::of_failure(error, look) {
-            text = format!("{text}\n{source}");
-        }
-        let text = escape::log(&text);
-        let _ = writeln!(
-            io::stderr(),
-            "{}: {text}",
-            look.paint(output::paint::ERROR, "error")
-        );
-    }
-
     fn look(&self, target: &Destination) -> Look {
-        let colour = target.file.is_none() && self.colours(&io::stdout());
+        let colour = target.file.is_none() && colours(&io::stdout());
         Look {
             colour,
-            all: self.all,
-            verbose: self.verbose || self.all,
-            witnesses: self.witnesses,
-            ..Look::default()
+            ..self.look
         }
     }
+}
 
-    fn colours(&self, stream: &impl RawStream) -> bool {
-        match self.color {
-            ColorChoice::Auto => AutoStream::choice(stream) != anstream::ColorChoice::Never,
-            choice => choice == ColorChoice::Always,
-        }
+/// Tells why a command could not do its work.
+pub fn complain(error: &Error) {
+    let look = Look {
+        colour: colours(&io::stderr()),
+        ..Look::default()
+    };
+    let mut text = escape::terminal_lines(&error.to_string());
+    if let Some(source) = output::text::excerpt::of_failure(error, look) {
+        text = format!("{text}\n{source}");
     }
+    let text = escape::log(&text);
+    let _ = writeln!(
+        io::stderr(),
+        "{}: {text}",
+        look.paint(output::paint::ERROR, "error")
+    );
+}
+
+/// `run` hands `--color` to `anstream`, which also reads `NO_COLOR` and its kin.
+fn colours(stream: &impl RawStream) -> bool {
+    AutoStream::choice(stream) != anstream::ColorChoice::Never
 }
 
 /// Writes to standard output. A reader that has left is no fault, and does not change the exit code.

@@ -1,7 +1,7 @@
 //! `crdlint explain`.
 
 use super::exit::Exit;
-use super::shared::Shared;
+use super::flags::FormatFlag;
 use crate::error::{Error, Result};
 use crate::output::{OutputFormat, rules};
 use crate::rules::Rule;
@@ -10,9 +10,12 @@ use crate::rules::Rule;
 pub struct Args {
     /// The rule to explain [default: list them all]
     rule: Option<String>,
+    #[command(flatten)]
+    format: FormatFlag,
 }
 
-pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
+pub fn run(args: &Args) -> Result<Exit> {
+    let printer = args.format.printer();
     let rule = args
         .rule
         .as_deref()
@@ -23,7 +26,7 @@ pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
     } else {
         Rule::ALL
     };
-    shared.emit_text(
+    printer.emit_text(
         &[
             OutputFormat::Text,
             OutputFormat::Json,

@@ -7,7 +7,6 @@ use similar::TextDiff;
 use super::emit;
 use super::exit::Exit;
 use super::meter;
-use super::shared::Shared;
 use crate::commands::fix::{self, FileEdit, Fixes};
 use crate::error::{Error, Result};
 use crate::escape;
@@ -28,9 +27,10 @@ pub struct Args {
     release: bool,
 }
 
-pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
-    let options = args.check.options(shared);
-    let destinations = shared.report_destinations(&[])?;
+pub fn run(args: &Args) -> Result<Exit> {
+    let printer = args.check.output.printer();
+    let options = args.check.release.options(&args.check.charts, &printer);
+    let destinations = printer.report_destinations(&[])?;
     let Fixes { edits, advice } = meter::during("working out the edits", |_| {
         fix::fixes(&options, args.release)
     })?;
@@ -38,7 +38,7 @@ pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
         emit::inform("nothing to write");
     }
     if args.dry_run {
-        shared.emit_text(&[OutputFormat::Text], |_, look| {
+        printer.emit_text(&[OutputFormat::Text], |_, look| {
             Ok(edits.iter().map(|edit| diff(edit, look)).collect())
         })?;
         advice.iter().for_each(|line| emit::inform(line));
@@ -64,8 +64,8 @@ pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
     advice.iter().for_each(|line| emit::inform(line));
     // Some faults, such as an invalid CRD, are a person's to correct.
     let report = super::check::report(&options)?;
-    if !report.passed() || !shared.format.is_empty() {
-        shared.emit(&destinations, &report)?;
+    if !report.passed() || !printer.given.is_empty() {
+        printer.emit(&destinations, &report)?;
     }
     Ok(Exit::of(&report))
 }

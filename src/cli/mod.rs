@@ -12,6 +12,7 @@ mod emit;
 mod exit;
 mod explain;
 mod fix;
+mod flags;
 mod history;
 mod init;
 mod manual;
@@ -21,6 +22,5 @@ mod plan;
 mod preflight;
 mod review;
 mod run;
-mod shared;
 
 pub use run::run;

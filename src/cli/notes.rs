@@ -1,10 +1,9 @@
 //! `crdlint notes`.
 
-use super::check::BaselineFlags;
 use super::emit;
 use super::exit::Exit;
+use super::flags::{FormatFlag, ReleaseFlags};
 use super::meter;
-use super::shared::Shared;
 use crate::commands::describe;
 use crate::error::Result;
 use crate::output::{OutputFormat, note};
@@ -13,15 +12,21 @@ use crate::output::{OutputFormat, note};
 pub struct Args {
     /// The chart [default: the one under the current directory]
     chart: Option<String>,
+    /// Also explain how the charts were compared
+    #[arg(long, help_heading = "Output")]
+    verbose: bool,
     #[command(flatten)]
-    baseline: BaselineFlags,
+    release: ReleaseFlags,
+    #[command(flatten)]
+    format: FormatFlag,
 }
 
-pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
-    let options = args.baseline.options(args.chart.as_slice(), shared);
+pub fn run(args: &Args) -> Result<Exit> {
+    let printer = args.format.printer();
+    let options = args.release.options(args.chart.as_slice(), &printer);
     let checked = meter::during("comparing charts", |_| describe::release(&options))?;
     for remark in &checked.remarks {
-        if shared.verbose || !remark.id.is_routine() {
+        if args.verbose || !remark.id.is_routine() {
             emit::inform(&remark.text);
         }
     }
@@ -29,7 +34,7 @@ pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
     if markdown.is_none() {
         emit::inform("there is nothing to tell users about CRDs");
     }
-    shared.emit_text(
+    printer.emit_text(
         &[OutputFormat::Markdown, OutputFormat::ArtifactHub],
         |format, _| {
             Ok(match format {

@@ -1,11 +1,10 @@
 //! `crdlint plan`.
 
-use super::check::BaselineFlags;
 use super::deployer;
 use super::emit;
 use super::exit::Exit;
+use super::flags::{FormatFlag, ReleaseFlags};
 use super::meter;
-use super::shared::Shared;
 use crate::commands::describe;
 use crate::error::{Error, Result};
 use crate::judge::upgrade::Deployer;
@@ -17,8 +16,6 @@ use crate::report::DeployerKind;
 pub struct Args {
     /// The chart [default: the one under the current directory]
     chart: Option<String>,
-    #[command(flatten)]
-    baseline: BaselineFlags,
     /// Print a script that rolls back to the old chart
     #[arg(long)]
     rollback: bool,
@@ -28,10 +25,15 @@ pub struct Args {
     /// What deploys the release; for flux and argocd, print only the steps around their sync [default: helm]
     #[arg(long, value_parser = deployer::parser(), conflicts_with = "no_helm")]
     deployer: Option<DeployerKind>,
+    #[command(flatten)]
+    release: ReleaseFlags,
+    #[command(flatten)]
+    format: FormatFlag,
 }
 
-pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
-    let options = args.baseline.options(args.chart.as_slice(), shared);
+pub fn run(args: &Args) -> Result<Exit> {
+    let printer = args.format.printer();
+    let options = args.release.options(args.chart.as_slice(), &printer);
     let checked = meter::during("comparing charts", |_| describe::release(&options))?;
     for remark in &checked.remarks {
         emit::inform(&remark.text);
@@ -62,7 +64,7 @@ pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
         new_version: &publication.version,
         defaults: Vec::from_iter(publication.chart.clone().map(|chart| ("CHART", chart))),
     };
-    shared.emit_text(&[OutputFormat::Script], |_, _| Ok(write(&request)))?;
+    printer.emit_text(&[OutputFormat::Script], |_, _| Ok(write(&request)))?;
     Ok(Exit::Passed)
 }
 

@@ -3,9 +3,9 @@
 use super::cluster::ClusterFlags;
 use super::deployer;
 use super::exit::Exit;
+use super::flags::{ChartFlags, ReportFlags, ScopeFlag};
 use super::meter;
 use super::plan;
-use super::shared::Shared;
 use crate::commands::preflight::{self, ObjectsRead, PreflightRequest};
 use crate::error::Result;
 use crate::input::render::Scope;
@@ -40,10 +40,17 @@ pub struct Args {
     /// Show the value of each field that is hurt
     #[arg(long)]
     show_values: bool,
+    #[command(flatten)]
+    charts: ChartFlags,
+    #[command(flatten)]
+    scope: ScopeFlag,
+    #[command(flatten)]
+    output: ReportFlags,
 }
 
-pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
-    let destinations = shared.report_destinations(&[OutputFormat::Script])?;
+pub fn run(args: &Args) -> Result<Exit> {
+    let printer = args.output.printer();
+    let destinations = printer.report_destinations(&[OutputFormat::Script])?;
     let address = args.cluster.address(args.namespace.as_ref());
     let request = PreflightRequest {
         chart: &args.chart,
@@ -52,7 +59,7 @@ pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
         objects: &args.objects,
         against: args.against.as_deref(),
         address: &address,
-        scope: if shared.crds_only {
+        scope: if args.scope.crds_only {
             Scope::Crds
         } else {
             Scope::Everything
@@ -60,7 +67,7 @@ pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
         show_values: args.show_values,
     };
 
-    let reading = shared.reading()?;
+    let reading = args.charts.reading(&printer)?;
     let result = meter::during("comparing the chart with the cluster", |meter| {
         let show = |ObjectsRead { crd, read, total }: ObjectsRead| {
             meter.say(&format!("reading {crd}"));
@@ -88,7 +95,7 @@ pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
         new_version: &result.comparison.new_version,
         defaults,
     };
-    shared.emit_with(&destinations, &result.report, |format, _| {
+    printer.emit_with(&destinations, &result.report, |format, _| {
         (format == OutputFormat::Script).then(|| plan::write(&script))
     })?;
     Ok(Exit::of(&result.report))

@@ -1,7 +1,7 @@
 //! `crdlint review`.
 
 use super::exit::Exit;
-use super::shared::Shared;
+use super::flags::{ConfigFlag, RenderFlags, ReportFlags};
 use super::{deployer, emit, meter};
 use crate::commands::review::{self, ReviewRequest};
 use crate::error::Result;
@@ -27,24 +27,31 @@ pub struct Args {
     /// Also check these manifests against the new CRDs: a file, a folder or `-`; may be repeated
     #[arg(long, value_name = "PATH")]
     objects: Vec<String>,
+    #[command(flatten)]
+    file: ConfigFlag,
+    #[command(flatten)]
+    charts: RenderFlags,
+    #[command(flatten)]
+    output: ReportFlags,
 }
 
-pub fn run(args: &Args, shared: &Shared) -> Result<Exit> {
-    let destinations = shared.report_destinations(&[])?;
+pub fn run(args: &Args) -> Result<Exit> {
+    let printer = args.output.printer();
+    let destinations = printer.report_destinations(&[])?;
     let request = ReviewRequest {
         paths: &args.paths,
         against: args.against.as_deref(),
         target_branch: args.target_branch.as_deref(),
-        config: shared.config.as_deref(),
+        config: args.file.config.as_deref(),
         deployer: args.deployer,
         objects: &args.objects,
         list: args.list,
     };
-    let reading = shared.reading()?;
+    let reading = args.charts.reading(&printer)?;
     let review = meter::during("downloading and comparing charts", |meter| {
         review::run(&request, &reading, meter)
     })?;
-    shared.emit(&destinations, &review.report)?;
+    printer.emit(&destinations, &review.report)?;
     for aside in &review.asides {
         emit::inform(&format!("note: {aside}"));
     }

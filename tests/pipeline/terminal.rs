@@ -366,3 +366,41 @@ fn bash_completes_and_the_manual_has_every_command() {
         .says(r"\-\-fail\-on")
         .says(r"\-\-format");
 }
+
+#[test]
+fn a_flag_that_a_command_does_not_use_is_named() {
+    let sandbox = super::example();
+    let diff = sandbox.crdlint(&[
+        "--config=missing.yaml",
+        "diff",
+        "old",
+        "new",
+        "--old-version=banana",
+        "--all",
+    ]);
+    assert_eq!(
+        diff.exits(0).stderr,
+        "warning: --config has no effect on `crdlint diff`\nwarning: --old-version has no effect on `crdlint diff`\n"
+    );
+    sandbox
+        .crdlint(&["man", "--format=json"])
+        .exits(0)
+        .says("--format has no effect");
+    let check = sandbox.crdlint(&["new", "--against=old", "--old-version=1.4.2", "--verbose"]);
+    assert_eq!(check.exits(1).stderr, "");
+}
+
+#[test]
+fn a_mistyped_command_gets_a_suggestion_unless_it_is_a_chart() {
+    let sandbox = super::example();
+    sandbox
+        .crdlint(&["chek"])
+        .exits(2)
+        .says("did you mean `crdlint check`?");
+    sandbox
+        .crdlint(&["--all", "prefligth", "new", "--release=a"])
+        .exits(2)
+        .says("`crdlint preflight`");
+    sandbox.copy("fixtures/example/old", "plans");
+    sandbox.crdlint(&["plans", "--against=old"]).exits(0);
+}
