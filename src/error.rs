@@ -1,5 +1,7 @@
 //! Why a check could not be made.
 
+use crate::yaml;
+
 /// The result of anything that reads input.
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -48,6 +50,17 @@ pub enum Error {
     /// The request cannot be carried out as it stands.
     #[error("{0}")]
     Usage(String),
+}
+
+impl From<yaml::Error> for Error {
+    fn from(yaml::Error { file, line, cause }: yaml::Error) -> Self {
+        Self::Input {
+            file,
+            line,
+            cause,
+            text: None,
+        }
+    }
 }
 
 impl Error {

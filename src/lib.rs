@@ -16,12 +16,11 @@ mod model;
 mod output;
 mod remark;
 mod report;
-mod rules;
-mod schema;
 mod sync;
 mod version;
 mod words;
-mod yaml;
+
+use crdlint_schema::{self as schema, rules, yaml};
 
 pub use commands::check::{Options, check};
 pub use error::Error;

@@ -1,7 +1,6 @@
 //! Limits on input. `docs/limits.md` lists them for users.
 
-/// One mebibyte.
-pub const MIB: u64 = 1 << 20;
+pub use crdlint_schema::limits::{MIB, YAML_DEPTH, too_large};
 
 /// One file. Helm stops at 5 MiB; `diff` also reads a whole cluster's CRDs from one file.
 pub const FILE_BYTES: u64 = 32 * MIB;
@@ -15,12 +14,6 @@ pub const FOLDER_DEPTH: usize = 64;
 pub const SUBCHART_DEPTH: usize = 16;
 /// Subcharts in one chart, with each alias counted.
 pub const SUBCHARTS: usize = 1000;
-/// Lists and mappings within each other.
-pub const YAML_DEPTH: usize = 512;
-/// Values in one YAML file.
-pub const YAML_NODES: usize = 2_000_000;
-/// Mappings in one YAML file. As a schema, each takes over half a kilobyte.
-pub const YAML_MAPPINGS: usize = 500_000;
 /// Mappings in a chart's `crds/`, and again in what it renders.
 pub const CHART_MAPPINGS: usize = 1_000_000;
 /// Different forms of one CRD in one chart.
@@ -33,10 +26,6 @@ pub const KUSTOMIZE_STEPS: usize = 200_000;
 pub const RELEASES: usize = 10_000;
 /// Patterns in a `.helmignore`.
 pub const IGNORE_PATTERNS: usize = 1000;
-/// Memory that the anchors and aliases of one YAML file may take.
-pub const ALIAS_BYTES: u64 = 32 * MIB;
-/// One pattern or CEL rule.
-pub const EXPRESSION_BYTES: usize = 32 * 1024;
 /// What one run of a tool may print.
 pub const OUTPUT_BYTES: u64 = 128 * MIB;
 /// One `helm template`, unless the user gives another limit.
@@ -45,8 +34,3 @@ pub const RENDER_SECONDS: u64 = 60;
 pub const RENDER_BYTES: u64 = 2048 * MIB;
 /// A command that reads only charts, unless the user gives another limit.
 pub const COMMAND_SECONDS: u64 = 600;
-
-/// The cause to report for something that is larger than `limit` bytes.
-pub fn too_large(what: &str, limit: u64) -> String {
-    format!("{what} is larger than the limit of {} MiB", limit / MIB)
-}

@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 
 use super::relevance;
 use crate::report::{
-    Change, ChartReport, DeployerKind, Effect, HurtObject, Impact, Level, Mark, Outcome, Purpose,
-    Status,
+    Change, ChartReport, DeployerKind, HurtObject, Impact, Level, Outcome, Purpose, Status,
 };
 use crate::rules::Rule;
 use crate::words::{count, location};
@@ -261,7 +260,7 @@ pub fn asides(change: &Change) -> Vec<(&'static str, String)> {
     let witness = change.witness.iter().map(|witness| {
         (
             "example",
-            format!("{} ({})", witness.summary, effect(witness.effect)),
+            format!("{} ({})", witness.summary, witness.effect.in_words()),
         )
     });
     let undecided = change.undecided.then(|| {
@@ -270,11 +269,10 @@ pub fn asides(change: &Change) -> Vec<(&'static str, String)> {
             "crdlint could not decide whether this rejects anything".into(),
         )
     });
-    let marks = change.marks.iter().map(|mark| match mark {
-        Mark::Status => ("note", "under .status, which controllers write".into()),
-        Mark::Embedded => ("note", "in a type that comes from Kubernetes".into()),
-        Mark::Alpha => ("note", "in an alpha version".into()),
-    });
+    let marks = change
+        .marks
+        .iter()
+        .map(|mark| ("note", mark.in_words().into()));
     let hint = change.hint.iter().map(|hint| ("hint", hint.clone()));
     let ignored = change
         .ignored
@@ -289,18 +287,6 @@ pub fn asides(change: &Change) -> Vec<(&'static str, String)> {
         .chain(hint)
         .chain(ignored)
         .collect()
-}
-
-pub fn effect(effect: Effect) -> &'static str {
-    match effect {
-        Effect::Rejected => "rejected",
-        Effect::Pruned => "silently dropped",
-        Effect::Other => "altered",
-        Effect::NotServed => "no longer served",
-        Effect::Defaulted => "given a default",
-        Effect::Deleted => "deleted",
-        Effect::LeftBehind => "left behind",
-    }
 }
 
 /// `namespace/name`.
@@ -334,7 +320,7 @@ pub fn fate(object: &HurtObject) -> String {
     } else {
         ""
     };
-    format!("{field}would be {}{when}", effect(object.effect))
+    format!("{field}would be {}{when}", object.effect.in_words())
 }
 
 /// A rule's impact or level.

@@ -1,11 +1,12 @@
 //! What a report holds.
 
+use crdlint_schema::{Change, Effect, Impact, Level};
 use serde::Serialize;
 use serde_json::Value as Json;
 
 use super::deployed::{Pin, ReleaseName};
 use super::excerpt::{Excerpts, Position, Spot};
-use super::kinds::{Delivery, DeployerKind, Effect, Impact, Level, Mark, Outcome, Status};
+use super::kinds::{Delivery, DeployerKind, Outcome, Status};
 use crate::remark::{Remark, RemarkId};
 use crate::rules::Rule;
 use crate::version::Bump;
@@ -205,87 +206,6 @@ pub struct CrdEntry {
     pub kept: bool,
     /// The values that switch it on, each as `key=value`.
     pub gates: Vec<String>,
-}
-
-/// One edit to a CRD. A change is a fact; what the release has to do about it is a finding.
-#[derive(Debug, Clone, Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[non_exhaustive]
-pub struct Change {
-    /// The kind of edit.
-    #[cfg_attr(test, schemars(with = "String"))]
-    pub rule: Rule,
-    /// Whom it hurts.
-    pub impact: Impact,
-    /// The CRD's name.
-    pub crd: String,
-    /// The API version, unless the change is to the CRD as a whole.
-    pub version: Option<String>,
-    /// The field, with `[]` for the items of a list and `.*` for the values of a map.
-    pub path: Option<String>,
-    /// The value before, or null.
-    pub old: Json,
-    /// The value after, or null.
-    pub new: Json,
-    /// What happened, without the CRD, version and path.
-    pub message: String,
-    /// The file in the new chart, or for a removed CRD in the old one.
-    pub file: String,
-    /// The line, or for a removal that of the nearest parent.
-    pub line: Option<u32>,
-    /// An object that shows the harm.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub witness: Option<Witness>,
-    /// True where the impact is `risky` only because the question could not be decided.
-    pub undecided: bool,
-    /// A guess at what was meant, such as a rename.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub hint: Option<String>,
-    /// Why a change may matter less.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub marks: Vec<Mark>,
-    /// The reason that the configuration gives for leaving it out of the verdict.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub ignored: Option<String>,
-    /// Whether the branch under review brought it. `None` where there is no such branch.
-    pub introduced: Option<bool>,
-    /// For a breaking change, where its key is written.
-    #[serde(skip)]
-    pub(crate) spot: Option<Box<Spot>>,
-}
-
-impl Impact {
-    /// That of the worst of `changes`.
-    pub(crate) fn of<'a>(changes: impl IntoIterator<Item = &'a Change>) -> Self {
-        let impacts = changes.into_iter().map(|change| change.impact);
-        impacts.max().unwrap_or_default()
-    }
-}
-
-impl Change {
-    /// The same change, with `file` as the file of the old CRD.
-    pub(crate) fn with_old_file(mut self, file: &str) -> Self {
-        if let Some(old) = self.spot.as_mut().and_then(|spot| spot.old.as_mut()) {
-            old.file = file.into();
-        }
-        self
-    }
-}
-
-/// A complete custom resource that the old CRD stores intact and the new one does not.
-#[derive(Debug, Clone, Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[non_exhaustive]
-pub struct Witness {
-    /// What the new CRD does to it.
-    pub effect: Effect,
-    /// The object, ready for `kubectl apply --dry-run=server`.
-    pub object: Json,
-    /// For a transition rule, what the object is then updated to.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub updated: Option<Json>,
-    /// The offending part, in one line.
-    pub summary: String,
 }
 
 /// A judgement on a release.

@@ -3,21 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-/// Where a key is written in the old chart and in the new one.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
-pub struct Spot {
-    /// `None` for the first key of the line.
-    pub key: Option<String>,
-    pub old: Option<Position>,
-    pub new: Option<Position>,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct Position {
-    pub file: String,
-    /// Counted from 1.
-    pub line: u32,
-}
+pub use crdlint_schema::{Position, Spot};
 
 /// The excerpts of one chart's report.
 pub type Excerpts = HashMap<Spot, Excerpt>;

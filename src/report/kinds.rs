@@ -23,30 +23,6 @@ macro_rules! words {
 }
 
 words! {
-    /// Whom a change hurts, least first.
-    #[derive(Default)]
-    Impact {
-        /// The server stores the same CRD.
-        #[default]
-        None,
-        /// Only words change.
-        Cosmetic,
-        /// Every object that worked is stored as before.
-        Compatible,
-        /// Behaviour changes under users, or the question could not be decided.
-        Risky,
-        /// An object or request that worked is rejected or loses data.
-        Breaking,
-    }
-    /// How much a finding matters, least first.
-    Level {
-        /// Worth knowing.
-        Note,
-        /// Worth a look.
-        Warning,
-        /// Fails the check.
-        Error,
-    }
     /// What a plain upgrade does, best first.
     #[derive(Default)]
     Outcome {
@@ -84,23 +60,6 @@ words! {
         /// As a file that no values render, which a Job applies.
         Other,
     }
-    /// What a new CRD does to an object.
-    Effect {
-        /// The server refuses it.
-        Rejected,
-        /// It loses a field.
-        Pruned,
-        /// A value of it is replaced.
-        Other,
-        /// Its URL is gone.
-        NotServed,
-        /// It gains a default.
-        Defaulted,
-        /// It is deleted with its CRD.
-        Deleted,
-        /// It stays, with a CRD that the chart no longer has.
-        LeftBehind,
-    }
     /// What deploys a release.
     DeployerKind {
         /// Helm's command line, also through helmfile.
@@ -109,14 +68,5 @@ words! {
         Flux,
         /// Argo CD, or anything else that applies what `helm template` prints.
         Argocd,
-    }
-    /// Why a change may matter less.
-    Mark {
-        /// It is under `.status`, which controllers write.
-        Status,
-        /// It is in an alpha version.
-        Alpha,
-        /// It lies inside a type that the CRD takes from Kubernetes.
-        Embedded,
     }
 }

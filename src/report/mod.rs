@@ -8,8 +8,9 @@ mod json_schema;
 mod kinds;
 
 pub use chart::{
-    BumpVerdict, Change, ChartReport, CrdEntry, Finding, HurtObject, NotesVerdict, PlainUpgrade,
-    Purpose, Report, Witness,
+    BumpVerdict, ChartReport, CrdEntry, Finding, HurtObject, NotesVerdict, PlainUpgrade, Purpose,
+    Report,
 };
+pub use crdlint_schema::{Change, Effect, Impact, Level, Mark, Witness};
 pub use deployed::{Pin, ReleaseName};
-pub use kinds::{Delivery, DeployerKind, Effect, Impact, Level, Mark, Outcome, Status};
+pub use kinds::{Delivery, DeployerKind, Outcome, Status};

@@ -7,9 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use modules::{Crate, ItemPath};
 
 /// Each wing may use those before it. The files beside the wings come before all of them.
-const WINGS: [&str; 8] = [
-    "yaml", "schema", "model", "input", "judge", "output", "commands", "cli",
-];
+const WINGS: [&str; 6] = ["model", "input", "judge", "output", "commands", "cli"];
 
 fn rank(module: &ItemPath) -> Option<usize> {
     WINGS
@@ -25,7 +23,7 @@ fn assert_none(faults: impl IntoIterator<Item = String>) {
 
 #[test]
 fn a_wing_uses_only_those_before_it() {
-    let source = Crate::read();
+    let source = Crate::read("src");
     let (mut faults, mut crossings) = (Vec::new(), 0);
     for module in source.0.keys() {
         for used in source.uses(module) {
@@ -41,9 +39,9 @@ fn a_wing_uses_only_those_before_it() {
 
 #[test]
 fn only_input_and_cli_reach_the_system() {
-    let source = Crate::read();
+    let sources = ["src", "crates/schema/src"].map(Crate::read);
     let mut faults = Vec::new();
-    for (path, module) in &source.0 {
+    for (path, module) in sources.iter().flat_map(|source| &source.0) {
         if path
             .first()
             .is_some_and(|wing| wing == "input" || wing == "cli")
@@ -64,7 +62,12 @@ fn only_input_and_cli_reach_the_system() {
 
 #[test]
 fn no_files_use_each_other() {
-    let source = Crate::read();
+    for folder in ["src", "crates/schema/src"] {
+        assert_no_cycle(&Crate::read(folder));
+    }
+}
+
+fn assert_no_cycle(source: &Crate) {
     let uses: BTreeMap<&ItemPath, _> = source
         .0
         .keys()

@@ -23,15 +23,16 @@ pub struct Module {
 pub struct Crate(pub BTreeMap<ItemPath, Module>);
 
 impl Crate {
-    pub fn read() -> Self {
+    /// The crate whose `lib.rs` is in `folder`.
+    pub fn read(folder: &str) -> Self {
         let mut modules = Self(BTreeMap::new());
-        modules.add(Vec::new());
+        modules.add(folder, Vec::new());
         modules
     }
 
-    fn add(&mut self, path: ItemPath) {
+    fn add(&mut self, folder: &str, path: ItemPath) {
         let place = Path::new(env!("CARGO_MANIFEST_DIR"))
-            .join("src")
+            .join(folder)
             .join(path.join("/"));
         let file = match place.is_dir() {
             true if path.is_empty() => place.join("lib.rs"),
@@ -41,7 +42,7 @@ impl Crate {
         let mut module = Module::default();
         module.visit_file(&syn::parse_file(&fs::read_to_string(file).unwrap()).unwrap());
         for child in &module.children {
-            self.add([&path[..], std::slice::from_ref(child)].concat());
+            self.add(folder, [&path[..], std::slice::from_ref(child)].concat());
         }
         self.0.insert(path, module);
     }

@@ -3,8 +3,8 @@
 use fastrand::Rng;
 use serde_json::json;
 
-use crate::schema::apiserver::Format;
-use crate::yaml::Json;
+use crdlint_schema::apiserver::Format;
+use crdlint_schema::yaml::Json;
 
 const RULES: &str = "x-kubernetes-validations";
 const LIST_TYPE: &str = "x-kubernetes-list-type";

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::yaml::Json;
+use crdlint_schema::yaml::Json;
 
 pub fn group(crd: &Json) -> &str {
     crd["spec"]["group"].as_str().unwrap()

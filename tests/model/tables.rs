@@ -5,10 +5,10 @@ use proptest::test_runner::{Config, RngSeed, TestRunner};
 use serde_json::json;
 
 use crate::generate::Generator;
-use crate::schema::apiserver::format::FORMATS;
-use crate::schema::apiserver::pattern;
-use crate::schema::apiserver::pattern::tests::GO;
-use crate::yaml::Json;
+use crate::samples::{self, GO};
+use crdlint_schema::apiserver::format::FORMATS;
+use crdlint_schema::apiserver::pattern;
+use crdlint_schema::yaml::Json;
 
 /// The schema of a field, and values for it.
 pub type Row = (Json, Vec<Json>);
@@ -45,10 +45,10 @@ pub fn patterns(generator: &mut Generator) -> Vec<Row> {
         rng_seed: RngSeed::Fixed(generator.0.u64(..)),
         ..Config::default()
     });
-    let mutant = pattern::tests::mutant();
+    let mutant = samples::mutant();
     let mutants = (0..60)
         .map(|_| mutant.new_tree(&mut runner).unwrap().current())
-        .chain(pattern::tests::REFUSED.map(Into::into));
+        .chain(samples::REFUSED.map(Into::into));
     let sampled = mutants.map(|source| {
         let samples = pattern::search(&[&source], &[], &[2]).samples;
         (

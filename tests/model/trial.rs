@@ -7,13 +7,13 @@ use serde_json::json;
 
 use crate::generate::Generator;
 use crate::objects::{address, collection, content, group, is_intact, keeps, widget};
-use crate::schema::apiserver::tests::{manifest, read, version};
-use crate::schema::apiserver::{Admission, Write, assess, write_object, write_status};
-use crate::schema::crd::Crd;
+use crate::samples::{manifest, version};
 use crate::server::{Server, wait_until};
 use crate::tables;
 use crate::verdict::{self, Impact, Witness};
-use crate::yaml::Json;
+use crdlint_schema::apiserver::{Admission, Write, assess, write_object, write_status};
+use crdlint_schema::crd::{Crd, Defect};
+use crdlint_schema::yaml::{self, Json};
 
 const CRDS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
 const DRY: &str = "?dryRun=All";
@@ -430,4 +430,8 @@ impl Judge<'_> {
             .send("PUT", &format!("{url}{suffix}{DRY}"), &new);
         self.compare(&case.new, &new, Some(&old), &model, &answer);
     }
+}
+
+fn read(manifest: &Json) -> (Crd, Vec<Defect>) {
+    Crd::read(yaml::first_document("test.json", &manifest.to_string()).unwrap())
 }

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde::Deserialize;
 
-use crate::yaml::Json;
+use crdlint_schema::yaml::Json;
 
 #[derive(Deserialize)]
 pub struct Change {

@@ -87,6 +87,7 @@ fn snapshot() -> Sandbox {
     {
         copy.write(file, std::fs::read(project(file)).unwrap());
     }
+    std::os::unix::fs::symlink("../../rules", copy.path("crates/schema/rules")).unwrap();
     copy.commit("Copy crdlint");
     copy
 }
@@ -144,19 +145,27 @@ fn cargo_installs_from_the_package() {
         .args(["package", "--locked", "--no-verify", "--target-dir=../tmp"])
         .run()
         .exits(0);
-    let name = format!("crdlint-{}", env!("CARGO_PKG_VERSION"));
-    let archive = source.path(&format!("../tmp/package/{name}.crate"));
-    repository
-        .command("tar")
-        .args(["-C", "../home", "-xzf"])
-        .arg(archive)
-        .run()
-        .exits(0);
-    let path = format!("--path=../home/{name}");
-    building(&repository, "cargo")
-        .args(["install", "--locked", "--root=../home", &path])
-        .run()
-        .exits(0);
+    let version = env!("CARGO_PKG_VERSION");
+    let unpack = |name: &str| {
+        let archive = source.path(&format!("../tmp/package/{name}-{version}.crate"));
+        let mut tar = repository.command("tar");
+        tar.args(["-C", "../home", "-xzf"])
+            .arg(archive)
+            .run()
+            .exits(0);
+        repository.path(&format!("../home/{name}-{version}"))
+    };
+    let mut install = building(&repository, "cargo");
+    install
+        .args(["install", "--root=../home", "--path"])
+        .arg(unpack("crdlint"));
+    // The other archives stand in for a registry.
+    for member in std::fs::read_dir(project("crates")).unwrap() {
+        let name = format!("crdlint-{}", member.unwrap().file_name().display());
+        let path = unpack(&name);
+        install.arg(format!("--config=patch.crates-io.{name}.path={path:?}"));
+    }
+    install.run().exits(0);
     fails_until_fix(&repository, &repository.path("../home/bin/crdlint"));
 }
 

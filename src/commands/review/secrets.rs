@@ -67,22 +67,22 @@ impl Secrets {
             crd: text(it.crd),
             ..it
         };
-        let witness = |it: Witness| Witness {
-            object: hidden(it.object, &secrets),
-            updated: it.updated.map(|updated| hidden(updated, &secrets)),
-            summary: text(it.summary),
-            ..it
+        let witness = |mut it: Witness| {
+            it.object = hidden(it.object, &secrets);
+            it.updated = it.updated.map(|updated| hidden(updated, &secrets));
+            it.summary = text(it.summary);
+            it
         };
-        let change = |it: Change| Change {
-            crd: text(it.crd),
-            version: it.version.map(text),
-            path: it.path.map(text),
-            old: hidden(it.old, &secrets),
-            new: hidden(it.new, &secrets),
-            message: text(it.message),
-            hint: it.hint.map(text),
-            witness: it.witness.map(witness),
-            ..it
+        let change = |mut it: Change| {
+            it.crd = text(it.crd);
+            it.version = it.version.map(text);
+            it.path = it.path.map(text);
+            it.old = hidden(it.old, &secrets);
+            it.new = hidden(it.new, &secrets);
+            it.message = text(it.message);
+            it.hint = it.hint.map(text);
+            it.witness = it.witness.map(witness);
+            it
         };
         // That remark is made of keys and the names of files.
         let remark = |(remark, id): (String, &RemarkId)| {

@@ -111,16 +111,12 @@ fn not_installable(document: &Node) -> Option<Defect> {
 }
 
 /// A syntax error with its line of `text`, and with a hint if that is a template.
-fn explained(error: Error, text: &str) -> Error {
-    let Error::Input {
+fn explained(error: yaml::Error, text: &str) -> Error {
+    let yaml::Error {
         file,
         line,
         mut cause,
-        ..
-    } = error
-    else {
-        return error;
-    };
+    } = error;
     if text.lines().any(|line| line.trim_start().starts_with("{{")) {
         cause += " (it looks like a template, and Helm renders only templates/)";
     }

@@ -223,7 +223,7 @@ impl<'a> Renderer<'a> {
             )
         };
         let mut part = Rendered::default();
-        for document in yaml::objects("line", body).map_err(unreadable)? {
+        for document in yaml::objects("line", body).map_err(|error| unreadable(error.into()))? {
             size_limit.take(document.mappings())?;
             if crd::is_crd(&document) {
                 let subchart = template.and_then(|template| template.subchart.alias_path());

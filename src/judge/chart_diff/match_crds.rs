@@ -178,17 +178,15 @@ fn compare_texts<'a>(
         .map(|change| (change.rule, &change.version, &change.path))
         .collect();
     let mut changes = Vec::new();
-    for change in diff::compare(Some(&old.crd), Some(&new.crd), &new.file, kube) {
+    for mut change in diff::compare(Some(&old.crd), Some(&new.crd), &new.file, kube) {
         let is_computed = [&change.old, &change.new]
             .iter()
             .any(|value| value.as_str().is_some_and(|text| text.contains(COMPUTED)));
         let is_known = known.contains(&(change.rule, &change.version, &change.path));
         if change.version.is_some() && !is_computed && !is_known {
             // No values may give the CRD with every branch taken, so an object would prove nothing.
-            changes.push(Change {
-                witness: None,
-                ..change
-            });
+            change.witness = None;
+            changes.push(change);
         }
     }
     let found = Match {
@@ -263,11 +261,10 @@ impl<'a> Match<'a> {
         };
         // For those who leave the values alone, this is a new CRD that Helm does not install.
         if self.enabled && new.enabled && !old.enabled && new.delivery == Delivery::CrdsDir {
-            let added = diff::compare(None, Some(&new.crd), file, kube).into_iter();
-            changes.extend(added.map(|change| Change {
-                message: "CRD now switched on".into(),
-                ..change
-            }));
+            for mut added in diff::compare(None, Some(&new.crd), file, kube) {
+                added.message = "CRD now switched on".into();
+                changes.push(added);
+            }
         }
         changes
     }

@@ -213,15 +213,11 @@ fn judged(change: &Change, release: &Release, config: &Config) -> Change {
         .ignore
         .iter()
         .find(|ignore| ignore.matches_change(change));
-    Change {
-        ignored: ignore.map(|ignore| ignore.reason.clone()),
-        introduced: release
-            .milestones
-            .review
-            .as_ref()
-            .map(|review| !review.has_change(change)),
-        ..change.clone()
-    }
+    let review = release.milestones.review.as_ref();
+    let mut judged = change.clone();
+    judged.ignored = ignore.map(|ignore| ignore.reason.clone());
+    judged.introduced = review.map(|review| !review.has_change(change));
+    judged
 }
 
 impl Verdict {

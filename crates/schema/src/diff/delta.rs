@@ -1,0 +1,231 @@
+//! One difference between two CRDs, before it is told which CRD and file it belongs to.
+
+use std::collections::HashSet;
+use std::hash::Hash;
+
+use crate::change::{Change, Witness};
+use crate::crd::{Crd, Version};
+use crate::kinds::{Impact, Mark};
+use crate::rules::Rule;
+use crate::witness::Safety;
+use crate::yaml::Json;
+
+/// The longest value that a message quotes whole.
+const QUOTED_CHARS: usize = 80;
+
+/// The fields mean what they do in [`Change`].
+#[derive(Clone)]
+pub struct Delta {
+    pub rule: Rule,
+    pub impact: Impact,
+    pub version: Option<String>,
+    pub path: Option<String>,
+    pub old: Json,
+    pub new: Json,
+    pub message: String,
+    /// 0 if it is not known.
+    pub line: u32,
+    pub witness: Option<Witness>,
+    pub undecided: bool,
+    pub hint: Option<String>,
+}
+
+impl Delta {
+    /// A difference with its rule's usual impact.
+    pub fn new(rule: Rule, line: u32, message: impl Into<String>) -> Self {
+        Self {
+            rule,
+            impact: rule.description().impact.unwrap_or(Impact::Risky),
+            version: None,
+            path: None,
+            old: Json::Null,
+            new: Json::Null,
+            message: message.into(),
+            line,
+            witness: None,
+            undecided: false,
+            hint: None,
+        }
+    }
+
+    /// A difference in one value, where null stands for absence.
+    pub fn replaced(
+        rule: Rule,
+        line: u32,
+        what: &str,
+        old: impl Into<Json>,
+        new: impl Into<Json>,
+    ) -> Self {
+        let old = old.into();
+        let new = new.into();
+        let message = match (&old, &new) {
+            (Json::Null, new) => format!("{what} {} added", quoted(new)),
+            (old, Json::Null) => format!("{what} {} removed", quoted(old)),
+            (old, new) => format!("{what} changed from {} to {}", quoted(old), quoted(new)),
+        };
+        Self::new(rule, line, message).values(old, new)
+    }
+
+    pub fn values(self, old: impl Into<Json>, new: impl Into<Json>) -> Self {
+        Self {
+            old: old.into(),
+            new: new.into(),
+            ..self
+        }
+    }
+
+    pub fn with_impact(self, impact: Impact) -> Self {
+        Self { impact, ..self }
+    }
+
+    pub fn with_message(self, message: String) -> Self {
+        Self { message, ..self }
+    }
+
+    pub fn in_version(self, name: &str) -> Self {
+        Self {
+            version: Some(name.to_owned()),
+            ..self
+        }
+    }
+
+    /// The path of the whole object is empty, and is reported as `.`.
+    pub fn at(self, path: String) -> Self {
+        let path = if path.is_empty() {
+            ".".to_owned()
+        } else {
+            path
+        };
+        Self {
+            path: Some(path),
+            ..self
+        }
+    }
+
+    /// Sets the impact from what a search found. `least` is the impact if no object is hurt.
+    pub fn judged(self, safety: Safety, least: Impact) -> Self {
+        match safety {
+            Safety::Safe => self.with_impact(least),
+            Safety::Undecided => Self {
+                impact: Impact::Risky,
+                undecided: least < Impact::Risky,
+                ..self
+            },
+            Safety::Harmful(witness) => Self {
+                impact: Impact::Breaking,
+                witness,
+                ..self
+            },
+        }
+    }
+
+    /// Makes the difference breaking if there is a witness.
+    pub fn shown_by(self, witness: Option<Witness>) -> Self {
+        if witness.is_none() {
+            return self;
+        }
+        Self {
+            impact: Impact::Breaking,
+            witness,
+            ..self
+        }
+    }
+
+    /// Lowers the impact to `most`, for a difference that no request can meet.
+    pub fn capped(self, most: Impact) -> Self {
+        if self.impact <= most {
+            return self;
+        }
+        Self {
+            impact: most,
+            witness: None,
+            undecided: false,
+            ..self
+        }
+    }
+
+    /// Takes the impact and witness of the worst of `parts`, which are consequences of this one edit.
+    pub fn with_worst_of(self, parts: Vec<Self>) -> Self {
+        // Of equals, `max_by_key` takes the last, and the first is wanted.
+        let worst = parts
+            .into_iter()
+            .rev()
+            .max_by_key(|part| (part.impact, part.witness.is_some(), !part.undecided));
+        match worst {
+            Some(worst) if worst.impact > self.impact => Self {
+                impact: worst.impact,
+                witness: worst.witness,
+                undecided: worst.undecided,
+                ..self
+            },
+            _ => self,
+        }
+    }
+
+    pub fn into_change(self, crd: &str, file: &str, old: Option<&Crd>) -> Change {
+        Change {
+            marks: self.marks(old),
+            rule: self.rule,
+            impact: self.impact,
+            crd: crd.to_owned(),
+            version: self.version,
+            path: self.path,
+            old: self.old,
+            new: self.new,
+            message: self.message,
+            file: file.to_owned(),
+            line: (self.line > 0).then_some(self.line),
+            witness: self.witness,
+            undecided: self.undecided,
+            hint: self.hint,
+            ignored: None,
+            introduced: None,
+            spot: None,
+        }
+    }
+
+    fn marks(&self, old: Option<&Crd>) -> Vec<Mark> {
+        let mut marks = Vec::new();
+        if self.impact != Impact::Breaking {
+            return marks;
+        }
+        if let Some(rest) = self
+            .path
+            .as_deref()
+            .and_then(|path| path.strip_prefix(".status"))
+            && (rest.is_empty() || rest.starts_with(['.', '[']))
+        {
+            marks.push(Mark::Status);
+        }
+        let version = self.version.as_deref().and_then(|name| old?.version(name));
+        if version.is_some_and(Version::is_alpha) {
+            marks.push(Mark::Alpha);
+        }
+        marks
+    }
+}
+
+/// A value on one line.
+pub fn quoted(value: &Json) -> String {
+    let text = match value {
+        Json::String(text) => {
+            let lines: Vec<_> = text.trim_end().lines().map(str::trim).collect();
+            format!("`{}`", lines.join(" "))
+        }
+        other => other.to_string(),
+    };
+    if text.chars().count() <= QUOTED_CHARS {
+        return text;
+    }
+    let start: String = text.chars().take(QUOTED_CHARS - 4).collect();
+    format!("{start}...{}", if value.is_string() { "`" } else { "" })
+}
+
+/// The members of `these` that `those` lacks.
+pub fn missing_from<'a, T: Eq + Hash>(these: &'a [T], those: &[T]) -> Vec<&'a T> {
+    let those: HashSet<_> = those.iter().collect();
+    these
+        .iter()
+        .filter(|member| !those.contains(member))
+        .collect()
+}

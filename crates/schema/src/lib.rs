@@ -1,0 +1,21 @@
+//! CRDs and their objects as the API server sees them. Nothing here knows of charts.
+//!
+//! This crate is a part of `crdlint`. Only the items that `crdlint` re-exports are stable.
+
+pub mod apiserver;
+mod change;
+pub mod crd;
+pub mod diff;
+mod kinds;
+mod kube_version;
+pub mod limits;
+pub mod object_check;
+pub mod rules;
+#[cfg(test)]
+mod samples;
+mod witness;
+pub mod yaml;
+
+pub use change::{Change, Position, Spot, Witness};
+pub use kinds::{Effect, Impact, Level, Mark};
+pub use kube_version::KubeVersion;

@@ -1,0 +1,113 @@
+//! A limit on the search that does not depend on the clock, so that the same input gets the same verdicts.
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use serde_json::Map;
+
+use crate::apiserver::{Memo, pattern};
+use crate::yaml::Json;
+
+/// In values built or checked, each field, item and 64 bytes of text counting as one.
+const PER_QUESTION: usize = 600_000;
+const PER_CRD: usize = 12_000_000;
+
+/// A search of automata that ends.
+const FINISHED_SEARCH: usize = 500;
+/// One that gives up at its own limit.
+const ABANDONED_SEARCH: usize = 200_000;
+
+/// Patterns, strings to avoid, and lengths to cut at.
+type Query = (Vec<String>, Vec<String>, Vec<usize>);
+
+/// The work done for one CRD.
+#[derive(Default)]
+pub struct Budget {
+    spent: Cell<usize>,
+    limit: Cell<usize>,
+    searches: RefCell<HashMap<Query, Arc<pattern::Search>>>,
+}
+
+fn weight(value: &Json) -> usize {
+    1 + match value {
+        Json::String(text) => text.len() / 64,
+        Json::Array(items) => items.iter().map(weight).sum(),
+        Json::Object(fields) => fields.values().map(weight).sum(),
+        _ => 0,
+    }
+}
+
+/// CRDs share their patterns and limits. Each pays for a search all the same, so that no verdict depends on another CRD.
+static SEARCHES: Memo<pattern::Search> = Memo::new();
+/// About what a sample takes beside its text.
+const SAMPLE_BYTES: usize = 128;
+
+impl Budget {
+    pub(super) fn next_question(&self) {
+        self.limit
+            .set((self.spent.get() + PER_QUESTION).min(PER_CRD));
+    }
+
+    pub(super) fn is_spent(&self) -> bool {
+        self.spent.get() >= self.limit.get()
+    }
+
+    /// Says whether there was enough left.
+    pub(super) fn spend(&self, work: usize) -> bool {
+        self.spent
+            .set(self.spent.get().saturating_add(work).min(PER_CRD));
+        !self.is_spent()
+    }
+
+    /// [`pattern::search`], done once for each query.
+    pub(super) fn search(
+        &self,
+        patterns: &[&str],
+        avoid: &[&str],
+        cuts: &[usize],
+    ) -> Arc<pattern::Search> {
+        let owned = |texts: &[&str]| texts.iter().map(|text| (*text).to_owned()).collect();
+        let query = (owned(patterns), owned(avoid), cuts.to_vec());
+        if let Some(known) = self.searches.borrow().get(&query) {
+            return Arc::clone(known);
+        }
+        if self.is_spent() {
+            return Arc::default();
+        }
+        let found = SEARCHES.get(&format!("{query:?}"), |key| {
+            let found = pattern::search(patterns, avoid, cuts);
+            let texts: usize = found
+                .samples
+                .iter()
+                .map(|it| it.text.len() + SAMPLE_BYTES)
+                .sum();
+            (found, key.len() + texts)
+        });
+        self.spend(
+            found.compiled
+                + if found.complete {
+                    FINISHED_SEARCH
+                } else {
+                    ABANDONED_SEARCH
+                },
+        );
+        self.spend(
+            found
+                .samples
+                .iter()
+                .map(|sample| sample.text.len() / 8)
+                .sum(),
+        );
+        self.searches.borrow_mut().insert(query, Arc::clone(&found));
+        found
+    }
+
+    pub(super) fn spend_on(&self, value: &Json) -> bool {
+        self.spend(weight(value))
+    }
+
+    pub(super) fn spend_on_object(&self, fields: &Map<String, Json>) -> bool {
+        self.spend(1 + fields.values().map(weight).sum::<usize>())
+    }
+}

@@ -1,0 +1,15 @@
+//! YAML as kubectl and Helm read it, with a line for every node.
+
+mod build;
+mod node;
+mod packed;
+mod read;
+mod scalar;
+#[cfg(test)]
+mod tests;
+
+pub use node::{Entries, Node, Value};
+pub use packed::PackedNode;
+pub use read::{Error, decode, documents, first_document, objects};
+pub use scalar::number;
+pub use serde_json::Value as Json;
