@@ -7,19 +7,11 @@
 #[doc(hidden)]
 pub mod cli;
 mod commands;
-mod error;
-mod escape;
 mod input;
-mod judge;
-mod limits;
-mod model;
-mod output;
-mod remark;
-mod report;
-mod sync;
-mod version;
-mod words;
 
+use crdlint_core::{
+    error, escape, judge, limits, model, output, remark, report, sync, version, words,
+};
 use crdlint_schema::{self as schema, rules, yaml};
 
 pub use commands::check::{Options, check};

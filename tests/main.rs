@@ -6,6 +6,7 @@ mod judge;
 mod layout;
 mod lifecycle;
 mod maintainer;
+mod model;
 mod pipeline;
 mod preflight;
 mod released;

@@ -46,9 +46,9 @@ jobs:
         run: sudo apt-get update && sudo apt-get install --yes musl-tools
       - run: |
           rustup target add "$TARGET"
-          cargo build --release --locked --target "$TARGET"
+          cargo build --profile dist --locked --target "$TARGET"
           mkdir dist
-          cp "target/$TARGET/release/crdlint$SUFFIX" "dist/crdlint-$TARGET$SUFFIX"
+          cp "target/$TARGET/dist/crdlint$SUFFIX" "dist/crdlint-$TARGET$SUFFIX"
       - name: The binary finds the example's fault
         if: matrix.target != 'x86_64-apple-darwin'
         run: |

@@ -40,7 +40,7 @@ pub fn run(request: &DiffRequest, reading: &Reading) -> Result<Report> {
     let charts = old_chart.zip(new_chart);
     let settings = &reading.render;
     let (inventory, labels) = if let Some((old, new)) = charts {
-        let inventory = Inventory::of_charts(Some(old), new, settings, Scope::Crds)?;
+        let inventory = render::of_charts(Some(old), new, settings, Scope::Crds)?;
         // Without a cluster's state, no upgrade is looked at. Other resources could decide its outcome.
         (
             Inventory {

@@ -1,4 +1,4 @@
-//! The shape of `src/`, as `docs/architecture.md` describes it.
+//! The order of the modules inside each crate, which the compiler does not hold.
 
 mod modules;
 
@@ -6,13 +6,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use modules::{Crate, ItemPath};
 
-/// Each wing may use those before it. The files beside the wings come before all of them.
-const WINGS: [&str; 6] = ["model", "input", "judge", "output", "commands", "cli"];
+/// Each layer may use those before it. The files beside the layers come before all of them.
+const LAYERS: [&str; 7] = [
+    "model", "judge", "output", "input", "cluster", "commands", "cli",
+];
 
 fn rank(module: &ItemPath) -> Option<usize> {
-    WINGS
+    LAYERS
         .iter()
-        .position(|wing| module.first().is_some_and(|first| first == wing))
+        .position(|layer| module.first().is_some_and(|first| first == layer))
 }
 
 #[track_caller]
@@ -22,8 +24,13 @@ fn assert_none(faults: impl IntoIterator<Item = String>) {
 }
 
 #[test]
-fn a_wing_uses_only_those_before_it() {
-    let source = Crate::read("src");
+fn a_layer_uses_only_those_before_it() {
+    for folder in ["src", "crates/core/src"] {
+        assert_layered(&Crate::read(folder));
+    }
+}
+
+fn assert_layered(source: &Crate) {
     let (mut faults, mut crossings) = (Vec::new(), 0);
     for module in source.0.keys() {
         for used in source.uses(module) {
@@ -38,31 +45,8 @@ fn a_wing_uses_only_those_before_it() {
 }
 
 #[test]
-fn only_input_and_cli_reach_the_system() {
-    let sources = ["src", "crates/schema/src"].map(Crate::read);
-    let mut faults = Vec::new();
-    for (path, module) in sources.iter().flat_map(|source| &source.0) {
-        if path
-            .first()
-            .is_some_and(|wing| wing == "input" || wing == "cli")
-        {
-            continue;
-        }
-        for named in module.paths.iter().map(|named| named.join("::")) {
-            if ["std::fs", "std::env", "std::process"]
-                .iter()
-                .any(|system| named.starts_with(system))
-            {
-                faults.push(format!("{} uses {named}", path.join("::")));
-            }
-        }
-    }
-    assert_none(faults);
-}
-
-#[test]
 fn no_files_use_each_other() {
-    for folder in ["src", "crates/schema/src"] {
+    for folder in ["src", "crates/core/src", "crates/schema/src"] {
         assert_no_cycle(&Crate::read(folder));
     }
 }

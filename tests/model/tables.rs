@@ -4,8 +4,8 @@ use proptest::strategy::{Strategy, ValueTree};
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use serde_json::json;
 
-use crate::generate::Generator;
-use crate::samples::{self, GO};
+use super::generate::Generator;
+use super::samples::{self, GO};
 use crdlint_schema::apiserver::format::FORMATS;
 use crdlint_schema::apiserver::pattern;
 use crdlint_schema::yaml::Json;

@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use crate::generate::Generator;
-use crate::objects::{address, collection, content, group, is_intact, keeps, widget};
-use crate::samples::{manifest, version};
-use crate::server::{Server, wait_until};
-use crate::tables;
-use crate::verdict::{self, Impact, Witness};
+use super::generate::Generator;
+use super::objects::{address, collection, content, group, is_intact, keeps, widget};
+use super::samples::{manifest, version};
+use super::tables;
+use super::verdict::{self, Impact, Witness};
+use crate::common::server::{Server, wait_until};
 use crdlint_schema::apiserver::{Admission, Write, assess, write_object, write_status};
 use crdlint_schema::crd::{Crd, Defect};
 use crdlint_schema::yaml::{self, Json};

@@ -2,6 +2,15 @@
 //!
 //! This crate is a part of `crdlint`. Only the items that `crdlint` re-exports are stable.
 
+#![cfg_attr(
+    not(test),
+    forbid(
+        clippy::disallowed_methods,
+        clippy::disallowed_types,
+        clippy::disallowed_macros
+    )
+)]
+
 pub mod apiserver;
 mod change;
 pub mod crd;

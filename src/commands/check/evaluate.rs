@@ -7,7 +7,7 @@ use super::sources::{self, Whereabouts};
 use crate::error::Result;
 use crate::input::chart::Chart;
 use crate::input::chart::values::Overrides;
-use crate::input::render::{RenderSettings, Scope};
+use crate::input::render::{self, RenderSettings, Scope};
 use crate::input::repo::branch::Branch;
 use crate::input::repo::crd_sources::Sourcing;
 use crate::input::repo::dependencies::{self, Loader};
@@ -94,7 +94,7 @@ pub fn compare(
     };
     let mut evaluations = Vec::new();
     for (profile, settings) in settings_of(session, &pair.chart)? {
-        let inventory = Inventory::of_charts(old.as_ref(), new, &settings, scope(session, pair))?;
+        let inventory = render::of_charts(old.as_ref(), new, &settings, scope(session, pair))?;
         let elsewhere = whereabouts.of_removed(&inventory.old, &inventory.new)?;
         evaluations.push(Evaluation::new(
             profile,

@@ -9,7 +9,6 @@ use crate::input::source::File;
 use crate::judge::Evaluation;
 use crate::judge::chart_diff::VersionLabels;
 use crate::model::cluster::{Crds, DryRun, InstalledRelease};
-use crate::model::inventory::Inventory;
 use crate::remark::{Remark, RemarkId};
 use crate::yaml::Json;
 
@@ -86,7 +85,7 @@ pub fn evaluate(
         new_chart: &chart.metadata,
         wanted,
     })?;
-    let inventory = Inventory::of_cluster(snapshot.state.clone(), chart, &settings, scope)?;
+    let inventory = render::of_cluster(snapshot.state.clone(), chart, &settings, scope)?;
     let dry_runs = cluster.dry_runs(&DryRunRequest {
         name,
         namespace,

@@ -45,7 +45,7 @@ impl Sides {
     }
 
     pub fn inventory(&self, pin: &PinnedChart) -> Result<Inventory> {
-        let inventory = Inventory::of_charts(
+        let inventory = render::of_charts(
             Some(&self.old),
             &self.new,
             &self.settings,

@@ -24,6 +24,7 @@ mod variants;
 mod workspace;
 mod wrappers;
 
-pub use of_charts::contents;
+pub use of_charts::{contents, of_charts};
+pub use of_cluster::of_cluster;
 pub use settings::{RenderSettings, Scope};
 pub use values_schema::values_faults;

@@ -22,164 +22,161 @@ fn kube_version_range(chart: &Chart) -> Option<String> {
 
 /// What a chart ships under the given values.
 pub fn contents(chart: &Chart, settings: &RenderSettings) -> Result<Contents> {
-    Ok(Inventory::of_charts(None, chart, settings, Scope::Crds)?.new)
+    Ok(of_charts(None, chart, settings, Scope::Crds)?.new)
 }
 
-impl Inventory {
-    /// Without `old`, the chart is new.
-    pub fn of_charts(
-        old: Option<&Chart>,
-        new: &Chart,
-        settings: &RenderSettings,
-        scope: Scope,
-    ) -> Result<Self> {
-        let old_settings = settings.for_old_chart();
-        let (old_tree, new_tree) = rayon::join(
-            || {
-                old.map(|old| ChartTree::new(&old.package, &old_settings.values))
-                    .transpose()
-            },
-            || ChartTree::new(&new.package, &settings.values),
-        );
-        let old_tree = old_tree?;
-        let new_tree = new_tree?;
-        let (old_crds, new_crds) =
-            crds_dir::contents(old_tree.as_ref(), &new_tree, &settings.caches.manifests);
-        let (before, after) = rayon::join(
-            || {
-                let read = |(old, tree)| Unrendered::read(old, tree, old_crds?, settings);
-                old.zip(old_tree.as_ref()).map(read).transpose()
-            },
-            || Unrendered::read(new, &new_tree, new_crds?, settings),
-        );
-        let before = before.map_err(in_old_chart)?;
-        let after = after?;
-        let inventory = Self::gather(before.as_ref(), &after, settings, scope)?;
-        Ok(Self {
-            shown_by_helm: shown_by_helm(new, &inventory.new),
-            release: settings.release.clone(),
-            namespace: settings.namespace.clone(),
-            kube: settings.kube(),
-            kube_version_range: kube_version_range(new),
-            old_kube_version_range: old.and_then(kube_version_range),
-            remarks: [unvendored::remarks(old, new), inventory.remarks].concat(),
-            ..inventory
-        })
-    }
+/// Without `old`, the chart is new.
+pub fn of_charts(
+    old: Option<&Chart>,
+    new: &Chart,
+    settings: &RenderSettings,
+    scope: Scope,
+) -> Result<Inventory> {
+    let old_settings = settings.for_old_chart();
+    let (old_tree, new_tree) = rayon::join(
+        || {
+            old.map(|old| ChartTree::new(&old.package, &old_settings.values))
+                .transpose()
+        },
+        || ChartTree::new(&new.package, &settings.values),
+    );
+    let old_tree = old_tree?;
+    let new_tree = new_tree?;
+    let (old_crds, new_crds) =
+        crds_dir::contents(old_tree.as_ref(), &new_tree, &settings.caches.manifests);
+    let (before, after) = rayon::join(
+        || {
+            let read = |(old, tree)| Unrendered::read(old, tree, old_crds?, settings);
+            old.zip(old_tree.as_ref()).map(read).transpose()
+        },
+        || Unrendered::read(new, &new_tree, new_crds?, settings),
+    );
+    let before = before.map_err(in_old_chart)?;
+    let after = after?;
+    let inventory = gather(before.as_ref(), &after, settings, scope)?;
+    Ok(Inventory {
+        shown_by_helm: shown_by_helm(new, &inventory.new),
+        release: settings.release.clone(),
+        namespace: settings.namespace.clone(),
+        kube: settings.kube(),
+        kube_version_range: kube_version_range(new),
+        old_kube_version_range: old.and_then(kube_version_range),
+        remarks: [unvendored::remarks(old, new), inventory.remarks].concat(),
+        ..inventory
+    })
+}
 
-    fn gather(
-        before: Option<&Unrendered>,
-        after: &Unrendered,
-        settings: &RenderSettings,
-        scope: Scope,
-    ) -> Result<Self> {
-        let both = || before.into_iter().chain([after]);
-        let crd_template = both().rev().find_map(Unrendered::crd_template);
-        let has_crds = both().any(|side| !side.contents.crds.is_empty());
-        let others_matter = before.is_some()
-            && match scope {
-                Scope::Crds => false,
-                Scope::ChartsWithCrds => has_crds,
-                Scope::Everything => true,
-            };
-        let job_matters =
-            after.may_have_crd_job() && before.is_some_and(|before| !before.has_crds_of(after));
-        let unrendered = |remarks| {
-            Ok(Self {
-                old: before
-                    .map(|before| before.contents.clone())
-                    .unwrap_or_default(),
-                new: after.contents.clone(),
-                state: before.map(|before| ClusterState::assumed(&before.contents)),
-                upgrade: None,
-                release_size: if has_crds && before.is_some() {
-                    size_of_release(after.chart, "", scope)?
-                } else {
-                    None
-                },
-                remarks,
-                ..Self::default()
-            })
+fn gather(
+    before: Option<&Unrendered>,
+    after: &Unrendered,
+    settings: &RenderSettings,
+    scope: Scope,
+) -> Result<Inventory> {
+    let both = || before.into_iter().chain([after]);
+    let crd_template = both().rev().find_map(Unrendered::crd_template);
+    let has_crds = both().any(|side| !side.contents.crds.is_empty());
+    let others_matter = before.is_some()
+        && match scope {
+            Scope::Crds => false,
+            Scope::ChartsWithCrds => has_crds,
+            Scope::Everything => true,
         };
-        if both().all(|side| side.scan.templates.is_empty())
-            || (crd_template.is_none() && !others_matter && !job_matters)
-        {
-            return unrendered(Vec::new());
-        }
-        if let Some(before) = before
-            && !job_matters
-            && settings.old_values.is_none()
-            && before.renders_as(after)?
-        {
-            let text = "templates were not rendered, since nothing that they read has changed";
-            return unrendered(vec![Remark::new(RemarkId::RenderSkipped, text)]);
-        }
-        match (Self::render(before, after, settings, scope), crd_template) {
-            (Err(Error::MissingTool { tool, cause }), Some(file)) => {
-                let help =
-                    "Install Helm 3 or 4 (https://helm.sh/docs/intro/install/), or set HELM_BIN";
-                Err(Error::MissingTool {
-                    tool,
-                    cause: format!("{cause}, and {file} may hold a CRD. {help}"),
-                })
-            }
-            (Err(Error::MissingTool { .. }), None) => {
-                let text = "helm was not found, so resources other than CRDs were not checked";
-                unrendered(vec![Remark::new(RemarkId::TemplateUnread, text)])
-            }
-            (rendered, _) => rendered,
-        }
-    }
-
-    fn render(
-        before: Option<&Unrendered>,
-        after: &Unrendered,
-        settings: &RenderSettings,
-        scope: Scope,
-    ) -> Result<Self> {
-        let crds_only = scope == Scope::Crds;
-        let contents_of = |side: &Unrendered| {
-            let settings = settings.for_old_chart();
-            let renderer = Renderer::new(side.chart, &side.scan, &settings);
-            install::render(&renderer, &side.contents, crds_only).map(|install| install.contents)
-        };
-        let renderer = Renderer::new(after.chart, &after.scan, settings);
-        let (old, install) = rayon::join(
-            || before.map(contents_of).transpose(),
-            || install::render(&renderer, &after.contents, crds_only),
-        );
-        let install = install?;
-        let Some(old) = old.map_err(in_old_chart)? else {
-            return Ok(Self {
-                remarks: install.contents.remarks.clone(),
-                new: install.contents,
-                ..Self::default()
-            });
-        };
-        let state = ClusterState::assumed(&old);
-        let crds_differ = before.is_some_and(|before| !before.has_crds_of(after));
-        let install = jobs::with_jobs(&renderer, after, install, crds_differ)?;
-        let upgrade = upgrade::render(&renderer, &install, &after.contents.crds, &state)?;
-        let mut remarks = install.contents.remarks.clone();
-        remarks.extend(upgrade.iter().flat_map(|upgrade| upgrade.remarks.clone()));
-        for remark in &old.remarks {
-            if !remarks.contains(remark) {
-                remarks.push(Remark::new(
-                    remark.id,
-                    format!("in the old chart, {}", remark.text),
-                ));
-            }
-        }
-        Ok(Self {
-            release_size: size_of_release(after.chart, &install.rendered.text, scope)?,
-            old,
-            new: install.contents,
-            state: Some(state),
-            upgrade,
+    let job_matters =
+        after.may_have_crd_job() && before.is_some_and(|before| !before.has_crds_of(after));
+    let unrendered = |remarks| {
+        Ok(Inventory {
+            old: before
+                .map(|before| before.contents.clone())
+                .unwrap_or_default(),
+            new: after.contents.clone(),
+            state: before.map(|before| ClusterState::assumed(&before.contents)),
+            upgrade: None,
+            release_size: if has_crds && before.is_some() {
+                size_of_release(after.chart, "", scope)?
+            } else {
+                None
+            },
             remarks,
-            ..Self::default()
+            ..Inventory::default()
         })
+    };
+    if both().all(|side| side.scan.templates.is_empty())
+        || (crd_template.is_none() && !others_matter && !job_matters)
+    {
+        return unrendered(Vec::new());
     }
+    if let Some(before) = before
+        && !job_matters
+        && settings.old_values.is_none()
+        && before.renders_as(after)?
+    {
+        let text = "templates were not rendered, since nothing that they read has changed";
+        return unrendered(vec![Remark::new(RemarkId::RenderSkipped, text)]);
+    }
+    match (render(before, after, settings, scope), crd_template) {
+        (Err(Error::MissingTool { tool, cause }), Some(file)) => {
+            let help = "Install Helm 3 or 4 (https://helm.sh/docs/intro/install/), or set HELM_BIN";
+            Err(Error::MissingTool {
+                tool,
+                cause: format!("{cause}, and {file} may hold a CRD. {help}"),
+            })
+        }
+        (Err(Error::MissingTool { .. }), None) => {
+            let text = "helm was not found, so resources other than CRDs were not checked";
+            unrendered(vec![Remark::new(RemarkId::TemplateUnread, text)])
+        }
+        (rendered, _) => rendered,
+    }
+}
+
+fn render(
+    before: Option<&Unrendered>,
+    after: &Unrendered,
+    settings: &RenderSettings,
+    scope: Scope,
+) -> Result<Inventory> {
+    let crds_only = scope == Scope::Crds;
+    let contents_of = |side: &Unrendered| {
+        let settings = settings.for_old_chart();
+        let renderer = Renderer::new(side.chart, &side.scan, &settings);
+        install::render(&renderer, &side.contents, crds_only).map(|install| install.contents)
+    };
+    let renderer = Renderer::new(after.chart, &after.scan, settings);
+    let (old, install) = rayon::join(
+        || before.map(contents_of).transpose(),
+        || install::render(&renderer, &after.contents, crds_only),
+    );
+    let install = install?;
+    let Some(old) = old.map_err(in_old_chart)? else {
+        return Ok(Inventory {
+            remarks: install.contents.remarks.clone(),
+            new: install.contents,
+            ..Inventory::default()
+        });
+    };
+    let state = ClusterState::assumed(&old);
+    let crds_differ = before.is_some_and(|before| !before.has_crds_of(after));
+    let install = jobs::with_jobs(&renderer, after, install, crds_differ)?;
+    let upgrade = upgrade::render(&renderer, &install, &after.contents.crds, &state)?;
+    let mut remarks = install.contents.remarks.clone();
+    remarks.extend(upgrade.iter().flat_map(|upgrade| upgrade.remarks.clone()));
+    for remark in &old.remarks {
+        if !remarks.contains(remark) {
+            remarks.push(Remark::new(
+                remark.id,
+                format!("in the old chart, {}", remark.text),
+            ));
+        }
+    }
+    Ok(Inventory {
+        release_size: size_of_release(after.chart, &install.rendered.text, scope)?,
+        old,
+        new: install.contents,
+        state: Some(state),
+        upgrade,
+        remarks,
+        ..Inventory::default()
+    })
 }
 
 /// `helm show crds` ignores the conditions of subcharts, and Helm 3 joins files without `---`.

@@ -16,61 +16,59 @@ use crate::model::paths::is_in_crds_dir;
 use crate::schema::crd;
 use crate::yaml::{self, Json};
 
-impl Inventory {
-    /// Compares a chart with what a cluster holds.
-    pub fn of_cluster(
-        state: ClusterState,
-        new: &Chart,
-        settings: &RenderSettings,
-        scope: Scope,
-    ) -> Result<Self> {
-        let tree = ChartTree::new(&new.package, &settings.values)?;
-        let (_, crds) = crds_dir::contents(None, &tree, &settings.caches.manifests);
-        let chart = Unrendered::read(new, &tree, crds?, settings)?;
-        let renderer = Renderer::new(chart.chart, &chart.scan, settings);
-        let install = install::render(&renderer, &chart.contents, scope == Scope::Crds)?;
-        let install = jobs::with_jobs(&renderer, &chart, install, false)?;
-        let upgrade = upgrade::render(&renderer, &install, &chart.contents.crds, &state)?;
-        let mut remarks = [
-            unvendored::remarks(None, new),
-            install.contents.remarks.clone(),
-        ]
-        .concat();
-        remarks.extend(upgrade.iter().flat_map(|upgrade| upgrade.remarks.clone()));
-        let values = values_schema::check(&renderer, &install.repairs)?;
-        remarks.extend(values.remarks);
-        // Only the release's own values matter in its cluster.
-        let enabled = install
-            .contents
-            .crds
-            .iter()
-            .filter(|shipped| shipped.enabled)
-            .cloned()
-            .collect();
-        Ok(Self {
-            old: Contents {
-                crds: state.crds.values().map(LiveCrd::as_shipped).collect(),
-                ..Contents::default()
-            },
-            release_size: size_of_release(&tree, &install.rendered.text, scope)?,
-            shown_by_helm: None,
-            elsewhere: BTreeMap::new(),
-            documents: documents(&tree, &install.rendered.text)?,
-            values_faults: values.faults,
-            release: settings.release.clone(),
-            namespace: settings.namespace.clone(),
-            kube: settings.kube(),
-            kube_version_range: None,
-            old_kube_version_range: None,
-            new: Contents {
-                crds: enabled,
-                ..install.contents
-            },
-            state: Some(state),
-            upgrade,
-            remarks,
-        })
-    }
+/// Compares a chart with what a cluster holds.
+pub fn of_cluster(
+    state: ClusterState,
+    new: &Chart,
+    settings: &RenderSettings,
+    scope: Scope,
+) -> Result<Inventory> {
+    let tree = ChartTree::new(&new.package, &settings.values)?;
+    let (_, crds) = crds_dir::contents(None, &tree, &settings.caches.manifests);
+    let chart = Unrendered::read(new, &tree, crds?, settings)?;
+    let renderer = Renderer::new(chart.chart, &chart.scan, settings);
+    let install = install::render(&renderer, &chart.contents, scope == Scope::Crds)?;
+    let install = jobs::with_jobs(&renderer, &chart, install, false)?;
+    let upgrade = upgrade::render(&renderer, &install, &chart.contents.crds, &state)?;
+    let mut remarks = [
+        unvendored::remarks(None, new),
+        install.contents.remarks.clone(),
+    ]
+    .concat();
+    remarks.extend(upgrade.iter().flat_map(|upgrade| upgrade.remarks.clone()));
+    let values = values_schema::check(&renderer, &install.repairs)?;
+    remarks.extend(values.remarks);
+    // Only the release's own values matter in its cluster.
+    let enabled = install
+        .contents
+        .crds
+        .iter()
+        .filter(|shipped| shipped.enabled)
+        .cloned()
+        .collect();
+    Ok(Inventory {
+        old: Contents {
+            crds: state.crds.values().map(LiveCrd::as_shipped).collect(),
+            ..Contents::default()
+        },
+        release_size: size_of_release(&tree, &install.rendered.text, scope)?,
+        shown_by_helm: None,
+        elsewhere: BTreeMap::new(),
+        documents: documents(&tree, &install.rendered.text)?,
+        values_faults: values.faults,
+        release: settings.release.clone(),
+        namespace: settings.namespace.clone(),
+        kube: settings.kube(),
+        kube_version_range: None,
+        old_kube_version_range: None,
+        new: Contents {
+            crds: enabled,
+            ..install.contents
+        },
+        state: Some(state),
+        upgrade,
+        remarks,
+    })
 }
 
 /// The CRDs in the `crds/` of the subcharts that are on, and in the rendered `manifest`.

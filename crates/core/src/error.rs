@@ -11,7 +11,6 @@ pub type Result<T> = std::result::Result<T, Error>;
 pub enum Error {
     /// A file is missing, malformed or past a limit.
     #[error("{file}{}: {cause}", line.map(|line| format!(":{line}")).unwrap_or_default())]
-    #[non_exhaustive]
     Input {
         /// The file, as the report would name it.
         file: String,
@@ -24,7 +23,6 @@ pub enum Error {
     },
     /// `git`, `helm` or `kubectl` is not installed.
     #[error("cannot run {tool}: {cause}")]
-    #[non_exhaustive]
     MissingTool {
         /// The program.
         tool: String,
@@ -33,7 +31,6 @@ pub enum Error {
     },
     /// `git`, `helm` or `kubectl` failed.
     #[error("{tool}: {cause}")]
-    #[non_exhaustive]
     Tool {
         /// The program, and what it was asked.
         tool: String,
@@ -42,7 +39,6 @@ pub enum Error {
     },
     /// The work ran out of time, or the system refused it what it needs.
     #[error("{cause}")]
-    #[non_exhaustive]
     Stopped {
         /// What ran out.
         cause: String,
@@ -64,7 +60,8 @@ impl From<yaml::Error> for Error {
 }
 
 impl Error {
-    pub(crate) fn input(file: impl ToString, cause: impl ToString) -> Self {
+    #[doc(hidden)]
+    pub fn input(file: impl ToString, cause: impl ToString) -> Self {
         Self::Input {
             file: file.to_string(),
             line: None,
@@ -73,7 +70,8 @@ impl Error {
         }
     }
 
-    pub(crate) fn at(file: impl ToString, line: u32, cause: impl ToString) -> Self {
+    #[doc(hidden)]
+    pub fn at(file: impl ToString, line: u32, cause: impl ToString) -> Self {
         Self::Input {
             file: file.to_string(),
             line: Some(line),
@@ -83,7 +81,8 @@ impl Error {
     }
 
     /// The same error, with its cause reworded if it has one from a file or from Helm.
-    pub(crate) fn with_cause(mut self, reword: impl FnOnce(String) -> String) -> Self {
+    #[doc(hidden)]
+    pub fn with_cause(mut self, reword: impl FnOnce(String) -> String) -> Self {
         match &mut self {
             Self::Input { cause, .. } => *cause = reword(std::mem::take(cause)),
             Self::Tool { tool, cause } if tool.starts_with("helm") => {
@@ -94,7 +93,8 @@ impl Error {
         self
     }
 
-    pub(crate) fn tool(tool: impl ToString, cause: impl ToString) -> Self {
+    #[doc(hidden)]
+    pub fn tool(tool: impl ToString, cause: impl ToString) -> Self {
         Self::Tool {
             tool: tool.to_string(),
             cause: cause.to_string(),

@@ -74,7 +74,10 @@ fn generate() -> Value {
 
 #[test]
 fn the_published_schema_is_current() {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/schemas/config.schema.json");
+    let path = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/../../schemas/config.schema.json"
+    );
     let generated = format!("{:#}\n", generate());
     if std::env::var_os("UPDATE_EXPECTED").is_some() {
         std::fs::write(path, &generated).unwrap();

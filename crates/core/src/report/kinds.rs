@@ -11,7 +11,6 @@ macro_rules! words {
         $(#[$about])*
         #[cfg_attr(test, derive(schemars::JsonSchema))]
         #[serde(rename_all = "kebab-case")]
-        #[non_exhaustive]
         pub enum $name { $($(#[$note])* $variant,)* }
 
         impl fmt::Display for $name {

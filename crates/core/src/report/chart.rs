@@ -14,7 +14,6 @@ use crate::version::Bump;
 /// The verdicts on some charts.
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-#[non_exhaustive]
 pub struct Report {
     /// The version of the JSON format. Keys may be added without a new version.
     #[cfg_attr(test, schemars(extend("const" = 1)))]
@@ -23,14 +22,17 @@ pub struct Report {
     pub charts: Vec<ChartReport>,
     /// What a report for people says if there is no entry.
     #[serde(skip)]
-    pub(crate) if_empty: Option<String>,
+    #[doc(hidden)]
+    pub if_empty: Option<String>,
     /// For people: the releases that a review has seen go, and does not judge.
     #[serde(skip)]
-    pub(crate) removed: Option<String>,
+    #[doc(hidden)]
+    pub removed: Option<String>,
 }
 
 impl Report {
-    pub(crate) fn new(charts: Vec<ChartReport>) -> Self {
+    #[doc(hidden)]
+    pub fn new(charts: Vec<ChartReport>) -> Self {
         Self {
             schema_version: 1,
             charts,
@@ -48,7 +50,6 @@ impl Report {
 /// One comparison. For sources that are not charts, the keys about charts are `None`.
 #[derive(Debug, Clone, Default, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-#[non_exhaustive]
 pub struct ChartReport {
     /// The name in `Chart.yaml`.
     pub name: Option<String>,
@@ -68,15 +69,19 @@ pub struct ChartReport {
     pub plain_upgrade: Option<PlainUpgrade>,
     /// From `review` and `preflight`: what the deployer at hand does with no other step.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) outcome: Option<Outcome>,
+    #[doc(hidden)]
+    pub outcome: Option<Outcome>,
     #[serde(skip)]
-    pub(crate) deployer: Option<DeployerKind>,
+    #[doc(hidden)]
+    pub deployer: Option<DeployerKind>,
     /// From `review`: where the version is written.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) pin: Option<Pin>,
+    #[doc(hidden)]
+    pub pin: Option<Pin>,
     /// From `review` and `audit`: the Helm release.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) release: Option<ReleaseName>,
+    #[doc(hidden)]
+    pub release: Option<ReleaseName>,
     /// Whether this version needs an upgrade note, and has one.
     pub notes: Option<NotesVerdict>,
     /// Every CRD, and variant of one, on either side.
@@ -88,7 +93,8 @@ pub struct ChartReport {
     /// How the base was chosen, and what was stubbed, left out or not looked into.
     pub remarks: Vec<String>,
     /// What each of the remarks is about, in the same order.
-    pub(crate) remark_ids: Vec<RemarkId>,
+    #[doc(hidden)]
+    pub remark_ids: Vec<RemarkId>,
     /// The upgrade note to publish, in Markdown, where one is called for.
     pub suggested_note: Option<String>,
     /// From `preflight`, `review` and `diff --objects`: the objects that the upgrade hurts.
@@ -98,10 +104,12 @@ pub struct ChartReport {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
     #[serde(skip)]
-    pub(crate) purpose: Purpose,
+    #[doc(hidden)]
+    pub purpose: Purpose,
     /// Empty unless the report is to be printed as text.
     #[serde(skip)]
-    pub(crate) excerpts: Excerpts,
+    #[doc(hidden)]
+    pub excerpts: Excerpts,
 }
 
 /// The question that a report answers.
@@ -124,7 +132,8 @@ pub enum Purpose {
 
 impl ChartReport {
     /// A report that holds nothing but these remarks.
-    pub(crate) fn with_remarks(remarks: impl IntoIterator<Item = Remark>) -> Self {
+    #[doc(hidden)]
+    pub fn with_remarks(remarks: impl IntoIterator<Item = Remark>) -> Self {
         let (remark_ids, remarks) = remarks
             .into_iter()
             .map(|remark| (remark.id, remark.text))
@@ -149,7 +158,6 @@ impl ChartReport {
 /// The bump that was made, and the one that is needed.
 #[derive(Debug, Clone, Default, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-#[non_exhaustive]
 pub struct BumpVerdict {
     /// The number that grew, also below 1.0.0.
     pub actual: Bump,
@@ -186,7 +194,6 @@ pub struct PlainUpgrade {
 /// A CRD, or one variant of it.
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-#[non_exhaustive]
 pub struct CrdEntry {
     /// Its `metadata.name`.
     pub name: String,
@@ -211,7 +218,6 @@ pub struct CrdEntry {
 /// A judgement on a release.
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-#[non_exhaustive]
 pub struct Finding {
     /// The kind of finding.
     #[cfg_attr(test, schemars(with = "String"))]
@@ -233,12 +239,14 @@ pub struct Finding {
     pub standing: bool,
     /// Whether the line itself is at fault, so that it is worth showing.
     #[serde(skip)]
-    pub(crate) blames_line: bool,
+    #[doc(hidden)]
+    pub blames_line: bool,
 }
 
 impl Finding {
     /// A finding at the rule's own level, with the rule's remedy for help.
-    pub(crate) fn new(rule: Rule, message: impl Into<String>) -> Self {
+    #[doc(hidden)]
+    pub fn new(rule: Rule, message: impl Into<String>) -> Self {
         let description = rule.description();
         let level = description.level.unwrap_or(Level::Error);
         let help = description.remedy.clone();
@@ -255,7 +263,8 @@ impl Finding {
         }
     }
 
-    pub(crate) fn help(self, help: impl Into<String>) -> Self {
+    #[doc(hidden)]
+    pub fn help(self, help: impl Into<String>) -> Self {
         Self {
             help: help.into(),
             ..self
@@ -263,7 +272,8 @@ impl Finding {
     }
 
     /// Line 0 is that of rendered text whose place in its template was not found.
-    pub(crate) fn at(self, file: impl Into<String>, line: impl Into<Option<u32>>) -> Self {
+    #[doc(hidden)]
+    pub fn at(self, file: impl Into<String>, line: impl Into<Option<u32>>) -> Self {
         Self {
             file: Some(file.into()),
             line: line.into().filter(|line| *line > 0),
@@ -273,7 +283,8 @@ impl Finding {
     }
 
     /// As [`Self::at`], for a line that only says where to look, such as the first of a CRD. It may be the old chart's.
-    pub(crate) fn near(self, file: impl Into<String>, line: impl Into<Option<u32>>) -> Self {
+    #[doc(hidden)]
+    pub fn near(self, file: impl Into<String>, line: impl Into<Option<u32>>) -> Self {
         Self {
             blames_line: false,
             ..self.at(file, line)
@@ -281,7 +292,8 @@ impl Finding {
     }
 
     /// For an error, the line of the new chart that is at fault.
-    pub(crate) fn spot(&self) -> Option<Spot> {
+    #[doc(hidden)]
+    pub fn spot(&self) -> Option<Spot> {
         if self.level != Level::Error || !self.blames_line {
             return None;
         }
@@ -292,11 +304,13 @@ impl Finding {
         })
     }
 
-    pub(crate) fn with_level(self, level: Level) -> Self {
+    #[doc(hidden)]
+    pub fn with_level(self, level: Level) -> Self {
         Self { level, ..self }
     }
 
-    pub(crate) fn about(self, subject: impl Into<String>) -> Self {
+    #[doc(hidden)]
+    pub fn about(self, subject: impl Into<String>) -> Self {
         Self {
             subject: Some(subject.into()),
             ..self
@@ -307,7 +321,6 @@ impl Finding {
 /// An object that an upgrade hurts, in a cluster or in a manifest.
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-#[non_exhaustive]
 pub struct HurtObject {
     /// The CRD's name.
     pub crd: String,
@@ -326,15 +339,18 @@ pub struct HurtObject {
     pub value: Option<Json>,
     /// For a manifest, its file.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) file: Option<String>,
+    #[doc(hidden)]
+    pub file: Option<String>,
     /// For a manifest, the line of the value that is hurt.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) line: Option<u32>,
+    #[doc(hidden)]
+    pub line: Option<u32>,
 }
 
 impl PlainUpgrade {
     /// The worse of the two.
-    pub(crate) fn worst(self) -> Outcome {
+    #[doc(hidden)]
+    pub fn worst(self) -> Outcome {
         self.helm3.max(self.helm4)
     }
 }

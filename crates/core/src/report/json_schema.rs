@@ -11,7 +11,10 @@ fn the_published_schema_is_current() {
         .into_generator();
     let schema = generator.into_root_schema_for::<Report>();
     let text = serde_json::to_string_pretty(&schema).unwrap() + "\n";
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/schemas/report.schema.json");
+    let path = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/../../schemas/report.schema.json"
+    );
     if std::env::var_os("UPDATE_EXPECTED").is_some() {
         std::fs::write(path, &text).unwrap();
     }

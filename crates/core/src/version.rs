@@ -30,7 +30,8 @@ impl fmt::Display for Bump {
 
 impl Bump {
     /// The number that grew from `old` to `new`.
-    pub(crate) fn between(old: &Version, new: &Version) -> Self {
+    #[doc(hidden)]
+    pub fn between(old: &Version, new: &Version) -> Self {
         match (
             new.major.cmp(&old.major),
             new.minor.cmp(&old.minor),
@@ -53,7 +54,8 @@ impl Bump {
     }
 
     /// The version after `old` in which this number grows.
-    pub(crate) fn apply(self, old: &Version) -> Version {
+    #[doc(hidden)]
+    pub fn apply(self, old: &Version) -> Version {
         match self {
             Self::Major => Version::new(old.major.saturating_add(1), 0, 0),
             Self::Minor => Version::new(old.major, old.minor.saturating_add(1), 0),

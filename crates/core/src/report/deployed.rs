@@ -39,7 +39,7 @@ impl fmt::Display for ReleaseName {
 
 impl DeployerKind {
     /// As the subject of a sentence.
-    pub(crate) fn title(self) -> &'static str {
+    pub fn title(self) -> &'static str {
         match self {
             Self::Helm => "Helm",
             Self::Flux => "Flux",

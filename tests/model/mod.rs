@@ -2,16 +2,10 @@
 //!
 //! `CRDLINT_ROUNDS` repeats it with further seeds, and `CRDLINT_SEED` names the first.
 
-#[path = "../common/apiserver.rs"]
-#[allow(unused)]
-mod apiserver;
 mod generate;
 mod objects;
 #[path = "../../crates/schema/src/samples.rs"]
 mod samples;
-#[path = "../common/server.rs"]
-#[allow(unused)]
-mod server;
 mod tables;
 mod trial;
 mod verdict;
