@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use crate::input::chart::{Chart, Package};
 use crate::input::source::File;
-use crate::report::excerpt::{Excerpt, Excerpts, Position, Quote, SourceLine, Spot};
+use crate::report::excerpt::{Excerpt, Excerpts, KeyLocation, Position, Quote, SourceLine};
 use crate::report::{Change, Finding};
 
 /// The lines of a key's value that are compared with the other side's, and those that are shown.
@@ -50,12 +50,12 @@ impl Quotable {
     /// The text at each of the `wanted` lines that can be read and has its key.
     fn texts<'a>(
         &self,
-        wanted: impl Iterator<Item = (&'a Spot, &'a Position)>,
-    ) -> HashMap<&'a Spot, KeyText> {
-        let mut by_file = BTreeMap::<&str, BTreeMap<u32, Vec<&Spot>>>::new();
-        for (spot, place) in wanted {
+        wanted: impl Iterator<Item = (&'a KeyLocation, &'a Position)>,
+    ) -> HashMap<&'a KeyLocation, KeyText> {
+        let mut by_file = BTreeMap::<&str, BTreeMap<u32, Vec<&KeyLocation>>>::new();
+        for (location, place) in wanted {
             let by_line = by_file.entry(&place.file).or_default();
-            by_line.entry(place.line).or_default().push(spot);
+            by_line.entry(place.line).or_default().push(location);
         }
         let mut texts = HashMap::new();
         for (name, by_line) in by_file {
@@ -64,10 +64,12 @@ impl Quotable {
                 continue;
             };
             let mut lines = (1..).zip(text.lines()).peekable();
-            for (number, spots) in by_line {
+            for (number, locations) in by_line {
                 while lines.next_if(|(at, _)| *at < number).is_some() {}
-                for spot in spots {
-                    texts.extend(key_text(lines.clone(), spot.key.as_deref()).map(|it| (spot, it)));
+                for location in locations {
+                    texts.extend(
+                        key_text(lines.clone(), location.key.as_deref()).map(|it| (location, it)),
+                    );
                 }
             }
         }
@@ -77,21 +79,29 @@ impl Quotable {
 
 /// The excerpts for the breaking ones among `changes` and the errors among `findings`.
 pub fn read(changes: &[Change], findings: &[Finding], old: &Quotable, new: &Quotable) -> Excerpts {
-    let of_changes = changes.iter().filter_map(|it| it.spot.as_deref().cloned());
-    let spots: HashSet<Spot> = of_changes
-        .chain(findings.iter().filter_map(Finding::spot))
+    let of_changes = changes.iter().filter_map(|it| it.details.location.clone());
+    let locations: HashSet<KeyLocation> = of_changes
+        .chain(findings.iter().filter_map(Finding::key_location))
         .collect();
-    let before = old.texts(spots.iter().filter_map(|it| Some((it, it.old.as_ref()?))));
-    let after = new.texts(spots.iter().filter_map(|it| Some((it, it.new.as_ref()?))));
+    let before = old.texts(
+        locations
+            .iter()
+            .filter_map(|it| Some((it, it.old.as_ref()?))),
+    );
+    let after = new.texts(
+        locations
+            .iter()
+            .filter_map(|it| Some((it, it.new.as_ref()?))),
+    );
     let mut excerpts = Excerpts::new();
-    for spot in &spots {
+    for location in &locations {
         // A cluster's CRDs are in no file.
-        let has_old = spot.old.is_some() && !old.0.is_empty();
-        let old = before.get(spot);
-        let new = after.get(spot);
+        let has_old = location.old.is_some() && !old.0.is_empty();
+        let old = before.get(location);
+        let new = after.get(location);
         // With one side unread, the other would pass for a key that was added or removed.
-        if old.is_some() == has_old && new.is_some() == spot.new.is_some() {
-            excerpts.insert(spot.clone(), excerpt(old, new));
+        if old.is_some() == has_old && new.is_some() == location.new.is_some() {
+            excerpts.insert(location.clone(), excerpt(old, new));
         }
     }
     excerpts

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use crate::crd::SchemaPath;
 use crate::kinds::{Effect, Impact, Mark};
 use crate::rules::Rule;
 use crate::yaml::Json;
@@ -48,10 +49,36 @@ pub struct Change {
     pub ignored: Option<String>,
     /// Whether the branch under review brought it. `None` where there is no such branch.
     pub introduced: Option<bool>,
-    /// For a breaking change, where its key is written.
+    /// What the reports for people need beside these.
     #[serde(skip)]
     #[doc(hidden)]
-    pub spot: Option<Box<Spot>>,
+    pub details: Box<Details>,
+}
+
+/// The facts of a [`Change`] that its JSON has only as text.
+#[derive(Debug, Clone)]
+pub struct Details {
+    /// The field.
+    pub path: Option<SchemaPath>,
+    /// The keyword that differs, or the name of the field that came or went.
+    pub key: Option<String>,
+    /// For a breaking change, where that key is written.
+    pub location: Option<KeyLocation>,
+    /// How much the message shows of the old and the new value.
+    pub quoting: Quoting,
+    /// The type of Kubernetes that the change lies in, as a note calls it.
+    pub embedded_type: Option<&'static str>,
+}
+
+/// How much a message shows of the values that it is about.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Quoting {
+    /// It describes them in its own words.
+    None,
+    /// It has them in full.
+    Whole,
+    /// One was too long.
+    Cut,
 }
 
 impl Impact {
@@ -67,7 +94,12 @@ impl Change {
     /// The same change, with `file` as the file of the old CRD.
     #[doc(hidden)]
     pub fn with_old_file(mut self, file: &str) -> Self {
-        if let Some(old) = self.spot.as_mut().and_then(|spot| spot.old.as_mut()) {
+        if let Some(old) = self
+            .details
+            .location
+            .as_mut()
+            .and_then(|it| it.old.as_mut())
+        {
             old.file = file.into();
         }
         self
@@ -92,7 +124,7 @@ pub struct Witness {
 
 /// Where a key is written in the old chart and in the new one.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
-pub struct Spot {
+pub struct KeyLocation {
     /// `None` for the first key of the line.
     pub key: Option<String>,
     pub old: Option<Position>,

@@ -12,12 +12,14 @@
 )]
 
 pub mod apiserver;
+mod cel;
 mod change;
 pub mod crd;
 pub mod diff;
 mod kinds;
 mod kube_version;
 pub mod limits;
+mod memo;
 pub mod object_check;
 pub mod rules;
 #[cfg(test)]
@@ -25,6 +27,6 @@ mod samples;
 mod witness;
 pub mod yaml;
 
-pub use change::{Change, Position, Spot, Witness};
+pub use change::{Change, Details, KeyLocation, Position, Quoting, Witness};
 pub use kinds::{Effect, Impact, Level, Mark};
 pub use kube_version::KubeVersion;

@@ -5,7 +5,7 @@ use serde::Serialize;
 use serde_json::Value as Json;
 
 use super::deployed::{Pin, ReleaseName};
-use super::excerpt::{Excerpts, Position, Spot};
+use super::excerpt::{Excerpts, KeyLocation, Position};
 use super::kinds::{Delivery, DeployerKind, Outcome, Status};
 use crate::remark::{Remark, RemarkId};
 use crate::rules::Rule;
@@ -293,14 +293,14 @@ impl Finding {
 
     /// For an error, the line of the new chart that is at fault.
     #[doc(hidden)]
-    pub fn spot(&self) -> Option<Spot> {
+    pub fn key_location(&self) -> Option<KeyLocation> {
         if self.level != Level::Error || !self.blames_line {
             return None;
         }
         let (file, line) = self.file.clone().zip(self.line)?;
-        Some(Spot {
+        Some(KeyLocation {
             new: Some(Position { file, line }),
-            ..Spot::default()
+            ..KeyLocation::default()
         })
     }
 

@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-pub use crdlint_schema::{Position, Spot};
+pub use crdlint_schema::{KeyLocation, Position};
 
 /// The excerpts of one chart's report.
-pub type Excerpts = HashMap<Spot, Excerpt>;
+pub type Excerpts = HashMap<KeyLocation, Excerpt>;
 
-/// What is written at a [`Spot`]. A side that shows nothing of the difference is left out.
+/// What is written at a [`KeyLocation`]. A side that shows nothing of the difference is left out.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Excerpt {
     pub old: Option<Quote>,

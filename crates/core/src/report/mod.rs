@@ -11,6 +11,6 @@ pub use chart::{
     BumpVerdict, ChartReport, CrdEntry, Finding, HurtObject, NotesVerdict, PlainUpgrade, Purpose,
     Report,
 };
-pub use crdlint_schema::{Change, Effect, Impact, Level, Mark, Witness};
+pub use crdlint_schema::{Change, Effect, Impact, Level, Mark, Quoting, Witness};
 pub use deployed::{Pin, ReleaseName};
 pub use kinds::{Delivery, DeployerKind, Outcome, Status};

@@ -141,7 +141,7 @@ const CLOCK: &str = r"^([01]\d|2[0-3]):[0-5]\d:[0-5]\d(.\d+)?(z|[+-]\d\d:\d\d)$"
 const DNS_LABELS: &str = r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$";
 const DURATION_WORDS: &str =
     r"\d\s*(?i:(ns|us|ms|s|m|h|hr|d|w|wk)($|[^a-z])|nano|micro|milli|sec|min|hour|day|week)";
-pub(super) const GO_DURATION: &str = r"^[-+]?(0|((\d+\.?\d*|\.\d+)(ns|us|ms|s|m|h))+)$";
+pub(crate) const GO_DURATION: &str = r"^[-+]?(0|((\d+\.?\d*|\.\d+)(ns|us|ms|s|m|h))+)$";
 const HOSTNAME: &str = r"^([[:alnum:]$+<=>^`|~]-?[[:alnum:]$+<=>^`|~]*|([[:alnum:]$+<=>^`|~]([-[:alnum:]$+<=>^`|~]*[[:alnum:]$+<=>^`|~])?\.)+[a-zA-Z]{2,})$";
 const MAC: &str = r"(?i)^([0-9a-f]{2}(:[0-9a-f]{2}){5}|[0-9a-f]{2}(-[0-9a-f]{2}){5}|[0-9a-f]{4}(\.[0-9a-f]{4}){2})$";
 const PLAIN_EMAIL: &str = r"^([-+\w]+(\.[-+\w]+)*@[-\w]+(\.[-\w]+)*|\w+ <\w+@\w+(\.\w+)*>)$";
@@ -307,7 +307,7 @@ fn is_date_time(text: &str) -> bool {
 }
 
 /// Reads `YYYY-MM-DD`.
-pub(super) fn days_since_epoch(date: &str) -> Option<i64> {
+pub(crate) fn days_since_epoch(date: &str) -> Option<i64> {
     let mut parts = date.split('-');
     let mut part = |width| {
         parts

@@ -1,13 +1,10 @@
 //! A model of the API server: which CRDs it takes, and what it does to the objects that are written under them.
 //! `docs/model.md` says how far it can be trusted.
 
-pub mod cel;
-mod compile;
 mod feature;
 pub mod format;
-mod memo;
 mod names;
-mod number;
+pub(crate) mod number;
 mod path;
 pub mod pattern;
 pub mod quantity;
@@ -18,8 +15,7 @@ mod write;
 
 pub use feature::{Feature, as_stored};
 pub use format::Format;
-pub use memo::Memo;
-pub use path::{Hop, Path, PathStep};
+pub use path::{Path, PathStep};
 pub use validate_crd::{Assessment, Caution, CautionKind, Requirement, Shortfall, assess};
 pub use write::{
     Admission, Cause, Edit, EditKind, Fault, Write, check, write, write_object, write_status,

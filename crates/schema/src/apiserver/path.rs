@@ -1,4 +1,4 @@
-//! Places in an object and in a schema.
+//! Places in an object.
 
 use std::fmt;
 
@@ -12,16 +12,6 @@ pub struct Path(pub Vec<PathStep>);
 pub enum PathStep {
     Key(String),
     Index(usize),
-}
-
-/// The way from a schema to one of its children.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Hop {
-    Field(String),
-    /// Any item of a list.
-    Item,
-    /// Any value of a map.
-    Value,
 }
 
 impl Path {

@@ -2,6 +2,7 @@
 
 mod definition;
 mod fields;
+mod path;
 mod read;
 mod read_conversion;
 mod read_schema;
@@ -11,6 +12,7 @@ mod schema;
 
 pub use definition::{Crd, Scale, Version};
 pub use fields::{Defect, Holding};
+pub use path::{SchemaPath, Step};
 pub use read::is_crd;
 pub use schema::{
     Additional, EMBEDDED, INT_OR_STRING, LIST_KEYS, LIST_TYPE, Lines, ListType, MAP_TYPE, PRESERVE,

@@ -4,13 +4,14 @@ use serde_json::json;
 
 use super::delta::{Delta, missing_from};
 use super::fields::shape;
+use super::key::Key;
 use super::walk::SchemaDiff;
 use crate::crd::{
-    Additional, EMBEDDED, LIST_KEYS, LIST_TYPE, ListType, MAP_TYPE, PRESERVE, Schema, Type,
+    Additional, EMBEDDED, LIST_KEYS, LIST_TYPE, ListType, MAP_TYPE, PRESERVE, Schema, Step, Type,
 };
 use crate::kinds::Impact;
 use crate::rules::Rule;
-use crate::witness::schema_cursor::{self, Cursor, Descent, IMPLICIT, holds};
+use crate::witness::schema_cursor::{self, Cursor, IMPLICIT, holds};
 use crate::witness::{Breakage, Safety};
 use crate::yaml::Json;
 
@@ -36,18 +37,18 @@ impl SchemaDiff<'_> {
     fn items(&mut self, at: &Cursor) {
         match (&at.old.items, &at.new.items) {
             (None, None) => {}
-            (Some(before), Some(after)) => self.node(&at.child(Descent::Item, before, after)),
+            (Some(before), Some(after)) => self.node(&at.child(Step::Item, before, after)),
             _ if !holds(at.old, Type::Array) => {}
             (before, after) => {
                 let change = Delta::replaced(
                     Rule::TypeChanged,
-                    at.new.lines.of("items"),
+                    Key::at(at, "items"),
                     "items",
                     before.as_deref().map(shape),
                     after.as_deref().map(shape),
                 );
                 let item = at.child(
-                    Descent::Item,
+                    Step::Item,
                     schema_cursor::items(at.old),
                     schema_cursor::items(at.new),
                 );
@@ -59,7 +60,7 @@ impl SchemaDiff<'_> {
     fn map_type(&mut self, at: &Cursor) {
         let change = Delta::replaced(
             Rule::MapTypeChanged,
-            at.new.lines.of(MAP_TYPE),
+            Key::at(at, MAP_TYPE),
             "map type",
             written_map_type(at.old),
             written_map_type(at.new),
@@ -101,7 +102,7 @@ impl SchemaDiff<'_> {
         };
         let change = Delta::replaced(
             Rule::ListTypeChanged,
-            new.lines.of(keyword),
+            Key::at(at, keyword),
             "list type",
             written_list_type(old),
             written_list_type(new),
@@ -118,7 +119,7 @@ impl SchemaDiff<'_> {
         };
         let change = Delta::new(
             Rule::EmbeddedResourceChanged,
-            at.new.lines.of(EMBEDDED),
+            Key::at(at, EMBEDDED),
             message,
         )
         .values(was, !was);
@@ -137,14 +138,14 @@ impl SchemaDiff<'_> {
     fn additional_properties(&mut self, at: &Cursor) {
         match (&at.old.additional, &at.new.additional) {
             (Additional::Schema(before), Additional::Schema(after)) => {
-                self.node(&at.child(Descent::Value, before, after));
+                self.node(&at.child(Step::Value, before, after));
             }
             (before, after) if before == after => {}
             (before, after) => {
                 let keyword = "additionalProperties";
                 let change = Delta::replaced(
                     Rule::AdditionalPropertiesChanged,
-                    at.new.lines.of(keyword),
+                    Key::at(at, keyword),
                     keyword,
                     written_additional(before),
                     written_additional(after),
@@ -157,21 +158,21 @@ impl SchemaDiff<'_> {
     fn undeclared_consequences(&self, at: &Cursor) -> Vec<Delta> {
         self.consequences(
             at,
-            Descent::Value,
+            Step::Value,
             schema_cursor::undeclared(at.old),
             schema_cursor::undeclared(at.new),
         )
     }
 
     fn preserve_unknown(&mut self, at: &Cursor) {
-        let line = at.new.lines.of(PRESERVE);
+        let key = Key::at(at, PRESERVE);
         if at.new.preserve_unknown {
-            let change = Delta::new(Rule::UnknownFieldsKept, line, "unknown fields are now kept");
+            let change = Delta::new(Rule::UnknownFieldsKept, key, "unknown fields are now kept");
             return self.add(at, change.values(false, true));
         }
         let change = Delta::new(
             Rule::UnknownFieldsPruned,
-            line,
+            key,
             "unknown fields are now pruned",
         );
         self.add_with_parts(
@@ -192,7 +193,7 @@ impl SchemaDiff<'_> {
         if let (Some(before), Some(after)) = (&old.items, &new.items)
             && !after.preserve_unknown
         {
-            parts.extend(self.pruning_consequences(&at.child(Descent::Item, before, after)));
+            parts.extend(self.pruning_consequences(&at.child(Step::Item, before, after)));
         }
         parts
     }
@@ -200,7 +201,7 @@ impl SchemaDiff<'_> {
 
 /// Whether items gain or lose `x-kubernetes-preserve-unknown-fields` together with their list, in one edit.
 fn follows_its_list(at: &Cursor) -> bool {
-    matches!(at.parent, Some((list, Descent::Item))
+    matches!(at.parent, Some((list, Step::Item))
         if list.old.preserve_unknown == at.old.preserve_unknown && list.new.preserve_unknown == at.new.preserve_unknown)
 }
 

@@ -2,11 +2,12 @@
 
 use super::delta::Delta;
 use super::fields::shape;
+use super::key::Key;
 use super::walk::SchemaDiff;
-use crate::crd::{Crd, Schema, Type, Version};
+use crate::crd::{Crd, Schema, Step, Type, Version};
 use crate::kinds::{Effect, Impact};
 use crate::rules::Rule;
-use crate::witness::schema_cursor::{self, Cursor, Descent, IMPLICIT};
+use crate::witness::schema_cursor::{self, Cursor, IMPLICIT};
 use crate::witness::{Breakage, Safety, WitnessSearch};
 
 /// `other`, if the server prunes an object of `version` by its schema on the way through it.
@@ -155,17 +156,17 @@ impl<'a> LostFields<'a> {
             let is_resource = at.is_root() || other.embedded_resource;
             for (name, _) in &at.old.properties {
                 if !(is_resource && IMPLICIT.contains(&name.as_str())) {
-                    self.child(at, Descent::Field(name), other, earlier);
+                    self.child(at, Step::Field(name), other, earlier);
                 }
             }
-            self.child(at, Descent::Value, other, earlier);
+            self.child(at, Step::Value, other, earlier);
         }
         if at.old.items.is_some() {
-            self.child(at, Descent::Item, other, earlier);
+            self.child(at, Step::Item, other, earlier);
         }
     }
 
-    fn child(&mut self, parent: &Cursor, step: Descent, other: &Schema, earlier: &[&Schema]) {
+    fn child(&mut self, parent: &Cursor, step: Step<&str>, other: &Schema, earlier: &[&Schema]) {
         let below = |schema| schema_cursor::below(schema, step);
         let earlier: Option<Vec<_>> = earlier.iter().copied().map(below).collect();
         // A field that its own version no longer keeps is reported there.
@@ -179,7 +180,7 @@ impl<'a> LostFields<'a> {
         }
         let change = Delta::new(
             Rule::ConversionLosesField,
-            other.lines.start,
+            Key::near(other.lines.start),
             self.message.clone(),
         )
         .values(shape(old), ())

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::delta::{Delta, missing_from};
+use super::key::Key;
 use crate::crd::Crd;
 use crate::kinds::Impact;
 use crate::rules::Rule;
@@ -37,7 +38,7 @@ pub fn compare(old: &Crd, new: &Crd) -> Vec<Delta> {
             let what = format!("{what} {name}:");
             changes.push(Delta::replaced(
                 Rule::MetadataChanged,
-                new.lines.of(key),
+                Key::of(key, &old.lines, &new.lines),
                 &what,
                 before.cloned(),
                 after.cloned(),
@@ -47,7 +48,7 @@ pub fn compare(old: &Crd, new: &Crd) -> Vec<Delta> {
     for (key, before, after) in differences(&old.unknown, &new.unknown) {
         changes.push(Delta::replaced(
             Rule::UnexplainedChange,
-            new.lines.start,
+            Key::near(new.lines.start),
             key,
             before.cloned(),
             after.cloned(),
@@ -82,7 +83,13 @@ fn names(old: &Crd, new: &Crd) -> Vec<Delta> {
     let mut changes = Vec::new();
     let mut compare = |rule, key, was: &str, now: &str| {
         if was != now {
-            changes.push(Delta::replaced(rule, new.lines.of(key), key, was, now));
+            changes.push(Delta::replaced(
+                rule,
+                Key::of(key, &old.lines, &new.lines),
+                key,
+                was,
+                now,
+            ));
         }
     };
     compare(Rule::UnexplainedChange, "group", &old.group, &new.group);
@@ -116,17 +123,16 @@ fn names(old: &Crd, new: &Crd) -> Vec<Delta> {
             &after.list_kind,
         );
     }
+    let key = |name| Key::of(name, &old.lines, &new.lines);
     changes.extend(aliases(
-        new,
         "short name",
-        "shortNames",
+        key("shortNames"),
         &before.short_names,
         &after.short_names,
     ));
     changes.extend(aliases(
-        new,
         "category",
-        "categories",
+        key("categories"),
         &before.categories,
         &after.categories,
     ));
@@ -134,13 +140,12 @@ fn names(old: &Crd, new: &Crd) -> Vec<Delta> {
 }
 
 /// Compares the short names or the categories.
-fn aliases(new: &Crd, what: &str, key: &str, was: &[String], now: &[String]) -> Vec<Delta> {
-    let line = new.lines.of(key);
+fn aliases(what: &str, key: Key, was: &[String], now: &[String]) -> Vec<Delta> {
     let mut changes = Vec::new();
     for name in missing_from(was, now) {
         changes.push(Delta::replaced(
             Rule::NameRemoved,
-            line,
+            key.clone(),
             what,
             name.as_str(),
             (),
@@ -149,14 +154,15 @@ fn aliases(new: &Crd, what: &str, key: &str, was: &[String], now: &[String]) -> 
     for name in missing_from(now, was) {
         changes.push(Delta::replaced(
             Rule::NameAdded,
-            line,
+            key.clone(),
             what,
             (),
             name.as_str(),
         ));
     }
     if changes.is_empty() && was != now {
-        let reordered = Delta::replaced(Rule::NameChanged, line, key, was, now);
+        let list = key.name.clone().unwrap_or_default();
+        let reordered = Delta::replaced(Rule::NameChanged, key, &list, was, now);
         changes.push(reordered.with_impact(Impact::Compatible));
     }
     changes
@@ -183,7 +189,11 @@ fn conversion(old: &Crd, new: &Crd) -> Option<Delta> {
         _ => "conversion webhook changed",
     };
     Some(
-        Delta::new(Rule::ConversionChanged, new.lines.of("conversion"), message)
-            .values(before, after),
+        Delta::new(
+            Rule::ConversionChanged,
+            Key::of("conversion", &old.lines, &new.lines),
+            message,
+        )
+        .values(before, after),
     )
 }

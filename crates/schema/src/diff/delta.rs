@@ -3,8 +3,10 @@
 use std::collections::HashSet;
 use std::hash::Hash;
 
-use crate::change::{Change, Witness};
-use crate::crd::{Crd, Version};
+use super::embedded::embedded_type;
+use super::key::Key;
+use crate::change::{Change, Details, Quoting, Witness};
+use crate::crd::{Crd, SchemaPath, Step, Version};
 use crate::kinds::{Impact, Mark};
 use crate::rules::Rule;
 use crate::witness::Safety;
@@ -19,12 +21,12 @@ pub struct Delta {
     pub rule: Rule,
     pub impact: Impact,
     pub version: Option<String>,
-    pub path: Option<String>,
+    pub path: Option<SchemaPath>,
+    pub key: Key,
     pub old: Json,
     pub new: Json,
     pub message: String,
-    /// 0 if it is not known.
-    pub line: u32,
+    pub quoting: Quoting,
     pub witness: Option<Witness>,
     pub undecided: bool,
     pub hint: Option<String>,
@@ -32,16 +34,17 @@ pub struct Delta {
 
 impl Delta {
     /// A difference with its rule's usual impact.
-    pub fn new(rule: Rule, line: u32, message: impl Into<String>) -> Self {
+    pub fn new(rule: Rule, key: Key, message: impl Into<String>) -> Self {
         Self {
             rule,
             impact: rule.description().impact.unwrap_or(Impact::Risky),
             version: None,
             path: None,
+            key,
             old: Json::Null,
             new: Json::Null,
             message: message.into(),
-            line,
+            quoting: Quoting::None,
             witness: None,
             undecided: false,
             hint: None,
@@ -51,7 +54,7 @@ impl Delta {
     /// A difference in one value, where null stands for absence.
     pub fn replaced(
         rule: Rule,
-        line: u32,
+        key: Key,
         what: &str,
         old: impl Into<Json>,
         new: impl Into<Json>,
@@ -63,7 +66,16 @@ impl Delta {
             (old, Json::Null) => format!("{what} {} removed", quoted(old)),
             (old, new) => format!("{what} changed from {} to {}", quoted(old), quoted(new)),
         };
-        Self::new(rule, line, message).values(old, new)
+        let is_long = |value| one_line(value).chars().count() > QUOTED_CHARS;
+        let quoting = if is_long(&old) || is_long(&new) {
+            Quoting::Cut
+        } else {
+            Quoting::Whole
+        };
+        Self {
+            quoting,
+            ..Self::new(rule, key, message).values(old, new)
+        }
     }
 
     pub fn values(self, old: impl Into<Json>, new: impl Into<Json>) -> Self {
@@ -89,13 +101,7 @@ impl Delta {
         }
     }
 
-    /// The path of the whole object is empty, and is reported as `.`.
-    pub fn at(self, path: String) -> Self {
-        let path = if path.is_empty() {
-            ".".to_owned()
-        } else {
-            path
-        };
+    pub fn at(self, path: SchemaPath) -> Self {
         Self {
             path: Some(path),
             ..self
@@ -162,58 +168,74 @@ impl Delta {
         }
     }
 
-    pub fn into_change(self, crd: &str, file: &str, old: Option<&Crd>) -> Change {
+    pub fn into_change(
+        self,
+        crd: &str,
+        file: &str,
+        old: Option<&Crd>,
+        new: Option<&Crd>,
+    ) -> Change {
+        let versions = [old, new].map(|crd| crd?.version(self.version.as_deref()?));
+        let embedded_type = match (versions, &self.path) {
+            ([Some(old), Some(new)], Some(path)) => {
+                embedded_type(self.rule, path, &old.schema, &new.schema)
+            }
+            _ => None,
+        };
+        let is_breaking = self.impact == Impact::Breaking;
+        let first_step = self.path.as_ref().and_then(|path| path.0.first());
+        let mut marks = Vec::new();
+        if is_breaking && matches!(first_step, Some(Step::Field(name)) if name == "status") {
+            marks.push(Mark::Status);
+        }
+        if is_breaking && versions[0].is_some_and(Version::is_alpha) {
+            marks.push(Mark::Alpha);
+        }
+        if embedded_type.is_some() {
+            marks.push(Mark::Embedded);
+        }
+        let location = self.key.location(file).filter(|_| is_breaking);
         Change {
-            marks: self.marks(old),
+            marks,
             rule: self.rule,
             impact: self.impact,
             crd: crd.to_owned(),
             version: self.version,
-            path: self.path,
+            path: self.path.as_ref().map(SchemaPath::to_string),
             old: self.old,
             new: self.new,
             message: self.message,
             file: file.to_owned(),
-            line: (self.line > 0).then_some(self.line),
+            line: (self.key.line > 0).then_some(self.key.line),
             witness: self.witness,
             undecided: self.undecided,
             hint: self.hint,
             ignored: None,
             introduced: None,
-            spot: None,
+            details: Box::new(Details {
+                path: self.path,
+                key: self.key.name,
+                location,
+                quoting: self.quoting,
+                embedded_type,
+            }),
         }
-    }
-
-    fn marks(&self, old: Option<&Crd>) -> Vec<Mark> {
-        let mut marks = Vec::new();
-        if self.impact != Impact::Breaking {
-            return marks;
-        }
-        if let Some(rest) = self
-            .path
-            .as_deref()
-            .and_then(|path| path.strip_prefix(".status"))
-            && (rest.is_empty() || rest.starts_with(['.', '[']))
-        {
-            marks.push(Mark::Status);
-        }
-        let version = self.version.as_deref().and_then(|name| old?.version(name));
-        if version.is_some_and(Version::is_alpha) {
-            marks.push(Mark::Alpha);
-        }
-        marks
     }
 }
 
-/// A value on one line.
-pub fn quoted(value: &Json) -> String {
-    let text = match value {
+fn one_line(value: &Json) -> String {
+    match value {
         Json::String(text) => {
             let lines: Vec<_> = text.trim_end().lines().map(str::trim).collect();
             format!("`{}`", lines.join(" "))
         }
         other => other.to_string(),
-    };
+    }
+}
+
+/// A value on one line, which is cut if it is long.
+pub fn quoted(value: &Json) -> String {
+    let text = one_line(value);
     if text.chars().count() <= QUOTED_CHARS {
         return text;
     }

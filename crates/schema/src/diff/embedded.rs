@@ -3,9 +3,7 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-use super::places::{SchemaStep, along};
-use crate::change::Change;
-use crate::crd::{Crd, Schema};
+use crate::crd::{Schema, SchemaPath, Step};
 use crate::rules::Rule;
 
 /// A type of Kubernetes.
@@ -160,29 +158,28 @@ fn type_of(schema: &Schema) -> Option<&'static KnownType> {
 }
 
 /// The outermost type of Kubernetes that a change lies in. The type has to be that on both sides.
-pub fn embedded_type(change: &Change, old: &Crd, new: &Crd) -> Option<&'static str> {
-    let version = change.version.as_deref()?;
-    let path = change.path.as_deref()?;
-    let before = along(&old.version(version)?.schema, path);
-    let after = along(&new.version(version)?.schema, path);
-    before.iter().zip(&after).find_map(|(was, now)| {
-        let known = type_of(now.schema)?;
-        let is_inside = match (was, now) {
-            (
-                SchemaStep {
-                    next: Some(field), ..
-                },
-                _,
-            )
-            | (
-                _,
-                SchemaStep {
-                    next: Some(field), ..
-                },
-            ) => known.has(field),
-            // Any other keyword on the type as a whole may be the project's own.
-            _ => change.rule == Rule::MapTypeChanged,
-        };
-        (is_inside && known.fits(was.schema)).then_some(known.name)
-    })
+pub fn embedded_type(
+    rule: Rule,
+    path: &SchemaPath,
+    mut old: &Schema,
+    mut new: &Schema,
+) -> Option<&'static str> {
+    let mut steps = path.0.iter().map(Step::borrowed);
+    loop {
+        let step = steps.next();
+        if let Some(known) = type_of(new) {
+            let is_inside = match step {
+                Some(Step::Field(name)) if old.property(name).or(new.property(name)).is_some() => {
+                    known.has(name)
+                }
+                // Any other keyword on the type as a whole may be the project's own.
+                _ => rule == Rule::MapTypeChanged,
+            };
+            if is_inside && known.fits(old) {
+                return Some(known.name);
+            }
+        }
+        old = old.child(step?)?;
+        new = new.child(step?)?;
+    }
 }

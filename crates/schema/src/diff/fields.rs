@@ -3,12 +3,13 @@
 use serde_json::json;
 
 use super::delta::{Delta, quoted};
+use super::key::Key;
 use super::scalars::type_name;
 use super::walk::SchemaDiff;
-use crate::crd::{Schema, Type};
+use crate::crd::{Schema, Step, Type};
 use crate::kinds::Impact;
 use crate::rules::Rule;
-use crate::witness::schema_cursor::{self, Cursor, Descent, IMPLICIT};
+use crate::witness::schema_cursor::{self, Cursor, IMPLICIT};
 use crate::witness::{Breakage, Safety};
 use crate::yaml::Json;
 
@@ -96,7 +97,7 @@ impl SchemaDiff<'_> {
     fn kept(&mut self, at: &Cursor, name: &str, before: &Schema, after: &Schema) {
         let resource = at.is_root() || at.old.embedded_resource && at.new.embedded_resource;
         if !(resource && IMPLICIT.contains(&name)) {
-            return self.node(&at.child(Descent::Field(name), before, after));
+            return self.node(&at.child(Step::Field(name), before, after));
         }
         if before == after {
             return;
@@ -106,27 +107,27 @@ impl SchemaDiff<'_> {
         if changes.is_empty() {
             let change = Delta::new(
                 Rule::FieldAdded,
-                after.lines.start,
+                Key::near(after.lines.start),
                 "what the server implies is spelled out differently",
             );
-            self.add(&at.child(Descent::Field(name), before, after), change);
+            self.add(&at.child(Step::Field(name), before, after), change);
         }
         self.changes.extend(changes);
     }
 
     fn removed(&mut self, at: &Cursor, name: &str, schema: &Schema, added: &[&(String, Schema)]) {
         let root = at.is_root().then_some(&self.search.identity);
-        let line = at.new.lines.start;
+        let key = Key::removed(name, schema.lines.start, at.new.lines.start);
         let change = if schema_cursor::field(at.new, name, root).is_some() {
-            Delta::new(Rule::FieldRemoved, line, "field no longer declared")
+            Delta::new(Rule::FieldRemoved, key, "field no longer declared")
         } else {
             Delta {
                 hint: likely_rename(name, schema, added)
                     .map(|other| format!("renamed to `{other}`?")),
-                ..Delta::new(Rule::FieldRemoved, line, "field removed")
+                ..Delta::new(Rule::FieldRemoved, key, "field removed")
             }
         };
-        let field = at.child(Descent::Field(name), schema, schema);
+        let field = at.child(Step::Field(name), schema, schema);
         self.add_with_parts(
             &field,
             change.values(shape(schema), ()),
@@ -135,9 +136,9 @@ impl SchemaDiff<'_> {
     }
 
     fn added(&mut self, at: &Cursor, name: &str, schema: &Schema) {
-        let field = at.child(Descent::Field(name), &schema_cursor::ANYTHING, schema);
-        let mut change = Delta::new(Rule::FieldAdded, schema.lines.start, "field added")
-            .values((), shape(schema));
+        let field = at.child(Step::Field(name), &schema_cursor::ANYTHING, schema);
+        let key = Key::added(name, schema.lines.start);
+        let mut change = Delta::new(Rule::FieldAdded, key, "field added").values((), shape(schema));
         let before = at.old.values().and_then(|values| values.default.as_ref());
         if let Some(default) = schema
             .default
@@ -161,7 +162,7 @@ impl SchemaDiff<'_> {
 
     fn required(&mut self, at: &Cursor) {
         let Cursor { old, new, .. } = *at;
-        let line = new.lines.of("required");
+        let key = || Key::at(at, "required");
         for name in new.required.iter().filter(|name| !old.requires(name)) {
             let implicit = at.is_root() && IMPLICIT.contains(&name.as_str());
             let verdict = if implicit {
@@ -170,9 +171,9 @@ impl SchemaDiff<'_> {
                 self.search.ask(at, Breakage::Required(name))
             };
             let change =
-                Delta::new(Rule::RequiredAdded, line, "field is now required").values(false, true);
+                Delta::new(Rule::RequiredAdded, key(), "field is now required").values(false, true);
             self.add(
-                &at.child(Descent::Field(name), old, new),
+                &at.child(Step::Field(name), old, new),
                 change.judged(verdict, Impact::Compatible),
             );
         }
@@ -182,9 +183,9 @@ impl SchemaDiff<'_> {
             .iter()
             .filter(|name| !new.requires(name) && !dropped(name))
         {
-            let change = Delta::new(Rule::RequiredRemoved, line, "field is no longer required")
+            let change = Delta::new(Rule::RequiredRemoved, key(), "field is no longer required")
                 .values(true, false);
-            self.add(&at.child(Descent::Field(name), old, new), change);
+            self.add(&at.child(Step::Field(name), old, new), change);
         }
     }
 }

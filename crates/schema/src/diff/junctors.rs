@@ -1,6 +1,7 @@
 //! `allOf`, `anyOf`, `oneOf` and `not`, which Kubernetes calls junctors.
 
 use super::delta::Delta;
+use super::key::Key;
 use super::walk::SchemaDiff;
 use crate::crd::Schema;
 use crate::rules::Rule;
@@ -95,10 +96,10 @@ impl SchemaDiff<'_> {
                 [only] if keyword == "not" => written(only),
                 several => several.iter().map(written).collect(),
             };
-            let line = at.new.lines.of(keyword);
+            let key = Key::at(at, keyword);
             let change = Delta::replaced(
                 Rule::JunctorChanged,
-                line,
+                key,
                 keyword,
                 shown(at.old),
                 shown(at.new),

@@ -7,9 +7,8 @@ mod delta;
 mod embedded;
 mod fields;
 mod junctors;
-mod places;
+mod key;
 mod scalars;
-mod spot;
 mod subresources;
 #[cfg(test)]
 mod tests;
@@ -21,14 +20,13 @@ mod wording;
 use std::borrow::Cow;
 
 use delta::Delta;
-pub use embedded::embedded_type;
-pub use places::schema_at;
+use key::Key;
 
 use crate::KubeVersion;
 use crate::apiserver::as_stored;
 use crate::change::Change;
 use crate::crd::Crd;
-use crate::kinds::{Impact, Mark};
+use crate::kinds::Impact;
 use crate::rules::Rule;
 use crate::witness::schema_cursor::{Cursor, with_inherited_preserving};
 use crate::witness::{Budget, WitnessSearch};
@@ -68,17 +66,8 @@ pub fn compare(
     };
     deltas
         .into_iter()
-        .map(|delta| delta.into_change(name, file, old.as_deref()))
-        .map(|change| with_embedded_mark(change, old.as_deref().zip(new.as_deref())))
-        .map(|change| spot::with_spot(change, old.as_deref(), new.as_deref()))
+        .map(|delta| delta.into_change(name, file, old.as_deref(), new.as_deref()))
         .collect()
-}
-
-fn with_embedded_mark(mut change: Change, sides: Option<(&Crd, &Crd)>) -> Change {
-    if sides.is_some_and(|(old, new)| embedded_type(&change, old, new).is_some()) {
-        change.marks.push(Mark::Embedded);
-    }
-    change
 }
 
 /// The CRD with what a list hands down to its items written on those too.
@@ -93,7 +82,12 @@ fn spelled_out(crd: &Crd) -> Cow<'_, Crd> {
 }
 
 fn added(new: &Crd) -> Delta {
-    Delta::new(Rule::CrdAdded, new.lines.of("name"), "CRD added").values((), new.name.as_str())
+    Delta::new(
+        Rule::CrdAdded,
+        Key::added("name", new.lines.of("name")),
+        "CRD added",
+    )
+    .values((), new.name.as_str())
 }
 
 fn removed(old: &Crd, kube: Option<KubeVersion>, budget: &Budget) -> Delta {
@@ -101,7 +95,12 @@ fn removed(old: &Crd, kube: Option<KubeVersion>, budget: &Budget) -> Delta {
         WitnessSearch::new(old, None, &version.name, kube, budget)
             .unserved(&Cursor::root(&version.schema, &version.schema))
     });
-    Delta::new(Rule::CrdRemoved, old.lines.of("name"), "CRD removed")
-        .values(old.name.as_str(), ())
-        .shown_by(witness)
+    let line = old.lines.of("name");
+    Delta::new(
+        Rule::CrdRemoved,
+        Key::removed("name", line, line),
+        "CRD removed",
+    )
+    .values(old.name.as_str(), ())
+    .shown_by(witness)
 }

@@ -1,9 +1,10 @@
 //! Types, nulls, defaults, enums, bounds, patterns and formats.
 
 use super::delta::{Delta, missing_from, quoted};
+use super::key::Key;
 use super::walk::SchemaDiff;
 use crate::apiserver::{Feature, Format};
-use crate::crd::{Schema, Type};
+use crate::crd::{INT_OR_STRING, Schema, Type};
 use crate::kinds::Impact;
 use crate::rules::Rule;
 use crate::witness::schema_cursor::{Cursor, holds};
@@ -91,12 +92,17 @@ impl SchemaDiff<'_> {
         if old.kind == new.kind && old.int_or_string == new.int_or_string {
             return false;
         }
-        let line = new.lines.of("type");
+        let keyword = if old.kind == new.kind {
+            INT_OR_STRING
+        } else {
+            "type"
+        };
+        let key = Key::at(at, keyword);
         let change = if old.int_or_string && new.int_or_string {
             let what = "beside int-or-string, type";
             Delta::replaced(
                 Rule::TypeChanged,
-                line,
+                key,
                 what,
                 old.kind.map(Type::name),
                 new.kind.map(Type::name),
@@ -104,7 +110,7 @@ impl SchemaDiff<'_> {
         } else {
             Delta::replaced(
                 Rule::TypeChanged,
-                line,
+                key,
                 "type",
                 type_name(old),
                 type_name(new),
@@ -160,7 +166,7 @@ impl SchemaDiff<'_> {
             (_, None) => Rule::DefaultRemoved,
             _ => Rule::DefaultChanged,
         };
-        let change = Delta::replaced(rule, at.new.lines.of("default"), "default", before, after);
+        let change = Delta::replaced(rule, Key::at(at, "default"), "default", before, after);
         self.add(at, change.shown_by(self.search.default_witness(at)));
     }
 
@@ -168,7 +174,7 @@ impl SchemaDiff<'_> {
         let keyword = "multipleOf";
         let change = Delta::replaced(
             Rule::MultipleOfChanged,
-            at.new.lines.of(keyword),
+            Key::at(at, keyword),
             keyword,
             at.old.multiple_of.map(yaml::number),
             at.new.multiple_of.map(yaml::number),
@@ -191,7 +197,7 @@ impl SchemaDiff<'_> {
             (_, None) => Rule::PatternRemoved,
             _ => Rule::PatternChanged,
         };
-        let change = Delta::replaced(rule, at.new.lines.of("pattern"), "pattern", before, after);
+        let change = Delta::replaced(rule, Key::at(at, "pattern"), "pattern", before, after);
         self.judge(
             at,
             change,
@@ -200,22 +206,22 @@ impl SchemaDiff<'_> {
     }
 
     fn nullable(&mut self, at: &Cursor) {
-        let line = at.new.lines.of("nullable");
+        let key = Key::at(at, "nullable");
         if at.old.nullable {
             let change =
-                Delta::new(Rule::NullableRemoved, line, "no longer nullable").values(true, false);
+                Delta::new(Rule::NullableRemoved, key, "no longer nullable").values(true, false);
             self.judge(at, change, Some(Breakage::Null));
         } else if at.old.default.is_some() {
             let change = Delta::new(
                 Rule::NullableAdded,
-                line,
+                key,
                 "now nullable: the default no longer replaces a null",
             );
             self.add(at, change.values(false, true).with_impact(Impact::Risky));
         } else {
             self.add(
                 at,
-                Delta::new(Rule::NullableAdded, line, "now nullable").values(false, true),
+                Delta::new(Rule::NullableAdded, key, "now nullable").values(false, true),
             );
         }
     }
@@ -244,7 +250,7 @@ impl SchemaDiff<'_> {
         };
         let shown = |members: &[Json]| (!members.is_empty()).then(|| members.to_vec());
         let change =
-            Delta::new(rule, at.new.lines.of("enum"), message).values(shown(before), shown(after));
+            Delta::new(rule, Key::at(at, "enum"), message).values(shown(before), shown(after));
         self.judge(
             at,
             change,
@@ -260,9 +266,17 @@ impl SchemaDiff<'_> {
         } else {
             Rule::BoundLoosened
         };
+        let key = match keyword {
+            _ if before.exclusive == after.exclusive => Key::at(at, keyword),
+            "minimum" => Key::at(at, "exclusiveMinimum"),
+            _ => Key::at(at, "exclusiveMaximum"),
+        };
         let plain = Delta::replaced(
             rule,
-            at.new.lines.of(keyword),
+            Key {
+                line: at.new.lines.of(keyword),
+                ..key
+            },
             keyword,
             before.limit.map(yaml::number),
             after.limit.map(yaml::number),
@@ -298,10 +312,10 @@ impl SchemaDiff<'_> {
 
     fn format(&mut self, at: &Cursor) {
         let Cursor { old, new, .. } = *at;
-        let line = new.lines.of("format");
+        let key = Key::at(at, "format");
         let change = Delta::replaced(
             Rule::FormatChanged,
-            line,
+            key,
             "format",
             old.format.clone(),
             new.format.clone(),

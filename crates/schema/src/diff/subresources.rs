@@ -5,10 +5,11 @@ use std::mem::discriminant;
 use serde_json::json;
 
 use super::delta::{Delta, missing_from};
-use crate::crd::{Scale, Type, Version};
+use super::key::Key;
+use crate::crd::{Scale, Step, Type, Version};
 use crate::kinds::Impact;
 use crate::rules::Rule;
-use crate::witness::schema_cursor::{self, Cursor, Descent};
+use crate::witness::schema_cursor::{self, Cursor};
 use crate::witness::{Breakage, Safety, WitnessSearch};
 use crate::yaml::Json;
 
@@ -24,12 +25,12 @@ pub fn compare(old: &Version, new: &Version, search: &WitnessSearch) -> Vec<Delt
 fn selectable_fields(old: &Version, new: &Version) -> Vec<Delta> {
     let before = &old.selectable_fields;
     let after = &new.selectable_fields;
-    let line = new.lines.of("selectableFields");
+    let key = Key::of("selectableFields", &old.lines, &new.lines);
     let mut changes = Vec::new();
     for path in missing_from(before, after) {
         changes.push(Delta::replaced(
             Rule::SelectableFieldRemoved,
-            line,
+            key.clone(),
             "selector",
             path.as_str(),
             (),
@@ -38,7 +39,7 @@ fn selectable_fields(old: &Version, new: &Version) -> Vec<Delta> {
     for path in missing_from(after, before) {
         changes.push(Delta::replaced(
             Rule::SelectableFieldAdded,
-            line,
+            key.clone(),
             "selector",
             (),
             path.as_str(),
@@ -47,7 +48,7 @@ fn selectable_fields(old: &Version, new: &Version) -> Vec<Delta> {
     if changes.is_empty() && before != after {
         changes.push(Delta::replaced(
             Rule::SelectableFieldAdded,
-            line,
+            key.clone(),
             "selectableFields",
             before.clone(),
             after.clone(),
@@ -68,14 +69,14 @@ fn visit<T>(from: &Cursor, path: &str, then: &dyn Fn(&Cursor) -> T) -> Option<T>
     let old = schema_cursor::field(from.old, name, None)?;
     let new = schema_cursor::field(from.new, name, None);
     visit(
-        &from.child(Descent::Field(name), &old, new.as_ref().unwrap_or(&old)),
+        &from.child(Step::Field(name), &old, new.as_ref().unwrap_or(&old)),
         rest,
         then,
     )
 }
 
 fn status(old: &Version, new: &Version, root: &Cursor, search: &WitnessSearch) -> Option<Delta> {
-    let line = new.lines.of("subresources");
+    let key = Key::of("subresources", &old.lines, &new.lines);
     match (old.status, new.status) {
         (false, true) => {
             let verdict = visit(root, ".status", &|status| {
@@ -83,15 +84,14 @@ fn status(old: &Version, new: &Version, root: &Cursor, search: &WitnessSearch) -
             });
             let message =
                 "status subresource added: a status that is written with the object is ignored";
-            let change =
-                Delta::new(Rule::StatusSubresourceAdded, line, message).values(false, true);
+            let change = Delta::new(Rule::StatusSubresourceAdded, key, message).values(false, true);
             Some(change.judged(verdict.unwrap_or(Safety::Safe), Impact::Compatible))
         }
         (true, false) => {
             let witness = visit(root, ".status", &|status| search.unserved(status)).flatten();
             let change = Delta::new(
                 Rule::StatusSubresourceRemoved,
-                line,
+                key.clone(),
                 "status subresource removed",
             )
             .values(true, false);
@@ -159,7 +159,7 @@ fn scale(old: &Version, new: &Version, root: &Cursor, search: &WitnessSearch) ->
             "labelSelectorPath": scale.label_selector,
         })
     };
-    let change = Delta::new(rule, new.lines.of("scale"), message)
+    let change = Delta::new(rule, Key::of("scale", &old.lines, &new.lines), message)
         .values(old.scale.as_ref().map(shown), new.scale.as_ref().map(shown));
     let before = scale_checks(old);
     let mut parts = Vec::new();
@@ -180,12 +180,12 @@ fn columns(old: &Version, new: &Version) -> Vec<Delta> {
     if before == after {
         return Vec::new();
     }
-    let line = new.lines.of("additionalPrinterColumns");
+    let key = Key::of("additionalPrinterColumns", &old.lines, &new.lines);
     let name = |column: &Json| column["name"].as_str().unwrap_or_default().to_owned();
     let change = |rule, column: &Json, what: &str| {
         Delta::new(
             rule,
-            line,
+            key.clone(),
             format!("printer column `{}` {what}", name(column)),
         )
     };
@@ -221,7 +221,7 @@ fn columns(old: &Version, new: &Version) -> Vec<Delta> {
         let names = |columns: &[Json]| columns.iter().map(name).collect::<Vec<_>>();
         changes.push(Delta::replaced(
             Rule::PrinterColumnChanged,
-            line,
+            key.clone(),
             "order of columns",
             names(before),
             names(after),

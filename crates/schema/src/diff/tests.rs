@@ -201,23 +201,36 @@ fn a_packed_crd_has_the_defects_the_lines_and_the_changes_of_a_whole_one() {
 }
 
 #[test]
-fn a_path_leads_through_the_longest_name_that_begins_it() {
-    let names = [
-        "", ".a", "a", "a-b", "a.b", "a.b.c", "a.bc", "aB", "a[]", "ab",
-    ];
-    let field = |name: &str| {
-        let inner = json!({"z": {"type": "string", "description": name}});
-        (
-            name.to_owned(),
-            json!({"type": "object", "properties": inner}),
-        )
+fn a_path_leads_to_its_field_whatever_the_name_holds() {
+    let names = ["", ".a", "*", "a", "a.b", "a.z", "a[]"];
+    let with_type = |kind: &str| {
+        let field = |name: &str| {
+            let inner = json!({"z": {"type": kind, "title": name}});
+            (
+                name.to_owned(),
+                json!({"type": "object", "properties": inner}),
+            )
+        };
+        let fields: serde_json::Map<_, _> = names.into_iter().map(field).collect();
+        crd(json!({"type": "object", "properties": fields}))
     };
-    let fields: serde_json::Map<_, _> = names.into_iter().map(field).collect();
-    let crd = crd(json!({"type": "object", "properties": fields}));
-    let found = |name: &str| schema_at(&crd.versions[0].schema, &format!(".spec.{name}.z"));
-    for name in names {
-        let description = found(name).unwrap().description.as_deref();
-        assert_eq!(description.unwrap_or_default(), name);
+    let (old, new) = (with_type("string"), with_type("integer"));
+    let mut found = Vec::new();
+    for change in compare(Some(&old), Some(&new), "new.yaml", None) {
+        let field = change
+            .details
+            .path
+            .unwrap()
+            .get(&new.versions[0].schema)
+            .unwrap();
+        let name = field
+            .other
+            .get("title")
+            .and_then(Json::as_str)
+            .unwrap_or_default();
+        assert_eq!(change.path.unwrap(), format!(".spec.{name}.z"));
+        found.push(name);
     }
-    assert!(found("a.c").is_none() && found("abc").is_none());
+    found.sort_by_key(|name| names.iter().position(|it| it == name));
+    assert_eq!(found, names);
 }

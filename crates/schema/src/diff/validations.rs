@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::definition::differences;
 use super::delta::Delta;
+use super::key::Key;
 use super::walk::SchemaDiff;
 use crate::crd::{Schema, VALIDATIONS, Validation};
 use crate::kinds::Impact;
@@ -46,13 +47,16 @@ fn take_most_alike<'a>(
 }
 
 fn edited(old: Option<&Validation>, new: &Validation) -> Delta {
-    let line = new.lines.start;
+    let key = Key {
+        old: old.map(|old| old.lines.start),
+        ..Key::added("rule", new.lines.start)
+    };
     let Some(old) = old else {
-        return Delta::replaced(Rule::ValidationAdded, line, "rule", (), new.rule.as_str());
+        return Delta::replaced(Rule::ValidationAdded, key, "rule", (), new.rule.as_str());
     };
     let change = Delta::replaced(
         Rule::ValidationChanged,
-        line,
+        key,
         "rule",
         old.rule.as_str(),
         new.rule.as_str(),
@@ -97,13 +101,13 @@ impl SchemaDiff<'_> {
             };
             self.judge(at, edited(earlier, rule), Some(Breakage::Rule(rule)));
         }
-        let line = new.lines.of(VALIDATIONS);
+        let key = || Key::at(at, VALIDATIONS);
         for rule in gone {
             self.add(
                 at,
                 Delta::replaced(
                     Rule::ValidationRemoved,
-                    line,
+                    key(),
                     "rule",
                     rule.rule.as_str(),
                     (),
@@ -118,7 +122,7 @@ impl SchemaDiff<'_> {
                     .map(|it| it.rule.as_str())
                     .collect()
             };
-            let change = Delta::new(Rule::ValidationChanged, line, "rules reordered");
+            let change = Delta::new(Rule::ValidationChanged, key(), "rules reordered");
             self.judge(at, change.values(texts(old), texts(new)), None);
         }
     }
@@ -133,7 +137,7 @@ impl SchemaDiff<'_> {
             };
             let change = Delta::replaced(
                 rule,
-                new.lines.start,
+                Key::near(new.lines.start),
                 &format!("rule's {key}"),
                 before.cloned(),
                 after.cloned(),

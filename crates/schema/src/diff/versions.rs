@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::delta::Delta;
+use super::key::Key;
 use super::walk::SchemaDiff;
 use super::{conversion, subresources};
 use crate::KubeVersion;
@@ -40,7 +41,8 @@ pub fn compare(old: &Crd, new: &Crd, kube: Option<KubeVersion>, budget: &Budget)
     changes.extend(migration(old, new, &changes, kube, budget));
     for after in &new.versions {
         if old.version(&after.name).is_none() {
-            let change = Delta::new(Rule::VersionAdded, after.lines.start, "version added");
+            let key = Key::near(after.lines.start);
+            let change = Delta::new(Rule::VersionAdded, key, "version added");
             changes.push(
                 change
                     .values((), after.name.as_str())
@@ -94,7 +96,7 @@ fn storage(old: &Crd, new: &Crd) -> Option<Delta> {
     };
     Some(Delta::replaced(
         Rule::StorageVersionChanged,
-        line,
+        Key::near(line),
         "storage version",
         name(old),
         name(new),
@@ -142,23 +144,23 @@ fn removed(version: &Version, new: &Crd, search: &WitnessSearch) -> Delta {
     } else {
         None
     };
-    let change = Delta::new(Rule::VersionRemoved, new.lines.of("versions"), message)
-        .values(version.name.as_str(), ());
+    let key = Key::removed("name", version.lines.start, new.lines.of("versions"));
+    let change = Delta::new(Rule::VersionRemoved, key, message).values(version.name.as_str(), ());
     change.with_impact(impact).shown_by(witness)
 }
 
 /// Whether a version is served, and whether it is deprecated.
 fn availability(old: &Version, new: &Version, search: &WitnessSearch) -> Vec<Delta> {
     let mut changes = Vec::new();
-    let line = new.lines.of("served");
+    let key = Key::of("served", &old.lines, &new.lines);
     if old.served && !new.served {
         let witness = search.unserved(&Cursor::root(&old.schema, &old.schema));
-        let change = Delta::new(Rule::VersionUnserved, line, "no longer served");
+        let change = Delta::new(Rule::VersionUnserved, key, "no longer served");
         changes.push(change.values(true, false).shown_by(witness));
     } else if new.served && !old.served {
-        changes.push(Delta::new(Rule::VersionServed, line, "now served").values(false, true));
+        changes.push(Delta::new(Rule::VersionServed, key, "now served").values(false, true));
     }
-    let line = new.lines.of("deprecated");
+    let key = Key::of("deprecated", &old.lines, &new.lines);
     if new.deprecated && !old.deprecated {
         let impact = if old.served && new.served {
             Impact::Risky
@@ -166,20 +168,20 @@ fn availability(old: &Version, new: &Version, search: &WitnessSearch) -> Vec<Del
             Impact::Compatible
         };
         changes.push(
-            Delta::new(Rule::VersionDeprecated, line, "version deprecated")
+            Delta::new(Rule::VersionDeprecated, key, "version deprecated")
                 .values(false, true)
                 .with_impact(impact),
         );
     } else if old.deprecated && !new.deprecated {
         changes.push(
-            Delta::new(Rule::VersionUndeprecated, line, "no longer deprecated").values(true, false),
+            Delta::new(Rule::VersionUndeprecated, key, "no longer deprecated").values(true, false),
         );
     } else if old.deprecation_warning != new.deprecation_warning {
         let before = old.deprecation_warning.clone();
         let after = new.deprecation_warning.clone();
         changes.push(Delta::replaced(
             Rule::WordingChanged,
-            new.lines.of("deprecationWarning"),
+            Key::of("deprecationWarning", &old.lines, &new.lines),
             "warning",
             before,
             after,
@@ -196,7 +198,7 @@ fn schemas(
 ) -> Vec<Delta> {
     let walk =
         |before: &Schema, after: &Schema| SchemaDiff::run(search, &Cursor::root(before, after));
-    let line = new.lines.of("preserveUnknownFields");
+    let key = Key::of("preserveUnknownFields", &old.lines, &new.lines);
     match (old.preserve_unknown_fields, new.preserve_unknown_fields) {
         (false, false) => walk(before, after),
         (true, true) => walk(&opened(before), &opened(after)),
@@ -205,7 +207,7 @@ fn schemas(
             changes.retain(|change| change.rule != Rule::UnknownFieldsKept);
             changes.insert(
                 0,
-                Delta::new(Rule::UnknownFieldsKept, line, "unknown fields are now kept")
+                Delta::new(Rule::UnknownFieldsKept, key, "unknown fields are now kept")
                     .values(false, true),
             );
             changes
@@ -215,7 +217,7 @@ fn schemas(
                 .into_iter()
                 .partition(|change| change.rule == Rule::UnknownFieldsPruned);
             let message = "unknown fields are now pruned, which v1beta1 did not do by default";
-            let change = Delta::new(Rule::UnknownFieldsPruned, line, message).values(true, false);
+            let change = Delta::new(Rule::UnknownFieldsPruned, key, message).values(true, false);
             changes.insert(
                 0,
                 change.with_impact(Impact::Compatible).with_worst_of(pruned),

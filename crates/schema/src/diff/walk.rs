@@ -1,11 +1,12 @@
 //! Walks two schemas side by side. Each family of keywords adds its checks to [`SchemaDiff`] in a file of its own.
 
 use super::delta::Delta;
-use crate::apiserver::cel;
-use crate::crd::{Schema, Type};
+use super::key::Key;
+use crate::cel;
+use crate::crd::{Schema, Step, Type};
 use crate::kinds::Impact;
 use crate::rules::Rule;
-use crate::witness::schema_cursor::{self, Cursor, Descent, holds};
+use crate::witness::schema_cursor::{self, Cursor, holds};
 use crate::witness::{Breakage, WitnessSearch};
 
 pub struct SchemaDiff<'a> {
@@ -89,7 +90,7 @@ impl<'a> SchemaDiff<'a> {
     pub fn consequences(
         &self,
         parent: &Cursor,
-        step: Descent,
+        step: Step<&str>,
         old: Option<&Schema>,
         new: Option<&Schema>,
     ) -> Vec<Delta> {
@@ -103,7 +104,10 @@ impl<'a> SchemaDiff<'a> {
                 let safety = self
                     .search
                     .ask(&parent.child(step, old, old), Breakage::Lost);
-                vec![Delta::new(Rule::FieldRemoved, 0, "").judged(safety, Impact::Compatible)]
+                vec![
+                    Delta::new(Rule::FieldRemoved, Key::default(), "")
+                        .judged(safety, Impact::Compatible),
+                ]
             }
         }
     }
@@ -113,7 +117,7 @@ impl<'a> SchemaDiff<'a> {
         let root = at.is_root().then_some(&self.search.identity);
         let old = schema_cursor::field(at.old, name, root);
         let new = schema_cursor::field(at.new, name, root);
-        self.consequences(at, Descent::Field(name), old.as_deref(), new.as_deref())
+        self.consequences(at, Step::Field(name), old.as_deref(), new.as_deref())
     }
 
     /// Records an edit that is compatible unless a valid value meets `breakage`.

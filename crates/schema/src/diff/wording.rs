@@ -2,6 +2,7 @@
 
 use super::definition::differences;
 use super::delta::Delta;
+use super::key::Key;
 use super::walk::SchemaDiff;
 use crate::crd::{LIST_TYPE, MAP_TYPE};
 use crate::rules::Rule;
@@ -18,7 +19,7 @@ impl SchemaDiff<'_> {
             };
             let change = Delta::new(
                 Rule::DescriptionChanged,
-                new.lines.of("description"),
+                Key::at(at, "description"),
                 message,
             );
             self.add(
@@ -37,13 +38,7 @@ impl SchemaDiff<'_> {
             };
             self.add(
                 at,
-                Delta::replaced(
-                    rule,
-                    new.lines.of(key),
-                    key,
-                    before.cloned(),
-                    after.cloned(),
-                ),
+                Delta::replaced(rule, Key::at(at, key), key, before.cloned(), after.cloned()),
             );
         }
     }

@@ -2,14 +2,15 @@
 
 use super::candidates::Subschema;
 use super::example::Example;
-use super::partition::Focus;
-use super::schema_cursor::{Cursor, Descent};
+use super::partition::Distinctions;
+use super::schema_cursor::Cursor;
 use super::search::{WhichCrd, WitnessSearch};
 
 use crate::KubeVersion;
-use crate::apiserver::cel::Claim;
-use crate::apiserver::{self, Cause, EditKind, Fault, Format, Hop, Write, cel};
-use crate::crd::{EMBEDDED, LIST_TYPE, ListType, Schema, Validation};
+use crate::apiserver::{self, Cause, EditKind, Fault, Format, Write};
+use crate::cel;
+use crate::cel::Claim;
+use crate::crd::{EMBEDDED, LIST_TYPE, ListType, Schema, Step, Validation};
 use crate::yaml::{self, Json};
 
 #[derive(Debug, Clone, Copy)]
@@ -54,14 +55,9 @@ impl<'a> Breakage<'a> {
             Self::Keyword(LIST_TYPE) => at.old.item_count.max.is_some_and(|most| most <= 1),
             Self::Keyword("anyOf") => at.old.int_or_string && at.new.spells_out_int_or_string(),
             Self::Rule(validation) => {
-                let hop = |step| match step {
-                    Descent::Field(name) => Hop::Field(String::from(name)),
-                    Descent::Item => Hop::Item,
-                    Descent::Value => Hop::Value,
-                };
                 let mut ancestors: Vec<_> = at
                     .ancestors()
-                    .map(|(parent, step)| (parent.old, hop(step)))
+                    .map(|(parent, step)| (parent.old, step))
                     .collect();
                 ancestors.reverse();
                 cel::proves(claim, validation, at.old, at.new, &ancestors)
@@ -70,48 +66,52 @@ impl<'a> Breakage<'a> {
         }
     }
 
-    pub(super) fn focus(self, at: &Cursor) -> Focus {
-        let mut focus = Focus::default();
+    pub(super) fn distinctions(self, at: &Cursor) -> Distinctions {
+        let mut distinctions = Distinctions::default();
         match self {
             Self::Lost | Self::Null | Self::NotText => {}
             Self::Required(name) | Self::InvalidDefault(name) => {
-                focus = Focus::absent().under(Descent::Field(name))
+                distinctions = Distinctions::absent().under(Step::Field(name))
             }
             Self::SetOverDefault(name) => {
-                focus.fields.insert(name.to_owned(), Focus::opaque());
+                distinctions
+                    .fields
+                    .insert(name.to_owned(), Distinctions::opaque());
             }
             Self::Outside(low, high) => {
-                focus.constants = vec![yaml::number(low), yaml::number(high)]
+                distinctions.constants = vec![yaml::number(low), yaml::number(high)]
             }
             Self::Keyword(EMBEDDED) => {
-                focus
-                    .fields
-                    .extend(["apiVersion", "kind"].map(|name| (name.to_owned(), Focus::opaque())));
+                distinctions.fields.extend(
+                    ["apiVersion", "kind"].map(|name| (name.to_owned(), Distinctions::opaque())),
+                );
                 if at.old.property("metadata").is_some() {
-                    focus.fields.insert("metadata".to_owned(), Focus::opaque());
+                    distinctions
+                        .fields
+                        .insert("metadata".to_owned(), Distinctions::opaque());
                 }
             }
             Self::Keyword(LIST_TYPE) => {
                 // Two items that differ as the old type asks, and in nothing else.
-                focus.opaque = true;
+                distinctions.opaque = true;
                 match &at.old.list_type {
                     ListType::Map(keys) => {
-                        let item = focus.at(&[Hop::Item]);
+                        let item = distinctions.at(&[Step::Item]);
                         for key in keys {
                             if !matches!(&at.new.list_type, ListType::Map(kept) if kept.contains(key))
                             {
-                                item.fields.insert(key.clone(), Focus::opaque());
+                                item.fields.insert(key.clone(), Distinctions::opaque());
                             }
                         }
                     }
-                    ListType::Set => focus.at(&[Hop::Item]).opaque = true,
+                    ListType::Set => distinctions.at(&[Step::Item]).opaque = true,
                     ListType::Atomic => {}
                 }
             }
-            Self::Keyword(keyword) => focus = Focus::of_keyword(at.new, keyword),
-            Self::Rule(validation) => focus = Focus::of_rule(&validation.rule),
+            Self::Keyword(keyword) => distinctions = Distinctions::of_keyword(at.new, keyword),
+            Self::Rule(validation) => distinctions = Distinctions::of_rule(&validation.rule),
         }
-        focus
+        distinctions
     }
 
     /// Whether this is one of the faults of a value, if the model can tell.
@@ -138,7 +138,7 @@ impl<'a> Breakage<'a> {
     }
 
     /// The constraints that an edit left as they were, and that look one step down, where a default can fail them.
-    pub(super) fn unchanged_constraints(parent: &'a Cursor, step: Descent) -> Vec<Self> {
+    pub(super) fn unchanged_constraints(parent: &'a Cursor, step: Step<&str>) -> Vec<Self> {
         let Cursor { old, new, .. } = *parent;
         let keywords = [
             ("allOf", old.all_of == new.all_of),
@@ -169,7 +169,7 @@ impl<'a> Breakage<'a> {
             .filter(|rule| old.validations.iter().any(|was| was.rule == rule.rule));
         keywords
             .chain(rules.map(Self::Rule))
-            .filter(|breakage| breakage.focus(parent).reaches(step))
+            .filter(|breakage| breakage.distinctions(parent).reaches(step))
             .collect()
     }
 }
@@ -250,11 +250,17 @@ fn fails_all_of(schema: &Schema, value: &Json, kube: Option<KubeVersion>) -> Opt
 }
 
 /// Lets the places that are compared with something unknown try the values of a default too.
-pub fn hint(focus: &mut Focus, default: &Json) {
+pub fn hint(distinctions: &mut Distinctions, default: &Json) {
     match default {
-        Json::Array(items) => items.iter().take(4).for_each(|item| hint(focus, item)),
-        Json::Object(fields) => fields.values().take(4).for_each(|field| hint(focus, field)),
-        _ => focus.each(&|place| {
+        Json::Array(items) => items
+            .iter()
+            .take(4)
+            .for_each(|item| hint(distinctions, item)),
+        Json::Object(fields) => fields
+            .values()
+            .take(4)
+            .for_each(|field| hint(distinctions, field)),
+        _ => distinctions.each(&|place| {
             if place.opaque {
                 place.constants.push(default.clone());
             }

@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use serde_json::Map;
 
-use crate::apiserver::{Memo, pattern};
+use crate::apiserver::pattern;
+use crate::memo::Memo;
 use crate::yaml::Json;
 
 /// In values built or checked, each field, item and 64 bytes of text counting as one.

@@ -3,11 +3,11 @@
 use super::breakage::Breakage;
 use super::candidates::{Depth, Subschema};
 use super::example::{Example, content, summary};
-use super::partition::Focus;
-use super::schema_cursor::{Cursor, Descent, IMPLICIT};
+use super::partition::Distinctions;
+use super::schema_cursor::{Cursor, IMPLICIT};
 use super::search::{Client, Handled, WhichCrd, WitnessSearch};
 use crate::change::Witness;
-use crate::crd::Schema;
+use crate::crd::{Schema, Step};
 use crate::kinds::Effect;
 use crate::yaml::Json;
 
@@ -54,11 +54,11 @@ impl WitnessSearch<'_> {
             value = if !node.root && takes_any_member(parent.old) {
                 self.wrap(node, step, value)?
             } else {
-                let focus = Focus::pinned(value).under(step);
+                let distinctions = Distinctions::pinned(value).under(step);
                 [Depth::Quick, Depth::Thorough]
                     .into_iter()
                     .find_map(|depth| {
-                        let candidates = self.values(node, &focus, depth).list;
+                        let candidates = self.values(node, &distinctions, depth).list;
                         candidates.into_iter().find(|value| self.keeps(node, value))
                     })?
             };
@@ -67,13 +67,17 @@ impl WitnessSearch<'_> {
     }
 
     /// The smallest list or object around a value, unchecked.
-    fn wrap(&self, node: Subschema, step: Descent, value: Json) -> Option<Json> {
-        if step == Descent::Item {
+    fn wrap(&self, node: Subschema, step: Step<&str>, value: Json) -> Option<Json> {
+        if step == Step::Item {
             return Some(Json::Array(vec![value]));
         }
-        let around = self.objects(node, &Focus::pinned(Json::Null).under(step), Depth::Quick);
+        let around = self.objects(
+            node,
+            &Distinctions::pinned(Json::Null).under(step),
+            Depth::Quick,
+        );
         let mut object = around.list.into_iter().next()?;
-        // The field in focus comes first.
+        // The field in distinctions comes first.
         *object.as_object_mut()?.values_mut().next()? = value;
         Some(object)
     }

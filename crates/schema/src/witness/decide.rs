@@ -4,12 +4,12 @@ use super::breakage::{self, Breakage};
 use super::build_resource::Attempt;
 use super::candidates::{Candidates, Depth, Subschema};
 use super::example::{Example, descend, summary};
-use super::partition::{Focus, Presence};
-use super::schema_cursor::{Cursor, Descent};
+use super::partition::{Distinctions, Presence};
+use super::schema_cursor::Cursor;
 use super::search::{WhichCrd, WitnessSearch};
-use crate::apiserver::cel::{self, Claim};
+use crate::cel::{self, Claim};
 use crate::change::Witness;
-use crate::crd::{LIST_TYPE, Schema, Type, Validation};
+use crate::crd::{LIST_TYPE, Schema, Step, Type, Validation};
 use crate::yaml::Json;
 
 /// Offending values that are tried in a complete object.
@@ -32,25 +32,25 @@ struct Question<'a> {
     /// The place whose values are tried.
     around: &'a Cursor<'a>,
     /// From `around` down to `at`, each with the place that it starts from.
-    steps: Vec<(Descent<'a>, &'a Cursor<'a>)>,
-    focus: Focus,
+    steps: Vec<(Step<&'a str>, &'a Cursor<'a>)>,
+    distinctions: Distinctions,
 }
 
 impl<'a> Question<'a> {
-    fn new(at: &'a Cursor<'a>, breakage: Breakage<'a>, focus: Focus) -> Self {
+    fn new(at: &'a Cursor<'a>, breakage: Breakage<'a>, distinctions: Distinctions) -> Self {
         Self {
             at,
             breakage,
             around: at,
             steps: Vec::new(),
-            focus,
+            distinctions,
         }
     }
 
     /// Moves up to the next ancestor whose own constraints could forbid the value, or ask for more around it.
     fn widen(&mut self) -> bool {
         for (parent, step) in self.around.ancestors() {
-            self.focus = std::mem::take(&mut self.focus).under(step);
+            self.distinctions = std::mem::take(&mut self.distinctions).under(step);
             self.steps.insert(0, (step, parent));
             self.around = parent;
             if constrains(parent, step) {
@@ -82,10 +82,10 @@ struct Exploration {
 
 impl WitnessSearch<'_> {
     pub fn ask(&self, at: &Cursor, breakage: Breakage) -> Safety {
-        let safety = self.ask_with(at, breakage, || breakage.focus(at));
+        let safety = self.ask_with(at, breakage, || breakage.distinctions(at));
         match (safety, breakage) {
             (Safety::Safe, Breakage::Rule(new))
-                if cel::may_exceed_call_limit(&new.rule, at.old) =>
+                if cel::may_exceed_call_limit(new, at.old, at.new, at.is_root()) =>
             {
                 Safety::Undecided
             }
@@ -93,7 +93,12 @@ impl WitnessSearch<'_> {
         }
     }
 
-    fn ask_with(&self, at: &Cursor, breakage: Breakage, focus: impl Fn() -> Focus) -> Safety {
+    fn ask_with(
+        &self,
+        at: &Cursor,
+        breakage: Breakage,
+        distinctions: impl Fn() -> Distinctions,
+    ) -> Safety {
         self.budget.next_question();
         // Ratcheting forgives a rule that is false, but not one that ends in an error.
         let is_forgiving = self.is_ratcheted_at(at) && !breakage.is_transition();
@@ -107,18 +112,22 @@ impl WitnessSearch<'_> {
         if is_elsewhere || breakage.is_ruled_out(at, claim) {
             return Safety::Safe;
         }
-        let mut focus = focus();
+        let mut distinctions = distinctions();
         // Without a field that is now required, a create would not get as far as the rule.
         if matches!(breakage, Breakage::Rule(_)) && !self.is_for_kubectl() {
             for name in at.new.required.iter().filter(|name| !at.old.requires(name)) {
                 if at.old.property(name).is_some()
                     && at.new.property(name).is_some_and(|it| it.default.is_none())
                 {
-                    focus.fields.entry(name.clone()).or_default().presence = Presence::Present;
+                    distinctions
+                        .fields
+                        .entry(name.clone())
+                        .or_default()
+                        .presence = Presence::Present;
                 }
             }
         }
-        self.decide(Question::new(at, breakage, focus))
+        self.decide(Question::new(at, breakage, distinctions))
     }
 
     /// What becomes of each unchanged rule that reads the value at `at`, which it now sees as another type.
@@ -139,25 +148,25 @@ impl WitnessSearch<'_> {
                     .validations
                     .iter()
                     .any(|old| old.rule == rule.rule)
-                    || !Focus::of_rule(&rule.rule).reads(steps)
+                    || !Distinctions::of_rule(&rule.rule).reads(steps)
                 {
                     continue;
                 }
                 found.push(self.ask_with(holder, breakage, || {
-                    let mut focus = breakage.focus(holder);
-                    if !keeps_classes || !focus.is_exact() {
-                        let value = Focus {
+                    let mut distinctions = breakage.distinctions(holder);
+                    if !keeps_classes || !distinctions.is_exact() {
+                        let value = Distinctions {
                             read_by_rule: true,
-                            ..Focus::opaque()
+                            ..Distinctions::opaque()
                         };
-                        focus.merge(
+                        distinctions.merge(
                             steps
                                 .iter()
                                 .rev()
-                                .fold(value, |focus, step| focus.under(*step)),
+                                .fold(value, |distinctions, step| distinctions.under(*step)),
                         );
                     }
-                    focus
+                    distinctions
                 }));
             }
         }
@@ -167,7 +176,7 @@ impl WitnessSearch<'_> {
     /// Looks for an object that lacks the field at `at`, and that its new default, or the lack of one, makes invalid.
     pub fn default_witness(&self, at: &Cursor) -> Option<Witness> {
         self.budget.next_question();
-        let Some((parent, Descent::Field(name))) = at.parent else {
+        let Some((parent, Step::Field(name))) = at.parent else {
             return None;
         };
         let is_transition = |rule: &Validation| cel::get(&rule.rule).is_transition();
@@ -181,7 +190,7 @@ impl WitnessSearch<'_> {
         {
             return Some(witness);
         }
-        let mut without_field = Focus::absent();
+        let mut without_field = Distinctions::absent();
         for (level, (ancestor, step)) in at.ancestors().enumerate() {
             without_field = without_field.under(step);
             let mut breakages = Breakage::unchanged_constraints(ancestor, step);
@@ -191,21 +200,21 @@ impl WitnessSearch<'_> {
                 breakages.push(Breakage::Required(name));
             }
             for breakage in breakages {
-                let mut focus = breakage.focus(ancestor);
-                focus.merge(without_field.clone());
+                let mut distinctions = breakage.distinctions(ancestor);
+                distinctions.merge(without_field.clone());
                 if matches!(breakage, Breakage::Keyword(LIST_TYPE)) {
                     // An item without the field collides with one that spells the default out.
-                    focus.each(&|place| {
+                    distinctions.each(&|place| {
                         if place.presence == Presence::Absent {
-                            *place = Focus::opaque();
+                            *place = Distinctions::opaque();
                         }
                     });
                 }
                 if let Some(default) = &at.new.default {
-                    breakage::hint(&mut focus, default);
+                    breakage::hint(&mut distinctions, default);
                 }
                 // A new default is risky anyway, so no proof is needed, and a quick look that finds nothing is enough.
-                let question = Question::new(ancestor, breakage, focus);
+                let question = Question::new(ancestor, breakage, distinctions);
                 if !self.explore(&question, Depth::Quick).examples.is_empty()
                     && let Safety::Harmful(Some(witness)) = self.decide(question)
                 {
@@ -258,7 +267,7 @@ impl WitnessSearch<'_> {
         let candidates = if matches!(question.breakage, Breakage::Lost) && depth == Depth::Quick {
             Candidates::of_classes(vec![self.sample(node)], false)
         } else {
-            self.values(node, &question.focus, depth)
+            self.values(node, &question.distinctions, depth)
         };
         let mut found = Exploration {
             examples: Vec::new(),
@@ -273,7 +282,7 @@ impl WitnessSearch<'_> {
             let in_collection = question
                 .steps
                 .iter()
-                .any(|(step, _)| !matches!(step, Descent::Field(_)));
+                .any(|(step, _)| !matches!(step, Step::Field(_)));
             found.open |= candidates.list.len() > PAIRED || in_collection;
         }
         for (value, updated) in writes {
@@ -352,14 +361,14 @@ fn updates(values: &[Json]) -> Vec<(&Json, Option<&Json>)> {
 }
 
 /// Whether the old schema of a place limits what is one step below it.
-fn constrains(parent: &Cursor, step: Descent) -> bool {
+fn constrains(parent: &Cursor, step: Step<&str>) -> bool {
     let old = parent.old;
     !old.allowed.is_empty()
         || old.item_count.max == Some(0)
         || old.property_count.max == Some(0)
-        || Focus::of_junctors(old).reaches(step)
+        || Distinctions::of_junctors(old).reaches(step)
         || old
             .validations
             .iter()
-            .any(|validation| Focus::of_rule(&validation.rule).reaches(step))
+            .any(|validation| Distinctions::of_rule(&validation.rule).reaches(step))
 }

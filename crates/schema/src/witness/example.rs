@@ -1,7 +1,8 @@
 //! An offending value, and how it is shown.
 
-use super::schema_cursor::{Cursor, Descent, IMPLICIT};
+use super::schema_cursor::{Cursor, IMPLICIT};
 use crate::apiserver::EditKind;
+use crate::crd::Step;
 use crate::yaml::Json;
 
 /// The longest value that a summary shows whole.
@@ -29,15 +30,15 @@ pub fn loss(sent: &Json, stored: Option<&Json>) -> Option<EditKind> {
 }
 
 /// The values that some steps lead to.
-pub fn descend<'v>(value: &'v Json, steps: &[(Descent, &Cursor)]) -> Vec<&'v Json> {
+pub fn descend<'v>(value: &'v Json, steps: &[(Step<&str>, &Cursor)]) -> Vec<&'v Json> {
     let mut values = vec![value];
     for (step, parent) in steps {
         let mut below = Vec::new();
         for value in values {
             match (step, value) {
-                (Descent::Field(name), Json::Object(fields)) => below.extend(fields.get(*name)),
-                (Descent::Item, Json::Array(items)) => below.extend(items),
-                (Descent::Value, Json::Object(fields)) => {
+                (Step::Field(name), Json::Object(fields)) => below.extend(fields.get(*name)),
+                (Step::Item, Json::Array(items)) => below.extend(items),
+                (Step::Value, Json::Object(fields)) => {
                     let undeclared = fields
                         .iter()
                         .filter(|(key, _)| parent.old.property(key).is_none());
@@ -99,7 +100,7 @@ pub fn summary(at: &Cursor, example: &Example) -> String {
     let place = if at.is_root() {
         "the object".to_owned()
     } else {
-        at.path()
+        at.path().to_string()
     };
     match &example.updated {
         Some(updated) => format!(

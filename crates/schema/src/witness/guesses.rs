@@ -1,7 +1,7 @@
 //! Strings worth trying where the classes of a rule are not known. A guess can give a witness, and never a proof.
 
-use crate::apiserver::cel::Expr;
 use crate::apiserver::quantity::{self, BILLION};
+use crate::cel::Expr;
 
 /// For any string.
 #[rustfmt::skip]

@@ -2,11 +2,11 @@
 
 use super::breakage::Breakage;
 use super::candidates::{Depth, Subschema};
-use super::partition::{Focus, Presence};
-use super::schema_cursor::{self, Cursor, Descent};
+use super::partition::{Distinctions, Presence};
+use super::schema_cursor::{self, Cursor};
 use super::search::{WhichCrd, WitnessSearch};
 use crate::apiserver::{self, Cause, Fault};
-use crate::crd::Schema;
+use crate::crd::{Schema, Step};
 use crate::yaml::Json;
 
 /// Faults that are repaired in one object.
@@ -15,11 +15,11 @@ const REPAIRS: usize = 12;
 const ALTERNATIVES: usize = 64;
 
 /// How many steps of a fault's path lead towards a place.
-fn shared_steps(fault: &Fault, steps: &[Descent]) -> usize {
-    let same = |(taken, step): &(&apiserver::PathStep, &Descent)| match (taken, step) {
-        (apiserver::PathStep::Key(key), Descent::Field(name)) => key == name,
-        (apiserver::PathStep::Key(_), Descent::Value)
-        | (apiserver::PathStep::Index(_), Descent::Item) => true,
+fn shared_steps(fault: &Fault, steps: &[Step<&str>]) -> usize {
+    let same = |(taken, step): &(&apiserver::PathStep, &Step<&str>)| match (taken, step) {
+        (apiserver::PathStep::Key(key), Step::Field(name)) => key == name,
+        (apiserver::PathStep::Key(_), Step::Value)
+        | (apiserver::PathStep::Index(_), Step::Item) => true,
         _ => false,
     };
     fault.path.0.iter().zip(steps).take_while(same).count()
@@ -31,8 +31,8 @@ fn schema_at<'s>(root: &'s Schema, fault: &Fault) -> Option<&'s Schema> {
         .0
         .iter()
         .try_fold(root, |schema, step| match step {
-            apiserver::PathStep::Key(key) => schema_cursor::below(schema, Descent::Field(key)),
-            apiserver::PathStep::Index(_) => schema_cursor::below(schema, Descent::Item),
+            apiserver::PathStep::Key(key) => schema_cursor::below(schema, Step::Field(key)),
+            apiserver::PathStep::Index(_) => schema_cursor::below(schema, Step::Item),
         })
 }
 
@@ -93,7 +93,7 @@ impl WitnessSearch<'_> {
             tried.push(fault);
         }
         let hides = |fault: &Fault| match &fault.cause {
-            Cause::Required(name) => steps.last() != Some(&Descent::Field(name)),
+            Cause::Required(name) => steps.last() != Some(&Step::Field(name)),
             _ => shared_steps(fault, &steps) < fault.path.0.len(),
         };
         let hidden = match breakage {
@@ -108,7 +108,7 @@ impl WitnessSearch<'_> {
     fn alternatives(
         &self,
         root: &Cursor,
-        steps: &[Descent],
+        steps: &[Step<&str>],
         object: &Json,
         fault: &Fault,
     ) -> Option<Vec<Json>> {
@@ -116,29 +116,31 @@ impl WitnessSearch<'_> {
             schema: schema_at(root.old, fault)?,
             root: fault.path.0.is_empty(),
         };
-        let mut focus = match &fault.cause {
-            Cause::Required(name) => Focus {
+        let mut distinctions = match &fault.cause {
+            Cause::Required(name) => Distinctions {
                 presence: Presence::Present,
-                ..Focus::default()
+                ..Distinctions::default()
             }
-            .under(Descent::Field(name)),
-            Cause::Rule(rule) | Cause::RuleError(rule) => Focus::of_rule(rule),
-            Cause::Keyword(keyword) => Focus::of_keyword(schema_at(root.new, fault)?, keyword),
+            .under(Step::Field(name)),
+            Cause::Rule(rule) | Cause::RuleError(rule) => Distinctions::of_rule(rule),
+            Cause::Keyword(keyword) => {
+                Distinctions::of_keyword(schema_at(root.new, fault)?, keyword)
+            }
         };
         let shared = shared_steps(fault, steps);
         if shared == fault.path.0.len() {
             // The part at fault holds the offending value, which has to stay.
             match steps.get(shared) {
-                Some(Descent::Field(name)) => {
-                    focus.fields.remove(*name);
+                Some(Step::Field(name)) => {
+                    distinctions.fields.remove(*name);
                 }
-                Some(Descent::Item | Descent::Value) => return None,
+                Some(Step::Item | Step::Value) => return None,
                 None => {}
             }
         }
         Some(match fault.path.get(object)? {
-            Json::Object(base) => self.variants(node, base, &focus, Depth::Quick).list,
-            _ => self.values(node, &focus, Depth::Quick).list,
+            Json::Object(base) => self.variants(node, base, &distinctions, Depth::Quick).list,
+            _ => self.values(node, &distinctions, Depth::Quick).list,
         })
     }
 }

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::candidates::{Candidates, Depth, MOST_MEMBERS, Subschema};
-use super::partition::{Focus, Presence};
-use super::schema_cursor::{self, Descent, holds};
+use super::partition::{Distinctions, Presence};
+use super::schema_cursor::{self, holds};
 use super::search::WitnessSearch;
 use super::strings;
-use crate::crd::{ListType, Schema, Type};
+use crate::crd::{ListType, Schema, Step, Type};
 use crate::yaml::Json;
 
 /// Items that are tried in pairs.
@@ -18,8 +18,8 @@ const SUBSETS: usize = 130;
 const SHORT: usize = 8;
 
 /// Whether the constraints can tell a list of two items from the lists of each alone.
-fn needs_pairs(focus: &Focus) -> bool {
-    focus.opaque || focus.quantifiers > 1
+fn needs_pairs(distinctions: &Distinctions) -> bool {
+    distinctions.opaque || distinctions.quantifiers > 1
 }
 
 fn map_keys(list: &Schema) -> &[String] {
@@ -29,21 +29,21 @@ fn map_keys(list: &Schema) -> &[String] {
     }
 }
 
-/// What a list begins with, and whether that is all that the focus can tell apart. Each quantifier can ask for an
+/// What a list begins with, and whether that is all that the distinctions can tell apart. Each quantifier can ask for an
 /// item of its own, and sees neither order nor repeats.
-fn beginnings<'v>(items: &'v [Json], focus: &Focus) -> (Vec<Vec<&'v Json>>, bool) {
+fn beginnings<'v>(items: &'v [Json], distinctions: &Distinctions) -> (Vec<Vec<&'v Json>>, bool) {
     let mut beginnings: Vec<_> = items.iter().map(|item| vec![item]).collect();
-    if !needs_pairs(focus) {
+    if !needs_pairs(distinctions) {
         return (beginnings, true);
     }
     let paired = &items[..items.len().min(PAIRED)];
-    if focus.opaque {
+    if distinctions.opaque {
         for first in paired {
             beginnings.extend(paired.iter().map(|second| vec![first, second]));
         }
     }
     let mut subsets: Vec<Vec<usize>> = (0..paired.len()).map(|index| vec![index]).collect();
-    for size in 2..=focus.quantifiers.min(paired.len()) {
+    for size in 2..=distinctions.quantifiers.min(paired.len()) {
         let mut larger = Vec::new();
         for subset in &subsets {
             let next = subset.last().map_or(0, |last| last + 1);
@@ -52,7 +52,7 @@ fn beginnings<'v>(items: &'v [Json], focus: &Focus) -> (Vec<Vec<&'v Json>>, bool
         if size > 2 && larger.len() > SUBSETS {
             return (beginnings, false);
         }
-        if size > 2 || !focus.opaque {
+        if size > 2 || !distinctions.opaque {
             beginnings.extend(
                 larger
                     .iter()
@@ -84,23 +84,28 @@ fn filled(beginning: &[&Json], spare: &[Json], keys: &[String], size: usize) -> 
 }
 
 impl WitnessSearch<'_> {
-    pub(super) fn lists(&self, schema: &Schema, focus: &Focus, depth: Depth) -> Candidates {
+    pub(super) fn lists(
+        &self,
+        schema: &Schema,
+        distinctions: &Distinctions,
+        depth: Depth,
+    ) -> Candidates {
         let item = Subschema::inner(schema_cursor::items(schema));
         let keys = map_keys(schema);
-        let mut sizes = self.list_sizes(schema, focus);
+        let mut sizes = self.list_sizes(schema, distinctions);
         let too_large = sizes.split_off(&(MOST_MEMBERS + 1));
         let largest = sizes.last().copied().unwrap_or(0);
-        let items = match &focus.items {
+        let items = match &distinctions.items {
             _ if largest == 0 => Candidates::all(Vec::new()),
             Some(inner) => self.values(item, inner, depth),
-            None if focus.opaque => {
+            None if distinctions.opaque => {
                 Candidates::of_classes(self.distinct(item.schema, keys, 3), false)
             }
             None => Candidates::of_classes(vec![self.sample(item)], true),
         };
-        let (beginnings, has_all_beginnings) = beginnings(&items.list, focus);
+        let (beginnings, has_all_beginnings) = beginnings(&items.list, distinctions);
         let complete =
-            !focus.opaque && too_large.is_empty() && items.complete && has_all_beginnings;
+            !distinctions.opaque && too_large.is_empty() && items.complete && has_all_beginnings;
         let is_unique = schema.list_type != ListType::Atomic;
         let spare = if largest > 1 && (is_unique || !schema.validations.is_empty()) {
             self.distinct(item.schema, keys, largest + 1)
@@ -113,7 +118,7 @@ impl WitnessSearch<'_> {
             lists.push(Json::Array(Vec::new()));
         }
         for size in sizes {
-            let longest = if focus.opaque && size > SHORT {
+            let longest = if distinctions.opaque && size > SHORT {
                 1
             } else {
                 size
@@ -121,7 +126,7 @@ impl WitnessSearch<'_> {
             for beginning in beginnings.iter().filter(|it| it.len() <= longest) {
                 // Repeats keep the list in its class, but may be invalid where other items would do.
                 let mut found = Vec::from_iter(filled(beginning, &spare, keys, size));
-                if found.is_empty() || !is_unique || focus.items.is_some() {
+                if found.is_empty() || !is_unique || distinctions.items.is_some() {
                     found.push(
                         beginning
                             .iter()
@@ -150,30 +155,30 @@ impl WitnessSearch<'_> {
     }
 
     /// The valid sizes at which a list may change its class.
-    fn list_sizes(&self, schema: &Schema, focus: &Focus) -> BTreeSet<usize> {
+    fn list_sizes(&self, schema: &Schema, distinctions: &Distinctions) -> BTreeSet<usize> {
         let count = |limit: i64| usize::try_from(limit).unwrap_or(0);
         let mut fewest = schema.item_count.min.map_or(0, count);
         let mut most = schema.item_count.max.map_or(usize::MAX, count);
         let mut sizes = BTreeSet::from([0, fewest]);
-        for size in &focus.sizes {
+        for size in &distinctions.sizes {
             sizes.extend([size.saturating_sub(1), *size, size.saturating_add(1)]);
         }
-        if !focus.sizes.is_empty()
+        if !distinctions.sizes.is_empty()
             && let Some(different) = self.identities(schema)
         {
             most = most.min(different);
         }
-        if needs_pairs(focus) {
+        if needs_pairs(distinctions) {
             sizes.extend([1, 2]);
         }
-        if let Some(items) = &focus.items {
+        if let Some(items) = &distinctions.items {
             sizes.insert(1);
             if items.presence == Presence::Present {
                 fewest = fewest.max(1);
             }
         }
         // A limit that no one list can reach may be on the sum of several.
-        if focus.opaque && focus.sizes.iter().any(|size| *size > most) {
+        if distinctions.opaque && distinctions.sizes.iter().any(|size| *size > most) {
             sizes.insert(most);
         }
         sizes.retain(|size| (fewest..=most).contains(size));
@@ -183,7 +188,11 @@ impl WitnessSearch<'_> {
     /// How many different items a set or a keyed list can have, if they are few.
     fn identities(&self, list: &Schema) -> Option<usize> {
         let count = |schema: &Schema| {
-            let values = self.values(Subschema::inner(schema), &Focus::opaque(), Depth::Quick);
+            let values = self.values(
+                Subschema::inner(schema),
+                &Distinctions::opaque(),
+                Depth::Quick,
+            );
             (values.complete && values.singletons).then_some(values.list.len())
         };
         let item = list.items.as_deref()?;
@@ -222,7 +231,10 @@ impl WitnessSearch<'_> {
                     .map(|item| Json::Array(vec![item]))
                     .collect()
             }
-            _ => self.values(node, &Focus::default(), Depth::Quick).list,
+            _ => {
+                self.values(node, &Distinctions::default(), Depth::Quick)
+                    .list
+            }
         };
         let mut valid = Vec::new();
         for value in candidates {
@@ -256,13 +268,13 @@ impl WitnessSearch<'_> {
             .map(|(name, field)| (name, self.distinct(field, &[], count)))
             .min_by_key(|(_, values)| count.saturating_sub(values.len()));
         let (step, values) = match (widest, schema_cursor::undeclared(schema)) {
-            (Some((name, values)), _) => (Descent::Field(name), values),
-            (None, Some(values)) => (Descent::Value, self.distinct(values, &[], count)),
+            (Some((name, values)), _) => (Step::Field(name.as_str()), values),
+            (None, Some(values)) => (Step::Value, self.distinct(values, &[], count)),
             (None, None) => return Vec::new(),
         };
         let around = |value| {
-            let focus = Focus::pinned(value).under(step);
-            self.values(Subschema::inner(schema), &focus, Depth::Quick)
+            let distinctions = Distinctions::pinned(value).under(step);
+            self.values(Subschema::inner(schema), &distinctions, Depth::Quick)
                 .list
                 .into_iter()
                 .next()

@@ -1,18 +1,17 @@
 //! The distinctions that some constraints draw between values.
 //!
 //! They split the values of a schema into classes whose members the constraints cannot tell apart, so that one member
-//! can stand for each. Where that is not so, the focus is `opaque`, and only gives hints.
+//! can stand for each. Where that is not so, the distinctions is `opaque`, and only gives hints.
 
 use std::collections::BTreeMap;
 
-use super::schema_cursor::Descent;
-use crate::apiserver::{Format, Hop};
-use crate::crd::{Additional, Range, Schema, Type};
+use crate::apiserver::Format;
+use crate::crd::{Additional, Range, Schema, Step, Type};
 use crate::yaml::{self, Json};
 
 /// What some constraints look at in a value, and so which values they can tell apart.
 #[derive(Debug, Clone, Default)]
-pub struct Focus {
+pub struct Distinctions {
     /// What the value is compared with.
     pub constants: Vec<Json>,
     /// What it may have to be a multiple of.
@@ -24,11 +23,11 @@ pub struct Focus {
     pub guesses: Vec<String>,
     /// Whether a CEL rule reads the value, which it cannot do with every valid one.
     pub read_by_rule: bool,
-    pub fields: BTreeMap<String, Focus>,
+    pub fields: BTreeMap<String, Distinctions>,
     /// For the items of a list, or the keys of a map.
-    pub items: Option<Box<Focus>>,
+    pub items: Option<Box<Distinctions>>,
     /// For the values of a map.
-    pub values: Option<Box<Focus>>,
+    pub values: Option<Box<Distinctions>>,
     /// How many constraints speak of all items or of some.
     pub quantifiers: usize,
     /// Whether the constraints also tell values apart in ways that are not listed here.
@@ -56,7 +55,7 @@ fn join<T: PartialEq>(known: &mut Vec<T>, more: impl IntoIterator<Item = T>) {
     }
 }
 
-impl Focus {
+impl Distinctions {
     pub fn opaque() -> Self {
         Self {
             opaque: true,
@@ -79,31 +78,31 @@ impl Focus {
         }
     }
 
-    /// This focus as its parent sees it.
-    pub fn under(mut self, step: Descent) -> Self {
+    /// This distinctions as its parent sees it.
+    pub fn under(mut self, step: Step<&str>) -> Self {
         self.presence = self.presence.max(Presence::Present);
         match step {
-            Descent::Field(name) => Self {
+            Step::Field(name) => Self {
                 fields: [(name.to_owned(), self)].into(),
                 ..Self::default()
             },
-            Descent::Item => Self {
+            Step::Item => Self {
                 items: Some(Box::new(self)),
                 quantifiers: 1,
                 ..Self::default()
             },
-            Descent::Value => Self {
+            Step::Value => Self {
                 values: Some(Box::new(self)),
                 ..Self::default()
             },
         }
     }
 
-    pub fn at(&mut self, route: &[Hop]) -> &mut Self {
-        route.iter().fold(self, |focus, hop| match hop {
-            Hop::Field(name) => focus.fields.entry(name.clone()).or_default(),
-            Hop::Item => focus.items.get_or_insert_default(),
-            Hop::Value => focus.values.get_or_insert_default(),
+    pub fn at(&mut self, route: &[Step]) -> &mut Self {
+        route.iter().fold(self, |distinctions, step| match step {
+            Step::Field(name) => distinctions.fields.entry(name.clone()).or_default(),
+            Step::Item => distinctions.items.get_or_insert_default(),
+            Step::Value => distinctions.values.get_or_insert_default(),
         })
     }
 
@@ -114,7 +113,7 @@ impl Focus {
             .chain(self.values.as_deref())
     }
 
-    /// Changes this focus and every one below it.
+    /// Changes this distinctions and every one below it.
     pub fn each(&mut self, change: &impl Fn(&mut Self)) {
         change(self);
         let children = self
@@ -156,23 +155,23 @@ impl Focus {
     }
 
     /// Whether the constraints look at the value that some steps lead to.
-    pub fn reads(&self, steps: &[Descent]) -> bool {
+    pub fn reads(&self, steps: &[Step<&str>]) -> bool {
         let Some((step, rest)) = steps.split_first() else {
             return true;
         };
         let named = match step {
-            Descent::Field(name) => self.fields.get(*name),
-            Descent::Item => self.items.as_deref(),
-            Descent::Value => return self.reaches(*step) || !self.fields.is_empty(),
+            Step::Field(name) => self.fields.get(*name),
+            Step::Item => self.items.as_deref(),
+            Step::Value => return self.reaches(*step) || !self.fields.is_empty(),
         };
         self.opaque || named.is_some_and(|inner| inner.reads(rest))
     }
 
     /// Whether the constraints look at what is one step down.
-    pub fn reaches(&self, step: Descent) -> bool {
+    pub fn reaches(&self, step: Step<&str>) -> bool {
         let anywhere =
             self.opaque || self.items.is_some() || self.values.is_some() || !self.sizes.is_empty();
-        anywhere || matches!(step, Descent::Field(name) if self.fields.contains_key(name))
+        anywhere || matches!(step, Step::Field(name) if self.fields.contains_key(name))
     }
 
     /// Whether the constraints of both look at one field.
@@ -181,7 +180,7 @@ impl Focus {
             || self
                 .fields
                 .keys()
-                .any(|name| other.reaches(Descent::Field(name)))
+                .any(|name| other.reaches(Step::Field(name)))
     }
 
     pub fn merge(&mut self, other: Self) {
@@ -212,9 +211,9 @@ impl Focus {
         join(&mut self.sizes, usize::try_from(size).ok());
     }
 
-    /// The focus of one keyword of `schema`.
+    /// The distinctions of one keyword of `schema`.
     pub fn of_keyword(schema: &Schema, keyword: &str) -> Self {
-        let mut focus = Self::default();
+        let mut distinctions = Self::default();
         let mut sizes = |range: Range| {
             let limit = if keyword.starts_with("min") {
                 range.min
@@ -222,31 +221,37 @@ impl Focus {
                 range.max
             };
             if let Some(limit) = limit {
-                focus.compare_size(limit);
+                distinctions.compare_size(limit);
             }
         };
         match keyword {
             "minLength" | "maxLength" => sizes(schema.length),
             "minItems" | "maxItems" => sizes(schema.item_count),
             "minProperties" | "maxProperties" => sizes(schema.property_count),
-            "minimum" => focus.constants.extend(schema.minimum.map(yaml::number)),
-            "maximum" => focus.constants.extend(schema.maximum.map(yaml::number)),
-            "multipleOf" => focus.steps.extend(schema.multiple_of),
-            "pattern" => focus.patterns.extend(schema.pattern.clone()),
+            "minimum" => distinctions
+                .constants
+                .extend(schema.minimum.map(yaml::number)),
+            "maximum" => distinctions
+                .constants
+                .extend(schema.maximum.map(yaml::number)),
+            "multipleOf" => distinctions.steps.extend(schema.multiple_of),
+            "pattern" => distinctions.patterns.extend(schema.pattern.clone()),
             "enum" => {
-                focus.constants.clone_from(&schema.allowed);
-                focus.opaque = schema
+                distinctions.constants.clone_from(&schema.allowed);
+                distinctions.opaque = schema
                     .allowed
                     .iter()
                     .any(|member| member.is_array() || member.is_object());
             }
             "format" => {
                 if let Some(format) = schema.format.as_deref().and_then(Format::named) {
-                    focus.patterns.extend(format.pattern().map(str::to_owned));
-                    focus
+                    distinctions
+                        .patterns
+                        .extend(format.pattern().map(str::to_owned));
+                    distinctions
                         .constants
                         .extend(format.samples().iter().map(|sample| Json::from(*sample)));
-                    focus.opaque = format.pattern().is_none();
+                    distinctions.opaque = format.pattern().is_none();
                 }
             }
             "allOf" => return Self::of_branches(&schema.all_of),
@@ -255,7 +260,7 @@ impl Focus {
             "not" => return Self::of_branches(schema.not.as_deref()),
             _ => {}
         }
-        focus
+        distinctions
     }
 
     pub fn of_junctors(schema: &Schema) -> Self {
@@ -263,11 +268,11 @@ impl Focus {
     }
 
     fn of_branches<'a>(branches: impl IntoIterator<Item = &'a Schema>) -> Self {
-        let mut focus = Self::default();
+        let mut distinctions = Self::default();
         for branch in branches {
-            focus.merge(Self::of_branch(branch));
+            distinctions.merge(Self::of_branch(branch));
         }
-        focus
+        distinctions
     }
 
     fn of_branch(branch: &Schema) -> Self {
@@ -276,25 +281,25 @@ impl Focus {
             "minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties", "minimum", "maximum",
             "multipleOf", "pattern", "enum", "format",
         ];
-        let mut focus = Self::of_junctors(branch);
+        let mut distinctions = Self::of_junctors(branch);
         for keyword in KEYWORDS {
-            focus.merge(Self::of_keyword(branch, keyword));
+            distinctions.merge(Self::of_keyword(branch, keyword));
         }
         for name in &branch.required {
-            focus.fields.entry(name.clone()).or_default();
+            distinctions.fields.entry(name.clone()).or_default();
         }
         for (name, child) in &branch.properties {
-            focus
+            distinctions
                 .fields
                 .entry(name.clone())
                 .or_default()
                 .merge(Self::of_branch(child));
         }
         if let Some(items) = &branch.items {
-            focus.quantifiers += 1;
-            focus.at(&[Hop::Item]).merge(Self::of_branch(items));
+            distinctions.quantifiers += 1;
+            distinctions.at(&[Step::Item]).merge(Self::of_branch(items));
         }
-        focus.opaque |= branch.additional != Additional::Absent;
-        focus
+        distinctions.opaque |= branch.additional != Additional::Absent;
+        distinctions
     }
 }

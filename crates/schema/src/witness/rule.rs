@@ -1,13 +1,13 @@
 //! The distinctions that a CEL rule draws.
 
 use super::guesses;
-use super::partition::Focus;
-use crate::apiserver::Hop;
-use crate::apiserver::cel::{self, Expr, Loop, LoopKind, unescape};
+use super::partition::Distinctions;
+use crate::cel::{self, Expr, Loop, LoopKind, unescape};
+use crate::crd::Step;
 use crate::yaml::{self, Json};
 
 /// The way from `self` to a value, if it is a plain one.
-type Route = Option<Vec<Hop>>;
+type Route = Option<Vec<Step>>;
 
 fn call(expr: &Expr) -> Option<(&str, &[Expr])> {
     match expr {
@@ -35,28 +35,28 @@ fn route(expr: &Expr, scope: &[Route]) -> Route {
         (_, Some(("_[_]", [parent, Expr::Text(key)]))) => (parent, key.clone()),
         _ => return None,
     };
-    Some([route(parent, scope)?, vec![Hop::Field(name)]].concat())
+    Some([route(parent, scope)?, vec![Step::Field(name)]].concat())
 }
 
 /// As [`route`], but also through optionals and computed indexes.
 fn loose_route(expr: &Expr, scope: &[Route]) -> Route {
-    let (parent, hop) = match (expr, call(expr)) {
-        (Expr::Field(parent, name), _) => (&**parent, Hop::Field(unescape(name))),
-        (_, Some(("_?._", [parent, Expr::Text(name)]))) => (parent, Hop::Field(unescape(name))),
+    let (parent, step) = match (expr, call(expr)) {
+        (Expr::Field(parent, name), _) => (&**parent, Step::Field(unescape(name))),
+        (_, Some(("_?._", [parent, Expr::Text(name)]))) => (parent, Step::Field(unescape(name))),
         (_, Some(("_[_]" | "_[?_]", [parent, Expr::Text(key)]))) => {
-            (parent, Hop::Field(key.clone()))
+            (parent, Step::Field(key.clone()))
         }
-        (_, Some(("_[_]" | "_[?_]", [parent, Expr::Int(_)]))) => (parent, Hop::Item),
-        (_, Some(("_[_]" | "_[?_]", [parent, _]))) => (parent, Hop::Value),
+        (_, Some(("_[_]" | "_[?_]", [parent, Expr::Int(_)]))) => (parent, Step::Item),
+        (_, Some(("_[_]" | "_[?_]", [parent, _]))) => (parent, Step::Value),
         (_, Some(("value", [optional]))) => return loose_route(optional, scope),
         _ => return route(expr, scope),
     };
-    Some([loose_route(parent, scope)?, vec![hop]].concat())
+    Some([loose_route(parent, scope)?, vec![step]].concat())
 }
 
 /// The scope inside a loop. The second of two variables is the item or the map's value.
 fn inside(scope: &[Route], range: Route, variables: usize) -> Vec<Route> {
-    let item = range.map(|range| [range, vec![Hop::Item]].concat());
+    let item = range.map(|range| [range, vec![Step::Item]].concat());
     [scope, &vec![None; variables.saturating_sub(1)], &[item]].concat()
 }
 
@@ -91,15 +91,15 @@ fn format_patterns(format: &Expr) -> Option<Vec<String>> {
     }
 }
 
-impl Focus {
+impl Distinctions {
     pub fn of_rule(rule: &str) -> Self {
-        let mut focus = Self::default();
+        let mut distinctions = Self::default();
         match cel::get(rule).tree() {
-            Some(tree) => focus.test(tree, &[]),
-            None => focus.opaque = true,
+            Some(tree) => distinctions.test(tree, &[]),
+            None => distinctions.opaque = true,
         }
-        focus.each(&|place| place.read_by_rule = true);
-        focus
+        distinctions.each(&|place| place.read_by_rule = true);
+        distinctions
     }
 
     fn test(&mut self, expr: &Expr, scope: &[Route]) {
@@ -122,7 +122,7 @@ impl Focus {
             (Expr::Bool(_), _) => {}
             (Expr::Has(parent, name), _) => {
                 self.at(&route(parent, scope)?)
-                    .at(&[Hop::Field(unescape(name))]);
+                    .at(&[Step::Field(unescape(name))]);
             }
             (Expr::Loop(shape, range, parts), _) => self.quantifier(*shape, range, parts, scope)?,
             (_, Some(("_&&_" | "_||_" | "!_" | "_?_:_", parts))) => {
@@ -156,7 +156,7 @@ impl Focus {
                 let member = constant(member)?;
                 let list = self.at(&route(list, scope)?);
                 list.quantifiers += 1;
-                list.at(&[Hop::Item]).constants.push(member);
+                list.at(&[Step::Item]).constants.push(member);
             }
             (
                 _,
@@ -201,7 +201,7 @@ impl Focus {
             return None;
         }
         self.at(&list).quantifiers += 1;
-        self.at(&list).at(&[Hop::Item]);
+        self.at(&list).at(&[Step::Item]);
         parts
             .iter()
             .for_each(|part| self.test(part, &inside(scope, Some(list.clone()), 1)));
@@ -224,7 +224,7 @@ impl Focus {
         &mut self,
         expr: &Expr,
         scope: &[Route],
-        places: &mut Vec<Vec<Hop>>,
+        places: &mut Vec<Vec<Step>>,
         hints: &mut Self,
     ) {
         if let Some(place) = loose_route(expr, scope) {
@@ -232,7 +232,7 @@ impl Focus {
             let indexed = route(expr, scope).is_none();
             let picked = place
                 .iter()
-                .rposition(|hop| indexed && !matches!(hop, Hop::Field(_)));
+                .rposition(|step| indexed && !matches!(step, Step::Field(_)));
             places.extend(picked.map(|end| place.iter().take(end).cloned().collect()));
             if let Some((_, [_, index])) = call(expr) {
                 self.guess(index, scope, places, hints);
@@ -242,7 +242,7 @@ impl Focus {
         match expr {
             Expr::Has(parent, name) => match loose_route(parent, scope) {
                 Some(place) if route(parent, scope).is_some() => {
-                    self.at(&place).at(&[Hop::Field(unescape(name))]);
+                    self.at(&place).at(&[Step::Field(unescape(name))]);
                 }
                 _ => self.guess(
                     &Expr::Field(parent.clone(), name.clone()),

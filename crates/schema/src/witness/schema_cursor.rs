@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-use crate::crd::{Additional, Crd, Range, Schema, Type};
+use crate::crd::{Additional, Crd, Range, Schema, SchemaPath, Step, Type};
 
 const NAME_PATTERN: &str = r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$";
 /// A `generateName` from which the server can make a name.
@@ -26,22 +26,12 @@ pub static EMPTIED: LazyLock<Schema> = LazyLock::new(|| Schema {
     ..Schema::default()
 });
 
-/// One step down in an object.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Descent<'a> {
-    Field(&'a str),
-    /// An item of a list.
-    Item,
-    /// A field under a name that neither schema declares.
-    Value,
-}
-
 /// A place in an object, with its schema in each CRD and the way back to the root.
 #[derive(Clone, Copy)]
 pub struct Cursor<'a> {
     pub old: &'a Schema,
     pub new: &'a Schema,
-    pub parent: Option<(&'a Cursor<'a>, Descent<'a>)>,
+    pub parent: Option<(&'a Cursor<'a>, Step<&'a str>)>,
 }
 
 impl<'a> Cursor<'a> {
@@ -53,7 +43,7 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    pub fn child(&'a self, step: Descent<'a>, old: &'a Schema, new: &'a Schema) -> Self {
+    pub fn child(&'a self, step: Step<&'a str>, old: &'a Schema, new: &'a Schema) -> Self {
         Self {
             old,
             new,
@@ -66,24 +56,19 @@ impl<'a> Cursor<'a> {
     }
 
     /// Each parent with the step down from it, nearest first.
-    pub fn ancestors(&self) -> impl Iterator<Item = (&'a Cursor<'a>, Descent<'a>)> + use<'a> {
+    pub fn ancestors(&self) -> impl Iterator<Item = (&'a Cursor<'a>, Step<&'a str>)> + use<'a> {
         std::iter::successors(self.parent, |(place, _)| place.parent)
     }
 
     /// The steps from the root.
-    pub fn steps(&self) -> Vec<Descent<'a>> {
+    pub fn steps(&self) -> Vec<Step<&'a str>> {
         let mut steps: Vec<_> = self.ancestors().map(|(_, step)| step).collect();
         steps.reverse();
         steps
     }
 
-    pub fn path(&self) -> String {
-        let parts = self.steps().into_iter().flat_map(|step| match step {
-            Descent::Field(name) => [".", name],
-            Descent::Item => ["[]", ""],
-            Descent::Value => [".*", ""],
-        });
-        parts.collect()
+    pub fn path(&self) -> SchemaPath {
+        SchemaPath(self.steps().into_iter().map(Step::owned).collect())
     }
 }
 
@@ -245,10 +230,10 @@ pub fn with_inherited_preserving(schema: &Schema) -> Option<Schema> {
 }
 
 /// The schema one step down, or `None` if nothing is kept there.
-pub fn below<'a>(schema: &'a Schema, step: Descent) -> Option<&'a Schema> {
+pub fn below<'a>(schema: &'a Schema, step: Step<&str>) -> Option<&'a Schema> {
     match step {
-        Descent::Field(name) => schema.property(name).or(undeclared(schema)),
-        Descent::Item => Some(items(schema)),
-        Descent::Value => undeclared(schema),
+        Step::Field(name) => schema.property(name).or(undeclared(schema)),
+        Step::Item => Some(items(schema)),
+        Step::Value => undeclared(schema),
     }
 }

@@ -1,17 +1,18 @@
-//! Values of the old schema, one for each class that a focus tells apart.
+//! Values of the old schema, one for each class that a distinctions tells apart.
 
 use std::borrow::Cow;
 
 use super::candidates::{Candidates, Depth, Subschema};
-use super::partition::{Focus, Presence};
+use super::partition::{Distinctions, Presence};
 use super::schema_cursor::{self, holds};
 use super::search::{WhichCrd, WitnessSearch};
 use super::{numbers, strings};
-use crate::apiserver::{self, Admission, Cause, Fault, Format, cel};
+use crate::apiserver::{self, Admission, Cause, Fault, Format};
+use crate::cel;
 use crate::crd::{Schema, Type};
 use crate::yaml::Json;
 
-/// The old rules of an object are taken into a focus until it has this many fields.
+/// The old rules of an object are taken into a distinctions until it has this many fields.
 const MOST_FIELDS: usize = 10;
 
 /// The old constraints that are true or false for whole classes.
@@ -34,7 +35,9 @@ impl WitnessSearch<'_> {
         {
             return text;
         }
-        let plain = self.values(node, &Focus::default(), Depth::Quick).list;
+        let plain = self
+            .values(node, &Distinctions::default(), Depth::Quick)
+            .list;
         let default = node.schema.default.as_deref();
         if let Some(valid) = plain
             .iter()
@@ -43,27 +46,34 @@ impl WitnessSearch<'_> {
         {
             return valid.clone();
         }
-        let guessed = self.values(node, &Focus::opaque(), Depth::Thorough).list;
+        let guessed = self
+            .values(node, &Distinctions::opaque(), Depth::Thorough)
+            .list;
         let valid = guessed.into_iter().find(|value| self.keeps(node, value));
         valid.or(plain.into_iter().next()).unwrap_or_default()
     }
 
     /// One value for each class, without those that the old schema is known to forbid. Valid ones come first.
-    pub(super) fn values(&self, node: Subschema, focus: &Focus, depth: Depth) -> Candidates {
-        if let Some(value) = &focus.pinned {
+    pub(super) fn values(
+        &self,
+        node: Subschema,
+        distinctions: &Distinctions,
+        depth: Depth,
+    ) -> Candidates {
+        if let Some(value) = &distinctions.pinned {
             return Candidates::all(vec![value.clone()]);
         }
         if self.budget.is_spent() {
             return Candidates::of_classes(Vec::new(), false);
         }
         let schema = node.schema;
-        let mut focus = focus.clone();
-        let decisive = absorb(schema, &mut focus, depth);
+        let mut distinctions = distinctions.clone();
+        let decisive = absorb(schema, &mut distinctions, depth);
         let Candidates {
             list,
             mut complete,
             singletons,
-        } = self.of_every_type(node, &focus, depth);
+        } = self.of_every_type(node, &distinctions, depth);
         let mut valid = Vec::new();
         let mut doubtful = Vec::new();
         for value in list {
@@ -76,10 +86,11 @@ impl WitnessSearch<'_> {
                 valid.push(value);
                 continue;
             }
-            let is_whole_class =
-                singletons || value == "" || value.is_string() && focus.constants.contains(&value);
+            let is_whole_class = singletons
+                || value == ""
+                || value.is_string() && distinctions.constants.contains(&value);
             let rules_out = |fault: &Fault| {
-                fault.sure && (is_whole_class || decisive.covers(fault, node, &focus))
+                fault.sure && (is_whole_class || decisive.covers(fault, node, &distinctions))
             };
             let rejects =
                 |branch| apiserver::check(branch, &write.stored, self.kube) == Admission::Rejected;
@@ -88,7 +99,7 @@ impl WitnessSearch<'_> {
             {
                 continue;
             }
-            match self.repair(node, &value, &focus) {
+            match self.repair(node, &value, &distinctions) {
                 Some(repaired) => valid.push(repaired),
                 None => doubtful.push(value),
             }
@@ -102,19 +113,24 @@ impl WitnessSearch<'_> {
     }
 
     /// One value for each class, valid or not.
-    fn of_every_type(&self, node: Subschema, focus: &Focus, depth: Depth) -> Candidates {
+    fn of_every_type(
+        &self,
+        node: Subschema,
+        distinctions: &Distinctions,
+        depth: Depth,
+    ) -> Candidates {
         let schema = node.schema;
-        let container = focus.container();
+        let container = distinctions.container();
         let may_be = |kind| holds(schema, kind) && container.is_none_or(|only| only == kind);
         let mut values = Candidates::all(Vec::new());
         if may_be(Type::String) {
-            values.extend(strings::of_each_class(schema, focus, self.budget));
+            values.extend(strings::of_each_class(schema, distinctions, self.budget));
         }
         if may_be(Type::Integer) {
-            values.extend(numbers::integers(schema, focus));
+            values.extend(numbers::integers(schema, distinctions));
         }
         if may_be(Type::Number) {
-            values.extend(numbers::fractions(schema, focus));
+            values.extend(numbers::fractions(schema, distinctions));
         }
         if may_be(Type::Boolean) {
             values.list.extend([true, false].map(Json::from));
@@ -125,10 +141,10 @@ impl WitnessSearch<'_> {
             .filter(|it| it.is_array() || it.is_object());
         values.list.extend(members.cloned());
         if schema.allowed.is_empty() && may_be(Type::Object) {
-            values.extend(self.objects(node, focus, depth));
+            values.extend(self.objects(node, distinctions, depth));
         }
         if schema.allowed.is_empty() && may_be(Type::Array) {
-            values.extend(self.lists(schema, focus, depth));
+            values.extend(self.lists(schema, distinctions, depth));
         }
         if schema.nullable && container.is_none() {
             values.list.push(Json::Null);
@@ -137,26 +153,29 @@ impl WitnessSearch<'_> {
     }
 }
 
-/// Adds to `focus` what the old junctors and rules tell apart, where they look at the same values.
-fn absorb<'a>(schema: &'a Schema, focus: &mut Focus, depth: Depth) -> Decisive<'a> {
+/// Adds to `distinctions` what the old junctors and rules tell apart, where they look at the same values.
+fn absorb<'a>(schema: &'a Schema, distinctions: &mut Distinctions, depth: Depth) -> Decisive<'a> {
     let mut decisive = Decisive::default();
     if depth == Depth::Quick && matches!(schema.kind, Some(Type::Object | Type::Array)) {
         return decisive;
     }
     let rules = schema.validations.iter().map(|it| it.rule.as_str());
     let mut waiting: Vec<_> = rules
-        .map(|rule| (Some(rule), Focus::of_rule(rule)))
+        .map(|rule| (Some(rule), Distinctions::of_rule(rule)))
         .collect();
-    waiting.insert(0, (None, Focus::of_junctors(schema)));
-    let fits = |focus: &Focus, other: &Focus| {
+    waiting.insert(0, (None, Distinctions::of_junctors(schema)));
+    let fits = |distinctions: &Distinctions, other: &Distinctions| {
         let more = other
             .fields
             .keys()
-            .filter(|name| !focus.fields.contains_key(*name))
+            .filter(|name| !distinctions.fields.contains_key(*name))
             .count();
-        focus.overlaps(other) && focus.fields.len() + more <= MOST_FIELDS
+        distinctions.overlaps(other) && distinctions.fields.len() + more <= MOST_FIELDS
     };
-    while let Some(index) = waiting.iter().position(|(_, other)| fits(focus, other)) {
+    while let Some(index) = waiting
+        .iter()
+        .position(|(_, other)| fits(distinctions, other))
+    {
         let (rule, mut other) = waiting.remove(index);
         match rule {
             _ if !other.is_exact_for(schema) => {
@@ -169,17 +188,17 @@ fn absorb<'a>(schema: &'a Schema, focus: &mut Focus, depth: Depth) -> Decisive<'
             Some(rule) if cel::get(rule).is_transition() => {}
             Some(rule) => decisive.rules.push(rule),
         }
-        focus.merge(other);
+        distinctions.merge(other);
     }
     decisive
 }
 
 /// Whether an object cannot reach its `minProperties` without the fields that have to be absent.
-fn has_too_few_fields(node: Subschema, focus: &Focus) -> bool {
+fn has_too_few_fields(node: Subschema, distinctions: &Distinctions) -> bool {
     let schema = node.schema;
     let may_have = |(name, field): &&(String, Schema)| {
         field.default.is_some()
-            || focus
+            || distinctions
                 .fields
                 .get(name)
                 .is_none_or(|it| it.presence != Presence::Absent)
@@ -196,18 +215,18 @@ fn has_too_few_fields(node: Subschema, focus: &Focus) -> bool {
 
 impl Decisive<'_> {
     /// Whether every value in the class of the one at fault has that fault.
-    fn covers(&self, fault: &Fault, node: Subschema, focus: &Focus) -> bool {
+    fn covers(&self, fault: &Fault, node: Subschema, distinctions: &Distinctions) -> bool {
         let schema = node.schema;
         fault.path.0.is_empty()
             && match &fault.cause {
                 Cause::Rule(rule) | Cause::RuleError(rule) => self.rules.contains(&rule.as_str()),
-                Cause::Required(name) => focus.fields.contains_key(name),
+                Cause::Required(name) => distinctions.fields.contains_key(name),
                 Cause::Keyword("anyOf" | "oneOf" | "not") => self.junctors,
                 // A keyword may also come from a branch of `allOf`.
                 Cause::Keyword(_) if !self.junctors && !schema.all_of.is_empty() => false,
-                Cause::Keyword("minProperties") if has_too_few_fields(node, focus) => true,
+                Cause::Keyword("minProperties") if has_too_few_fields(node, distinctions) => true,
                 Cause::Keyword("minProperties" | "maxProperties") => {
-                    !focus.sizes.is_empty() && focus.fields.is_empty()
+                    !distinctions.sizes.is_empty() && distinctions.fields.is_empty()
                 }
                 Cause::Keyword("format") => {
                     schema

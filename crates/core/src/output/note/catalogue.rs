@@ -7,7 +7,6 @@ use crate::escape::markdown_code as code;
 use crate::judge::Comparison;
 use crate::report::Change;
 use crate::schema::crd::{Crd, Schema};
-use crate::schema::diff::{embedded_type, schema_at};
 
 #[derive(Default)]
 pub struct Catalogue<'a> {
@@ -92,13 +91,9 @@ impl CrdSchemas<'_> {
     pub fn after(&self, change: &Change) -> Option<&Schema> {
         schema_of(self.new.as_ref()?, change)
     }
-
-    pub fn embedded_type(&self, change: &Change) -> Option<&'static str> {
-        embedded_type(change, self.old.as_ref()?, self.new.as_ref()?)
-    }
 }
 
 fn schema_of<'a>(crd: &'a Crd, change: &Change) -> Option<&'a Schema> {
     let version = crd.version(change.version.as_deref()?)?;
-    schema_at(&version.schema, change.path.as_deref()?)
+    change.details.path.as_ref()?.get(&version.schema)
 }

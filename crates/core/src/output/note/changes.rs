@@ -156,13 +156,8 @@ impl ChangeList<'_> {
     }
 
     fn add_embedded(&mut self, impact: Impact, edits: &[&SharedEdit]) {
-        let mut changes = Vec::from_iter(edits.iter().flat_map(|edit| &edit.changes));
-        changes.sort_by_key(|change| &change.crd);
-        let mut types = BTreeSet::new();
-        for of_crd in changes.chunk_by(|a, b| a.crd == b.crd) {
-            let schemas = self.crds.schemas(&of_crd[0].crd);
-            types.extend(of_crd.iter().filter_map(|it| schemas.embedded_type(it)));
-        }
+        let changes = edits.iter().flat_map(|edit| &edit.changes);
+        let types: BTreeSet<_> = changes.filter_map(|it| it.details.embedded_type).collect();
         let mut line = format!(
             "The types that come from Kubernetes ({}) are updated in {}.",
             Vec::from_iter(types).join(", "),

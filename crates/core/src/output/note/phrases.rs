@@ -7,7 +7,7 @@ use regex::Regex;
 use super::blocks::text;
 use super::catalogue::CrdSchemas;
 use crate::escape::markdown_code as code;
-use crate::report::{Change, Impact};
+use crate::report::{Change, Impact, Quoting};
 use crate::rules::Rule;
 use crate::schema::crd::{ListType, Schema};
 use crate::words::all_of;
@@ -129,7 +129,7 @@ pub fn names_version(rule: Rule) -> bool {
 
 /// The change's own message, unless a long value was cut to fit it.
 fn uncut(change: &Change) -> String {
-    if change.message.contains("...") {
+    if change.details.quoting == Quoting::Cut {
         format!(
             "changed from {} to {}",
             value(&change.old),
@@ -233,30 +233,22 @@ fn allowed_values(change: &Change) -> String {
 
 /// An exclusive bound is left to the change's own message.
 fn bound(change: &Change) -> Option<String> {
-    if change.message.contains("clusive") {
-        return None;
-    }
     let limit = change.new.as_f64()?;
-    let keyword = change.message.split(' ').next()?;
-    let (side, measure) = keyword.split_at_checked(3)?;
-    let unit = match measure {
-        "Length" => " characters long",
-        "Items" | "Properties" => " entries",
-        _ => "",
+    let keyword = change.details.key.as_deref()?;
+    let (verb, unit) = match keyword {
+        "minimum" | "maximum" => ("be", ""),
+        "minLength" | "maxLength" => ("be", " characters long"),
+        "minItems" | "maxItems" | "minProperties" | "maxProperties" => ("have", " entries"),
+        _ => return None,
     };
-    let verb = if unit == " entries" { "have" } else { "be" };
     let is_tighter = change.rule == Rule::BoundTightened;
-    Some(match side {
-        "min" if is_tighter && keyword == "minimum" && limit == 0.0 => {
-            "may no longer be negative".into()
-        }
-        "min" if is_tighter && keyword != "minimum" && limit == 1.0 => {
-            "may no longer be empty".into()
-        }
-        "min" if is_tighter => format!("must now {verb} at least {}{unit}", change.new),
-        "min" => format!("now need only {verb} {}{unit} or more", change.new),
-        _ if is_tighter => format!("may now {verb} at most {}{unit}", change.new),
-        _ => format!("may now {verb} up to {}{unit}", change.new),
+    Some(match (keyword.starts_with("min"), is_tighter) {
+        (true, true) if keyword == "minimum" && limit == 0.0 => "may no longer be negative".into(),
+        (true, true) if keyword != "minimum" && limit == 1.0 => "may no longer be empty".into(),
+        (true, true) => format!("must now {verb} at least {}{unit}", change.new),
+        (true, false) => format!("now need only {verb} {}{unit} or more", change.new),
+        (false, true) => format!("may now {verb} at most {}{unit}", change.new),
+        (false, false) => format!("may now {verb} up to {}{unit}", change.new),
     })
 }
 

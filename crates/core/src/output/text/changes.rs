@@ -7,7 +7,7 @@ use crate::output::fold::{self, Group};
 use crate::output::paint::{FAINT, STRONG};
 use crate::output::{json, relevance, sentences};
 use crate::report::excerpt::Excerpt;
-use crate::report::{Change, ChartReport, Impact, Purpose};
+use crate::report::{Change, ChartReport, Impact, Purpose, Quoting};
 use crate::words::location;
 
 /// How many are shown, unless the user asks for all.
@@ -79,7 +79,7 @@ fn source<'a>(chart: &'a ChartReport, change: &Change) -> Option<&'a Excerpt> {
     if change.impact != Impact::Breaking || change.ignored.is_some() {
         return None;
     }
-    chart.excerpts.get(change.spot.as_deref()?)
+    chart.excerpts.get(change.details.location.as_ref()?)
 }
 
 fn change(page: &mut Page, group: &Group<Change>, source: Option<&Excerpt>) {
@@ -112,7 +112,7 @@ fn change(page: &mut Page, group: &Group<Change>, source: Option<&Excerpt>) {
         page.field("also", &elsewhere);
     }
     if let (Some(old), Some(new)) = (change.old.as_str(), change.new.as_str())
-        && !(change.message.contains(old) && change.message.contains(new))
+        && change.details.quoting != Quoting::Whole
         && let Some(diff) = word_diff::line(old, new, page.look)
     {
         page.lines(&format!("  {} {diff}", page.look.paint(STRONG, "diff:")));

@@ -15,8 +15,15 @@ pub fn write(page: &mut Page, chart: &ChartReport, groups: &[Group<Finding>]) {
     // Several errors may point at one line, as they do at the version in `Chart.yaml`.
     let mut shown = HashSet::new();
     for group in groups {
-        let spot = group.first.spot().filter(|spot| shown.insert(spot.clone()));
-        findings(page, group, spot.and_then(|spot| chart.excerpts.get(&spot)));
+        let location = group
+            .first
+            .key_location()
+            .filter(|location| shown.insert(location.clone()));
+        findings(
+            page,
+            group,
+            location.and_then(|location| chart.excerpts.get(&location)),
+        );
         // Other commands do not read the configuration's ignores. An object that is hurt is for mending, not for accepting.
         if matches!(chart.purpose, Purpose::Policy | Purpose::Review)
             && group.first.rule != Rule::ObjectsHurt

@@ -3,7 +3,7 @@
 use regex_syntax::hir::ClassUnicode;
 
 use super::classes::{posix_class, ranges, span, unicode_class};
-use crate::apiserver::memo::Unreadable;
+use crate::memo::Unreadable;
 
 pub type Parsed<T> = Result<T, Unreadable>;
 

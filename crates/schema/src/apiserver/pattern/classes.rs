@@ -2,7 +2,7 @@
 
 use regex_syntax::hir::{Class, ClassUnicode, ClassUnicodeRange, HirKind};
 
-use crate::apiserver::memo::Unreadable;
+use crate::memo::Unreadable;
 
 /// A class from pairs of first and last characters.
 pub fn ranges(pairs: &[u8]) -> ClassUnicode {

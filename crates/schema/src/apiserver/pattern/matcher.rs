@@ -8,7 +8,7 @@ use regex_syntax::hir::{
 };
 
 use super::translate;
-use crate::apiserver::memo::{Memo, Unreadable};
+use crate::memo::{Memo, Unreadable};
 
 /// Memory that one automaton may take.
 pub const AUTOMATON_BYTES: usize = 16 << 20;

@@ -4,8 +4,8 @@ use regex_syntax::hir::{Class, ClassUnicode, Dot, Hir, Look, Repetition};
 
 use super::characters::{Flags, Parsed, Parser, refuse};
 use super::classes::span;
-use crate::apiserver::memo::Unreadable;
 use crate::limits::EXPRESSION_BYTES;
+use crate::memo::Unreadable;
 
 /// Go's limit on a repeat count, and on the product of nested counts.
 const MOST_REPEATS: u32 = 1000;

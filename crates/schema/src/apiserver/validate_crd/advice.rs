@@ -3,14 +3,18 @@
 use std::cmp::Reverse;
 
 use super::charge::{Charge, CostLimit, UNBOUNDED};
-use crate::apiserver::Hop;
-use crate::apiserver::compile::Bounds;
-use crate::crd::Schema;
+use crate::cel::Bounds;
+use crate::crd::{Schema, SchemaPath};
 
 /// No value in a request has more bytes, items or entries, so a larger bound means nothing.
 const LARGEST_BOUND: u64 = 3 << 20;
 const MOST_TRIED: usize = 12;
 const MOST_NAMED: usize = 3;
+
+const UNKNOWN_SIZE: &str = ": the server knows no size for one of its values, as for a result of `string()`, \
+    `format()` or `orValue()`";
+const IMPLIED_METADATA: &str = ": a bound on a field of the resource itself counts only if the schema declares all \
+    of `apiVersion`, `kind`, `metadata.name` and `metadata.generateName`";
 
 pub struct Adviser<'c, 'a> {
     charges: &'c [Charge<'a>],
@@ -21,9 +25,9 @@ pub struct Adviser<'c, 'a> {
 }
 
 /// A bound that a cost depends on.
-struct Lever<'a> {
+struct CostBound<'a> {
     node: &'a Schema,
-    path: String,
+    path: SchemaPath,
     keyword: &'static str,
     value: Option<u64>,
     /// Its value in the previous form of the CRD, if it has since been raised or removed.
@@ -46,13 +50,13 @@ impl<'c, 'a> Adviser<'c, 'a> {
 
     /// The end of a sentence about a limit that is reached or nearly so.
     pub fn advise(&self, limit: CostLimit) -> String {
-        let levers = self.levers(limit);
+        let cost_bounds = self.cost_bounds(limit);
         let mut cures = Vec::new();
-        for lever in &levers {
+        for cost_bound in &cost_bounds {
             if cures.len() < MOST_NAMED
-                && let Some(largest) = self.largest_fit(limit, &[lever.node])
+                && let Some(largest) = self.largest_fit(limit, &[cost_bound.node])
             {
-                cures.push(lever.cure(largest));
+                cures.push(cost_bound.cure(largest));
             }
         }
         if !cures.is_empty() {
@@ -63,16 +67,16 @@ impl<'c, 'a> Adviser<'c, 'a> {
             return String::new();
         }
         // No one bound is enough.
-        let missing: Vec<&Lever> = levers
+        let missing: Vec<&CostBound> = cost_bounds
             .iter()
-            .filter(|lever| lever.value.is_none())
+            .filter(|cost_bound| cost_bound.value.is_none())
             .collect();
-        for together in [missing, levers.iter().collect()] {
-            let nodes: Vec<&Schema> = together.iter().map(|lever| lever.node).collect();
+        for together in [missing, cost_bounds.iter().collect()] {
+            let nodes: Vec<&Schema> = together.iter().map(|cost_bound| cost_bound.node).collect();
             if let Some(largest) = self.largest_fit(limit, &nodes) {
                 let names = together
                     .iter()
-                    .map(|lever| format!("`{}` on {}", lever.keyword, lever.path));
+                    .map(|cost_bound| format!("`{}` on {}", cost_bound.keyword, cost_bound.path));
                 return format!(
                     ": it fits with {}, each at most {largest}",
                     Vec::from_iter(names).join(" and ")
@@ -84,10 +88,12 @@ impl<'c, 'a> Adviser<'c, 'a> {
             .into_iter()
             .flat_map(|(_, nodes)| nodes);
         if limit.spent(&costs) > UNBOUNDED {
-": the server knows no size for one of its values, as for a result of `string()`, `format()` or `orValue()`"
-} else if asked.any(|node| hops_up(self.root, node).is_none()) {
-": a bound on a field of the resource itself counts only if the schema declares all of `apiVersion`, `kind`, `metadata.name` and `metadata.generateName`"
-} else { ": no bound is enough" }.to_owned()
+            UNKNOWN_SIZE.to_owned()
+        } else if asked.any(|node| SchemaPath::between(self.root, node).is_none()) {
+            IMPLIED_METADATA.to_owned()
+        } else {
+            ": no bound is enough".to_owned()
+        }
     }
 
     /// The estimates that count towards a limit, dearest first.
@@ -101,47 +107,37 @@ impl<'c, 'a> Adviser<'c, 'a> {
     }
 
     /// Those that were raised or removed come first, then those that are missing.
-    fn levers(&self, limit: CostLimit) -> Vec<Lever<'a>> {
-        let mut levers: Vec<Lever> = Vec::new();
+    fn cost_bounds(&self, limit: CostLimit) -> Vec<CostBound<'a>> {
+        let mut cost_bounds: Vec<CostBound> = Vec::new();
         for node in self
             .estimates_of(limit)
             .into_iter()
             .flat_map(|(_, nodes)| nodes)
         {
-            if levers.len() < MOST_TRIED && !levers.iter().any(|it| std::ptr::eq(it.node, *node)) {
-                levers.extend(self.lever(node));
+            if cost_bounds.len() < MOST_TRIED
+                && !cost_bounds.iter().any(|it| std::ptr::eq(it.node, *node))
+            {
+                cost_bounds.extend(self.cost_bound(node));
             }
         }
-        levers.sort_by_key(|lever| {
+        cost_bounds.sort_by_key(|cost_bound| {
             (
-                lever.was.is_none(),
-                lever.value.is_some(),
-                Reverse(lever.value),
+                cost_bound.was.is_none(),
+                cost_bound.value.is_some(),
+                Reverse(cost_bound.value),
             )
         });
-        levers
+        cost_bounds
     }
 
     /// `None` for a field that the schema does not declare, as the name in `metadata` need not be.
-    fn lever(&self, node: &'a Schema) -> Option<Lever<'a>> {
-        let mut path = String::new();
-        let mut previous = self.previous;
-        for hop in hops_up(self.root, node)?.iter().rev() {
-            match hop {
-                Hop::Field(name) => path += &format!(".{name}"),
-                Hop::Item => path += "[]",
-                Hop::Value => path += ".*",
-            }
-            previous = previous.and_then(|schema| match hop {
-                Hop::Field(name) => schema.property(name),
-                Hop::Item => schema.items.as_deref(),
-                Hop::Value => schema.values(),
-            });
-        }
+    fn cost_bound(&self, node: &'a Schema) -> Option<CostBound<'a>> {
+        let path = SchemaPath::between(self.root, node)?;
+        let previous = self.previous.and_then(|root| path.get(root));
         let (keyword, value) = node.upper_bound();
         let was = previous.and_then(|schema| schema.upper_bound().1);
         let was = was.filter(|was| value.is_none_or(|value| value > *was));
-        Some(Lever {
+        Some(CostBound {
             node,
             path,
             keyword,
@@ -154,7 +150,7 @@ impl<'c, 'a> Adviser<'c, 'a> {
         let is_changed = |asked: &&Schema| nodes.iter().any(|node| std::ptr::eq(*node, *asked));
         let cost = |(charge, (cost, asked)): (&Charge<'a>, &(u64, Vec<&Schema>))| {
             if asked.iter().any(is_changed) {
-                charge.cost(&Bounds::supposing(nodes, bound))
+                charge.cost(&Bounds::supposing(nodes.iter().map(|node| (*node, bound))))
             } else {
                 *cost
             }
@@ -186,7 +182,7 @@ impl<'c, 'a> Adviser<'c, 'a> {
     }
 }
 
-impl Lever<'_> {
+impl CostBound<'_> {
     fn cure(&self, largest: u64) -> String {
         let Self { path, keyword, .. } = self;
         let state = match (self.value, self.was) {
@@ -199,21 +195,4 @@ impl Lever<'_> {
         };
         format!("{state}, and at most {largest} fits")
     }
-}
-
-/// The way from `root` down to `node`, last hop first.
-fn hops_up(root: &Schema, node: &Schema) -> Option<Vec<Hop>> {
-    if std::ptr::eq(root, node) {
-        return Some(Vec::new());
-    }
-    let via = |child: &Schema, hop: &dyn Fn() -> Hop| {
-        let mut hops = hops_up(child, node)?;
-        hops.push(hop());
-        Some(hops)
-    };
-    let mut fields = root.properties.iter();
-    fields
-        .find_map(|(name, child)| via(child, &|| Hop::Field(name.clone())))
-        .or_else(|| via(root.items.as_deref()?, &|| Hop::Item))
-        .or_else(|| via(root.values()?, &|| Hop::Value))
 }

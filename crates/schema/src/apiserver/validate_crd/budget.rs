@@ -5,7 +5,7 @@ use super::charge::{Charge, CostLimit, UNBOUNDED};
 use super::{Assessment, Caution, CautionKind, Shortfall};
 use crate::KubeVersion;
 use crate::apiserver::Feature;
-use crate::apiserver::compile::Bounds;
+use crate::cel::Bounds;
 use crate::crd::Version;
 
 /// From this share of a budget, a cost is worth a warning.

@@ -1,6 +1,6 @@
 //! What one expression takes from the budgets of its schema.
 
-use crate::apiserver::compile::{Bounds, Compiled, Shape, cost};
+use crate::cel::{Bounds, Compiled, Shape, cost};
 use crate::crd::Schema;
 
 /// The most that one expression may cost, over all the values that it runs for.

@@ -3,9 +3,9 @@
 use super::charge::Charge;
 use super::{Assessment, Caution, CautionKind, Shortfall, budget, field_path};
 use crate::apiserver::Feature;
-use crate::apiserver::compile::{CelType, Compiled, Shape, Variables, compile};
-use crate::apiserver::memo::Unreadable;
+use crate::cel::{CelType, Compiled, Shape, Variables, compile};
 use crate::crd::{ListType, Schema, VALIDATIONS, Validation, Version};
+use crate::memo::Unreadable;
 
 const REASONS: [&str; 4] = [
     "FieldValueInvalid",

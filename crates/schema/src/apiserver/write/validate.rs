@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::keywords::keywords;
 use super::site::{Site, key_of};
 use super::{Cause, Fault, metadata};
-use crate::apiserver::cel::{self, Outcome};
+use crate::cel::{self, Outcome};
 use crate::crd::{EMBEDDED, LIST_TYPE, ListType, Schema};
 use crate::yaml::Json;
 

@@ -1,0 +1,90 @@
+//! Functions on strings, and those that read a time from one.
+
+use regex::{Regex, RegexBuilder};
+
+use super::operators::LONGEST_RESULT;
+use crate::apiserver::pattern;
+use crate::cel::eval::stop::Stop;
+use crate::cel::eval::time::{duration, timestamp};
+use crate::cel::eval::value::CelValue::{Bool, Duration, Int, Text, Timestamp};
+use crate::cel::eval::value::{CelValue, Evaluated};
+use crate::memo::Memo;
+
+pub fn on_text<'a>(name: &str, text: &str, rest: &[CelValue<'a>]) -> Evaluated<'a> {
+    let owned = |text: &str| CelValue::text(text.to_owned());
+    let position = |byte: Option<usize>| {
+        Int(byte
+            .and_then(|byte| text.get(..byte))
+            .map_or(-1, |before| before.chars().count() as i64))
+    };
+    let slice = |start: i64, end: i64| {
+        let is_inside = 0 <= start && start <= end && end <= text.chars().count() as i64;
+        let letters = || {
+            text.chars()
+                .take(end as usize)
+                .skip(start as usize)
+                .collect::<String>()
+        };
+        is_inside
+            .then(|| CelValue::text(letters()))
+            .ok_or(Stop::Error)
+    };
+    Ok(match (name, rest) {
+        ("contains", [Text(part)]) => Bool(text.contains(&**part)),
+        ("startsWith", [Text(part)]) => Bool(text.starts_with(&**part)),
+        ("endsWith", [Text(part)]) => Bool(text.ends_with(&**part)),
+        ("matches", [Text(source)]) => {
+            Bool(pattern::get(source).matches(text).ok_or(Stop::Unknown)?)
+        }
+        ("find", [Text(source)]) => owned(occurrences(source, text)?.first().unwrap_or(&"")),
+        ("findAll", [Text(source)]) => {
+            CelValue::list(occurrences(source, text)?.into_iter().map(owned))
+        }
+        ("lowerAscii", []) => CelValue::text(text.to_ascii_lowercase()),
+        ("upperAscii", []) => CelValue::text(text.to_ascii_uppercase()),
+        ("trim", []) => owned(text.trim()),
+        ("indexOf", [Text(part)]) if !text.is_empty() => position(text.find(&**part)),
+        ("lastIndexOf", [Text(part)]) if !text.is_empty() => position(text.rfind(&**part)),
+        ("substring", [Int(start)]) => slice(*start, text.chars().count() as i64)?,
+        ("substring", [Int(start), Int(end)]) => slice(*start, *end)?,
+        ("split", [Text(by)]) if !by.is_empty() => CelValue::list(text.split(&**by).map(owned)),
+        ("split", [Text(by), Int(most @ 1..)]) if !by.is_empty() => {
+            CelValue::list(text.splitn(*most as usize, &**by).map(owned))
+        }
+        ("replace", [Text(from), Text(to)])
+            if text.len().saturating_mul(to.len()) < LONGEST_RESULT =>
+        {
+            CelValue::text(text.replace(&**from, to))
+        }
+        ("duration", []) => Duration(duration(text)?),
+        ("timestamp", []) => Timestamp(timestamp(text)?),
+        ("charAt", [Int(index)]) if *index == text.chars().count() as i64 => owned(""),
+        ("charAt", [Int(index)]) => slice(*index, index.saturating_add(1))?,
+        _ => return Err(Stop::Unknown),
+    })
+}
+
+/// Where a pattern occurs, for ASCII and the plain patterns that Go and the `regex` crate read alike.
+fn occurrences<'t>(source: &str, text: &'t str) -> Result<Vec<&'t str>, Stop> {
+    const PLAIN: &str = r"^([-\w^$.*+?()|/@:=, \[\]]|\\[.dw]|\{\d+(,\d*)?\})*$";
+    /// In bytes, about what a small compiled pattern takes.
+    const SIZE: usize = 50_000;
+    static COMPILED: Memo<Option<Regex>> = Memo::new();
+    let compiled = COMPILED.get(source, |source| {
+        let has_set_operation = source.contains("--") || source.contains("[[");
+        let is_plain = !has_set_operation && pattern::get(PLAIN).matches(source) == Some(true);
+        if !is_plain {
+            return (None, source.len());
+        }
+        (
+            RegexBuilder::new(source).size_limit(20 * SIZE).build().ok(),
+            SIZE,
+        )
+    });
+    match &*compiled {
+        Some(regex) if text.is_ascii() => {
+            Ok(regex.find_iter(text).map(|found| found.as_str()).collect())
+        }
+        _ => Err(Stop::Unknown),
+    }
+}
