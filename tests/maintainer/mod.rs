@@ -7,6 +7,7 @@ mod delivery;
 mod fix;
 mod gate;
 mod history;
+mod history_agrees;
 mod init;
 mod note_text;
 mod notes;

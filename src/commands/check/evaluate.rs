@@ -7,7 +7,7 @@ use super::sources::{self, Whereabouts};
 use crate::error::Result;
 use crate::input::chart::Chart;
 use crate::input::chart::values::Overrides;
-use crate::input::render::{self, RenderSettings, Scope};
+use crate::input::render::{self, Inputs, RenderSettings, Scope};
 use crate::input::repo::branch::Branch;
 use crate::input::repo::crd_sources::Sourcing;
 use crate::input::repo::dependencies::{self, Loader};
@@ -133,6 +133,16 @@ pub fn compare(
     })
 }
 
+/// Equal for two charts that ship the same CRDs under every profile. It is of the pair's new chart.
+pub fn crd_digest(session: &Session, pair: &ChartPair, branch: &Branch) -> Result<Vec<u8>> {
+    let chart = load(session, pair, Some(branch))?.new;
+    let mut digest = Vec::new();
+    for (_, settings) in settings_of(session, &pair.chart)? {
+        digest.extend(Inputs::of_crds(&chart, &settings)?.digest()?);
+    }
+    Ok(digest)
+}
+
 fn scope(session: &Session, pair: &ChartPair) -> Scope {
     if session.options.crds_only {
         Scope::Crds
@@ -144,7 +154,7 @@ fn scope(session: &Session, pair: &ChartPair) -> Scope {
 }
 
 /// The settings under the given values, and then under each profile, with its name.
-pub fn settings_of<'a>(
+fn settings_of<'a>(
     session: &Session,
     chart: &'a Candidate,
 ) -> Result<Vec<(Option<&'a str>, RenderSettings)>> {

@@ -15,7 +15,7 @@ mod targets;
 
 pub use candidate::{Candidate, GitHistory};
 pub use checked::CheckedChart;
-pub use evaluate::settings_of;
+pub use evaluate::crd_digest;
 pub use options::Options;
 pub use pair::ChartPair;
 pub use run::{check, run};

@@ -1,6 +1,5 @@
 //! Every past release of a chart, each judged against what had been released by then.
 
-mod fingerprint;
 mod past;
 mod releases;
 mod run;

@@ -14,10 +14,10 @@ use crate::report::ChartReport;
 use crate::version::Version;
 
 pub struct ChartPast<'a> {
-    pub session: &'a Session<'a>,
+    session: &'a Session<'a>,
     /// The chart as it is now.
-    pub chart: Candidate,
-    pub history: GitHistory,
+    chart: Candidate,
+    history: GitHistory,
     /// Set if the build adds the chart's CRDs.
     added: Option<AddedCrds>,
 }
@@ -100,7 +100,7 @@ impl<'a> ChartPast<'a> {
     }
 
     /// The source that stood for the chart's CRDs at a release, if it had none of its own then.
-    pub fn sourcing(&self, folder: &Folder) -> Result<Sourcing> {
+    fn sourcing(&self, folder: &Folder) -> Result<Sourcing> {
         let Some((added, top)) = self.added.as_ref().zip(folder.repository_root()) else {
             return Ok(Sourcing::None);
         };
@@ -113,12 +113,12 @@ impl<'a> ChartPast<'a> {
         }))
     }
 
-    pub fn compare(&self, old: Option<&TaggedRelease>, new: &TaggedRelease) -> Result<ChartReport> {
+    fn pair(&self, old: Option<&TaggedRelease>, new: &TaggedRelease) -> Result<ChartPair> {
         let target = Target {
             entry: Entry::Folder(new.release.folder.clone()),
             ..self.chart.target.clone()
         };
-        let pair = ChartPair {
+        Ok(ChartPair {
             chart: Candidate {
                 config: self.chart.config.clone(),
                 ..Candidate::open(self.session, &target)?
@@ -133,7 +133,17 @@ impl<'a> ChartPast<'a> {
             searched: None,
             history: None,
             sourcing: self.sourcing(&new.release.folder)?,
-        };
+        })
+    }
+
+    /// Equal for two releases with the same CRDs.
+    pub fn digest(&self, release: &TaggedRelease) -> Result<Vec<u8>> {
+        let pair = self.pair(None, release)?;
+        check::crd_digest(self.session, &pair, &self.history.branch)
+    }
+
+    pub fn compare(&self, old: Option<&TaggedRelease>, new: &TaggedRelease) -> Result<ChartReport> {
+        let pair = self.pair(old, new)?;
         let report =
             CheckedChart::of_past(self.session, &pair, &self.history.branch)?.into_report();
         // A chart that has moved or has been renamed is still one chart.

@@ -5,7 +5,6 @@ use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
-use super::fingerprint::Fingerprinter;
 use super::past::{ChartPast, TaggedRelease};
 use crate::commands::progress::Progress;
 use crate::error::Result;
@@ -22,7 +21,6 @@ pub fn judge(
     let is_in_span = |version: &Version| {
         from.is_none_or(|from| version >= from) && to.is_none_or(|to| version <= to)
     };
-    let fingerprinter = Fingerprinter::new(past)?;
     let (all, broken) = past.releases()?;
     let chosen: Vec<usize> = (0..all.len())
         .filter(|&at| is_in_span(&all[at].version))
@@ -30,8 +28,7 @@ pub fn judge(
     progress.add(chosen.len());
     let releases = Releases {
         past,
-        fingerprinter,
-        fingerprints: all.iter().map(|_| OnceLock::new()).collect(),
+        digests: all.iter().map(|_| OnceLock::new()).collect(),
         all,
     };
     let attempts: Vec<Result<ChartReport>> = chosen
@@ -73,9 +70,8 @@ pub fn judge(
 /// The releases of one chart, by their place in `all`.
 struct Releases<'a> {
     past: &'a ChartPast<'a>,
-    fingerprinter: Fingerprinter<'a>,
     all: Vec<TaggedRelease>,
-    fingerprints: Vec<OnceLock<Result<Vec<u8>>>>,
+    digests: Vec<OnceLock<Result<Vec<u8>>>>,
 }
 
 impl Releases<'_> {
@@ -88,14 +84,13 @@ impl Releases<'_> {
         lower.filter(move |old| !has_older || is_older(old))
     }
 
-    fn fingerprint(&self, at: usize) -> Result<&[u8]> {
-        let folder = &self.all[at].release.folder;
+    fn digest(&self, at: usize) -> Result<&[u8]> {
         // Not `get_or_init`: a thread that waits in the pool may be given this release again.
-        let known = match self.fingerprints[at].get() {
+        let known = match self.digests[at].get() {
             Some(known) => known,
             None => {
-                let made = self.fingerprinter.of_release(folder);
-                self.fingerprints[at].get_or_init(|| made)
+                let made = self.past.digest(&self.all[at]);
+                self.digests[at].get_or_init(|| made)
             }
         };
         known.as_deref().map_err(Clone::clone)
@@ -103,12 +98,12 @@ impl Releases<'_> {
 
     fn judge(&self, at: usize, baseline: Option<usize>) -> Result<ChartReport> {
         let new = &self.all[at];
-        let fingerprint = self.fingerprint(at)?;
+        let digest = self.digest(at)?;
         let Some(baseline) = baseline else {
             return self.past.compare(None, new);
         };
         let old = &self.all[baseline];
-        if self.fingerprint(baseline)? != fingerprint {
+        if self.digest(baseline)? != digest {
             return self.past.compare(Some(old), new);
         }
         Ok(ChartReport {

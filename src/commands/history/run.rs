@@ -21,7 +21,7 @@ pub fn run(options: &Options, span: Span, progress: &dyn Progress) -> Result<Rep
         ..options.clone()
     };
     let mut session = Session::new(&options)?;
-    // Two releases with the same files have one fingerprint, and are not compared.
+    // Two releases with the same files have one digest, and are not compared.
     session.reading.render.replies = Some(Default::default());
     let from = span.from.map(parse_version).transpose()?;
     let to = span.to.map(parse_version).transpose()?;

@@ -4,7 +4,7 @@ use super::gates::Gates;
 use super::install::Install;
 use super::renderer::{Job, Renderer};
 use super::scan::Template;
-use super::skip::Unrendered;
+use super::unrendered::Unrendered;
 use super::workspace::Repairs;
 use crate::error::Result;
 use crate::input::chart::crd_jobs::AppliedCrds;

@@ -1,7 +1,6 @@
 //! Runs `helm template`, to find templated CRDs and other resources.
 
-mod digest;
-pub mod fingerprint;
+mod inputs;
 mod gates;
 mod install;
 mod jobs;
@@ -14,7 +13,7 @@ mod repair;
 mod replies;
 mod scan;
 mod settings;
-mod skip;
+mod unrendered;
 mod template;
 mod text;
 mod unvendored;
@@ -24,6 +23,7 @@ mod variants;
 mod workspace;
 mod wrappers;
 
+pub use inputs::Inputs;
 pub use of_charts::{contents, of_charts};
 pub use of_cluster::of_cluster;
 pub use settings::{RenderSettings, Scope};

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::renderer::Renderer;
 use super::settings::{RenderSettings, Scope};
-use super::skip::Unrendered;
+use super::unrendered::Unrendered;
 use super::{install, jobs, unvendored, upgrade};
 use crate::error::{Error, Result};
 use crate::input::chart::release_size;
@@ -73,7 +73,7 @@ fn gather(
     scope: Scope,
 ) -> Result<Inventory> {
     let both = || before.into_iter().chain([after]);
-    let crd_template = both().rev().find_map(Unrendered::crd_template);
+    let crd_template = both().rev().find_map(|side| side.scan.crd_template());
     let has_crds = both().any(|side| !side.contents.crds.is_empty());
     let others_matter = before.is_some()
         && match scope {
@@ -108,7 +108,7 @@ fn gather(
     if let Some(before) = before
         && !job_matters
         && settings.old_values.is_none()
-        && before.renders_as(after)?
+        && before.inputs().are_same(&after.inputs())?
     {
         let text = "templates were not rendered, since nothing that they read has changed";
         return unrendered(vec![Remark::new(RemarkId::RenderSkipped, text)]);

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::of_charts::size_of_release;
 use super::renderer::Renderer;
 use super::settings::{RenderSettings, Scope};
-use super::skip::Unrendered;
+use super::unrendered::Unrendered;
 use super::{install, jobs, unvendored, upgrade, values_schema};
 use crate::error::Result;
 use crate::input::chart::{Chart, ChartTree, crds_dir};

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use rayon::prelude::*;
 
-use super::digest::InputDigest;
+use super::inputs::Inputs;
 use super::origin::{self, Origin};
 use super::scan::{Scan, Template};
 use super::settings::RenderSettings;
@@ -90,14 +90,12 @@ impl<'a> Renderer<'a> {
             namespace,
             ..
         } = self.settings;
-        let mut digest = InputDigest::default();
-        digest.add_text(&format!("{job:?} {repairs:?} {:?}", values.settings));
-        digest.add_text(&format!("{kube_version:?} {release:?} {namespace:?}"));
-        digest.add_package(self.chart.top)?;
-        for file in &values.files {
-            digest.add_file(file)?;
-        }
-        Ok(digest.finish().unwrap_or_default())
+        let request = (job, repairs, &values.settings);
+        let target = (kube_version, release, namespace);
+        let mut inputs = Inputs::of_package(self.chart.top);
+        inputs.texts.push(format!("{request:?} {target:?}"));
+        inputs.files.extend(values.files.iter().cloned());
+        inputs.digest()
     }
 
     fn template(&self, job: &Job, repairs: &Repairs) -> HelmReply<String> {

@@ -41,7 +41,7 @@ pub struct Scan<'a> {
     /// The file that holds each `define`.
     pub defines: BTreeMap<String, Arc<Text>>,
     /// The other files under `templates/`, which only an `include` runs.
-    pub partials: Vec<(&'a File, Arc<Text>)>,
+    partials: Vec<Arc<Text>>,
     /// The files of CRDs that a template may read or a Job may apply.
     pub data_files: Vec<DataFile<'a>>,
 }
@@ -73,7 +73,7 @@ impl<'a> Scan<'a> {
                         may_yield_crd: false,
                     });
                 } else if !path.ends_with("NOTES.txt") {
-                    scan.partials.push((file, text));
+                    scan.partials.push(text);
                 }
             }
         }
@@ -94,11 +94,7 @@ impl<'a> Scan<'a> {
 
     fn include_crd_helpers(&self, traits: &mut Traits) {
         let matters = |helper: &Traits| helper.mentions_crd || !helper.reads.is_empty();
-        for (_, text) in self
-            .partials
-            .iter()
-            .filter(|(_, text)| matters(&text.traits))
-        {
+        for text in self.partials.iter().filter(|text| matters(&text.traits)) {
             traits.add(&text.traits);
         }
         let names = self.defines.keys().filter(|name| {
@@ -107,6 +103,21 @@ impl<'a> Scan<'a> {
         });
         traits.includes.extend(names.cloned());
         self.follow_includes(traits);
+    }
+
+    /// A template that may yield a CRD, or that applies files of them.
+    pub fn crd_template(&self) -> Option<&str> {
+        let has_files = self.data_files.iter().any(|it| !is_in_crds_dir(it.path));
+        let mut templates = self.templates.iter();
+        let found = templates.find(|it| it.may_yield_crd || (has_files && it.is_crd_job()));
+        found.map(|template| template.file.name.as_str())
+    }
+
+    /// Whether a template or a helper has this text.
+    pub fn mentions(&self, wanted: &str) -> bool {
+        let templates = self.templates.iter().map(|template| &template.text);
+        let mut texts = templates.chain(self.partials.iter());
+        texts.any(|text| text.text.contains(wanted))
     }
 
     pub fn define(&self, name: &str) -> Option<&Define> {
@@ -239,6 +250,13 @@ fn is_aside(path: &str) -> bool {
 }
 
 impl Template<'_> {
+    /// Whether a new release can fare differently with it: it may read `Chart.yaml`, or asks what is installed.
+    pub fn depends_on_release(&self) -> bool {
+        let traits = &self.traits;
+        let asks = traits.asks_operation || traits.looks_up || !traits.asks_apis.is_empty();
+        traits.may_read_metadata || traits.random || asks || self.may_yield_crd
+    }
+
     pub fn is_crd_job(&self) -> bool {
         self.traits.holds_job
             && self.text.text.contains("kubectl")
