@@ -1,6 +1,6 @@
 //! `history` skips the releases that cannot have changed a CRD. `check` on the same two tags must find no more.
 
-use crate::*;
+use super::*;
 
 const SEEDS: u64 = 4;
 
@@ -114,14 +114,19 @@ fn history_finds_the_changes_that_check_finds() {
         let releases = &history["charts"].as_array().unwrap()[1..];
         assert_eq!(releases.len(), steps.len());
         for (release, step) in releases.iter().zip(&steps) {
-            let at = |side: &str| format!("git:widgets-{}:{CHART}", release[side].as_str().unwrap());
+            let at =
+                |side: &str| format!("git:widgets-{}:{CHART}", release[side].as_str().unwrap());
             let (old, new) = (at("old_version"), at("new_version"));
             let checked = repository.crdlint(&["check", &new, "--against", &old, "--format=json"]);
             let checked = checked.chart();
             let case = format!("seed {seed}, {new}, {step:?}");
             assert_eq!(release["changes"], checked["changes"], "{case}");
             assert_eq!(release["impact"], checked["impact"], "{case}");
-            assert_eq!(rules(&checked["changes"]).is_empty(), step.is_none(), "{case}");
+            assert_eq!(
+                rules(&checked["changes"]).is_empty(),
+                step.is_none(),
+                "{case}"
+            );
         }
     }
 }

@@ -153,7 +153,7 @@ fn crds_that_wait_packed_get_the_report_of_those_that_do_not() {
 
 #[test]
 fn a_switch_that_can_only_drop_crds_is_not_tried_and_nothing_is_missed() {
-    let report_and_renders = |last_line: &str| {
+    let report_and_renders = |other_side: &str| {
         let sandbox = Sandbox::new();
         for (side, version, field) in [("old", "1.0.0", "a"), ("new", "1.0.1", "b")] {
             sandbox.add_chart(&format!("{side}/widgets"), version);
@@ -166,7 +166,7 @@ fn a_switch_that_can_only_drop_crds_is_not_tried_and_nothing_is_missed() {
                 ("gizmos", "and .Values.install (not .Values.remote)"),
             ] {
                 let text = format!(
-                    "{{{{ if {condition} }}}}\n{}{{{{ end }}}}\n{last_line}",
+                    "{{{{ if {condition} }}}}\n{}{other_side}{{{{ end }}}}\n",
                     crd(plural, &[field])
                 );
                 sandbox.write(&format!("{side}/widgets/templates/{plural}.yaml"), text);
@@ -187,8 +187,8 @@ fn a_switch_that_can_only_drop_crds_is_not_tried_and_nothing_is_missed() {
         (report, sandbox.read("../home/helm.log").lines().count())
     };
     let (short, few) = report_and_renders("");
-    // After this line, the conditions are no longer around the whole template.
-    let (long, many) = report_and_renders("# The end\n");
+    // With an `else`, turning a switch off might yield something.
+    let (long, many) = report_and_renders("{{ else }}");
     assert_eq!((few, many), (6, 10));
     assert_eq!(rules(&short["changes"]).len(), 4);
     assert_eq!(short, long);

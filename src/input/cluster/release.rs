@@ -2,7 +2,7 @@
 
 use super::client::{Cluster, parse, unreadable};
 use crate::error::{Error, Result};
-use crate::input::tools::helm::HelmErrorKind;
+use crate::input::tools::helm::{self, HelmErrorKind};
 use crate::model::chart::Resource;
 use crate::model::cluster::{InstalledRelease, Revision, RevisionContent};
 use crate::model::paths::is_manifest;
@@ -192,8 +192,7 @@ fn add_crds(
 }
 
 fn add_manifest(content: &mut RevisionContent, what: &str, manifest: &str) -> Result<()> {
-    for piece in manifest.split("---\n# Source: ") {
-        let (template, body) = piece.split_once('\n').unwrap_or_default();
+    for (template, body) in helm::by_template(manifest) {
         for document in yaml::objects(what, body)? {
             if crd::is_crd(&document) {
                 content.managed_crds.push(Crd::read(document).0);

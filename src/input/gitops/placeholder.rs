@@ -1,9 +1,11 @@
 //! The actions of a template, and what else is filled into a pin later.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
+use crate::input::template;
 use crate::model::substitution::{is_substituted, variable};
 
 fn pattern(source: &str) -> Regex {
@@ -13,8 +15,8 @@ fn pattern(source: &str) -> Regex {
 /// The function with which a template prints lines below the one that it stands in.
 const NEW_LINES: &str = "nindent";
 
-static ACTION: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?s)\{\{.*?\}\}|\{%.*?%\}|«[0-9a-f]*»"));
+/// A statement of Jinja, or a mask.
+static OTHER_ACTION: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)\{%.*?%\}|«[0-9a-f]*»"));
 static MASK: LazyLock<Regex> = LazyLock::new(|| pattern("«([0-9a-f]*)»"));
 /// A string, or a name with its fields.
 static OPERAND: LazyLock<Regex> = LazyLock::new(|| pattern(r#""([\w-]+)"|\$?\.?[A-Za-z_][\w.]*"#));
@@ -23,15 +25,38 @@ static ONLY_MASKS: LazyLock<Regex> =
 static MASKED_VALUE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^(([ -]*)[^\s«]+:) +(«[0-9a-f]*»)\s*$"));
 
+/// Where the actions of `text` are, in order.
+fn actions(text: &str) -> Vec<Range<usize>> {
+    let of_go = template::actions(text)
+        .into_iter()
+        .map(|action| action.span);
+    let others = OTHER_ACTION.find_iter(text).map(|found| found.range());
+    let mut spans: Vec<_> = of_go.chain(others).collect();
+    spans.sort_by_key(|span| span.start);
+    spans.dedup_by(|inner, outer| inner.start < outer.end);
+    spans
+}
+
+/// `text` with what `of_action` makes of each action, and `of_rest` of the text between them.
+fn rewritten(text: &str, of_action: fn(&str) -> String, of_rest: fn(&str) -> String) -> String {
+    let (mut out, mut read) = (String::new(), 0);
+    for span in actions(text) {
+        out += &of_rest(&text[read..span.start]);
+        read = span.end;
+        out += &of_action(&text[span]);
+    }
+    out + &of_rest(&text[read..])
+}
+
 pub fn has_action(text: &str) -> bool {
-    ACTION.is_match(text)
+    !actions(text).is_empty()
 }
 
 /// The first action of `template` from the start of `line` on, on one line.
 pub fn first_action(template: &str, line: u32) -> Option<String> {
     let lines = template.lines().skip((line as usize).saturating_sub(1));
     let rest = Vec::from_iter(lines.map(str::trim)).join(" ");
-    Some(ACTION.find(&rest)?.as_str().into())
+    Some(rest[actions(&rest).into_iter().next()?].into())
 }
 
 /// The keys that `text` may be filled in from: `[app, version]` for `{{ .Values.app.version | quote }}`.
@@ -39,8 +64,9 @@ pub fn inputs(text: &str) -> Vec<Vec<String>> {
     /// What stands before the keys of a values file or a generator.
     const ROOTS: [&str; 5] = ["", "Values", "StateValues", "Environment", "values"];
     let mut chains = Vec::from_iter(variable(text).map(|name| vec![name.to_owned()]));
-    for action in ACTION.find_iter(&unmasked(text)) {
-        for operand in OPERAND.captures_iter(action.as_str()) {
+    let text = unmasked(text);
+    for span in actions(&text) {
+        for operand in OPERAND.captures_iter(&text[span]) {
             let name = operand.get(1).map_or(&operand[0], |string| string.as_str());
             // `$app.version` is a field of some item, and `$version` is set in the template.
             let fields = name.strip_prefix('$').map_or(name, |rest| {
@@ -77,15 +103,11 @@ pub fn has_mask(text: &str) -> bool {
 
 /// A template as YAML, line for line. Each action becomes `«HEX»`, and one that only adds lines is left out.
 pub fn masked(template: &str) -> String {
-    let mask = |found: &Captures| {
-        let action = &found[0];
-        format!(
-            "«{}»{}",
-            hex::encode(action),
-            "\n".repeat(action.matches('\n').count())
-        )
+    let mask = |action: &str| {
+        let line_breaks = "\n".repeat(action.matches('\n').count());
+        format!("«{}»{line_breaks}", hex::encode(action))
     };
-    let masked = ACTION.replace_all(template, mask);
+    let masked = rewritten(template, mask, str::to_owned);
     without_leading_entries(&ONLY_MASKS.replace_all(&masked, ""))
 }
 
@@ -126,8 +148,8 @@ pub fn unmasked(text: &str) -> String {
 
 /// Whether filling in the actions of `template` can give `text`.
 pub fn can_become(template: &str, text: &str) -> bool {
-    let parts: Vec<String> = ACTION.split(template).map(regex::escape).collect();
-    Regex::new(&format!("^{}$", parts.join(".*"))).is_ok_and(|pattern| pattern.is_match(text))
+    let pattern = rewritten(template, |_| ".*".into(), regex::escape);
+    Regex::new(&format!("^{pattern}$")).is_ok_and(|pattern| pattern.is_match(text))
 }
 
 #[cfg(test)]
@@ -139,6 +161,20 @@ mod tests {
         let masked = masked("{{- if .on }}\na: {{ .b | default \"c\" }}\n  {{ end\n}}\n");
         assert!(!masked.contains(['{', '"']), "{masked}");
         assert_eq!(unmasked(&masked), "\na: {{ .b | default \"c\" }}\n\n\n");
+    }
+
+    #[test]
+    fn an_action_ends_where_go_ends_it() {
+        for action in [
+            "{{ print \"}}\" }}",
+            "{{/* {{ .b }} */}}",
+            "{% if \"{{ b }}\" %}",
+            "{{ it's }}",
+        ] {
+            let text = format!("a: {action}\nb: '{{{{ c }}}}'");
+            assert_eq!(first_action(&text, 2).unwrap(), "{{ c }}");
+            assert_eq!(text[actions(&text)[0].clone()], *action);
+        }
     }
 
     #[test]

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::scan::{Scan, Template, names_kind};
-use super::template::{self, Action};
+use super::text::find_kind;
+use crate::input::template::{self, Action, Node};
 use crate::model::chart::Setting;
 use crate::model::values;
 use crate::yaml::Json;
@@ -32,13 +33,10 @@ impl Gates {
         let sources = included
             .filter(|text| names_kind(text, "CustomResourceDefinition") || text.contains(".Files"));
         for text in sources.chain([template.text.text.as_str()]) {
-            for (condition, has_other_side) in deciding_conditions(text, scan) {
-                gates.add(
-                    &condition,
-                    has_other_side,
-                    &template.subchart.prefix,
-                    merged,
-                );
+            let mut search = ConditionSearch::new(scan);
+            search.visit(&template::parse(text));
+            for condition in search.found {
+                gates.add(&condition, &template.subchart.prefix, merged);
             }
         }
         for settings in [&mut gates.on, &mut gates.off, &mut gates.alternatives] {
@@ -52,42 +50,26 @@ impl Gates {
     pub fn of_job(template: &Template, scan: &Scan, merged: &Json) -> Self {
         let text = &template.text.text;
         let mut gates = Self::default();
-        let mut open: Vec<&str> = Vec::new();
-        let mut read = 0;
-        for action in template::actions(text) {
-            if names_kind(&text[read..action.span.start], "Job") {
-                break;
-            }
-            read = action.span.end;
-            if action.opens_block() {
-                open.push(action.code);
-            } else if action.keyword() == "end" {
-                open.pop();
-            }
-        }
-        for condition in open {
-            gates.add(
-                &expanded(condition, &BTreeMap::new(), scan),
-                false,
-                &template.subchart.prefix,
-                merged,
-            );
+        let job = find_kind(text, "Job").unwrap_or(text.len());
+        for head in template::blocks_around(text, job) {
+            let condition = Condition {
+                code: expanded(head.code, &BTreeMap::new(), scan),
+                has_other_side: false,
+            };
+            gates.add(&condition, &template.subchart.prefix, merged);
         }
         gates
     }
 
-    fn add(&mut self, condition: &str, has_other_side: bool, prefix: &str, merged: &Json) {
+    fn add(&mut self, condition: &Condition, prefix: &str, merged: &Json) {
         let operands = ["eq", "ne"]
             .into_iter()
-            .flat_map(|function| template::string_arguments(condition, function));
+            .flat_map(|function| template::string_arguments(&condition.code, function));
         let words: Vec<_> = operands
             .filter(|word| word.chars().all(|c| c.is_alphanumeric() || c == '-'))
             .collect();
-        let may_negate = has_other_side
-            || template::calls(condition, "not")
-            || template::calls(condition, "ne")
-            || condition.contains("false");
-        for key in keys(condition) {
+        for key in keys(&condition.code) {
+            let may_negate = condition.may_negate(&key);
             let key = if key.starts_with("global.") {
                 key
             } else {
@@ -115,7 +97,7 @@ impl Gates {
 }
 
 /// The paths after `.Values.`, also where they are written `(.Values.a).b`.
-pub fn keys(code: &str) -> Vec<String> {
+fn keys(code: &str) -> Vec<String> {
     let paths = code.replace(").", ".");
     let paths = paths.split(".Values.").skip(1);
     paths
@@ -127,76 +109,110 @@ pub fn keys(code: &str) -> Vec<String> {
         .collect()
 }
 
-struct Block {
-    condition: String,
-    has_else: bool,
-    /// Whether it holds a CRD or a part of its spec, and not only labels and annotations.
-    decides: bool,
+/// What a block asks, with the variables and the helpers that it names.
+#[derive(Default)]
+struct Condition {
+    code: String,
+    /// Whether being false can yield something too.
+    has_other_side: bool,
 }
 
-/// The conditions around CRDs and inside their specs, each with whether being false can yield something too.
-fn deciding_conditions(text: &str, scan: &Scan) -> Vec<(String, bool)> {
-    let mut open = Vec::<Block>::new();
-    let mut conditions = Vec::new();
-    let mut variables = BTreeMap::<&str, String>::new();
-    let mut read = 0;
-    let mut in_spec = false;
-    for action in template::actions(text) {
-        let before = &text[read..action.span.start];
-        read = action.span.end;
-        let top_level_keys = before
-            .split('\n')
-            .skip(1)
-            .filter(|line| line.starts_with(|c: char| c.is_alphabetic() || c == '-'));
-        in_spec = top_level_keys
-            .last()
-            .map_or(in_spec, |line| line.starts_with("spec:"));
-        let decides = names_kind(before, "CustomResourceDefinition")
-            || (in_spec && !before.trim().is_empty())
-            || may_yield(&action, scan);
-        open.iter_mut().for_each(|block| block.decides |= decides);
-        let code = expanded(action.code, &variables, scan);
-        match (action.keyword(), open.last_mut()) {
-            ("else", Some(block)) => {
-                block.condition += &format!(" {code}");
-                block.has_else = true;
+impl Condition {
+    /// Whether turning `key` off may yield something. It cannot in `if and KEY (not OTHER)`.
+    fn may_negate(&self, key: &str) -> bool {
+        let code = &self.code;
+        let is_key = |operand: &&str| operand.trim_start_matches('$') == format!(".Values.{key}");
+        let is_asked_once = keys(code).iter().filter(|other| *other == key).count() == 1;
+        let only_helps = match template::operands(code).as_deref() {
+            Some(["if", "and" | "or", operands @ ..]) => {
+                is_asked_once && operands.iter().any(is_key)
             }
-            ("end", _) => conditions.extend(
-                open.pop()
-                    .filter(|block| block.decides)
-                    .map(|block| (block.condition, block.has_else)),
-            ),
-            ("if" | "with", _) => open.push(Block {
-                condition: code,
-                has_else: false,
-                decides: false,
-            }),
-            _ if action.opens_block() => open.push(Block {
-                condition: String::new(),
-                has_else: false,
-                decides,
-            }),
-            _ if action.is_assignment() => {
-                // A variable carries the conditions under which it is set to wherever it is used.
-                let around: String = open
-                    .iter()
-                    .map(|block| format!(" not {}", block.condition))
-                    .collect();
-                let name = action.code.split_whitespace().next().unwrap_or_default();
-                let reassigned = !action.code.contains(":=");
-                *variables.entry(name).or_default() +=
-                    &format!(" {code}{}", if reassigned { &around } else { "" });
-            }
-            _ => {}
-        }
-        if may_yield(&action, scan) && !action.is_assignment() && action.code.contains('$') {
-            conditions.push((
-                expanded(action.code, &variables, scan).replacen(action.code, "", 1),
-                true,
-            ));
+            _ => false,
+        };
+        let has_negation =
+            template::calls(code, "not") || template::calls(code, "ne") || code.contains("false");
+        self.has_other_side || (has_negation && !only_helps)
+    }
+}
+
+/// Finds the conditions around CRDs and inside their specs. Those around labels and annotations do not count.
+struct ConditionSearch<'a> {
+    scan: &'a Scan<'a>,
+    /// The code that each variable is set from.
+    variables: BTreeMap<&'a str, String>,
+    /// Of the blocks that the search is in, the outermost first.
+    open: Vec<Condition>,
+    in_spec: bool,
+    found: Vec<Condition>,
+}
+
+impl<'a> ConditionSearch<'a> {
+    fn new(scan: &'a Scan<'a>) -> Self {
+        Self {
+            scan,
+            variables: BTreeMap::new(),
+            open: Vec::new(),
+            in_spec: false,
+            found: Vec::new(),
         }
     }
-    conditions
+
+    /// Whether the nodes hold a CRD or a part of its spec.
+    fn visit(&mut self, nodes: &[Node<'a>]) -> bool {
+        let mut holds_crd = false;
+        for node in nodes {
+            holds_crd |= match node {
+                Node::Text(text) => self.visit_text(text),
+                Node::Action(action) => self.visit_action(action),
+                Node::Block(block) => {
+                    let in_head = self.visit_action(&block.head);
+                    let mut condition = Condition::default();
+                    if block.head.is_condition() {
+                        condition.code = expanded(block.head.code, &self.variables, self.scan);
+                    }
+                    self.open.push(condition);
+                    let in_body = self.visit(&block.body);
+                    self.found.extend(self.open.pop().filter(|_| in_body));
+                    in_head || in_body
+                }
+            };
+        }
+        holds_crd
+    }
+
+    fn visit_text(&mut self, text: &str) -> bool {
+        let is_top_level = |line: &&str| line.starts_with(|c: char| c.is_alphabetic() || c == '-');
+        if let Some(line) = text.split('\n').skip(1).filter(is_top_level).last() {
+            self.in_spec = line.starts_with("spec:");
+        }
+        names_kind(text, "CustomResourceDefinition") || (self.in_spec && !text.trim().is_empty())
+    }
+
+    fn visit_action(&mut self, action: &Action<'a>) -> bool {
+        let code = expanded(action.code, &self.variables, self.scan);
+        let may_yield = may_yield(action, self.scan);
+        if action.keyword() == "else"
+            && let Some(condition) = self.open.last_mut()
+        {
+            condition.code += &format!(" {code}");
+            condition.has_other_side = true;
+        }
+        if action.is_assignment() {
+            let name = action.code.split_whitespace().next().unwrap_or_default();
+            let variable = self.variables.entry(name).or_default();
+            *variable += &format!(" {code}");
+            // One that is set again carries the conditions around that to wherever it is used.
+            if !action.code.contains(":=") {
+                variable.extend(self.open.iter().map(|it| format!(" not {}", it.code)));
+            }
+        } else if may_yield && action.code.contains('$') {
+            self.found.push(Condition {
+                code: code.replacen(action.code, "", 1),
+                has_other_side: true,
+            });
+        }
+        may_yield
+    }
 }
 
 fn may_yield(action: &Action, scan: &Scan) -> bool {

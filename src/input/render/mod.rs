@@ -1,7 +1,7 @@
 //! Runs `helm template`, to find templated CRDs and other resources.
 
-mod inputs;
 mod gates;
+mod inputs;
 mod install;
 mod jobs;
 mod lookup;
@@ -13,15 +13,13 @@ mod repair;
 mod replies;
 mod scan;
 mod settings;
-mod unrendered;
-mod template;
 mod text;
+mod unrendered;
 mod unvendored;
 mod upgrade;
 mod values_schema;
 mod variants;
 mod workspace;
-mod wrappers;
 
 pub use inputs::Inputs;
 pub use of_charts::{contents, of_charts};

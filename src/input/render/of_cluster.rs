@@ -9,6 +9,7 @@ use super::unrendered::Unrendered;
 use super::{install, jobs, unvendored, upgrade, values_schema};
 use crate::error::Result;
 use crate::input::chart::{Chart, ChartTree, crds_dir};
+use crate::input::tools::helm;
 use crate::model::chart::Contents;
 use crate::model::cluster::{ClusterState, LiveCrd};
 use crate::model::inventory::Inventory;
@@ -99,10 +100,7 @@ fn documents(chart: &ChartTree, manifest: &str) -> Result<BTreeMap<String, Json>
             add(&file.name, &file.text()?)?;
         }
     }
-    for (template, body) in manifest
-        .split("---\n# Source: ")
-        .filter_map(|piece| piece.split_once('\n'))
-    {
+    for (template, body) in helm::by_template(manifest) {
         add(template, body)?;
     }
     Ok(documents)

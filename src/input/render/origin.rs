@@ -1,8 +1,8 @@
 //! Where a rendered CRD is written: in its template, or in a file that the template reads.
 
 use super::scan::{Scan, is_helm2_hook, names_kind};
-use super::template::{actions, skeleton};
 use crate::input::chart::Subchart;
+use crate::input::template::{self, Action};
 use crate::schema::crd;
 use crate::yaml::{self, Node};
 
@@ -151,9 +151,7 @@ impl Origin<'_> {
     pub fn has_conditional_parts(&self) -> bool {
         let spec = self.text.split_once("\nspec:").map_or("", |(_, spec)| spec);
         matches!(self.place, OriginKind::Template(_))
-            && actions(spec)
-                .iter()
-                .any(|action| matches!(action.keyword(), "if" | "with"))
+            && template::actions(spec).iter().any(Action::is_condition)
     }
 
     /// Whether `keep` is written out, inside no block that the CRD as a whole is not in.
@@ -164,16 +162,10 @@ impl Origin<'_> {
         let metadata = head
             .rsplit_once("metadata:")
             .map_or(head, |(_, metadata)| metadata);
-        let actions = actions(metadata);
-        let ends = actions
-            .iter()
-            .filter(|action| action.keyword() == "end")
-            .count();
-        actions.iter().filter(|action| action.opens_block()).count() <= ends
-            && rest
-                .lines()
-                .next()
-                .is_some_and(|value| !value.contains("{{"))
+        let around =
+            template::blocks_around(&self.text[head.len() - metadata.len()..], metadata.len());
+        let value = rest.lines().next();
+        around.is_empty() && value.is_some_and(|value| !value.contains("{{"))
     }
 
     /// Hands the text, read as YAML with its own line numbers, to `work`. `None` if it cannot be read so.
@@ -185,7 +177,7 @@ impl Origin<'_> {
         {
             return Some(work(document));
         }
-        first_crd(&skeleton(&text)).map(work)
+        first_crd(&template::skeleton(&text)).map(work)
     }
 }
 

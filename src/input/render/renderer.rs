@@ -180,10 +180,7 @@ impl<'a> Renderer<'a> {
             .iter()
             .map(|template| (template.source.as_str(), template))
             .collect();
-        let pieces: Vec<_> = text
-            .split("---\n# Source: ")
-            .filter_map(|piece| piece.split_once('\n'))
-            .collect();
+        let pieces: Vec<_> = helm::by_template(&text).collect();
         let size_limit = SizeLimit::new(&self.chart.top.metadata.file);
         let read = |&(source, body): &(&str, &str)| {
             self.read_piece(source, templates.get(source).copied(), body, &size_limit)

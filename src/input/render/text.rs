@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::template::{self, Action};
 use crate::error::Result;
 use crate::input::chart::cache::Cache;
 use crate::input::source::File;
+use crate::input::template::{self, Action, Node};
 
 /// Functions whose result differs from one render to the next.
 const RANDOM: [&str; 15] = [
@@ -69,6 +69,17 @@ pub struct Traits {
 }
 
 impl Traits {
+    fn add_node(&mut self, node: &Node) {
+        match node {
+            Node::Text(text) => self.add_text(text),
+            Node::Action(action) => self.add_code(action.code),
+            Node::Block(block) => {
+                self.add_code(block.head.code);
+                block.body.iter().for_each(|node| self.add_node(node));
+            }
+        }
+    }
+
     fn add_text(&mut self, text: &str) {
         self.holds_crd |= names_kind(text, "CustomResourceDefinition");
         self.mentions_crd |= mentions_crd(text);
@@ -131,9 +142,13 @@ impl Traits {
     }
 }
 
-/// Whether a line that is not a comment gives this `kind`, in any quoting.
 pub fn names_kind(text: &str, kind: &str) -> bool {
-    memchr::memmem::find_iter(text.as_bytes(), kind).any(|at| {
+    find_kind(text, kind).is_some()
+}
+
+/// Where a line that is not a comment first gives this `kind`, in any quoting.
+pub fn find_kind(text: &str, kind: &str) -> Option<usize> {
+    memchr::memmem::find_iter(text.as_bytes(), kind).find(|&at| {
         let key = text[..at]
             .trim_end_matches(['"', '\'', ' '])
             .strip_suffix(':')
@@ -151,35 +166,19 @@ impl Text {
 
     fn scan(text: String) -> Self {
         let mut scanned = Self::default();
-        let (mut depth, mut read) = (0usize, 0);
-        let mut open: Option<(&str, usize, Traits)> = None;
-        let actions = template::actions(&text);
-        for action @ Action { span, code } in &actions {
-            let traits = open
-                .as_mut()
-                .map_or(&mut scanned.traits, |(_, _, traits)| traits);
-            traits.add_text(&text[read..span.start]);
-            traits.add_code(code);
-            read = span.end;
-            if depth == 0 && action.keyword() == "define" {
-                open = template::first_arguments(code, "define")
-                    .flatten()
-                    .next()
-                    .map(|name| (name, span.end, Traits::default()));
-            }
-            depth = (depth + usize::from(action.opens_block()))
-                .saturating_sub(usize::from(action.keyword() == "end"));
-            if let Some((name, start, traits)) = open.take_if(|_| depth == 0) {
-                scanned.defines.insert(
-                    name.into(),
-                    Define {
-                        text: text[start..span.start].into(),
-                        traits,
-                    },
-                );
+        for node in template::parse(&text) {
+            if let Node::Block(block) = &node
+                && let Some(Some(name)) =
+                    template::first_arguments(block.head.code, "define").next()
+            {
+                let mut traits = Traits::default();
+                traits.add_node(&node);
+                let text = text[block.inside.clone()].into();
+                scanned.defines.insert(name.into(), Define { text, traits });
+            } else {
+                scanned.traits.add_node(&node);
             }
         }
-        scanned.traits.add_text(&text[read..]);
         Self {
             has_open_kind: text.split("\n---").any(has_open_kind),
             text,
@@ -196,12 +195,8 @@ fn mentions_crd(text: &str) -> bool {
 }
 
 fn has_open_kind(document: &str) -> bool {
-    let prints = |action: &Action| {
-        let is_silent = action.code.is_empty() || action.opens_block() || action.is_assignment();
-        !is_silent && !matches!(action.keyword(), "else" | "end")
-    };
     match document.lines().find_map(|line| line.strip_prefix("kind:")) {
         Some(kind) => kind.contains("{{") || kind.contains("List"),
-        None => template::actions(document).iter().any(prints),
+        None => template::actions(document).iter().any(Action::prints),
     }
 }

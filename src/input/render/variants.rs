@@ -8,9 +8,8 @@ use super::gates::Gates;
 use super::origin::{Origin, OriginKind};
 use super::renderer::{Job, Renderer};
 use super::repair::Repaired;
-use super::scan::{Scan, Template};
+use super::scan::Template;
 use super::workspace::Repairs;
-use super::wrappers;
 use crate::error::{Error, Result};
 use crate::input::chart::SizeLimit;
 use crate::model::chart::{CrdJob, Form, Operation, Setting, Shipped};
@@ -60,11 +59,7 @@ pub fn find<'a>(
             &template.source,
             [template.subchart.gates.as_slice(), &own.on].concat(),
         );
-        add_attempts(
-            &mut single,
-            template,
-            one_at_a_time(template, &own, renderer.scan),
-        );
+        add_attempts(&mut single, template, one_at_a_time(template, &own));
         add_attempts(&mut combined, template, all_at_once(&own));
         found.gate_keys.extend(own.keys);
     }
@@ -102,14 +97,9 @@ pub fn find<'a>(
     Ok(found)
 }
 
-fn one_at_a_time(template: &Template, gates: &Gates, scan: &Scan) -> Vec<Vec<Setting>> {
-    let may_add = |setting: &&Setting| !wrappers::can_only_drop(setting, template, scan);
-    let mut attempts: Vec<_> = gates
-        .off
-        .iter()
-        .chain(gates.alternatives.iter().filter(may_add))
-        .map(|setting| vec![setting.clone()])
-        .collect();
+fn one_at_a_time(template: &Template, gates: &Gates) -> Vec<Vec<Setting>> {
+    let settings = gates.off.iter().chain(&gates.alternatives);
+    let mut attempts: Vec<_> = settings.map(|setting| vec![setting.clone()]).collect();
     if !template.subchart.enabled {
         attempts.push(Vec::new());
     }

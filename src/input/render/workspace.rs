@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use serde_json::json;
 
 use super::scan::{Scan, Text, yields_manifests};
-use super::template::replace_calls;
 use crate::error::{Error, Result};
 use crate::input::chart::cache::Cache;
 use crate::input::chart::{ChartTree, Package};
+use crate::input::template::replace_calls;
 use crate::input::tools::scratch::Scratch;
 use crate::limits;
 use crate::model::paths::{base_name, is_in_crds_dir};

@@ -11,7 +11,6 @@ pub struct ChartHeader {
     pub name: Option<String>,
     pub version: Option<Version>,
     pub app_version: Option<Version>,
-    pub is_library: bool,
 }
 
 impl ChartHeader {
@@ -32,7 +31,6 @@ impl ChartHeader {
             name: top.text_at(&["name"]).map(Into::into),
             version: version("version"),
             app_version: version("appVersion"),
-            is_library: top.text_at(&["type"]) == Some("library"),
         })
     }
 }

@@ -34,6 +34,14 @@ pub enum HelmErrorKind {
 /// What Helm printed, or why it refused. The outer error is for a Helm that did not run to its end.
 pub type HelmReply<T> = Result<std::result::Result<T, HelmError>>;
 
+/// The pieces of a manifest, each after the name of its template. What stands before any `# Source:` has an empty name.
+pub fn by_template(manifest: &str) -> impl Iterator<Item = (&str, &str)> {
+    let mut pieces = manifest.split("---\n# Source: ");
+    let unnamed = pieces.next().map(|text| ("", text));
+    let named = pieces.filter_map(|piece| piece.split_once('\n'));
+    unnamed.into_iter().chain(named)
+}
+
 impl HelmError {
     fn read(stderr: &str) -> Self {
         // Warnings come before the error.

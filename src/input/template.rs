@@ -4,8 +4,26 @@ use std::ops::Range;
 
 use crate::model::chart::COMPUTED;
 
-/// Parentheses within an operand. Each call reads its own operands, so deep nesting would take quadratic time.
+/// How far blocks and parentheses are followed. Deeper ones would take too much stack, or quadratic time.
 const DEEPEST: usize = 32;
+
+/// A piece of a template.
+#[derive(Debug)]
+pub enum Node<'a> {
+    Text(&'a str),
+    Action(Action<'a>),
+    Block(Block<'a>),
+}
+
+/// An `if`, `with`, `range`, `define` or `block`, up to its `end`.
+#[derive(Debug)]
+pub struct Block<'a> {
+    pub head: Action<'a>,
+    /// Each `else` is an action in it.
+    pub body: Vec<Node<'a>>,
+    /// Where the body is in the text.
+    pub inside: Range<usize>,
+}
 
 /// One `{{ … }}`.
 #[derive(Debug, Clone)]
@@ -24,8 +42,18 @@ impl<'a> Action<'a> {
             .unwrap_or_default()
     }
 
-    pub fn opens_block(&self) -> bool {
+    fn opens_block(&self) -> bool {
         matches!(self.keyword(), "if" | "with" | "range" | "define" | "block")
+    }
+
+    pub fn is_condition(&self) -> bool {
+        matches!(self.keyword(), "if" | "with")
+    }
+
+    /// Whether it stands for some output, and is no comment, no assignment and no part of a block.
+    pub fn prints(&self) -> bool {
+        let is_of_block = self.opens_block() || matches!(self.keyword(), "else" | "end");
+        !is_of_block && !self.code.is_empty() && !self.is_assignment()
     }
 
     pub fn is_assignment(&self) -> bool {
@@ -36,6 +64,55 @@ impl<'a> Action<'a> {
                 .nth(1)
                 .is_some_and(|word| matches!(word, ":=" | "="))
     }
+}
+
+/// The text may be a part of a template: a block that is left open ends with it, and a spare `end` is an action.
+pub fn parse(text: &str) -> Vec<Node<'_>> {
+    parse_body(text, &mut actions(text).into_iter(), 0, 0).0
+}
+
+/// The nodes from the offset `read` on, and the span of the `end` that closes them.
+fn parse_body<'a>(
+    text: &'a str,
+    actions: &mut impl Iterator<Item = Action<'a>>,
+    mut read: usize,
+    depth: usize,
+) -> (Vec<Node<'a>>, Range<usize>) {
+    let mut nodes = Vec::new();
+    while let Some(action) = actions.next() {
+        nodes.push(Node::Text(&text[read..action.span.start]));
+        read = action.span.end;
+        if action.keyword() == "end" && depth > 0 {
+            return (nodes, action.span);
+        } else if action.opens_block() && depth < DEEPEST {
+            let (body, end) = parse_body(text, actions, read, depth + 1);
+            nodes.push(Node::Block(Block {
+                head: action,
+                body,
+                inside: read..end.start,
+            }));
+            read = end.end;
+        } else {
+            nodes.push(Node::Action(action));
+        }
+    }
+    nodes.push(Node::Text(&text[read..]));
+    (nodes, text.len()..text.len())
+}
+
+/// The actions that open the blocks around an offset of `text`, the outermost first.
+pub fn blocks_around(text: &str, offset: usize) -> Vec<Action<'_>> {
+    let mut heads = Vec::new();
+    let mut nodes = parse(text).into_iter();
+    while let Some(node) = nodes.next() {
+        if let Node::Block(block) = node
+            && block.inside.contains(&offset)
+        {
+            heads.push(block.head);
+            nodes = block.body.into_iter();
+        }
+    }
+    heads
 }
 
 pub fn actions(text: &str) -> Vec<Action<'_>> {
@@ -72,10 +149,15 @@ pub fn actions(text: &str) -> Vec<Action<'_>> {
 /// The characters of `code` that are not in a string, with their offsets.
 fn outside_strings(code: &str) -> impl Iterator<Item = (usize, char)> {
     let (mut quote, mut escaped) = (None, false);
-    code.char_indices().filter(move |&(_, c)| {
+    // Only a raw string spans lines. Elsewhere a lone quote is an apostrophe, in braces that are not Go's.
+    let is_closed = |at: usize, quote: char| {
+        let mut rest = code[at + 1..].chars();
+        quote == '`' || rest.find(|c| *c == quote || *c == '\n') == Some(quote)
+    };
+    code.char_indices().filter(move |&(at, c)| {
         let was_outside = quote.is_none();
         match quote {
-            None if matches!(c, '"' | '`' | '\'') => quote = Some(c),
+            None if matches!(c, '"' | '`' | '\'') && is_closed(at, c) => quote = Some(c),
             Some(open) if c == open && !escaped => quote = None,
             _ => {}
         }
@@ -203,10 +285,7 @@ pub fn skeleton(text: &str) -> String {
         line_has_text = (line_has_text && !before.contains('\n')) || !last_line.trim().is_empty();
         out += before;
         let starts_key = text[action.span.end..].starts_with([':', '/', '.']);
-        if (line_has_text || starts_key)
-            && !action.opens_block()
-            && !matches!(action.keyword(), "end" | "else")
-        {
+        if (line_has_text || starts_key) && action.prints() {
             out += COMPUTED;
         }
         out.extend(text[action.span.clone()].matches('\n'));
@@ -226,6 +305,27 @@ mod tests {
             found.iter().map(|action| action.code).collect::<Vec<_>>(),
             [r#"print "}}" `\`"#, "", "end"]
         );
+    }
+
+    #[test]
+    fn blocks_nest_also_in_a_part_of_a_template() {
+        // `<a>` stands for `{{a}}`.
+        for (text, heads) in [
+            ("<if a>X<end>", "if a"),
+            ("<if a><end>X", ""),
+            (
+                "<if a><with b><end><else><range c>X<end><end>",
+                "if a, range c",
+            ),
+            ("<end><define \"d\"></* end */>X", "define \"d\""),
+        ] {
+            let text = text.replace('<', "{{").replace('>', "}}");
+            let around = blocks_around(&text, text.find('X').unwrap());
+            let codes: Vec<&str> = around.iter().map(|head| head.code).collect();
+            assert_eq!(codes.join(", "), heads, "{text}");
+        }
+        let deep = "{{ if a }}".repeat(100_000) + "X";
+        assert_eq!(blocks_around(&deep, deep.len() - 1).len(), DEEPEST);
     }
 
     #[test]
