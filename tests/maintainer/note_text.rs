@@ -193,6 +193,11 @@ fn controllers_are_told_what_they_do_unless_the_configuration_drops_them() {
     assert!(note(&sandbox).contains("CreateReplace") && note(&sandbox).contains("skipCrds"));
     sandbox.write(".crdlint.yaml", "notes-controllers: [argocd]\n");
     assert!(!note(&sandbox).contains("Flux") && note(&sandbox).contains("skipCrds"));
+    sandbox.write(".crdlint.yaml", "notes-controllers: [helm]\n");
+    sandbox
+        .crdlint(&["notes", "new", "--against=old"])
+        .exits(2)
+        .says("flux and argocd");
 }
 
 #[test]

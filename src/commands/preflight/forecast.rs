@@ -15,57 +15,47 @@ pub fn of(
     upgrade: &Upgrade,
     deployer: DeployerKind,
     found: Option<Deployment>,
-) -> Forecast {
-    let (object, taken) = match deployer {
-        DeployerKind::Helm => return with_helm(comparison, upgrade),
-        DeployerKind::Flux => ("HelmRelease", ".spec.upgrade.crds is taken to be unset"),
-        DeployerKind::Argocd => ("Application", "skipCrds is taken to be unset"),
-    };
+) -> (Forecast, Vec<Finding>) {
     let operator = Operator::in_cluster(found.unwrap_or(Deployment::of(deployer)));
     let hazards: Vec<_> = comparison
         .evaluations
         .iter()
         .flat_map(|it| it.hazards.clone())
         .collect();
-    let forecast = Forecast::new(upgrade, &hazards, &operator);
-    let assumed = Remark::new(
-        RemarkId::DeployerAssumed,
-        format!("no {object} for this release was found in the cluster, so {taken}"),
-    );
-    Forecast {
-        remarks: found
-            .is_none()
-            .then_some(assumed)
-            .into_iter()
-            .chain(forecast.remarks)
-            .collect(),
-        ..forecast
+    let mut forecast = Forecast::new(upgrade, &hazards, operator.deployment, &operator.change);
+    let (object, taken) = match deployer {
+        DeployerKind::Helm => {
+            let findings = with_helm(comparison, &forecast);
+            return (forecast, findings);
+        }
+        DeployerKind::Flux => ("HelmRelease", ".spec.upgrade.crds is taken to be unset"),
+        DeployerKind::Argocd => ("Application", "skipCrds is taken to be unset"),
+    };
+    if found.is_none() {
+        let text = format!("no {object} for this release was found in the cluster, so {taken}");
+        forecast
+            .remarks
+            .insert(0, Remark::new(RemarkId::DeployerAssumed, text));
     }
+    let findings = operator.findings(&forecast);
+    (forecast, findings)
 }
 
-fn with_helm(comparison: &Comparison, upgrade: &Upgrade) -> Forecast {
+/// With Helm, one error stands for the whole upgrade, and each hazard keeps the level of its rule.
+fn with_helm(comparison: &Comparison, forecast: &Forecast) -> Vec<Finding> {
     let hazards = comparison
         .described()
         .into_iter()
         .map(|it| it.finding.help(upgrade::for_operator(it.hazard)));
-    let deleted = upgrade
-        .crds
-        .iter()
-        .filter(|crd| crd.leaves_release() && crd.live.as_ref().is_some_and(|live| !live.kept));
-    Forecast {
-        outcome: comparison.plain_upgrade().unwrap_or_default().worst(),
-        findings: unsafe_upgrade(comparison)
-            .into_iter()
-            .chain(hazards)
-            .collect(),
-        deleted: deleted.map(|crd| crd.name.clone()).collect(),
-        remarks: Vec::new(),
-    }
+    unsafe_upgrade(comparison, forecast.outcome)
+        .into_iter()
+        .chain(hazards)
+        .collect()
 }
 
-fn unsafe_upgrade(comparison: &Comparison) -> Option<Finding> {
+fn unsafe_upgrade(comparison: &Comparison, outcome: Outcome) -> Option<Finding> {
     let outcomes = comparison.plain_upgrade()?;
-    let harm = match outcomes.worst() {
+    let harm = match outcome {
         Outcome::Ok | Outcome::Orphaned => return None,
         Outcome::Stale => "leaves a CRD old or missing",
         Outcome::Fails => "fails",

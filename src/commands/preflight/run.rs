@@ -111,7 +111,7 @@ pub fn run(
         .find_map(|it| it.upgrade.as_ref());
     let upgrade = upgrade
         .ok_or_else(|| Error::input(&chart.files.path, "was not compared with the cluster"))?;
-    let forecast = forecast::of(
+    let (forecast, of_hazards) = forecast::of(
         &comparison,
         upgrade,
         request.deployer,
@@ -165,7 +165,7 @@ pub fn run(
         .map(|it| (it.findings, it.hurt))
         .unzip();
     let changes: Vec<Change> = comparison.changes().into_iter().cloned().collect();
-    let findings = [of_objects.concat(), tried.findings, forecast.findings].concat();
+    let findings = [of_objects.concat(), tried.findings, of_hazards].concat();
     let excerpts = if reading.excerpts {
         excerpts::read(
             &changes,

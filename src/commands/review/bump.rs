@@ -155,11 +155,16 @@ impl Reviewer<'_> {
             has_stopover: stop.is_some(),
             values_differ: published.bump.old.release.values != pin.release.values,
         };
-        let forecast = Forecast::new(upgrade, &evaluation.hazards, &operator);
+        let forecast = Forecast::new(
+            upgrade,
+            &evaluation.hazards,
+            operator.deployment,
+            &operator.change,
+        );
         let tried = self.try_objects(&CrdFate::in_upgrade(upgrade, &forecast.deleted), settings);
         let at_pin = stop
             .into_iter()
-            .chain(forecast.findings)
+            .chain(operator.findings(&forecast))
             .chain(refusal(pin, &inventory))
             .map(|it| it.near(&pin.chart.file, pin.chart.line));
         let findings =

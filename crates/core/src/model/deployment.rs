@@ -19,7 +19,7 @@ pub struct Deployment {
 }
 
 impl Deployment {
-    /// The deployer, where nothing is known of its settings.
+    /// The defaults of each deployer. Where one is `None`, a forecast tries each possibility.
     pub fn of(deployer: DeployerKind) -> Self {
         let (crds, adopts, is_server_side) = match deployer {
             DeployerKind::Helm => (Some(CrdPolicy::Skip), false, Some(true)),

@@ -16,7 +16,9 @@ mod write;
 pub use feature::{Feature, as_stored};
 pub use format::Format;
 pub use path::{Path, PathStep};
-pub use validate_crd::{Assessment, Caution, CautionKind, Requirement, Shortfall, assess};
+pub use validate_crd::{
+    ANNOTATION_BYTES, Assessment, Caution, CautionKind, Requirement, Shortfall, assess,
+};
 pub use write::{
     Admission, Cause, Edit, EditKind, Fault, Write, check, write, write_object, write_status,
 };

@@ -1,9 +1,10 @@
 //! A fault in words.
 
 use super::fault::{Copies, FaultAge, FlawKind, InstallFault};
-use super::jobs::{ANNOTATION_BYTES, CONFIG_MAP_BYTES};
+use super::jobs::CONFIG_MAP_BYTES;
 use crate::report::{Finding, Level};
 use crate::rules::Rule;
+use crate::schema::apiserver::ANNOTATION_BYTES;
 use crate::words::some_of;
 
 pub fn describe(fault: &InstallFault) -> Finding {

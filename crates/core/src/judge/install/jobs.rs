@@ -3,12 +3,11 @@
 use super::fault::{Flaw, FlawKind};
 use crate::model::chart::{Contents, Operation, Resource, Shipped};
 use crate::report::Delivery;
+use crate::schema::apiserver::ANNOTATION_BYTES;
 use crate::yaml::Json;
 
 /// What the values of a ConfigMap may take in all.
 pub const CONFIG_MAP_BYTES: usize = 1 << 20;
-/// Client-side apply copies an object into an annotation, and all annotations share this many bytes.
-pub const ANNOTATION_BYTES: usize = 1 << 18;
 
 pub fn flaws(chart: &Contents, previous: &Contents) -> Vec<Flaw> {
     let runs_on_upgrade =

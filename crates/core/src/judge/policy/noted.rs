@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::causes::Reason;
 use super::notes::{ApplyFacts, ManualStep, NotedCrd};
 use crate::judge::comparison::Comparison;
-use crate::judge::upgrade::{ANNOTATION_BYTES, Deployer, Transition};
+use crate::judge::upgrade::{Deployer, Transition};
 use crate::report::Delivery;
+use crate::schema::apiserver::ANNOTATION_BYTES;
 
 /// Every CRD of the chart. Only those for which the policy has `reasons` to ask a note need a command in it.
 pub fn noted_crds(comparison: &Comparison, reasons: &[Reason]) -> Vec<NotedCrd> {

@@ -11,9 +11,7 @@ use super::transition::{Transition, Upgrade, dropped_versions, immutable_differe
 use crate::model::chart::{Operation, Shipped};
 use crate::model::cluster::{LiveCrd, Owner};
 use crate::model::inventory::Elsewhere;
-
-/// Client-side apply copies the object into an annotation, and all annotations share this many bytes.
-pub const ANNOTATION_BYTES: usize = 262_144;
+use crate::schema::apiserver::ANNOTATION_BYTES;
 
 pub fn of(crd: &Arc<Transition>, upgrade: &Upgrade) -> Vec<Hazard> {
     let mut found = Vec::new();

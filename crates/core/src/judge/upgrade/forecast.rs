@@ -3,117 +3,77 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use super::crd_hazards::ANNOTATION_BYTES;
-use super::deployer_advice::Operator;
 use super::hazard::{CrdHazard, Hazard};
-use super::outcome::{Deployer, DeployerSettings, is_remade_by_argo, outcome_with, together};
+use super::outcome::{Deployer, is_remade_by_argo, outcome_with, together};
 use super::transition::{Transition, Upgrade};
-use crate::judge::kubernetes::ServerHazard;
 use crate::model::config::CrdPolicy;
 use crate::model::deployment::{Deployment, ReleaseChange};
 use crate::remark::{Remark, RemarkId};
-use crate::report::{DeployerKind, Finding, Impact, Level, Outcome};
+use crate::report::{DeployerKind, Impact, Outcome};
+use crate::schema::apiserver::ANNOTATION_BYTES;
 
 pub struct Forecast {
     pub outcome: Outcome,
-    /// An error for each hazard that the deployer does not get past.
-    pub findings: Vec<Finding>,
+    /// Each hazard with its outcome: those of the given values first, and then the gravest first.
+    pub hazards: Vec<(Hazard, Outcome)>,
+    /// Whether the upgrade gets through once the deployer applies `crds/`.
+    pub may_replace: bool,
     /// The CRDs that it deletes.
     pub deleted: BTreeSet<String>,
     pub remarks: Vec<Remark>,
 }
 
 impl Forecast {
-    pub fn new(upgrade: &Upgrade, known: &[Hazard], operator: &Operator) -> Self {
-        let deployment = operator.deployment;
-        let own = [
-            hazards_of_controller(upgrade, deployment.deployer),
-            hazards_of_change(upgrade, &operator.change),
+    pub fn new(
+        upgrade: &Upgrade,
+        known: &[Hazard],
+        deployment: Deployment,
+        change: &ReleaseChange,
+    ) -> Self {
+        let all = [
+            known,
+            &hazards_of_controller(upgrade, deployment.deployer),
+            &hazards_of_change(upgrade, change),
         ]
         .concat();
-        let hazards: Vec<&Hazard> = known
-            .iter()
-            .filter(|hazard| matters(hazard))
-            .chain(&own)
-            .collect();
         let has_large = upgrade.given().any(|crd| {
             crd.live
                 .as_ref()
                 .is_some_and(|live| live.json_bytes > ANNOTATION_BYTES)
         });
-        let readings = readings(deployment, has_large);
-        let worst = |hazard: &Hazard| {
-            readings
-                .iter()
-                .map(|&(deployer, settings)| outcome_with(hazard, deployer, settings))
-                .max()
-                .unwrap_or_default()
+        let as_it_is = readings(deployment, has_large);
+        let replacing = Deployment {
+            is_server_side: Some(true),
+            ..deployment.with_crds(true)
         };
-        let replacing = |&(deployer, settings): &(Deployer, DeployerSettings)| {
-            together(
-                hazards.iter().copied(),
-                deployer,
-                DeployerSettings {
-                    crds: CrdPolicy::CreateReplace,
-                    is_server_side: true,
-                    ..settings
-                },
-            )
-        };
-        let may_replace = readings
-            .iter()
-            .map(replacing)
-            .all(|outcome| outcome < Outcome::Fails);
 
-        let mut ranked: Vec<(&Hazard, Outcome)> = hazards
-            .iter()
-            .map(|&hazard| (hazard, worst(hazard)))
-            .collect();
-        ranked
-            .sort_by_key(|&(hazard, outcome)| (!hazard.is_under_given_values(), Reverse(outcome)));
-        let deleted = ranked
+        let mut hazards = Vec::new();
+        for hazard in &all {
+            let outcomes = as_it_is
+                .iter()
+                .map(|&(deployer, deployment)| outcome_with(hazard, deployer, deployment));
+            hazards.push((hazard.clone(), outcomes.max().unwrap_or_default()));
+        }
+        hazards
+            .sort_by_key(|(hazard, outcome)| (!hazard.is_under_given_values(), Reverse(*outcome)));
+        let deleted = hazards
             .iter()
             .filter(|(hazard, outcome)| {
                 *outcome == Outcome::Deletes && hazard.is_under_given_values()
             })
             .filter_map(|(hazard, _)| hazard.crd());
         Self {
-            outcome: readings
-                .iter()
-                .map(|&(deployer, settings)| together(hazards.iter().copied(), deployer, settings))
-                .max()
-                .unwrap_or_default(),
-            findings: findings(&ranked, operator, may_replace),
+            outcome: worst(&all, &as_it_is),
+            may_replace: worst(&all, &readings(replacing, has_large)) < Outcome::Fails,
             deleted: deleted.map(Into::into).collect(),
-            remarks: Vec::from_iter(assumption(&hazards, deployment, has_large)),
+            remarks: Vec::from_iter(assumption(&all, deployment, has_large)),
+            hazards,
         }
     }
 }
 
-/// Each message once.
-fn findings(ranked: &[(&Hazard, Outcome)], operator: &Operator, may_replace: bool) -> Vec<Finding> {
-    let mut findings: Vec<Finding> = Vec::new();
-    for &(hazard, outcome) in ranked {
-        if outcome == Outcome::Ok && !is_worth_knowing(hazard, operator.deployment.deployer) {
-            continue;
-        }
-        let Some(finding) = operator.finding(hazard, outcome, may_replace) else {
-            continue;
-        };
-        let level = match outcome {
-            Outcome::Ok | Outcome::Orphaned => finding.level,
-            _ if hazard.is_under_given_values() => Level::Error,
-            _ => Level::Warning,
-        };
-        if findings.iter().all(|told| told.message != finding.message) {
-            findings.push(finding.with_level(level));
-        }
-    }
-    findings
-}
-
-/// Each way in which the deployment may behave. The worst one counts.
-fn readings(deployment: Deployment, has_large_crd: bool) -> Vec<(Deployer, DeployerSettings)> {
+/// Each way in which the deployment may behave, with nothing left open.
+fn readings(deployment: Deployment, has_large_crd: bool) -> Vec<(Deployer, Deployment)> {
     let policies = match (deployment.crds, deployment.deployer) {
         // Flux's docs give Skip as the default, and its source Create. With server-side apply, Create updates too.
         (None, _) => vec![CrdPolicy::Skip, CrdPolicy::CreateReplace],
@@ -122,26 +82,34 @@ fn readings(deployment: Deployment, has_large_crd: bool) -> Vec<(Deployer, Deplo
         }
         (Some(policy), _) => vec![policy],
     };
-    // Client-side apply could not have installed a CRD that is too large for it.
-    let is_server_side = deployment.is_server_side.unwrap_or(has_large_crd);
     let mut readings = Vec::new();
     for &deployer in Deployer::of_kind(deployment.deployer) {
-        for &crds in &policies {
-            readings.push((
-                deployer,
-                DeployerSettings {
-                    crds,
-                    adopts: deployment.adopts,
-                    is_server_side,
-                },
-            ));
+        for &policy in &policies {
+            let settled = Deployment {
+                crds: Some(policy),
+                // Client-side apply could not have installed a CRD that is too large for it.
+                is_server_side: deployment.is_server_side.or(Some(has_large_crd)),
+                ..deployment
+            };
+            readings.push((deployer, settled));
         }
     }
     readings
 }
 
+fn worst(hazards: &[Hazard], readings: &[(Deployer, Deployment)]) -> Outcome {
+    let outcomes = readings.iter().map(|&(deployer, deployment)| {
+        together(
+            hazards.iter().filter(|it| matters(it)),
+            deployer,
+            deployment,
+        )
+    });
+    outcomes.max().unwrap_or_default()
+}
+
 /// A description that stays as it was is no reason to stop a bump.
-fn matters(hazard: &Hazard) -> bool {
+pub(super) fn matters(hazard: &Hazard) -> bool {
     match hazard {
         Hazard::Crd(crd, CrdHazard::NotApplied | CrdHazard::AlreadyThere) => {
             crd.live.is_none() || crd.impact > Impact::Cosmetic
@@ -189,26 +157,7 @@ fn hazards_of_change(upgrade: &Upgrade, change: &ReleaseChange) -> Vec<Hazard> {
         .collect()
 }
 
-/// Whether an operator should hear of a hazard although the upgrade succeeds.
-fn is_worth_knowing(hazard: &Hazard, deployer: DeployerKind) -> bool {
-    match hazard {
-        Hazard::Crd(_, CrdHazard::KeepRemoved) => deployer != DeployerKind::Argocd,
-        Hazard::Crd(_, hazard) => matches!(
-            hazard,
-            CrdHazard::FormerVersionDropped(_)
-                | CrdHazard::Missing { .. }
-                | CrdHazard::Behind { .. }
-                | CrdHazard::Ahead { .. }
-                | CrdHazard::OwnedElsewhere { .. }
-        ),
-        Hazard::Server(hazard) => matches!(hazard, ServerHazard::Floor(_)),
-        Hazard::Resource(..) | Hazard::Release(_) | Hazard::Invalid(_) | Hazard::Install(_) => {
-            false
-        }
-    }
-}
-
-fn assumption(hazards: &[&Hazard], deployment: Deployment, has_large_crd: bool) -> Option<Remark> {
+fn assumption(hazards: &[Hazard], deployment: Deployment, has_large_crd: bool) -> Option<Remark> {
     let size_matters = hazards
         .iter()
         .any(|hazard| matches!(hazard, Hazard::Crd(_, CrdHazard::TooLarge)));

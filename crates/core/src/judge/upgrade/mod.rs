@@ -2,7 +2,6 @@
 
 mod advice;
 mod crd_hazards;
-mod deployer_advice;
 mod describe;
 mod detect;
 pub mod drift;
@@ -10,6 +9,7 @@ mod forecast;
 mod hazard;
 mod immutable;
 mod object_hazards;
+mod operator;
 mod outcome;
 mod plan;
 mod remedy;
@@ -22,13 +22,12 @@ pub mod tests;
 mod transition;
 
 pub use advice::for_operator;
-pub use crd_hazards::ANNOTATION_BYTES;
-pub use deployer_advice::Operator;
 pub use describe::describe;
 pub use detect::hazards;
 pub use forecast::Forecast;
 pub use hazard::{CrdHazard, Hazard, ReleaseHazard, ResourceHazard};
-pub use outcome::{Deployer, DeployerSettings, outcome, outcome_with, plain_upgrade, with_helm};
+pub use operator::Operator;
+pub use outcome::{Deployer, plain_upgrade, with_helm};
 pub use plan::Plan;
 pub use remedy::remedy;
 pub use step::{CrdStep, Pods, Refusal, ResourceStep, Selection, Step};

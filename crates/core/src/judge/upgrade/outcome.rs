@@ -19,16 +19,6 @@ pub enum Deployer {
     ArgoCd,
 }
 
-/// What users can change about a deployer.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct DeployerSettings {
-    pub crds: CrdPolicy,
-    /// Whether it takes over an object that belongs to no release, or to another.
-    pub adopts: bool,
-    /// Whether it can write an object that is too large for client-side apply.
-    pub is_server_side: bool,
-}
-
 impl Deployer {
     /// A script or a note serves both.
     pub const HELMS: &[Self] = &[Self::Helm3, Self::Helm4];
@@ -42,27 +32,22 @@ impl Deployer {
         }
     }
 
-    /// Those that its docs give as the defaults.
-    pub fn usual_settings(self) -> DeployerSettings {
-        let is_argo = self == Self::ArgoCd;
-        DeployerSettings {
-            crds: if is_argo {
-                CrdPolicy::CreateReplace
-            } else {
-                CrdPolicy::Skip
-            },
-            adopts: Self::CONTROLLERS.contains(&self),
-            is_server_side: !is_argo,
-        }
+    /// With the settings that it has unless users change them.
+    fn by_default(self) -> Deployment {
+        Deployment::of(match self {
+            Self::Helm3 | Self::Helm4 => DeployerKind::Helm,
+            Self::Flux => DeployerKind::Flux,
+            Self::ArgoCd => DeployerKind::Argocd,
+        })
     }
 }
 
 /// Whether a CRD that is no part of a Helm upgrade reaches the server all the same, ahead of its objects.
-fn is_applied_first(crd: &Transition, deployer: Deployer, settings: DeployerSettings) -> bool {
-    match (crd.delivery(), settings.crds) {
-        (Some(Delivery::CrdsDir), CrdPolicy::CreateReplace) => true,
-        (Some(Delivery::CrdsDir), CrdPolicy::Create) => crd.live.is_none(),
-        (Some(Delivery::CrdsDir), CrdPolicy::Skip) => false,
+fn is_applied_first(crd: &Transition, deployer: Deployer, deployment: Deployment) -> bool {
+    match (crd.delivery(), deployment.crds) {
+        (Some(Delivery::CrdsDir), Some(CrdPolicy::CreateReplace)) => true,
+        (Some(Delivery::CrdsDir), Some(CrdPolicy::Create)) => crd.live.is_none(),
+        (Some(Delivery::CrdsDir), Some(CrdPolicy::Skip) | None) => false,
         _ => deployer == Deployer::ArgoCd,
     }
 }
@@ -102,14 +87,14 @@ fn asks_for_server_side(crd: &Transition) -> bool {
 }
 
 pub fn outcome(hazard: &Hazard, deployer: Deployer) -> Outcome {
-    outcome_with(hazard, deployer, deployer.usual_settings())
+    outcome_with(hazard, deployer, deployer.by_default())
 }
 
-pub fn outcome_with(hazard: &Hazard, deployer: Deployer, settings: DeployerSettings) -> Outcome {
+pub fn outcome_with(hazard: &Hazard, deployer: Deployer, deployment: Deployment) -> Outcome {
     use CrdHazard as C;
     use Deployer::{ArgoCd, Flux, Helm3, Helm4};
     use ResourceHazard as R;
-    let is_applied = |crd| is_applied_first(crd, deployer, settings);
+    let is_applied = |crd| is_applied_first(crd, deployer, deployment);
     match hazard {
         Hazard::Crd(crd, hazard) => match (hazard, deployer) {
             (C::Deleted | C::LeavesWithKeep | C::NotApplied | C::Hook, ArgoCd)
@@ -126,7 +111,7 @@ pub fn outcome_with(hazard: &Hazard, deployer: Deployer, settings: DeployerSetti
             (C::Deleted, ArgoCd) if crd.wanted.is_some() => Outcome::Ok,
             (C::Deleted, ArgoCd) | (C::Orphaned | C::HandedOver(_), _) => Outcome::Orphaned,
             (C::Deleted, _) => Outcome::Deletes,
-            (C::NotOwned | C::OwnedBy(_), _) if settings.adopts => Outcome::Ok,
+            (C::NotOwned | C::OwnedBy(_), _) if deployment.adopts => Outcome::Ok,
             (C::NotOwned | C::OwnedBy(_), _) => Outcome::Fails,
             // Helm 3 creates a hook and never deletes a CRD first. Helm 4 applies it.
             (C::Hook, Helm3) if crd.live.is_some() => Outcome::Fails,
@@ -142,7 +127,9 @@ pub fn outcome_with(hazard: &Hazard, deployer: Deployer, settings: DeployerSetti
                 }
             }
             (C::TooLarge, _)
-                if is_applied(crd) && !settings.is_server_side && !asks_for_server_side(crd) =>
+                if is_applied(crd)
+                    && deployment.is_server_side != Some(true)
+                    && !asks_for_server_side(crd) =>
             {
                 Outcome::Fails
             }
@@ -182,7 +169,7 @@ pub fn outcome_with(hazard: &Hazard, deployer: Deployer, settings: DeployerSetti
                     recreation: None, ..
                 },
                 _,
-            ) if settings.adopts => Outcome::Ok,
+            ) if deployment.adopts => Outcome::Ok,
             (R::NotOwned { .. } | R::ImmutableField { .. }, _) => Outcome::Fails,
             (R::SecretRegenerated(_), _) => Outcome::Ok,
         },
@@ -223,12 +210,12 @@ pub fn with_helm(hazard: &Hazard) -> PlainUpgrade {
 pub fn together<'a>(
     hazards: impl IntoIterator<Item = &'a Hazard>,
     deployer: Deployer,
-    settings: DeployerSettings,
+    deployment: Deployment,
 ) -> Outcome {
     let given = hazards
         .into_iter()
         .filter(|hazard| hazard.is_under_given_values());
-    let outcomes = given.map(|hazard| outcome_with(hazard, deployer, settings));
+    let outcomes = given.map(|hazard| outcome_with(hazard, deployer, deployment));
     // Helm deletes last, so an upgrade that fails has deleted nothing yet. Argo CD deletes a hook first.
     let stops_first = |outcome| outcome == Outcome::Fails && deployer != Deployer::ArgoCd;
     outcomes
@@ -237,7 +224,7 @@ pub fn together<'a>(
 }
 
 pub fn plain_upgrade(hazards: &[Hazard]) -> PlainUpgrade {
-    let with = |helm: Deployer| together(hazards, helm, helm.usual_settings());
+    let with = |helm: Deployer| together(hazards, helm, helm.by_default());
     PlainUpgrade {
         helm3: with(Deployer::Helm3),
         helm4: with(Deployer::Helm4),

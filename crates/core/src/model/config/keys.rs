@@ -70,7 +70,12 @@ pub struct Config {
     #[cfg_attr(test, schemars(regex(pattern = "^https://")))]
     pub(super) upgrade_guide: Option<String>,
     /// The controllers whose users get a line in a note. By default, all.
-    notes_controllers: Option<Vec<Controller>>,
+    #[cfg_attr(
+        test,
+        schemars(schema_with = "super::schema::controllers"),
+        serde(default)
+    )]
+    pub(super) notes_controllers: Option<Vec<DeployerKind>>,
     /// What users give to `helm install`. `{name}` stands for the chart's name.
     pub chart_reference: Option<String>,
     /// The git repository, for commands that fetch raw files.
@@ -151,15 +156,6 @@ pub enum CrdDelivery {
     Template,
     /// A Job, or the app itself, applies them in every upgrade.
     Job,
-}
-
-/// What deploys a chart in place of Helm's command line.
-#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "kebab-case")]
-pub enum Controller {
-    Flux,
-    Argocd,
 }
 
 /// What an upgrade does with `crds/`, in Flux's words.
@@ -252,8 +248,8 @@ impl Config {
         Some(guide.replace("{version}", &version.to_string()))
     }
 
-    pub fn controllers(&self) -> Vec<Controller> {
-        let all = || vec![Controller::Flux, Controller::Argocd];
+    pub fn controllers(&self) -> Vec<DeployerKind> {
+        let all = || vec![DeployerKind::Flux, DeployerKind::Argocd];
         self.notes_controllers.clone().unwrap_or_else(all)
     }
 

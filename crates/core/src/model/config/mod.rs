@@ -9,4 +9,4 @@ pub mod presets;
 mod schema;
 
 pub use glob::Glob;
-pub use keys::{Config, Controller, CrdDelivery, CrdPolicy, Profile, ReleaseMode, Versioning};
+pub use keys::{Config, CrdDelivery, CrdPolicy, Profile, ReleaseMode, Versioning};

@@ -3,7 +3,7 @@
 use super::ignore::Ignore;
 use super::keys::{Config, FORMAT};
 use crate::error::{Error, Result};
-use crate::report::Impact;
+use crate::report::{DeployerKind, Impact};
 use crate::rules::Rule;
 use crate::{version, words};
 
@@ -73,6 +73,9 @@ impl Config {
         };
         if !self.upgrade_guide.iter().all(is_address) {
             return Err("upgrade-guide: must be an https:// address".into());
+        }
+        if self.controllers().contains(&DeployerKind::Helm) {
+            return Err("notes-controllers: the controllers are flux and argocd".into());
         }
         for (name, chart) in &self.overrides {
             if chart.has_top_level_keys() {

@@ -37,6 +37,10 @@ pub fn lower(_: &mut SchemaGenerator) -> Schema {
     })
 }
 
+pub fn controllers(_: &mut SchemaGenerator) -> Schema {
+    json_schema!({"type": "array", "items": {"enum": ["flux", "argocd"]}})
+}
+
 pub fn bump(_: &mut SchemaGenerator) -> Schema {
     json_schema!({"enum": ["none", "patch", "minor", "major"]})
 }

@@ -1,34 +1,50 @@
-//! What those who deploy with Flux or Argo CD have to do, from what each makes of the hazards.
+//! What those who deploy with Flux or Argo CD have to do, from the forecast for each.
 
 use std::collections::BTreeSet;
 
 use crate::escape::markdown_code;
 use crate::judge::Comparison;
-use crate::judge::upgrade::{
-    ANNOTATION_BYTES, CrdHazard, Deployer, DeployerSettings, Hazard, outcome, outcome_with,
-};
-use crate::model::config::{Controller, CrdPolicy};
-use crate::report::Outcome;
+use crate::judge::upgrade::{CrdHazard, Forecast, Hazard};
+use crate::model::deployment::{Deployment, ReleaseChange};
+use crate::report::{DeployerKind, Outcome};
+use crate::schema::apiserver::ANNOTATION_BYTES;
 use crate::words::all_of;
 
 /// A line for each of the `controllers` that needs one. `has_steps` tells whether Helm's users have any.
-pub fn lines(comparison: &Comparison, controllers: &[Controller], has_steps: bool) -> Vec<String> {
-    let hazards: Vec<&Hazard> = comparison
-        .evaluations
-        .iter()
-        .flat_map(|it| &it.hazards)
-        .collect();
+pub fn lines(
+    comparison: &Comparison,
+    controllers: &[DeployerKind],
+    has_steps: bool,
+) -> Vec<String> {
     let mut lines = Vec::new();
     for controller in controllers {
-        let (name, sentences) = match controller {
-            Controller::Flux => ("Flux", for_flux(&hazards, has_steps)),
-            Controller::Argocd => ("Argo CD", for_argo_cd(comparison, &hazards, has_steps)),
+        let sentences = match controller {
+            DeployerKind::Flux if has_steps => vec![for_flux(comparison).into()],
+            DeployerKind::Argocd => for_argo_cd(comparison, has_steps),
+            DeployerKind::Flux | DeployerKind::Helm => continue,
         };
         if !sentences.is_empty() {
-            lines.push(format!("- {name}: {}", sentences.join(" ")));
+            lines.push(format!("- {}: {}", controller.title(), sentences.join(" ")));
         }
     }
     lines
+}
+
+/// The hazards under any values, each with its outcome.
+fn forecast(comparison: &Comparison, deployment: Deployment) -> Vec<(Hazard, Outcome)> {
+    let mut hazards = Vec::new();
+    for evaluation in &comparison.evaluations {
+        if let Some(upgrade) = &evaluation.upgrade {
+            let forecast = Forecast::new(
+                upgrade,
+                &evaluation.hazards,
+                deployment,
+                &ReleaseChange::Upgrade,
+            );
+            hazards.extend(forecast.hazards);
+        }
+    }
+    hazards
 }
 
 /// Whether a version goes, so that objects may have to be rewritten whoever applies the CRD.
@@ -42,36 +58,30 @@ fn needs_migration(hazard: &Hazard) -> bool {
     )
 }
 
-fn for_flux(hazards: &[&Hazard], has_steps: bool) -> Vec<String> {
-    let replacing = DeployerSettings {
-        crds: CrdPolicy::CreateReplace,
-        ..Deployer::Flux.usual_settings()
+fn for_flux(comparison: &Comparison) -> &'static str {
+    let needs_steps = |deployment| {
+        forecast(comparison, deployment)
+            .iter()
+            .any(|(hazard, outcome)| needs_migration(hazard) || *outcome >= Outcome::Stale)
     };
-    let remains = |hazard: &&Hazard| {
-        needs_migration(hazard) || outcome_with(hazard, Deployer::Flux, replacing) >= Outcome::Stale
-    };
-    let sentence = if !has_steps {
-        return Vec::new();
-    } else if hazards.iter().any(remains) {
+    let flux = Deployment::of(DeployerKind::Flux);
+    if needs_steps(flux.with_crds(true)) {
         "it needs these steps too, so suspend the HelmRelease until they are done. \
          `crdlint plan --no-helm` writes them without the `helm upgrade`."
-    } else if hazards
-        .iter()
-        .any(|hazard| outcome(hazard, Deployer::Flux) >= Outcome::Stale)
-    {
+    } else if needs_steps(flux) {
         "set `.spec.upgrade.crds: CreateReplace` in the HelmRelease, and it applies the CRDs for you."
     } else {
         "with helm-controller 1.5 or later, it needs none of these steps."
-    };
-    vec![sentence.into()]
+    }
 }
 
-fn for_argo_cd(comparison: &Comparison, hazards: &[&Hazard], has_steps: bool) -> Vec<String> {
+fn for_argo_cd(comparison: &Comparison, has_steps: bool) -> Vec<String> {
+    let hazards = forecast(comparison, Deployment::of(DeployerKind::Argocd));
     let ends_in = |wanted| {
         let found = hazards
             .iter()
-            .filter(move |hazard| outcome(hazard, Deployer::ArgoCd) == wanted);
-        found.copied()
+            .filter(move |(_, outcome)| *outcome == wanted);
+        found.map(|(hazard, _)| hazard)
     };
     let deleted: BTreeSet<&str> = ends_in(Outcome::Deletes).filter_map(Hazard::crd).collect();
     let fails =
@@ -83,7 +93,7 @@ fn for_argo_cd(comparison: &Comparison, hazards: &[&Hazard], has_steps: bool) ->
              not stop that. Keep such a CRD out of the Application, and apply it separately.",
             all_of(deleted.into_iter().map(markdown_code))
         ));
-    } else if fails || hazards.iter().any(|hazard| needs_migration(hazard)) {
+    } else if fails || hazards.iter().any(|(hazard, _)| needs_migration(hazard)) {
         sentences.push(
             "a sync can fail without these steps, so turn automatic sync off until they are done."
                 .into(),

@@ -6,8 +6,8 @@ use super::commands::{self, Phase, Standalone};
 use crate::escape::{shell_word, uri};
 use crate::judge::Comparison;
 use crate::judge::upgrade::{CrdStep, Plan, Step};
-use crate::model::config::Controller;
 use crate::model::inventory::CRD_API;
+use crate::report::DeployerKind;
 
 /// Commands that apply plain files take no more lines than this, if they can be joined.
 const MOST_LINES: usize = 4;
@@ -27,7 +27,7 @@ pub struct Publication {
     /// The address of an upgrade guide that lives elsewhere.
     pub guide: Option<String>,
     /// Those whose users get a line of their own.
-    pub controllers: Vec<Controller>,
+    pub controllers: Vec<DeployerKind>,
 }
 
 #[derive(Default)]

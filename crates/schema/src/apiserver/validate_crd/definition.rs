@@ -7,7 +7,8 @@ use crate::apiserver::names::{
 };
 use crate::crd::Crd;
 
-const ANNOTATION_BYTES: usize = 262_144;
+/// What all annotations of an object may take. Client-side apply copies the whole object into one.
+pub const ANNOTATION_BYTES: usize = 262_144;
 const APPROVAL: &str = "api-approved.kubernetes.io";
 
 pub fn check(crd: &Crd, found: &mut Assessment) {

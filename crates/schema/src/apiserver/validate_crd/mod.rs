@@ -15,6 +15,7 @@ mod versions;
 mod webhook;
 
 pub use assessment::{Assessment, Caution, CautionKind, Requirement, Shortfall};
+pub use definition::ANNOTATION_BYTES;
 
 use crate::KubeVersion;
 use crate::apiserver::as_stored;

@@ -2,14 +2,16 @@
 
 use super::advice::for_operator;
 use super::describe::{describe, located};
+use super::forecast::{Forecast, matters};
 use super::hazard::{CrdHazard, Hazard, ReleaseHazard, ResourceHazard};
 use super::outcome::Deployer;
 use super::remedy::remedy;
 use super::transition::Transition;
 use crate::escape::shell_word;
+use crate::judge::kubernetes::ServerHazard;
 use crate::model::config::CrdPolicy;
 use crate::model::deployment::{Deployment, PinFormat, ReleaseChange};
-use crate::report::{Delivery, DeployerKind, Finding, Outcome};
+use crate::report::{Delivery, DeployerKind, Finding, Level, Outcome};
 use crate::rules::Rule;
 
 /// helmfile fills in the actions in a hook's arguments when it runs the hook.
@@ -42,7 +44,7 @@ pub struct Operator {
 }
 
 impl Operator {
-    /// One who has run `preflight`.
+    /// The operator who runs `preflight`.
     pub fn in_cluster(deployment: Deployment) -> Self {
         Self {
             deployment,
@@ -56,13 +58,31 @@ impl Operator {
         }
     }
 
-    /// `may_replace` tells whether the upgrade gets through once the deployer applies `crds/`.
-    pub(super) fn finding(
-        &self,
-        hazard: &Hazard,
-        outcome: Outcome,
-        may_replace: bool,
-    ) -> Option<Finding> {
+    /// An error for each hazard that the deployer does not get past, and what else is worth knowing. Each message once.
+    pub fn findings(&self, forecast: &Forecast) -> Vec<Finding> {
+        let mut findings: Vec<Finding> = Vec::new();
+        for (hazard, outcome) in &forecast.hazards {
+            let is_told =
+                *outcome != Outcome::Ok || is_worth_knowing(hazard, self.deployment.deployer);
+            if !is_told || !matters(hazard) {
+                continue;
+            }
+            let Some(finding) = self.finding(hazard, *outcome, forecast.may_replace) else {
+                continue;
+            };
+            let level = match outcome {
+                Outcome::Ok | Outcome::Orphaned => finding.level,
+                _ if hazard.is_under_given_values() => Level::Error,
+                _ => Level::Warning,
+            };
+            if findings.iter().all(|told| told.message != finding.message) {
+                findings.push(finding.with_level(level));
+            }
+        }
+        findings
+    }
+
+    fn finding(&self, hazard: &Hazard, outcome: Outcome, may_replace: bool) -> Option<Finding> {
         if let (Hazard::Crd(crd, CrdHazard::Deleted), ReleaseChange::Uninstall(cause)) =
             (hazard, &self.change)
         {
@@ -269,5 +289,24 @@ impl Operator {
             ""
         };
         format!("{advice}:\n  {}{values}", self.script_commands.join("\n  "))
+    }
+}
+
+/// Whether an operator should hear of a hazard although the upgrade succeeds.
+fn is_worth_knowing(hazard: &Hazard, deployer: DeployerKind) -> bool {
+    match hazard {
+        Hazard::Crd(_, CrdHazard::KeepRemoved) => deployer != DeployerKind::Argocd,
+        Hazard::Crd(_, hazard) => matches!(
+            hazard,
+            CrdHazard::FormerVersionDropped(_)
+                | CrdHazard::Missing { .. }
+                | CrdHazard::Behind { .. }
+                | CrdHazard::Ahead { .. }
+                | CrdHazard::OwnedElsewhere { .. }
+        ),
+        Hazard::Server(hazard) => matches!(hazard, ServerHazard::Floor(_)),
+        Hazard::Resource(..) | Hazard::Release(_) | Hazard::Invalid(_) | Hazard::Install(_) => {
+            false
+        }
     }
 }
