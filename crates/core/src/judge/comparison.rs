@@ -3,8 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::age::Keys;
 use super::chart_diff;
 use super::evaluation::Evaluation;
+use super::kubernetes::{ServerHazard, caution_keys};
 use super::upgrade::{
     self, Deployer, Hazard, Plan, ResourceStep, Selection, Step, remedy, rollback,
 };
@@ -29,6 +31,20 @@ pub struct Comparison {
 pub struct Described<'a> {
     pub hazard: &'a Hazard,
     pub finding: Finding,
+}
+
+impl Described<'_> {
+    /// The message serves as the key of a hazard that holds no size, cost or count of faults.
+    pub(super) fn keys(&self) -> Keys {
+        match self.hazard {
+            Hazard::Invalid(invalid) => invalid.keys(),
+            Hazard::Install(fault) => fault.flaw.keys(),
+            Hazard::Server(ServerHazard::Rule {
+                shipped, caution, ..
+            }) => caution_keys(shipped, caution),
+            _ => Keys::of_finding(&self.finding),
+        }
+    }
 }
 
 impl Comparison {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::age::{Age, Keys};
 use crate::model::chart::{Form, Shipped, VersionRange};
 use crate::model::inventory::{DEFAULT_KUBE_VERSION, Inventory};
 use crate::report::{Finding, Level};
@@ -16,11 +17,11 @@ use crate::words;
 
 #[derive(Debug, Clone)]
 pub enum ServerHazard {
-    /// A rule is near its budget or was not checked. `is_new` if the release added it or made it dearer.
+    /// A rule is near its budget or was not checked. One that the release made dearer is new.
     Rule {
         shipped: Shipped,
         caution: Caution,
-        is_new: bool,
+        age: Age,
     },
     Floor(Floor),
 }
@@ -65,7 +66,7 @@ pub fn hazards(inventory: &Inventory) -> Vec<ServerHazard> {
         }
         // The previous form serves only to word a caution.
         if !assessment.cautions.is_empty()
-            && let Some(previous) = earlier_forms(new, inventory).next()
+            && let Some(previous) = inventory.old.variants(&new.crd.name).next()
         {
             assessment = Arc::new(assess(&new.crd, Some(&previous.crd), kube));
         }
@@ -75,15 +76,14 @@ pub fn hazards(inventory: &Inventory) -> Vec<ServerHazard> {
     let mut hazards = Vec::new();
     for (shipped, assessment) in &assessed {
         for caution in &assessment.cautions {
-            let had_it = |old: &Shipped| {
-                let before = old.assessment(kube);
-                before.cautions.iter().any(|old| covers(old, caution))
-            };
-            let is_new = !earlier_forms(shipped, inventory).any(had_it);
+            let earlier = inventory.old.variants(&shipped.crd.name).map(|old| {
+                let cautions = &old.assessment(kube).cautions;
+                Keys::from_iter(cautions.iter().map(|caution| caution_keys(old, caution)))
+            });
             hazards.push(ServerHazard::Rule {
                 shipped: (*shipped).clone(),
                 caution: caution.clone(),
-                is_new,
+                age: caution_keys(shipped, caution).age(&earlier.collect(), false),
             });
         }
     }
@@ -102,19 +102,16 @@ pub fn hazards(inventory: &Inventory) -> Vec<ServerHazard> {
     hazards
 }
 
-/// The variants of a CRD in the last release.
-fn earlier_forms<'a>(new: &Shipped, inventory: &'a Inventory) -> impl Iterator<Item = &'a Shipped> {
-    let all = inventory.old.crds.iter();
-    all.filter(|old| old.crd.name == new.crd.name)
-}
-
-/// Whether the last release had the same caution, at no lower a cost.
-fn covers(old: &Caution, new: &Caution) -> bool {
-    old.subject == new.subject
-        && match (old.kind, new.kind) {
-            (CautionKind::NearBudget(before), CautionKind::NearBudget(now)) => before >= now,
-            (before, now) => before == now,
-        }
+pub fn caution_keys(shipped: &Shipped, caution: &Caution) -> Keys {
+    let (rule, cost) = match caution.kind {
+        CautionKind::NearBudget(cost) => (Rule::CelCostNearBudget, cost),
+        CautionKind::Unchecked => (Rule::CelUnchecked, 0),
+    };
+    Keys::weighing(
+        &shipped.crd.name,
+        format!("{rule} {}", caution.subject),
+        cost,
+    )
 }
 
 fn refuses(requirement: &Requirement) -> bool {
@@ -212,16 +209,14 @@ impl ServerHazard {
     pub fn finding(&self) -> Finding {
         let Shipped { crd, file, .. } = self.shipped();
         let (finding, line) = match self {
-            Self::Rule {
-                caution, is_new, ..
-            } => {
+            Self::Rule { caution, age, .. } => {
                 let rule = match caution.kind {
                     CautionKind::NearBudget(_) => Rule::CelCostNearBudget,
                     CautionKind::Unchecked => Rule::CelUnchecked,
                 };
                 let finding = Finding::new(rule, format!("in {}, {}", crd.name, caution.message));
                 (
-                    if *is_new {
+                    if *age == Age::New {
                         finding
                     } else {
                         finding.with_level(Level::Note)

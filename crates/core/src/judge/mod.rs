@@ -1,5 +1,6 @@
 //! From what two charts ship to changes, hazards, steps and findings. Nothing here reads or writes.
 
+mod age;
 pub mod audit;
 pub mod chart_diff;
 mod comparison;

@@ -1,12 +1,14 @@
 //! What in the new chart Helm or the API server would refuse.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use rayon::prelude::*;
 
+use super::age::{Age, Keys};
 use super::chart_diff::CrdPair;
 use crate::model::chart::{Form, Operation, Shipped};
 use crate::model::inventory::Inventory;
+use crate::model::paths::base_name;
 use crate::report::{Delivery, Finding, Level};
 use crate::rules::Rule;
 use crate::schema::KubeVersion;
@@ -17,20 +19,19 @@ use crate::words;
 /// The first Kubernetes that does not serve `apiextensions.k8s.io/v1beta1`.
 const WITHOUT_V1BETA1: KubeVersion = KubeVersion::v1(22);
 
-/// `is_old` says that the last release had the fault too.
 #[derive(Debug, Clone)]
 pub enum Invalid {
     /// A file in `crds/` that makes `helm install` fail.
     File {
         file: String,
         defect: Defect,
-        is_old: bool,
+        age: Age,
     },
     /// A CRD that the server refuses, with at least one defect.
     Crd {
         shipped: Shipped,
         defects: Vec<Defect>,
-        is_old: bool,
+        age: Age,
     },
     /// A CRD that was v1 and is v1beta1 again. One that has always been v1beta1 is for old clusters.
     BackToV1beta1(Shipped),
@@ -49,12 +50,16 @@ pub enum FailsWith {
 /// The invalid files and CRDs of a chart. A fault that several variants share is listed once.
 pub fn check(inventory: &Inventory) -> Vec<Invalid> {
     let contents = &inventory.new;
+    let old_files = inventory.old.defects.iter();
+    let earlier: Keys = old_files
+        .map(|(file, defect)| file_keys(file, defect))
+        .collect();
     let mut found = Vec::new();
     for (file, defect) in &contents.defects {
         found.push(Invalid::File {
             file: file.clone(),
             defect: defect.clone(),
-            is_old: file_had(file, defect, inventory),
+            age: file_keys(file, defect).age(&earlier, false),
         });
     }
     // The text of a template that no values rendered has placeholders in it, and is not what a server would get.
@@ -77,49 +82,35 @@ fn of_crd(shipped: &Shipped, inventory: &Inventory) -> Option<Invalid> {
     if defects.is_empty() {
         return None;
     }
+    let keys = |shipped: &Shipped| crd_keys(shipped, &shipped.defects(inventory.kube));
+    let earlier = match inventory.state {
+        Some(_) => inventory
+            .old
+            .variants(&shipped.crd.name)
+            .map(keys)
+            .collect(),
+        // Two files of CRDs have no state, and are no releases.
+        None => Keys::default(),
+    };
     Some(Invalid::Crd {
         shipped: shipped.clone(),
         defects,
-        is_old: crd_had_defects(shipped, inventory),
+        age: keys(shipped).age(&earlier, false),
     })
 }
 
-fn file_had(file: &str, defect: &Defect, inventory: &Inventory) -> bool {
-    let name = file.rsplit('/').next();
-    let mut earlier = inventory.old.defects.iter();
-    earlier
-        .any(|(old_file, old)| old_file.rsplit('/').next() == name && old.message == defect.message)
+fn file_keys(file: &str, defect: &Defect) -> Keys {
+    Keys::of(base_name(file), [&defect.message])
 }
 
-/// Whether the last release had each defect of a CRD, as often.
-fn crd_had_defects(shipped: &Shipped, inventory: &Inventory) -> bool {
-    let messages = |shipped: &Shipped| {
-        let mut counts = BTreeMap::<String, usize>::new();
-        for defect in shipped.defects(inventory.kube) {
-            *counts.entry(defect.message).or_default() += 1;
-        }
-        counts
-    };
-    let now = messages(shipped);
-    let has_all = |old: &Shipped| {
-        let before = messages(old);
-        now.iter()
-            .all(|(message, count)| before.get(message) >= Some(count))
-    };
-    // Two files of CRDs have no state, and are no releases.
-    let mut earlier = inventory.old.crds.iter();
-    inventory.state.is_some() && earlier.any(|old| old.crd.name == shipped.crd.name && has_all(old))
+fn crd_keys(shipped: &Shipped, defects: &[Defect]) -> Keys {
+    Keys::of(&shipped.crd.name, defects.iter().map(|it| &it.message))
 }
 
 /// The defects of a CRD, in words that name a bound which the release raised.
 fn defects(shipped: &Shipped, inventory: &Inventory) -> Vec<Defect> {
     let alone = shipped.defects(inventory.kube);
-    let previous = inventory
-        .old
-        .crds
-        .iter()
-        .find(|old| old.crd.name == shipped.crd.name);
-    let Some(previous) = previous else {
+    let Some(previous) = inventory.old.variants(&shipped.crd.name).next() else {
         return alone;
     };
     if alone.is_empty() {
@@ -151,6 +142,16 @@ impl Invalid {
         }
     }
 
+    pub fn keys(&self) -> Keys {
+        match self {
+            Self::File { file, defect, .. } => file_keys(file, defect),
+            Self::Crd {
+                shipped, defects, ..
+            } => crd_keys(shipped, defects),
+            Self::BackToV1beta1(shipped) => Keys::of(&shipped.crd.name, ["v1beta1"]),
+        }
+    }
+
     pub fn fails_with(&self) -> FailsWith {
         let is_sent = |shipped: &Shipped| {
             shipped.delivery == Delivery::Template || shipped.is_hook_of(Operation::Upgrade)
@@ -168,9 +169,8 @@ impl Invalid {
     pub fn finding(&self) -> Finding {
         let finding = self.as_error();
         match self {
-            Self::File { is_old: true, .. } | Self::Crd { is_old: true, .. } => {
-                let message = format!("{} (as in the last release)", finding.message);
-                Finding { message, ..finding }.with_level(Level::Warning)
+            Self::File { age, .. } | Self::Crd { age, .. } if *age != Age::New => {
+                age.told_in(finding).with_level(Level::Warning)
             }
             _ => finding,
         }

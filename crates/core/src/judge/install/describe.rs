@@ -1,7 +1,8 @@
 //! A fault in words.
 
-use super::fault::{Copies, FaultAge, FlawKind, InstallFault};
+use super::fault::{Copies, FlawKind, InstallFault};
 use super::jobs::CONFIG_MAP_BYTES;
+use crate::judge::age::Age;
 use crate::report::{Finding, Level};
 use crate::rules::Rule;
 use crate::schema::apiserver::ANNOTATION_BYTES;
@@ -10,11 +11,7 @@ use crate::words::some_of;
 pub fn describe(fault: &InstallFault) -> Finding {
     let InstallFault { flaw, age } = fault;
     let (rule, message) = in_words(&flaw.kind, &flaw.subject);
-    let message = match age {
-        FaultAge::New => message,
-        FaultAge::Touched | FaultAge::Old => format!("{message} (as in the last release)"),
-    };
-    Finding::new(rule, message)
+    age.told_in(Finding::new(rule, message))
         .with_level(level(fault))
         .at(&flaw.file, flaw.line)
         .about(&flaw.subject)
@@ -24,7 +21,7 @@ pub fn describe(fault: &InstallFault) -> Finding {
 fn level(fault: &InstallFault) -> Level {
     let kind = &fault.flaw.kind;
     match (fault.age, kind) {
-        (FaultAge::New, _) if kind.is_sure_to_fail() => Level::Error,
+        (Age::New, _) if kind.is_sure_to_fail() => Level::Error,
         _ if kind.is_sure_to_fail() => Level::Warning,
         (
             _,
@@ -32,9 +29,9 @@ fn level(fault: &InstallFault) -> Level {
                 copies: Copies::EqualInCrdsDir,
                 ..
             },
-        ) if fault.age != FaultAge::New => Level::Note,
-        (FaultAge::Touched, FlawKind::DroppedKeys(_)) | (FaultAge::Old, _) => Level::Note,
-        (FaultAge::New | FaultAge::Touched, _) => Level::Warning,
+        ) if fault.age != Age::New => Level::Note,
+        (Age::Touched, FlawKind::DroppedKeys(_)) | (Age::Old, _) => Level::Note,
+        (Age::New | Age::Touched, _) => Level::Warning,
     }
 }
 

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::fault::{FaultAge, Flaw, FlawKind, InstallFault};
+use super::fault::{Flaw, FlawKind, InstallFault};
 use super::{definitions, jobs, objects, roles, webhooks};
+use crate::judge::age::Keys;
 use crate::model::chart::Contents;
 use crate::model::inventory::Inventory;
 
@@ -12,21 +13,20 @@ pub fn faults(inventory: &Inventory, changed: &BTreeSet<&str>) -> Vec<InstallFau
     let Inventory { old, new, .. } = inventory;
     let mut flaws = of_release(new, old, inventory);
     let earlier = if flaws.is_empty() {
-        Vec::new()
+        Keys::default()
     } else {
         of_release(old, &Contents::default(), inventory)
+            .iter()
+            .map(Flaw::keys)
+            .collect()
     };
     flaws.extend(definitions::names_left_taken(old, new));
     flaws.extend(definitions::legacy_preserving(old, new));
     flaws.extend(roles::lacking_new_crds(old, new));
     let aged = |flaw: Flaw| {
-        let age = if !earlier.iter().any(|before| flaw.repeats(before)) {
-            FaultAge::New
-        } else if changed.contains(flaw.subject.as_str()) {
-            FaultAge::Touched
-        } else {
-            FaultAge::Old
-        };
+        let age = flaw
+            .keys()
+            .age(&earlier, changed.contains(flaw.subject.as_str()));
         InstallFault { flaw, age }
     };
     flaws.into_iter().map(aged).collect()

@@ -1,5 +1,6 @@
 //! What can be wrong with a chart as a whole. A fault holds data only.
 
+use crate::judge::age::{Age, Keys};
 use crate::model::chart::{Resource, Shipped};
 use crate::model::paths::base_name;
 use crate::report::Outcome;
@@ -8,16 +9,7 @@ use crate::report::Outcome;
 #[derive(Debug, Clone)]
 pub struct InstallFault {
     pub flaw: Flaw,
-    pub age: FaultAge,
-}
-
-/// Whether the last release had a fault too.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum FaultAge {
-    New,
-    /// It had, and this release changes the CRD that the fault is about.
-    Touched,
-    Old,
+    pub age: Age,
 }
 
 /// What is wrong, and where.
@@ -122,23 +114,18 @@ impl Flaw {
         }
     }
 
-    /// Whether this is a flaw of another release again. Sizes and the names of files may have changed.
-    pub fn repeats(&self, earlier: &Self) -> bool {
-        use FlawKind as K;
-        let is_same_kind = match (&self.kind, &earlier.kind) {
-            (K::FileTooLarge(_), K::FileTooLarge(_))
-            | (K::JobConflicts(_), K::JobConflicts(_))
-            | (K::ConfigMapTooLarge(_), K::ConfigMapTooLarge(_))
-            | (K::ConfigMapTooLargeToApply(_), K::ConfigMapTooLargeToApply(_)) => true,
-            (K::DefinedTwice { copies, .. }, K::DefinedTwice { copies: before, .. }) => {
-                copies == before
-            }
-            (K::DroppedKeys(keys), K::DroppedKeys(before)) => {
-                keys.iter().all(|key| before.contains(key))
-            }
-            (kind, before) => kind == before,
+    /// Sizes and the names of files may differ between two releases that have the same flaw.
+    pub fn keys(&self) -> Keys {
+        let faults = match &self.kind {
+            FlawKind::FileTooLarge(_) => vec!["file too large".into()],
+            FlawKind::JobConflicts(_) => vec!["Job conflicts".into()],
+            FlawKind::ConfigMapTooLarge(_) => vec!["too large".into()],
+            FlawKind::ConfigMapTooLargeToApply(_) => vec!["too large to apply".into()],
+            FlawKind::DefinedTwice { copies, .. } => vec![format!("{copies:?}")],
+            FlawKind::DroppedKeys(keys) => keys.clone(),
+            kind => vec![format!("{kind:?}")],
         };
-        is_same_kind && self.subject == earlier.subject
+        Keys::of(&self.subject, faults)
     }
 }
 
@@ -192,7 +179,7 @@ impl InstallFault {
                 | FlawKind::ObjectRejected { .. }
                 | FlawKind::ObjectPruned { .. }
         );
-        if is_of_object && self.age != FaultAge::New {
+        if is_of_object && self.age != Age::New {
             Outcome::Ok
         } else if kind.fails_any_upgrade()
             || strict && matches!(kind, FlawKind::ObjectPruned { .. })

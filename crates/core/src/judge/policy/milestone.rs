@@ -4,8 +4,9 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::causes::{self, Reason};
 use super::notes::Notes;
-use crate::judge::comparison::Comparison;
-use crate::judge::upgrade::{Hazard, ReleaseHazard};
+use crate::judge::age::{Age, Keys};
+use crate::judge::comparison::{Comparison, Described};
+use crate::judge::upgrade::{Hazard, ReleaseHazard, ResourceHazard};
 use crate::report::{Change, Finding, Impact};
 use crate::rules::Rule;
 
@@ -26,7 +27,7 @@ pub struct Milestones {
 pub struct Milestone {
     changes: HashSet<String>,
     harmed: BTreeSet<String>,
-    findings: HashSet<(Rule, String)>,
+    findings: Keys,
     pub notes: Notes,
 }
 
@@ -47,16 +48,15 @@ fn identity(change: &Change) -> String {
 impl Milestone {
     /// `comparison` is from the last release to the commit.
     pub fn new(comparison: &Comparison, notes: Notes) -> Self {
-        let findings = comparison.described().into_iter().map(|it| it.finding);
-        let findings = findings.chain(comparison.outside.iter().cloned());
+        let of_hazards = comparison.described().into_iter().map(|it| it.keys());
         Self {
             changes: comparison.changes().into_iter().map(identity).collect(),
             harmed: causes::harms(comparison)
                 .into_keys()
                 .map(Into::into)
                 .collect(),
-            findings: findings
-                .map(|finding| (finding.rule, finding.message))
+            findings: of_hazards
+                .chain(comparison.outside.iter().map(Keys::of_finding))
                 .collect(),
             notes,
         }
@@ -77,41 +77,36 @@ impl Milestone {
 }
 
 impl Milestones {
-    /// Whether the chart had this finding before the changes under review.
-    pub fn is_standing(
-        &self,
-        finding: &Finding,
-        comparison: &Comparison,
-        changes: &[Change],
-    ) -> bool {
-        let is_unchanged = |file: &String| self.unchanged_templates.contains(file);
+    /// Whether the chart had this hazard before the changes under review.
+    pub(super) fn had_hazard(&self, described: &Described) -> bool {
+        match described.hazard {
+            Hazard::Release(ReleaseHazard::KeepMissing { age, .. }) if *age != Age::New => true,
+            Hazard::Resource(secret, ResourceHazard::SecretRegenerated(_))
+                if self.unchanged_templates.contains(&secret.file) =>
+            {
+                true
+            }
+            _ => self.had(&described.keys()),
+        }
+    }
+
+    /// The same for a finding that is about no hazard.
+    pub(super) fn had_finding(&self, finding: &Finding, changes: &[Change]) -> bool {
         let is_inherited = |change: &Change| {
             finding.subject.as_ref() != Some(&change.crd) || change.introduced == Some(false)
         };
         match finding.rule {
-            Rule::CrdKeepMissing if always_lacked_keep(comparison) => true,
             Rule::VersionEmbeddedInCrd => true,
             Rule::CosmeticChangeUndelivered => changes.iter().all(is_inherited),
-            Rule::SecretRegenerated if finding.file.as_ref().is_some_and(is_unchanged) => true,
-            rule => {
-                let known = (rule, finding.message.clone());
-                self.review
-                    .as_ref()
-                    .is_some_and(|it| it.findings.contains(&known))
-            }
+            _ => self.had(&Keys::of_finding(finding)),
         }
     }
-}
 
-/// Whether each template that lacks `keep` lacked it in the last release too.
-fn always_lacked_keep(comparison: &Comparison) -> bool {
-    let mut hazards = comparison.evaluations.iter().flat_map(|it| &it.hazards);
-    hazards.all(|hazard| match hazard {
-        Hazard::Release(ReleaseHazard::KeepMissing { crds, .. }) => crds
-            .iter()
-            .all(|crd| crd.was_in_release() && crd.old.as_ref().is_some_and(|old| !old.is_kept())),
-        _ => true,
-    })
+    fn had(&self, keys: &Keys) -> bool {
+        self.review
+            .as_ref()
+            .is_some_and(|it| keys.are_among(&it.findings))
+    }
 }
 
 /// A word, in lower case, that a note on `reason` would have. `None` if there is nothing to put into words.

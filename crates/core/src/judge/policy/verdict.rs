@@ -32,13 +32,13 @@ pub struct Verdict {
 
 /// Judges the changes and hazards under all values. Without `release`, the chart is new.
 pub fn judge(comparison: &Comparison, release: Option<&Release>, config: &Config) -> Verdict {
-    let of_hazards = comparison
-        .described()
-        .into_iter()
-        .map(|described| described.finding)
-        .chain(comparison.outside.iter().cloned());
+    let of_hazards = comparison.described().into_iter().map(|described| Finding {
+        standing: release.is_some_and(|release| release.milestones.had_hazard(&described)),
+        ..described.finding
+    });
+    let outside = comparison.outside.iter().cloned();
     let Some(release) = release else {
-        let levelled = with_levels(of_hazards.collect(), config);
+        let levelled = with_levels(of_hazards.chain(outside).collect(), config);
         let changes = comparison.changes().into_iter().cloned().collect();
         return Verdict {
             changes,
@@ -86,17 +86,17 @@ pub fn judge(comparison: &Comparison, release: Option<&Release>, config: &Config
     } else {
         cosmetic::findings(&reworded, comparison)
     };
+    let with_standing = |finding: Finding| Finding {
+        standing: release.milestones.had_finding(&finding, &changes),
+        ..finding
+    };
     let others = with_levels(
         note.faults
             .into_iter()
             .chain(of_wording)
+            .map(with_standing)
             .chain(of_hazards.filter(|finding| !is_about_wording(finding)))
-            .map(|finding| Finding {
-                standing: release
-                    .milestones
-                    .is_standing(&finding, comparison, &changes),
-                ..finding
-            })
+            .chain(outside.map(with_standing))
             .collect(),
         config,
     );

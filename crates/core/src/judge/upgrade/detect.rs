@@ -8,6 +8,7 @@ use super::plan::Plan;
 use super::remedy::remedy;
 use super::transition::{Transition, Upgrade};
 use super::{crd_hazards, resource_hazards, rollback};
+use crate::judge::age::Keys;
 use crate::model::chart::{Operation, Shipped};
 use crate::model::inventory::ReleaseSize;
 use crate::report::Impact;
@@ -52,7 +53,13 @@ fn keep_missing(upgrade: &Upgrade) -> Option<ReleaseHazard> {
         .crds
         .iter()
         .any(|crd| crd.differs() || crd.impact > Impact::None);
-    (!crds.is_empty()).then_some(ReleaseHazard::KeepMissing { crds, touched })
+    let keys = |crd: &Arc<Transition>| Keys::of(&crd.name, ["keep"]);
+    let were_exposed = crds
+        .iter()
+        .filter(|crd| crd.was_in_release() && crd.old.is_some());
+    let age =
+        Keys::from_iter(crds.iter().map(keys)).age(&were_exposed.map(keys).collect(), touched);
+    (!crds.is_empty()).then_some(ReleaseHazard::KeepMissing { crds, age })
 }
 
 fn of_size(size: &ReleaseSize) -> Option<ReleaseHazard> {

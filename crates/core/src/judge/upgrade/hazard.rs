@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::step::{Pods, Selection};
 use super::transition::Transition;
+use crate::judge::age::Age;
 use crate::judge::install::InstallFault;
 use crate::judge::kubernetes::ServerHazard;
 use crate::judge::validity::Invalid;
@@ -135,10 +136,10 @@ pub enum Recreation {
 
 #[derive(Debug, Clone)]
 pub enum ReleaseHazard {
-    /// These templated CRDs have no `keep`. `touched` tells whether this release changes any CRD.
+    /// These templated CRDs have no `keep`. It is touched if this release changes any CRD.
     KeepMissing {
         crds: Vec<Arc<Transition>>,
-        touched: bool,
+        age: Age,
     },
     /// The release takes most of the room that Helm has for it, or by this estimate a little more.
     NearSizeLimit {

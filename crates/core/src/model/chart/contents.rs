@@ -35,6 +35,13 @@ impl Contents {
         self.crds.iter().filter(|shipped| shipped.enabled)
     }
 
+    /// The forms that the CRD `name` has under any values.
+    pub fn variants(&self, name: &str) -> impl Iterator<Item = &Shipped> {
+        self.crds
+            .iter()
+            .filter(move |shipped| shipped.crd.name == name)
+    }
+
     pub fn enabled_crd(&self, name: &str) -> Option<&Shipped> {
         self.enabled_crds().find(|shipped| shipped.crd.name == name)
     }
