@@ -4,8 +4,8 @@ use super::client::Cluster;
 use crate::error::Result;
 use crate::input::gitops;
 use crate::model::deployment::Deployment;
-use crate::model::placed::Placed;
 use crate::report::DeployerKind;
+use crate::yaml::Located;
 
 impl Cluster<'_> {
     /// `None` if the cluster has no HelmRelease or Application for it, or the user may not list them.
@@ -24,27 +24,27 @@ impl Cluster<'_> {
         let Ok(listed) = self.kubectl.run(&arguments)? else {
             return Ok(None);
         };
-        let objects = Placed::objects(kind, &listed)?;
+        let objects = Located::objects(kind, &listed)?;
         Ok(objects.iter().find_map(|it| read(it, name, namespace)))
     }
 }
 
 /// Gives `None` for an object that deploys another release than that of this name and namespace.
-type DeploymentReader = fn(&Placed, &str, &str) -> Option<Deployment>;
+type DeploymentReader = fn(&Located, &str, &str) -> Option<Deployment>;
 
-fn of_helm_release(object: &Placed, name: &str, namespace: &str) -> Option<Deployment> {
+fn of_helm_release(object: &Located, name: &str, namespace: &str) -> Option<Deployment> {
     let is_meant = gitops::release_of(object) == (name.into(), Some(namespace));
     is_meant.then(|| Deployment::of_helm_release(&object["spec"]))
 }
 
-fn of_application(object: &Placed, name: &str, namespace: &str) -> Option<Deployment> {
+fn of_application(object: &Located, name: &str, namespace: &str) -> Option<Deployment> {
     let spec = &object["spec"];
     let destination = spec["destination"]["namespace"].text();
     if destination.is_some_and(|it| it != namespace) {
         return None;
     }
     let is_meant =
-        |source: &&Placed| source["ref"].is_null() && gitops::release_name(object, source) == name;
+        |source: &&Located| source["ref"].is_null() && gitops::release_name(object, source) == name;
     let source = gitops::sources(spec).iter().find(is_meant)?;
     Some(Deployment::of_application(spec, source))
 }

@@ -8,18 +8,18 @@ use super::placeholder;
 use super::values::PinValues;
 use crate::model::deployment::{Deployment, PinFormat};
 use crate::model::paths::{base_name, join, parent};
-use crate::model::placed::Placed;
 use crate::version;
+use crate::yaml::Located;
 
 /// An Application or an ApplicationSet in the build `root`.
 pub struct Application<'a> {
-    pub object: &'a Placed,
+    pub object: &'a Located,
     pub root: &'a str,
     pub documents: &'a Documents<'a>,
 }
 
 /// `sources` overrides `source`.
-pub fn sources(spec: &Placed) -> &[Placed] {
+pub fn sources(spec: &Located) -> &[Located] {
     match spec["sources"].items() {
         [] => std::slice::from_ref(&spec["source"]),
         several => several,
@@ -27,7 +27,7 @@ pub fn sources(spec: &Placed) -> &[Placed] {
 }
 
 /// The name under which Helm renders one of an Application's sources.
-pub fn release_name<'a>(application: &'a Placed, source: &'a Placed) -> &'a str {
+pub fn release_name<'a>(application: &'a Located, source: &'a Located) -> &'a str {
     let name = source["helm"]["releaseName"].text();
     name.unwrap_or(application.name())
 }
@@ -84,7 +84,7 @@ impl Application<'_> {
         }
     }
 
-    fn pin(&self, chart: PinnedVersion, source: &Placed) -> PinnedChart {
+    fn pin(&self, chart: PinnedVersion, source: &Located) -> PinnedChart {
         PinnedChart {
             format: PinFormat::Application,
             root: self.root.into(),
@@ -101,7 +101,7 @@ impl Application<'_> {
 
     /// Another repository may have a folder of the same name. One's own is followed at a branch, and has a chart if
     /// the source has settings for Helm.
-    fn is_own_folder(&self, source: &Placed, path: &str) -> bool {
+    fn is_own_folder(&self, source: &Located, path: &str) -> bool {
         let checkout = self.documents.checkout;
         let Some(folder) = checkout.folder(path) else {
             return false;
@@ -115,10 +115,10 @@ impl Application<'_> {
     /// For a template in which no source says what it deploys, since an action adds that.
     fn of_unwritten_source<'a>(
         &'a self,
-        sources: &'a [Placed],
-    ) -> Option<(PinnedVersion, &'a Placed)> {
+        sources: &'a [Located],
+    ) -> Option<(PinnedVersion, &'a Located)> {
         self.documents.template(&self.object.file)?;
-        let is_written = |source: &Placed| {
+        let is_written = |source: &Located| {
             let address = source["repoURL"].text().unwrap_or_default();
             !source["chart"].or(&source["path"]).is_null() || address.starts_with("oci://")
         };
@@ -145,7 +145,7 @@ impl Application<'_> {
         self.object.kind() == "ApplicationSet"
     }
 
-    fn application(&self) -> &Placed {
+    fn application(&self) -> &Located {
         if self.is_set() {
             &self.object["spec"]["template"]
         } else {
@@ -176,9 +176,9 @@ impl Application<'_> {
         places
     }
 
-    fn git_generators(&self) -> Vec<&Placed> {
+    fn git_generators(&self) -> Vec<&Located> {
         let mut found = Vec::new();
-        let mut pending: Vec<&Placed> = self.object["spec"]["generators"].items().iter().collect();
+        let mut pending: Vec<&Located> = self.object["spec"]["generators"].items().iter().collect();
         while let Some(generator) = pending.pop() {
             found.push(&generator["git"]);
             pending.extend(generator["matrix"].or(&generator["merge"])["generators"].items());
@@ -218,7 +218,7 @@ impl Application<'_> {
     }
 
     /// `folder` is that of a chart in this repository.
-    fn rollout(&self, source: &Placed, folder: Option<&str>) -> Rollout {
+    fn rollout(&self, source: &Located, folder: Option<&str>) -> Rollout {
         let application = self.application();
         let spec = &application["spec"];
         let deployment = Deployment::of_application(spec, source);
@@ -240,7 +240,7 @@ impl Application<'_> {
         }
     }
 
-    fn values(&self, helm: &Placed, folder: Option<&str>) -> PinValues {
+    fn values(&self, helm: &Located, folder: Option<&str>) -> PinValues {
         let checkout = self.documents.checkout;
         let mut values = PinValues::default();
         for written in helm["valueFiles"].texts() {

@@ -3,15 +3,15 @@
 use std::collections::HashMap;
 
 use super::kustomize::Build;
-use crate::model::placed::Placed;
+use crate::yaml::Located;
 
 /// The objects of all builds by kind and name, each with the root of its build.
-pub struct Catalog<'a>(HashMap<(&'a str, &'a str), Vec<(&'a str, &'a Placed)>>);
+pub struct Catalog<'a>(HashMap<(&'a str, &'a str), Vec<(&'a str, &'a Located)>>);
 
 /// A reference from an object of the build `root`.
 pub struct ObjectReference<'a> {
     pub root: &'a str,
-    pub from: &'a Placed,
+    pub from: &'a Located,
     pub kind: &'a str,
     pub name: &'a str,
     pub namespace: Option<&'a str>,
@@ -32,7 +32,7 @@ impl<'a> Catalog<'a> {
     }
 
     /// The object, or why there is none. Where namespaces do not tell several apart, the nearest file counts.
-    pub fn find(&self, reference: &ObjectReference<'a>) -> Result<&'a Placed, String> {
+    pub fn find(&self, reference: &ObjectReference<'a>) -> Result<&'a Located, String> {
         let &ObjectReference {
             root,
             from,
@@ -41,7 +41,7 @@ impl<'a> Catalog<'a> {
             ..
         } = reference;
         let namespace = reference.namespace.or(from.namespace());
-        let fits = |(_, object): &&(&str, &Placed)| {
+        let fits = |(_, object): &&(&str, &Located)| {
             object
                 .namespace()
                 .zip(namespace)
@@ -54,7 +54,7 @@ impl<'a> Catalog<'a> {
             .flatten()
             .filter(fits)
             .collect();
-        let nearness = |(build, object): &(&str, &Placed)| {
+        let nearness = |(build, object): &(&str, &Located)| {
             let shared = object
                 .file
                 .split('/')
@@ -72,8 +72,8 @@ impl<'a> Catalog<'a> {
                 .unwrap_or_default();
             return Err(format!("the repository has no {kind} {place}{name}"));
         };
-        let content = |object: &Placed| object["spec"].or(&object["data"]).to_json();
-        let is_rival = |other: &&&(&str, &Placed)| {
+        let content = |object: &Located| object["spec"].or(&object["data"]).to_json();
+        let is_rival = |other: &&&(&str, &Located)| {
             !std::ptr::eq(other.1, best.1)
                 && nearness(other) == nearness(best)
                 && content(other.1) != content(best.1)

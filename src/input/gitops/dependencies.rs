@@ -8,10 +8,10 @@ use super::values::PinValues;
 use crate::model::chart::VersionRange;
 use crate::model::deployment::{Deployment, PinFormat};
 use crate::model::paths::{base_name, join, parent};
-use crate::model::placed::Placed;
 use crate::model::values;
 use crate::report::DeployerKind;
 use crate::version;
+use crate::yaml::Located;
 
 pub fn pins(documents: &Documents, deployed: &[DeployedFolder]) -> Vec<PinnedChart> {
     let mut pins = Vec::new();
@@ -20,12 +20,12 @@ pub fn pins(documents: &Documents, deployed: &[DeployedFolder]) -> Vec<PinnedCha
         let Some(chart) = file.objects().first() else {
             continue;
         };
-        let is_published = |entry: &&Placed| {
+        let is_published = |entry: &&Located| {
             entry["repository"]
                 .text()
                 .is_some_and(|address| !address.starts_with("file://"))
         };
-        let entries: Vec<&Placed> = chart["dependencies"]
+        let entries: Vec<&Located> = chart["dependencies"]
             .items()
             .iter()
             .filter(is_published)
@@ -87,7 +87,7 @@ fn of_wrapper(documents: &Documents, folder: &str, given: &PinValues) -> PinValu
 fn pin(
     documents: &Documents,
     path: &str,
-    entry: &Placed,
+    entry: &Located,
     rollout: &Rollout,
     values: &PinValues,
 ) -> Option<PinnedChart> {
@@ -112,7 +112,7 @@ fn pin(
 }
 
 /// The first condition that is set decides, and else any tag that is on.
-fn is_off(entry: &Placed, values: &PinValues) -> bool {
+fn is_off(entry: &Located, values: &PinValues) -> bool {
     let all = values.overrides().to_json().unwrap_or_default();
     let conditions = entry["condition"].text().unwrap_or_default().split(',');
     let condition = conditions
@@ -126,7 +126,7 @@ fn is_off(entry: &Placed, values: &PinValues) -> bool {
 }
 
 /// The version that a lock file gives the chart `name`, where `wanted` is a range.
-pub fn locked(documents: &Documents, lock: &str, name: &str, wanted: &Placed) -> Option<Placed> {
+pub fn locked(documents: &Documents, lock: &str, name: &str, wanted: &Located) -> Option<Located> {
     let range = VersionRange::parse(&wanted.spelled().unwrap_or("*".into()));
     if range.is_exact() {
         return None;

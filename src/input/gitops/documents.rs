@@ -10,7 +10,7 @@ use super::placeholder;
 use crate::error::Result;
 use crate::input::source::File;
 use crate::model::paths::{base_name, is_manifest, join};
-use crate::model::placed::Placed;
+use crate::yaml::Located;
 
 /// A manifest without any of these words has nothing to do with a release.
 const SIGNS: [&str; 4] = [
@@ -33,7 +33,7 @@ pub struct ParsedFile {
     /// The path, with links followed.
     pub name: String,
     pub role: FileRole,
-    pub objects: Result<Vec<Placed>>,
+    pub objects: Result<Vec<Located>>,
     /// The text, if it has actions that were masked.
     pub template: Option<String>,
 }
@@ -97,20 +97,20 @@ impl<'a> Documents<'a> {
     }
 
     /// The objects of any file that another names. `None` if there is no such file.
-    pub fn read(&self, path: &str) -> Result<Option<Vec<Placed>>> {
+    pub fn read(&self, path: &str) -> Result<Option<Vec<Located>>> {
         if let Some(parsed) = self.files.get(path) {
             return parsed.objects.clone().map(Some);
         }
         let Some(file) = self.checkout.file(path)? else {
             return Ok(None);
         };
-        Placed::objects(&file.name, &file.text()?).map(Some)
+        Ok(Some(Located::objects(&file.name, &file.text()?)?))
     }
 }
 
 impl ParsedFile {
     /// None, if the file could not be read.
-    pub fn objects(&self) -> &[Placed] {
+    pub fn objects(&self) -> &[Located] {
         self.objects.as_deref().unwrap_or_default()
     }
 }
@@ -163,10 +163,10 @@ fn parse(checkout: &Checkout, path: &str) -> Option<ParsedFile> {
         || chart_of_template(checkout, path).is_some();
     let template = (may_be_template && text.contains("{{")).then_some(text);
     let objects = match &template {
-        Some(text) => Placed::objects(&file.name, &placeholder::masked(text)),
+        Some(text) => Located::objects(&file.name, &placeholder::masked(text)).map_err(Into::into),
         None => file
             .text()
-            .and_then(|text| Placed::objects(&file.name, &text)),
+            .and_then(|text| Ok(Located::objects(&file.name, &text)?)),
     };
     Some(ParsedFile {
         name: file.name,

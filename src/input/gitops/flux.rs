@@ -9,23 +9,23 @@ use super::placeholder;
 use super::values::PinValues;
 use crate::model::deployment::{Deployment, PinFormat};
 use crate::model::paths::join;
-use crate::model::placed::Placed;
 use crate::model::substitution;
 use crate::report::DeployerKind;
+use crate::yaml::Located;
 
 /// The keys under which values are likely to have the revision of a source.
 const REVISION_KEYS: [&str; 5] = ["tag", "semver", "commit", "digest", "version"];
 
 /// A HelmRelease in the build `root`.
 pub struct HelmRelease<'a> {
-    pub object: &'a Placed,
+    pub object: &'a Located,
     pub root: &'a str,
     pub catalog: &'a Catalog<'a>,
     pub documents: &'a Documents<'a>,
 }
 
 /// The name of the Helm release, and the namespace that it is rendered for.
-pub fn release_of(object: &Placed) -> (String, Option<&str>) {
+pub fn release_of(object: &Located) -> (String, Option<&str>) {
     let spec = &object["spec"];
     let target = spec["targetNamespace"].text();
     let name = match (spec["releaseName"].text(), target) {
@@ -114,7 +114,7 @@ impl<'a> HelmRelease<'a> {
         ))
     }
 
-    fn find(&self, from: &'a Placed, reference: &'a Placed) -> Result<&'a Placed, String> {
+    fn find(&self, from: &'a Located, reference: &'a Located) -> Result<&'a Located, String> {
         self.catalog.find(&ObjectReference {
             root: self.root,
             from,
@@ -127,8 +127,8 @@ impl<'a> HelmRelease<'a> {
     /// From the `spec` of a HelmChart, or its template in a HelmRelease. A chart of this very repository is no pin.
     fn of_template(
         &self,
-        holder: &'a Placed,
-        template: &'a Placed,
+        holder: &'a Located,
+        template: &'a Located,
         found: &mut FoundPins,
     ) -> Option<PinnedVersion> {
         let name = template["chart"].text()?;
@@ -154,7 +154,7 @@ impl<'a> HelmRelease<'a> {
             for file in template["valuesFiles"].texts() {
                 values.add_file(self.documents.checkout, file, resolve("", file));
             }
-            let rollout = self.rollout(&Placed::default());
+            let rollout = self.rollout(&Located::default());
             found.folders.push(DeployedFolder {
                 path,
                 generated: None,
@@ -176,7 +176,7 @@ impl<'a> HelmRelease<'a> {
         Some(chart.or_watching(self.documents, &REVISION_KEYS))
     }
 
-    fn rollout(&self, template: &Placed) -> Rollout {
+    fn rollout(&self, template: &Located) -> Rollout {
         let spec = &self.object["spec"];
         let mut values = PinValues::default();
         values.chart_files = template["valuesFiles"]
@@ -210,7 +210,7 @@ impl<'a> HelmRelease<'a> {
         }
     }
 
-    fn add_values_from(&self, entry: &'a Placed, values: &mut PinValues) {
+    fn add_values_from(&self, entry: &'a Located, values: &mut PinValues) {
         let name = entry["name"].text().unwrap_or_default();
         if entry.kind() != "ConfigMap" {
             return values.leave_out(format!("those in the Secret {name} are not read"));
@@ -231,7 +231,7 @@ impl<'a> HelmRelease<'a> {
     }
 }
 
-fn of_helm_operator(chart: &Placed) -> Option<PinnedVersion> {
+fn of_helm_operator(chart: &Located) -> Option<PinnedVersion> {
     let name = chart["name"].or(&chart["path"]).text()?;
     let address = chart["repository"]
         .text()
@@ -244,7 +244,7 @@ fn of_helm_operator(chart: &Placed) -> Option<PinnedVersion> {
     ))
 }
 
-fn of_oci_repository(source: &Placed) -> PinnedVersion {
+fn of_oci_repository(source: &Located) -> PinnedVersion {
     let spec = &source["spec"];
     let address = spec["url"].text().unwrap_or_default();
     let revision = revision(source, &["digest", "semver", "tag"]);
@@ -261,17 +261,17 @@ fn of_oci_repository(source: &Placed) -> PinnedVersion {
 }
 
 /// The first of `keys` that the `ref` of a source has.
-fn revision<'a>(source: &'a Placed, keys: &[&str]) -> &'a Placed {
+fn revision<'a>(source: &'a Located, keys: &[&str]) -> &'a Located {
     let reference = &source["spec"]["ref"];
     let values = keys.iter().map(|key| &reference[key]);
-    values.reduce(Placed::or).unwrap_or(reference)
+    values.reduce(Located::or).unwrap_or(reference)
 }
 
-fn unresolved(reference: &Placed, why: String) -> PinnedVersion {
+fn unresolved(reference: &Located, why: String) -> PinnedVersion {
     PinnedVersion::new(
         reference["name"].text().unwrap_or_default(),
         Err(why),
-        &Placed::default(),
+        &Located::default(),
         reference,
     )
 }

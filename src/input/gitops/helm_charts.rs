@@ -10,8 +10,8 @@ use super::pin::{PinnedChart, PinnedVersion, Rollout};
 use super::values::PinValues;
 use crate::model::deployment::{Deployment, PinFormat};
 use crate::model::paths::parent;
-use crate::model::placed::Placed;
 use crate::report::DeployerKind;
+use crate::yaml::Located;
 
 pub fn pins(documents: &Documents, deployed: &[DeployedFolder]) -> Vec<PinnedChart> {
     let mut pins = Vec::new();
@@ -40,8 +40,8 @@ pub fn pins(documents: &Documents, deployed: &[DeployedFolder]) -> Vec<PinnedCha
 fn pin(
     documents: &Documents,
     path: &str,
-    entry: &Placed,
-    namespace: &Placed,
+    entry: &Located,
+    namespace: &Located,
     sync: Option<Deployment>,
 ) -> Option<PinnedChart> {
     let name = entry["name"].text()?;
@@ -64,7 +64,7 @@ fn pin(
     })
 }
 
-fn values(documents: &Documents, folder: &str, entry: &Placed) -> PinValues {
+fn values(documents: &Documents, folder: &str, entry: &Located) -> PinValues {
     let of_files = |files: Vec<&str>| {
         let mut values = PinValues::default();
         for written in files {
@@ -87,7 +87,7 @@ fn values(documents: &Documents, folder: &str, entry: &Placed) -> PinValues {
 fn sync_of(
     documents: &Documents,
     path: &str,
-    kustomization: &Placed,
+    kustomization: &Located,
     deployed: &[DeployedFolder],
 ) -> Option<Deployment> {
     // A patch or a common annotation may give the CRDs a sync option of their own.
@@ -106,7 +106,7 @@ fn sync_of(
         }
         for (outer, file) in documents.with_role(FileRole::Kustomization) {
             let builds_on_it =
-                |it: &Placed| kustomize::includes(documents, outer, it).contains(&path);
+                |it: &Located| kustomize::includes(documents, outer, it).contains(&path);
             if file.objects().iter().any(builds_on_it) && seen.insert(outer.clone()) {
                 pending.push(outer.clone());
             }

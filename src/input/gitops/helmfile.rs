@@ -10,8 +10,8 @@ use super::{patch, placeholder};
 use crate::input::source::remote::without_credentials;
 use crate::model::deployment::{Deployment, PinFormat};
 use crate::model::paths::{join, parent};
-use crate::model::placed::{Placed, PlacedContent};
 use crate::report::DeployerKind;
+use crate::yaml::{Located, LocatedValue};
 
 /// The lists in which a release adds to what it inherits.
 const VALUE_LISTS: [&str; 5] = ["values", "secrets", "set", "setString", "hooks"];
@@ -21,7 +21,7 @@ pub struct Helmfile<'a> {
     file: &'a ParsedFile,
     documents: &'a Documents<'a>,
     /// The documents of its bases, and then its own.
-    layers: Vec<Placed>,
+    layers: Vec<Located>,
 }
 
 impl<'a> Helmfile<'a> {
@@ -34,7 +34,7 @@ impl<'a> Helmfile<'a> {
         {
             let read = |path: String| {
                 let file = documents.checkout.file(&path).ok()??;
-                Placed::objects(&file.name, &placeholder::masked(&file.text().ok()?)).ok()
+                Located::objects(&file.name, &placeholder::masked(&file.text().ok()?)).ok()
             };
             // A base that cannot be read shows as a repository or a version that is missing.
             layers.extend(
@@ -103,7 +103,7 @@ impl<'a> Helmfile<'a> {
                 .map(|(_, environment)| &environment["values"]);
             for written in of_environments
                 .chain([&layer["values"], &layer["bases"]])
-                .flat_map(Placed::texts)
+                .flat_map(Located::texts)
             {
                 let fixed = written
                     .split_once(['*', '«'])
@@ -115,7 +115,7 @@ impl<'a> Helmfile<'a> {
     }
 
     /// The last layer that has it decides.
-    fn setting<'b>(&'b self, find: impl Fn(&'b Placed) -> &'b Placed) -> Option<&'b Placed> {
+    fn setting<'b>(&'b self, find: impl Fn(&'b Located) -> &'b Located) -> Option<&'b Located> {
         self.layers
             .iter()
             .rev()
@@ -123,7 +123,7 @@ impl<'a> Helmfile<'a> {
             .find(|value| !value.is_null())
     }
 
-    fn with_inherited(&self, own: &Placed) -> Placed {
+    fn with_inherited(&self, own: &Located) -> Located {
         let defaults = self.setting(|layer| &layer["defaultInherit"]);
         let defaults = defaults
             .iter()
@@ -132,24 +132,24 @@ impl<'a> Helmfile<'a> {
             .items()
             .iter()
             .filter_map(|entry| entry["template"].text());
-        let templates: Vec<&Placed> = defaults
+        let templates: Vec<&Located> = defaults
             .chain(named)
             .filter_map(|name| self.setting(|layer| &layer["templates"][name]))
             .collect();
         let all = || templates.iter().copied().chain([own]);
-        let merged = all().fold(Placed::default(), |merged, next| {
+        let merged = all().fold(Located::default(), |merged, next| {
             patch::merge(&merged, next)
         });
         VALUE_LISTS.iter().fold(merged, |merged, key| {
-            let items: Vec<Placed> = all().flat_map(|part| part[key].items()).cloned().collect();
+            let items: Vec<Located> = all().flat_map(|part| part[key].items()).cloned().collect();
             merged.with_entry(
                 key,
-                Some(own.with_content(PlacedContent::List(items.into()))),
+                Some(own.with_content(LocatedValue::List(items.into()))),
             )
         })
     }
 
-    fn chart(&self, reference: &str, release: &Placed) -> PinnedVersion {
+    fn chart(&self, reference: &str, release: &Located) -> PinnedVersion {
         let written = &release["chart"];
         let version = &release["version"];
         if reference.starts_with("oci://") {
@@ -208,10 +208,10 @@ impl<'a> Helmfile<'a> {
         }
     }
 
-    fn rollout(&self, release: &Placed) -> Rollout {
+    fn rollout(&self, release: &Located) -> Rollout {
         let default = self.setting(|layer| &layer["helmDefaults"]["takeOwnership"]);
         let adopts = release["takeOwnership"]
-            .or(default.unwrap_or(&Placed::default()))
+            .or(default.unwrap_or(&Located::default()))
             .is_true();
         let deployment = Deployment {
             adopts,
@@ -239,7 +239,7 @@ impl<'a> Helmfile<'a> {
         })
     }
 
-    fn values(&self, release: &Placed) -> PinValues {
+    fn values(&self, release: &Located) -> PinValues {
         let mut values = PinValues::default();
         for entry in release["values"].items() {
             match entry.text() {
@@ -266,7 +266,7 @@ impl<'a> Helmfile<'a> {
                 let items: Vec<String> = entry["values"]
                     .items()
                     .iter()
-                    .filter_map(Placed::spelled)
+                    .filter_map(Located::spelled)
                     .collect();
                 match entry["value"].spelled() {
                     Some(value) => set(&mut values, key, &value),
@@ -289,7 +289,7 @@ impl<'a> Helmfile<'a> {
 }
 
 /// Whether a hook has kubectl write CRDs before Helm runs.
-fn applies_crds(hook: &Placed) -> bool {
+fn applies_crds(hook: &Located) -> bool {
     let line = hook["command"]
         .text()
         .into_iter()

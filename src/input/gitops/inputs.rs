@@ -6,9 +6,8 @@ use super::checkout::{Checkout, Checkouts};
 use super::pin::PinnedChart;
 use super::placeholder;
 use crate::model::paths::{base_name, below};
-use crate::model::placed::Placed;
 use crate::model::substitution;
-use crate::yaml::Json;
+use crate::yaml::{Json, Located};
 
 /// Whether a key that the version reads has changed, in a file where that is not some other pin's.
 pub fn differ(pin: &PinnedChart, checkouts: &Checkouts, pin_files: &BTreeSet<&str>) -> bool {
@@ -62,9 +61,9 @@ fn key_of_chart(chain: &[String]) -> Option<&'static str> {
 /// What a chain of keys leads to, wherever in the file it starts.
 fn values_at(checkout: &Checkout, path: &str, chain: &[String]) -> Vec<Json> {
     let documents =
-        Placed::objects(path, &placeholder::masked(&text_of(checkout, path))).unwrap_or_default();
+        Located::objects(path, &placeholder::masked(&text_of(checkout, path))).unwrap_or_default();
     let mut found = Vec::new();
-    let mut pending: Vec<&Placed> = documents.iter().collect();
+    let mut pending: Vec<&Located> = documents.iter().collect();
     while let Some(here) = pending.pop() {
         let end = chain.iter().fold(here, |parent, key| &parent[key]);
         found.extend((!end.is_null()).then(|| end.to_json()));

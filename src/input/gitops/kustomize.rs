@@ -11,7 +11,7 @@ use super::patch;
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::model::paths::{base_name, below, is_manifest, parent, parents};
-use crate::model::placed::Placed;
+use crate::yaml::Located;
 
 /// The keys under which a kustomization names what it builds on.
 const INCLUDES: [&str; 3] = ["resources", "bases", "components"];
@@ -21,7 +21,7 @@ const PATCHES: [&str; 3] = ["patchesStrategicMerge", "patches", "patchesJson6902
 pub struct Build {
     /// A kustomization, or a file that none lists.
     pub root: String,
-    pub objects: Vec<Placed>,
+    pub objects: Vec<Located>,
     /// The files that went into it.
     pub files: BTreeSet<String>,
 }
@@ -58,7 +58,7 @@ pub fn builds(documents: &Documents) -> Result<Vec<Build>> {
 }
 
 /// The files that the kustomization at `path` builds on. For a folder, that is the kustomization in it.
-pub fn includes(documents: &Documents, path: &str, kustomization: &Placed) -> Vec<String> {
+pub fn includes(documents: &Documents, path: &str, kustomization: &Located) -> Vec<String> {
     let named = INCLUDES.iter().flat_map(|key| kustomization[key].texts());
     named
         .filter_map(|relative| included_file(documents, parent(path), relative))
@@ -129,7 +129,7 @@ struct KustomizeWalk<'a> {
 
 impl KustomizeWalk<'_> {
     /// `earlier`, and what the file adds. Only a component changes the earlier objects.
-    fn file(&mut self, path: &str, mut earlier: Vec<Placed>) -> Result<Vec<Placed>> {
+    fn file(&mut self, path: &str, mut earlier: Vec<Located>) -> Result<Vec<Located>> {
         let Some(file) = self.documents.files.get(path) else {
             return Ok(earlier);
         };
@@ -166,9 +166,9 @@ impl KustomizeWalk<'_> {
     fn kustomize(
         &mut self,
         path: &str,
-        kustomization: &Placed,
-        mut objects: Vec<Placed>,
-    ) -> Result<Vec<Placed>> {
+        kustomization: &Located,
+        mut objects: Vec<Located>,
+    ) -> Result<Vec<Located>> {
         for included in includes(self.documents, path, kustomization) {
             objects = self.file(&included, objects)?;
         }
@@ -201,7 +201,12 @@ impl KustomizeWalk<'_> {
     }
 
     /// Adds a ConfigMap, or changes that of a base. It keeps its plain name, by which releases refer to it.
-    fn generate(&self, folder: &str, generator: &Placed, mut objects: Vec<Placed>) -> Vec<Placed> {
+    fn generate(
+        &self,
+        folder: &str,
+        generator: &Located,
+        mut objects: Vec<Located>,
+    ) -> Vec<Located> {
         let mut data = Vec::new();
         for entry in generator["files"].texts() {
             let (key, relative) = entry.split_once('=').unwrap_or((base_name(entry), entry));
@@ -213,7 +218,7 @@ impl KustomizeWalk<'_> {
             {
                 data.push((
                     key,
-                    Placed {
+                    Located {
                         file: file.name.into(),
                         line: 0,
                         ..generator.with_text(&text)
@@ -253,7 +258,12 @@ impl KustomizeWalk<'_> {
     }
 
     /// `entry` is a path, a patch as text, or a mapping with one of those and a target.
-    fn patch(&mut self, folder: &str, entry: &Placed, objects: Vec<Placed>) -> Result<Vec<Placed>> {
+    fn patch(
+        &mut self,
+        folder: &str,
+        entry: &Located,
+        objects: Vec<Located>,
+    ) -> Result<Vec<Located>> {
         let inline = entry["patch"].or(entry);
         let is_inline =
             !entry["patch"].is_null() || entry.text().is_some_and(|text| text.contains('\n'));
@@ -280,7 +290,7 @@ impl KustomizeWalk<'_> {
     }
 
     /// `objects`, and what each Flux Kustomization among them applies. `trail` has the folders that led here.
-    fn follow(&mut self, objects: Vec<Placed>, trail: &[&str]) -> Result<Vec<Placed>> {
+    fn follow(&mut self, objects: Vec<Located>, trail: &[&str]) -> Result<Vec<Located>> {
         let mut applied = Vec::new();
         for object in &objects {
             let Some(folder) = self.folder_of(object) else {
@@ -298,7 +308,7 @@ impl KustomizeWalk<'_> {
             }
             // In Flux's older API versions, an entry of `patchesStrategicMerge` is the patch itself.
             for patch in spec["patchesStrategicMerge"].items() {
-                children = patch::apply(children, patch, &Placed::default());
+                children = patch::apply(children, patch, &Located::default());
             }
             for entry in spec["patches"]
                 .items()
@@ -314,7 +324,7 @@ impl KustomizeWalk<'_> {
     }
 
     /// The folder of this repository that a Flux Kustomization applies.
-    fn folder_of(&self, object: &Placed) -> Option<String> {
+    fn folder_of(&self, object: &Located) -> Option<String> {
         if !object.is("kustomize.toolkit.fluxcd.io", "Kustomization") {
             return None;
         }
@@ -330,7 +340,7 @@ impl KustomizeWalk<'_> {
     }
 
     /// Where a folder has no kustomization, Flux takes every manifest below it, and every folder that has one.
-    fn folder(&mut self, folder: &str) -> Result<Vec<Placed>> {
+    fn folder(&mut self, folder: &str) -> Result<Vec<Located>> {
         if let Some(path) = self.documents.kustomization_in(folder) {
             return self.file(path, Vec::new());
         }
@@ -347,16 +357,16 @@ impl KustomizeWalk<'_> {
     }
 }
 
-fn matters(object: &Placed) -> bool {
+fn matters(object: &Located) -> bool {
     let group = object.api().0;
     group.ends_with("fluxcd.io") || group == "argoproj.io" || object.is("", "ConfigMap")
 }
 
-fn in_namespace(objects: Vec<Placed>, namespace: &Placed) -> Vec<Placed> {
+fn in_namespace(objects: Vec<Located>, namespace: &Located) -> Vec<Located> {
     if namespace.text().is_none() {
         return objects;
     }
-    let moved = |object: &Placed| {
+    let moved = |object: &Located| {
         object.with_entry(
             "metadata",
             Some(object["metadata"].with_entry("namespace", Some(namespace.clone()))),

@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::input::source::{Entry, File, Opener, Source};
 use crate::model::manifests::{Manifests, UnreadManifest};
 use crate::model::paths::is_manifest;
-use crate::model::placed::Placed;
+use crate::yaml::Located;
 
 /// The files, folders or standard input that the user names. Each has to be read whole.
 pub fn given(opener: &Opener, paths: &[String]) -> Result<Manifests> {
@@ -25,7 +25,7 @@ pub fn given(opener: &Opener, paths: &[String]) -> Result<Manifests> {
             Entry::File(file) => vec![file],
             Entry::Folder(folder) => folder.manifests()?.into_values().collect(),
         };
-        let read: Vec<Result<Vec<Placed>>> = files.par_iter().map(objects_of).collect();
+        let read: Vec<Result<Vec<Located>>> = files.par_iter().map(objects_of).collect();
         let before = objects.len();
         for found in read {
             objects.extend(
@@ -98,8 +98,8 @@ pub fn of_repository(
     manifests
 }
 
-fn objects_of(file: &File) -> Result<Vec<Placed>> {
-    Placed::objects(&file.name, &file.text()?)
+fn objects_of(file: &File) -> Result<Vec<Located>> {
+    Ok(Located::objects(&file.name, &file.text()?)?)
 }
 
 /// What `kubectl get` prints where there is no object.

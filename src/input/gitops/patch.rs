@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use super::selector::selects;
 use crate::limits;
-use crate::model::placed::{Placed, PlacedContent};
+use crate::yaml::{Located, LocatedValue};
 
 /// `objects` after one document of a patch. Without a `target`, a patch is for the object that it names.
-pub fn apply(objects: Vec<Placed>, patch: &Placed, target: &Placed) -> Vec<Placed> {
-    let is_meant = |object: &Placed| {
+pub fn apply(objects: Vec<Located>, patch: &Located, target: &Located) -> Vec<Located> {
+    let is_meant = |object: &Located| {
         if !target.is_null() {
             return selects(target, object);
         }
@@ -17,9 +17,9 @@ pub fn apply(objects: Vec<Placed>, patch: &Placed, target: &Placed) -> Vec<Place
             && object.name() == patch.name()
             && namespaces.is_none_or(|(one, other)| one == other)
     };
-    let patched = |object: Placed| match &patch.content {
+    let patched = |object: Located| match &patch.content {
         _ if !is_meant(&object) => Some(object),
-        PlacedContent::List(operations) => Some(
+        LocatedValue::List(operations) => Some(
             operations
                 .iter()
                 .fold(object, |object, operation| operate(&object, operation)),
@@ -31,7 +31,7 @@ pub fn apply(objects: Vec<Placed>, patch: &Placed, target: &Placed) -> Vec<Place
 }
 
 /// The name in a patch is a stand-in, such as `_`, where a target selects the objects.
-fn without_identity(patch: &Placed) -> Placed {
+fn without_identity(patch: &Located) -> Located {
     let metadata = patch["metadata"]
         .with_entry("name", None)
         .with_entry("namespace", None);
@@ -41,12 +41,12 @@ fn without_identity(patch: &Placed) -> Placed {
         .with_entry("metadata", Some(metadata))
 }
 
-pub fn merge(base: &Placed, patch: &Placed) -> Placed {
-    let PlacedContent::Map(changes) = &patch.content else {
+pub fn merge(base: &Located, patch: &Located) -> Located {
+    let LocatedValue::Map(changes) = &patch.content else {
         return patch.clone();
     };
     let (place, mut entries) = match &base.content {
-        PlacedContent::Map(entries) if patch["$patch"].text() != Some("replace") => {
+        LocatedValue::Map(entries) if patch["$patch"].text() != Some("replace") => {
             (base, (**entries).clone())
         }
         _ => (patch, Default::default()),
@@ -58,11 +58,11 @@ pub fn merge(base: &Placed, patch: &Placed) -> Placed {
             entries.insert(key.clone(), merge(&base[key], change));
         }
     }
-    place.with_content(PlacedContent::Map(Arc::new(entries)))
+    place.with_content(LocatedValue::Map(Arc::new(entries)))
 }
 
 /// `objects` after one of kustomize's `replacements`, where that copies a whole value.
-pub fn replace(objects: Vec<Placed>, replacement: &Placed) -> Vec<Placed> {
+pub fn replace(objects: Vec<Located>, replacement: &Located) -> Vec<Located> {
     let steps = |path: &str| -> Vec<String> {
         path.split('.')
             .take(limits::YAML_DEPTH)
@@ -82,7 +82,7 @@ pub fn replace(objects: Vec<Placed>, replacement: &Placed) -> Vec<Placed> {
     }) else {
         return objects;
     };
-    let replaced = |mut object: Placed| {
+    let replaced = |mut object: Located| {
         for target in replacement["targets"].items() {
             let is_rejected = target["reject"]
                 .items()
@@ -103,8 +103,8 @@ pub fn replace(objects: Vec<Placed>, replacement: &Placed) -> Vec<Placed> {
     objects.into_iter().map(replaced).collect()
 }
 
-fn at(object: &Placed, path: &[String]) -> Placed {
-    let child = |parent: Placed, step: &String| {
+fn at(object: &Located, path: &[String]) -> Located {
+    let child = |parent: Located, step: &String| {
         let item = step
             .parse::<usize>()
             .ok()
@@ -115,7 +115,7 @@ fn at(object: &Placed, path: &[String]) -> Placed {
 }
 
 /// One operation of a JSON patch.
-fn operate(object: &Placed, operation: &Placed) -> Placed {
+fn operate(object: &Located, operation: &Located) -> Located {
     let steps = |key: &str| -> Vec<String> {
         let parts = operation[key]
             .text()
@@ -145,16 +145,16 @@ fn operate(object: &Placed, operation: &Placed) -> Placed {
 
 #[derive(Clone, Copy)]
 enum Operand<'a> {
-    Add(&'a Placed),
-    Replace(&'a Placed),
+    Add(&'a Located),
+    Replace(&'a Located),
     Remove,
 }
 
-fn edit(here: &Placed, path: &[String], operand: Operand) -> Placed {
+fn edit(here: &Located, path: &[String], operand: Operand) -> Located {
     let Some((step, rest)) = path.split_first() else {
         return here.clone();
     };
-    let PlacedContent::List(items) = &here.content else {
+    let LocatedValue::List(items) = &here.content else {
         let value = match operand {
             _ if !rest.is_empty() => Some(edit(&here[step], rest, operand)),
             Operand::Add(value) | Operand::Replace(value) => Some(value.clone()),
@@ -173,15 +173,15 @@ fn edit(here: &Placed, path: &[String], operand: Operand) -> Placed {
             items.remove(index);
         }
     }
-    here.with_content(PlacedContent::List(Arc::new(items)))
+    here.with_content(LocatedValue::List(Arc::new(items)))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn read(text: &str) -> Placed {
-        Placed::objects("a.yaml", text).unwrap().remove(0)
+    fn read(text: &str) -> Located {
+        Located::objects("a.yaml", text).unwrap().remove(0)
     }
 
     #[test]

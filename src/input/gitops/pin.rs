@@ -7,7 +7,7 @@ use crate::input::source::remote::{Remote, without_credentials};
 use crate::model::chart::VersionRange;
 use crate::model::deployment::{Deployment, PinFormat};
 use crate::model::paths::base_name;
-use crate::model::placed::Placed;
+use crate::yaml::Located;
 
 /// Addresses come from the repository, so none may start a plugin of Helm that clones or runs what it is given.
 const SCHEMES: [&str; 5] = ["https://", "http://", "oci://", "s3://", "gs://"];
@@ -81,8 +81,8 @@ impl PinnedVersion {
     pub fn new(
         name: &str,
         address: Result<&str, String>,
-        version: &Placed,
-        holder: &Placed,
+        version: &Located,
+        holder: &Located,
     ) -> Self {
         let spelled = version.spelled().unwrap_or(ANY_VERSION.into());
         let origin = address.and_then(|address| remote(name, address, &spelled));
@@ -99,7 +99,7 @@ impl PinnedVersion {
     }
 
     /// The chart at an address of a registry that ends in its name.
-    pub fn in_registry(address: &str, version: &Placed, holder: &Placed) -> Self {
+    pub fn in_registry(address: &str, version: &Located, holder: &Located) -> Self {
         let address = address.trim_end_matches('/');
         let (place, name) = address.rsplit_once('/').unwrap_or_default();
         Self::new(name, Ok(place), version, holder)

@@ -4,14 +4,14 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::model::placed::Placed;
+use crate::yaml::Located;
 
 static REQUIREMENT: LazyLock<Regex> = LazyLock::new(|| {
     let source = r"(!?)\s*([\w./-]+)(?:\s*(!=|==|=)\s*([\w.-]*)|\s+(in|notin)\s*\(([^)]*)\))?";
     Regex::new(source).expect("the pattern is valid")
 });
 
-pub fn selects(target: &Placed, object: &Placed) -> bool {
+pub fn selects(target: &Located, object: &Located) -> bool {
     let (group, version) = object.api();
     let fields = [
         ("kind", object.kind()),
@@ -44,7 +44,7 @@ fn matches_whole(pattern: &str, text: &str) -> bool {
 }
 
 /// Whether `labels` meet a selector such as `a=b,c notin (d,e),!f`.
-fn is_met(selector: &str, labels: &Placed) -> bool {
+fn is_met(selector: &str, labels: &Located) -> bool {
     REQUIREMENT.captures_iter(selector).all(|found| {
         let part = |index| found.get(index).map(|part| part.as_str());
         let value = labels[&found[2]].spelled();
@@ -66,7 +66,7 @@ mod tests {
 
     #[test]
     fn a_target_selects_by_name_and_label() {
-        let read = |text| Placed::objects("a.yaml", text).unwrap().remove(0);
+        let read = |text| Located::objects("a.yaml", text).unwrap().remove(0);
         let object = read(
             "{apiVersion: a.io/v2, kind: K, metadata: {name: web-1, labels: {tier: top, x.io/on: 'true'}}}",
         );

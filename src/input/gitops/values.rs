@@ -11,9 +11,8 @@ use crate::input::chart::values::{self, Overrides};
 use crate::input::source::File;
 use crate::limits;
 use crate::model;
-use crate::model::placed::Placed;
 use crate::model::substitution;
-use crate::yaml::Json;
+use crate::yaml::{Json, Located};
 
 #[derive(Debug, Clone, Default)]
 pub struct PinValues {
@@ -35,7 +34,7 @@ pub struct PinValues {
 
 impl PinValues {
     /// Adds a mapping, or a string that holds one.
-    pub fn add(&mut self, values: &Placed) {
+    pub fn add(&mut self, values: &Located) {
         let Some(text) = values.text() else {
             return self.add_json(values.to_json());
         };

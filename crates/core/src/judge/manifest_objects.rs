@@ -8,7 +8,6 @@ use super::live_objects::Hurt;
 use super::upgrade::Upgrade;
 use crate::model::chart::Contents;
 use crate::model::manifests::{Manifests, UnreadManifest};
-use crate::model::placed::Placed;
 use crate::model::substitution::is_substituted;
 use crate::remark::{Remark, RemarkId};
 use crate::report::{Effect, Finding, HurtObject, Impact, Level};
@@ -18,7 +17,7 @@ use crate::schema::apiserver::Path;
 use crate::schema::crd::Crd;
 use crate::schema::object_check::{self, ObjectHarm};
 use crate::words;
-use crate::yaml::Json;
+use crate::yaml::{Json, Located};
 
 /// What becomes of a CRD.
 pub enum CrdFate<'a> {
@@ -131,8 +130,8 @@ fn check_crd(
     kube: Option<KubeVersion>,
 ) -> (Vec<HurtObject>, Vec<Finding>) {
     let crd = fate.crd();
-    let objects: Vec<&Placed> = manifests.of_crd(crd).collect();
-    let of_object = |object: &&Placed| {
+    let objects: Vec<&Located> = manifests.of_crd(crd).collect();
+    let of_object = |object: &&Located| {
         harms(
             fate,
             object,
@@ -168,7 +167,7 @@ fn check_crd(
 
 fn harms(
     fate: &CrdFate,
-    object: &Placed,
+    object: &Located,
     is_patch: bool,
     kube: Option<KubeVersion>,
 ) -> ManifestHarms {
@@ -186,7 +185,7 @@ fn harms(
         file: Some(object.file.to_string()),
         line: Some(
             path.as_ref()
-                .map_or(object["apiVersion"].line, |path| object.line_of(path)),
+                .map_or(object["apiVersion"].line, |path| path.line_in(object)),
         ),
         path: path.as_ref().map(Path::to_string),
     };
@@ -214,7 +213,7 @@ fn harms(
             object.name()
         );
         Some(
-            Finding::new(Rule::ObjectsUndecided, message).near(&*object.file, object.line_of(path)),
+            Finding::new(Rule::ObjectsUndecided, message).near(&*object.file, path.line_in(object)),
         )
     };
     let mut result = ManifestHarms::default();

@@ -1,8 +1,8 @@
 //! What deploys a release, and how it is set to treat CRDs.
 
-use super::placed::Placed;
 use crate::model::config::{Config, CrdPolicy};
 use crate::report::DeployerKind;
+use crate::yaml::Located;
 
 /// The sync options with which Argo CD does not copy an object into an annotation.
 const SERVER_SIDE_OPTIONS: [&str; 2] = ["ServerSideApply=true", "Replace=true"];
@@ -35,7 +35,7 @@ impl Deployment {
     }
 
     /// From the `spec` of a HelmRelease.
-    pub fn of_helm_release(spec: &Placed) -> Self {
+    pub fn of_helm_release(spec: &Located) -> Self {
         let upgrade = &spec["upgrade"];
         Self {
             crds: serde_json::from_value(upgrade["crds"].to_json()).ok(),
@@ -45,7 +45,7 @@ impl Deployment {
     }
 
     /// From the `spec` of an Application, and one of its sources.
-    pub fn of_application(spec: &Placed, source: &Placed) -> Self {
+    pub fn of_application(spec: &Located, source: &Located) -> Self {
         let mut options = spec["syncPolicy"]["syncOptions"].texts();
         let sync = Self {
             is_server_side: Some(options.any(Self::is_server_side_option)),

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use super::placed::Placed;
 use crate::error::Error;
 use crate::schema::crd::Crd;
+use crate::yaml::Located;
 
 #[derive(Default)]
 pub struct Manifests {
-    pub objects: Vec<Placed>,
+    pub objects: Vec<Located>,
     /// The files whose objects are only parts.
     pub patch_files: BTreeSet<String>,
     pub unread: Vec<UnreadManifest>,
@@ -40,7 +40,7 @@ impl Manifests {
         self
     }
 
-    pub fn of_crd<'a>(&'a self, crd: &'a Crd) -> impl Iterator<Item = &'a Placed> {
+    pub fn of_crd<'a>(&'a self, crd: &'a Crd) -> impl Iterator<Item = &'a Located> {
         self.objects
             .iter()
             .filter(|object| object.is(&crd.group, &crd.names.kind))

@@ -8,6 +8,5 @@ pub mod inventory;
 pub mod manifests;
 pub mod notes;
 pub mod paths;
-pub mod placed;
 pub mod substitution;
 pub mod values;

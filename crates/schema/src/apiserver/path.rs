@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::yaml::Json;
+use crate::yaml::Located;
 
 /// A place in an object.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -15,6 +16,22 @@ pub enum PathStep {
 }
 
 impl Path {
+    /// The line of its value in `object`, or of the nearest parent that is there.
+    pub fn line_in(&self, object: &Located) -> u32 {
+        let mut here = object;
+        for step in &self.0 {
+            let next = match step {
+                PathStep::Key(key) => Some(&here[key]),
+                PathStep::Index(index) => here.items().get(*index),
+            };
+            match next {
+                Some(next) if next.line > 0 => here = next,
+                _ => break,
+            }
+        }
+        here.line
+    }
+
     pub fn get<'a>(&self, root: &'a Json) -> Option<&'a Json> {
         self.0.iter().try_fold(root, |value, step| match step {
             PathStep::Key(key) => value.get(key),

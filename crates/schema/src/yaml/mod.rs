@@ -1,6 +1,7 @@
 //! YAML as kubectl and Helm read it, with a line for every node.
 
 mod build;
+mod located;
 mod node;
 mod packed;
 mod read;
@@ -8,6 +9,7 @@ mod scalar;
 #[cfg(test)]
 mod tests;
 
+pub use located::{Located, LocatedValue};
 pub use node::{Entries, Node, Value};
 pub use packed::PackedNode;
 pub use read::{Error, decode, documents, first_document, objects};

@@ -4,42 +4,43 @@ use std::collections::BTreeMap;
 use std::ops::Index;
 use std::sync::{Arc, LazyLock};
 
-use crate::error::Result;
-use crate::schema::apiserver::{Path, PathStep};
-use crate::yaml::{self, Json, Node, Value};
+use serde_json::Value as Json;
 
-static NOTHING: LazyLock<Placed> = LazyLock::new(Placed::default);
+use super::node::{Node, Value};
+use super::read::{self, Error};
+
+static NOTHING: LazyLock<Located> = LazyLock::new(Located::default);
 
 /// A clone shares its lists and mappings, since each overlay takes its own copy of a base.
 #[derive(Debug, Clone, Default)]
-pub struct Placed {
+pub struct Located {
     pub file: Arc<str>,
     pub line: u32,
-    pub content: PlacedContent,
+    pub content: LocatedValue,
 }
 
 #[derive(Debug, Clone, Default)]
-pub enum PlacedContent {
+pub enum LocatedValue {
     #[default]
     Null,
     Scalar(Json),
-    List(Arc<Vec<Placed>>),
-    Map(Arc<BTreeMap<String, Placed>>),
+    List(Arc<Vec<Located>>),
+    Map(Arc<BTreeMap<String, Located>>),
 }
 
-impl Placed {
+impl Located {
     /// The objects in the text of `file`.
-    pub fn objects(file: &str, text: &str) -> Result<Vec<Self>> {
+    pub fn objects(file: &str, text: &str) -> Result<Vec<Self>, Error> {
         Self::below_line(&file.into(), 0, text)
     }
 
     /// The objects in a string that holds YAML, as an inline patch does.
-    pub fn embedded(&self) -> Result<Vec<Self>> {
+    pub fn embedded(&self) -> Result<Vec<Self>, Error> {
         Self::below_line(&self.file, self.line, self.text().unwrap_or_default())
     }
 
-    fn below_line(file: &Arc<str>, lines_before: u32, text: &str) -> Result<Vec<Self>> {
-        let nodes = yaml::objects(file, text)?;
+    fn below_line(file: &Arc<str>, lines_before: u32, text: &str) -> Result<Vec<Self>, Error> {
+        let nodes = read::objects(file, text)?;
         Ok(nodes
             .iter()
             .map(|node| Self::of(node, file, lines_before))
@@ -49,15 +50,15 @@ impl Placed {
     fn of(node: &Node, file: &Arc<str>, lines_before: u32) -> Self {
         let child = |node: &Node| Self::of(node, file, lines_before);
         let content = match &node.value {
-            Value::Null => PlacedContent::Null,
-            Value::List(items) => PlacedContent::List(Arc::new(items.iter().map(child).collect())),
+            Value::Null => LocatedValue::Null,
+            Value::List(items) => LocatedValue::List(Arc::new(items.iter().map(child).collect())),
             Value::Map(entries) => {
                 let entries = entries
                     .iter()
                     .map(|(key, node)| (key.to_string(), child(node)));
-                PlacedContent::Map(Arc::new(entries.collect()))
+                LocatedValue::Map(Arc::new(entries.collect()))
             }
-            _ => PlacedContent::Scalar(node.to_json()),
+            _ => LocatedValue::Scalar(node.to_json()),
         };
         Self {
             file: file.clone(),
@@ -67,21 +68,21 @@ impl Placed {
     }
 
     pub fn is_null(&self) -> bool {
-        matches!(self.content, PlacedContent::Null)
+        matches!(self.content, LocatedValue::Null)
     }
 
     pub fn is_true(&self) -> bool {
-        matches!(self.content, PlacedContent::Scalar(Json::Bool(true)))
+        matches!(self.content, LocatedValue::Scalar(Json::Bool(true)))
     }
 
     pub fn is_false(&self) -> bool {
-        matches!(self.content, PlacedContent::Scalar(Json::Bool(false)))
+        matches!(self.content, LocatedValue::Scalar(Json::Bool(false)))
     }
 
     /// A string that is not empty.
     pub fn text(&self) -> Option<&str> {
         match &self.content {
-            PlacedContent::Scalar(Json::String(text)) if !text.is_empty() => Some(text),
+            LocatedValue::Scalar(Json::String(text)) if !text.is_empty() => Some(text),
             _ => None,
         }
     }
@@ -89,15 +90,15 @@ impl Placed {
     /// Any scalar, as text.
     pub fn spelled(&self) -> Option<String> {
         match &self.content {
-            PlacedContent::Scalar(Json::String(_)) => self.text().map(Into::into),
-            PlacedContent::Scalar(other) => Some(other.to_string()),
+            LocatedValue::Scalar(Json::String(_)) => self.text().map(Into::into),
+            LocatedValue::Scalar(other) => Some(other.to_string()),
             _ => None,
         }
     }
 
     pub fn items(&self) -> &[Self] {
         match &self.content {
-            PlacedContent::List(items) => items,
+            LocatedValue::List(items) => items,
             _ => &[],
         }
     }
@@ -109,7 +110,7 @@ impl Placed {
 
     pub fn entries(&self) -> impl Iterator<Item = (&String, &Self)> {
         let entries = match &self.content {
-            PlacedContent::Map(entries) => Some(entries.iter()),
+            LocatedValue::Map(entries) => Some(entries.iter()),
             _ => None,
         };
         entries.into_iter().flatten()
@@ -142,28 +143,12 @@ impl Placed {
         self["metadata"]["namespace"].text()
     }
 
-    /// The line of the value at `path`, or of its nearest parent.
-    pub fn line_of(&self, path: &Path) -> u32 {
-        let mut here = self;
-        for step in &path.0 {
-            let next = match step {
-                PathStep::Key(key) => &here[key],
-                PathStep::Index(index) => here.items().get(*index).unwrap_or(&NOTHING),
-            };
-            if next.line == 0 {
-                break;
-            }
-            here = next;
-        }
-        here.line
-    }
-
     pub fn to_json(&self) -> Json {
         match &self.content {
-            PlacedContent::Null => Json::Null,
-            PlacedContent::Scalar(scalar) => scalar.clone(),
-            PlacedContent::List(items) => items.iter().map(Self::to_json).collect(),
-            PlacedContent::Map(entries) => entries
+            LocatedValue::Null => Json::Null,
+            LocatedValue::Scalar(scalar) => scalar.clone(),
+            LocatedValue::List(items) => items.iter().map(Self::to_json).collect(),
+            LocatedValue::Map(entries) => entries
                 .iter()
                 .map(|(key, value)| (key.clone(), value.to_json()))
                 .collect(),
@@ -171,7 +156,7 @@ impl Placed {
     }
 
     /// Other content at the same place.
-    pub fn with_content(&self, content: PlacedContent) -> Self {
+    pub fn with_content(&self, content: LocatedValue) -> Self {
         Self {
             file: self.file.clone(),
             line: self.line,
@@ -184,11 +169,11 @@ impl Placed {
         let entries = entries
             .into_iter()
             .map(|(key, value)| (key.to_owned(), value));
-        self.with_content(PlacedContent::Map(Arc::new(entries.collect())))
+        self.with_content(LocatedValue::Map(Arc::new(entries.collect())))
     }
 
     pub fn with_text(&self, text: &str) -> Self {
-        self.with_content(PlacedContent::Scalar(text.into()))
+        self.with_content(LocatedValue::Scalar(text.into()))
     }
 
     /// This mapping with one entry set, or with `None` removed.
@@ -200,12 +185,12 @@ impl Placed {
 }
 
 /// What is not there is null, on line 0.
-impl Index<&str> for Placed {
+impl Index<&str> for Located {
     type Output = Self;
 
     fn index(&self, key: &str) -> &Self {
         match &self.content {
-            PlacedContent::Map(entries) => entries.get(key).unwrap_or(&NOTHING),
+            LocatedValue::Map(entries) => entries.get(key).unwrap_or(&NOTHING),
             _ => &NOTHING,
         }
     }
