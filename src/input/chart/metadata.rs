@@ -75,12 +75,7 @@ fn dependencies(node: &Node, file: &str) -> Result<Vec<Dependency>> {
             version: text_of(entry, "version"),
             repository: text_of(entry, "repository"),
             alias: Some(text_of(entry, "alias")).filter(|alias| !alias.is_empty()),
-            conditions: text_of(entry, "condition")
-                .trim()
-                .split(',')
-                .filter(|path| !path.is_empty())
-                .map(Into::into)
-                .collect(),
+            conditions: Dependency::conditions_in(&text_of(entry, "condition")),
             tags: match entry.get("tags").map(|tags| &tags.value) {
                 Some(Value::List(tags)) => tags.iter().map(Node::to_text).collect(),
                 _ => Vec::new(),

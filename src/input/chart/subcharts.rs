@@ -90,7 +90,11 @@ impl<'a> ChartTree<'a> {
         let mut inner = Vec::new();
         for (key, package, dependency) in children(subchart.package) {
             let (on, gate) = match dependency {
-                Some(dependency) => self.switch(dependency, &subchart.prefix, &chain)?,
+                Some(dependency) => dependency.switch(
+                    &subchart.prefix,
+                    |path| Ok(model::values::at(self.values()?, path).as_bool()),
+                    |name| self.tag(name, &chain),
+                )?,
                 None => (true, None),
             };
             let mut gates = subchart.gates.clone();
@@ -123,38 +127,6 @@ impl<'a> ChartTree<'a> {
             }
         }
         Ok(None)
-    }
-
-    /// Whether a dependency is on, and the key that decides it. A condition wins over tags.
-    fn switch(
-        &self,
-        dependency: &Dependency,
-        prefix: &str,
-        chain: &[&Package],
-    ) -> Result<(bool, Option<String>)> {
-        let mut tagged = (true, None);
-        for tag in &dependency.tags {
-            if let Some(on) = self.tag(tag, chain)?
-                && (on || tagged.1.is_none())
-            {
-                tagged = (on, Some(format!("tags.{tag}")));
-            }
-        }
-        for condition in &dependency.conditions {
-            let own = format!("{prefix}{condition}");
-            // Globals are copied into every subchart.
-            let paths = if condition.starts_with("global.") {
-                vec![condition, &own]
-            } else {
-                vec![&own]
-            };
-            for path in paths {
-                if let Some(on) = model::values::at(self.values()?, path).as_bool() {
-                    return Ok((on, Some(path.clone())));
-                }
-            }
-        }
-        Ok(tagged)
     }
 }
 

@@ -5,12 +5,11 @@ use super::deployed::{DeployedFolder, rollouts_of};
 use super::documents::{Documents, FileRole};
 use super::pin::{PinnedChart, PinnedVersion, Rollout};
 use super::values::PinValues;
-use crate::model::chart::VersionRange;
+use crate::model::chart::{Dependency, VersionRange, lock_fits};
 use crate::model::deployment::{Deployment, PinFormat};
 use crate::model::paths::{base_name, join, parent};
 use crate::model::values;
 use crate::report::DeployerKind;
-use crate::version;
 use crate::yaml::Located;
 
 pub fn pins(documents: &Documents, deployed: &[DeployedFolder]) -> Vec<PinnedChart> {
@@ -111,38 +110,30 @@ fn pin(
     })
 }
 
-/// The first condition that is set decides, and else any tag that is on.
 fn is_off(entry: &Located, values: &PinValues) -> bool {
+    let dependency = Dependency {
+        conditions: Dependency::conditions_in(entry["condition"].text().unwrap_or_default()),
+        tags: entry["tags"].texts().map(Into::into).collect(),
+        ..Dependency::default()
+    };
     let all = values.overrides().to_json().unwrap_or_default();
-    let conditions = entry["condition"].text().unwrap_or_default().split(',');
-    let condition = conditions
-        .filter_map(|path| values::at(&all, path.trim()).as_bool())
-        .next();
-    let tag = entry["tags"]
-        .texts()
-        .filter_map(|tag| all["tags"][tag].as_bool())
-        .max();
-    condition.or(tag) == Some(false)
+    let value = |path: &str| Ok(values::at(&all, path).as_bool());
+    let tag = |name: &str| Ok(all["tags"][name].as_bool());
+    matches!(dependency.switch("", value, tag), Ok((false, _)))
 }
 
 /// The version that a lock file gives the chart `name`, where `wanted` is a range.
 pub fn locked(documents: &Documents, lock: &str, name: &str, wanted: &Located) -> Option<Located> {
-    let range = VersionRange::parse(&wanted.spelled().unwrap_or("*".into()));
-    if range.is_exact() {
+    let wanted = wanted.spelled().unwrap_or_default();
+    if !wanted.is_empty() && VersionRange::parse(&wanted).is_exact() {
         return None;
     }
     // Without a lock that can be read, the range is named as unresolved.
     let lock = documents.read(lock).ok()??;
     let entries = lock.first()?["dependencies"].items().iter();
-    let mut versions = entries
+    entries
         .filter(|entry| entry["name"].text() == Some(name))
-        .map(|entry| &entry["version"]);
-    versions
-        .find(|locked| {
-            locked
-                .text()
-                .and_then(version::parse)
-                .is_some_and(|it| range.matches(&it))
-        })
+        .map(|entry| &entry["version"])
+        .find(|locked| locked.text().is_some_and(|it| lock_fits(it, &wanted)))
         .cloned()
 }

@@ -9,7 +9,7 @@ use crate::input::chart::{Chart, Package};
 use crate::input::source::remote::Remote;
 use crate::input::source::{ChartFiles, Folder, Tree};
 use crate::limits;
-use crate::model::chart::{Dependency, VersionRange};
+use crate::model::chart::{Dependency, VersionRange, lock_fits};
 use crate::model::inventory::UnreadDependency;
 use crate::model::paths::{join, parent};
 use crate::remark::{Remark, RemarkId};
@@ -175,13 +175,7 @@ pub struct Wanted {
 
 pub fn wanted(files: &ChartFiles, dependency: &Dependency) -> Result<Wanted> {
     let pins = pins(files, &dependency.name)?;
-    let range = VersionRange::parse(&dependency.version);
-    // For a `file://` dependency, the lock file may repeat the range.
-    let fits = |pin: &&String| {
-        **pin == dependency.version
-            || dependency.version.is_empty()
-            || version::parse(pin).is_some_and(|pin| range.matches(&pin))
-    };
+    let fits = |pin: &&String| lock_fits(pin, &dependency.version);
     Ok(match pins.iter().find(fits) {
         Some(pin) => Wanted {
             range: pin.clone(),

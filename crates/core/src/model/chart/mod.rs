@@ -11,7 +11,7 @@ mod shipped;
 
 pub use annotations::{HookEvent, Operation, has_keep};
 pub use contents::Contents;
-pub use metadata::{Dependency, Metadata};
+pub use metadata::{Dependency, Metadata, lock_fits};
 pub use range::VersionRange;
 pub use resource::{Resource, secret_data};
 pub use setting::Setting;
