@@ -188,6 +188,8 @@ fn controllers_are_told_what_they_do_unless_the_configuration_drops_them() {
         hooked.contains("Argo CD: **each sync deletes") && !hooked.contains("CreateReplace"),
         "{hooked}"
     );
+    // As `review` says, that holds for a release that leaves the CRD as it is, too.
+    assert!(note(&pair("templates", &hook(&old), &hook(&old))).contains("each sync deletes"));
 
     let sandbox = pair("crds", &old, &new);
     assert!(note(&sandbox).contains("CreateReplace") && note(&sandbox).contains("skipCrds"));

@@ -346,3 +346,39 @@ fn the_example_of_preflight_is_current() {
         &ran,
     );
 }
+
+#[test]
+fn a_description_that_stays_old_stops_no_deployer_in_preflight() {
+    let cluster = Cluster::start();
+    cluster.sandbox.copy("fixtures/example/old", "widgets");
+    cluster
+        .command("helm")
+        .args(["install", "widgets", "./widgets"])
+        .run()
+        .exits(0);
+    cluster.sandbox.edit(
+        "widgets/crds/widgets.yaml",
+        "maximum: 10",
+        "maximum: 10\n                  description: How many.",
+    );
+    for deployer in ["helm", "flux"] {
+        let chart = cluster
+            .command(BINARY)
+            .args([
+                "preflight",
+                "./widgets",
+                "--release=widgets",
+                "--format=json",
+                "--deployer",
+                deployer,
+            ])
+            .run()
+            .exits(0)
+            .chart();
+        assert_eq!(
+            [&chart["impact"], &chart["outcome"]],
+            ["cosmetic", "ok"],
+            "{deployer}"
+        );
+    }
+}

@@ -294,3 +294,39 @@ fn a_script_refuses_only_for_the_values_in_use() {
         assert_eq!(comparison.plain_upgrade().unwrap().worst(), Outcome::Fails);
     }
 }
+
+#[test]
+fn advice_promises_what_the_script_does() {
+    for (from, to, edit, wanted) in [
+        (
+            Way::CrdsDir,
+            Way::CrdsDir,
+            Edit::FieldAdded,
+            "applies the CRD first",
+        ),
+        (
+            Way::CrdsDir,
+            Way::Kept,
+            Edit::Same,
+            "hands it to the release",
+        ),
+        (
+            Way::Kept,
+            Way::Kept,
+            Edit::VersionReplaced,
+            "migrates the objects first",
+        ),
+        (
+            Way::Kept,
+            Way::Kept,
+            Edit::ScopeChanged,
+            "no script can do this safely",
+        ),
+    ] {
+        let advice = for_operator(comparison(from, to, edit).described()[0].hazard);
+        assert!(
+            advice.contains(wanted),
+            "{from:?} to {to:?}, {edit:?}: {advice}"
+        );
+    }
+}
