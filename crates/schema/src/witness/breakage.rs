@@ -2,7 +2,7 @@
 
 use super::candidates::Subschema;
 use super::example::Example;
-use super::partition::Distinctions;
+use super::partition::Partition;
 use super::schema_cursor::Cursor;
 use super::search::{WhichCrd, WitnessSearch};
 
@@ -66,52 +66,52 @@ impl<'a> Breakage<'a> {
         }
     }
 
-    pub(super) fn distinctions(self, at: &Cursor) -> Distinctions {
-        let mut distinctions = Distinctions::default();
+    pub(super) fn partition(self, at: &Cursor) -> Partition {
+        let mut partition = Partition::default();
         match self {
             Self::Lost | Self::Null | Self::NotText => {}
             Self::Required(name) | Self::InvalidDefault(name) => {
-                distinctions = Distinctions::absent().under(Step::Field(name))
+                partition = Partition::absent().under(Step::Field(name))
             }
             Self::SetOverDefault(name) => {
-                distinctions
+                partition
                     .fields
-                    .insert(name.to_owned(), Distinctions::opaque());
+                    .insert(name.to_owned(), Partition::opaque());
             }
             Self::Outside(low, high) => {
-                distinctions.constants = vec![yaml::number(low), yaml::number(high)]
+                partition.constants = vec![yaml::number(low), yaml::number(high)]
             }
             Self::Keyword(EMBEDDED) => {
-                distinctions.fields.extend(
-                    ["apiVersion", "kind"].map(|name| (name.to_owned(), Distinctions::opaque())),
+                partition.fields.extend(
+                    ["apiVersion", "kind"].map(|name| (name.to_owned(), Partition::opaque())),
                 );
                 if at.old.property("metadata").is_some() {
-                    distinctions
+                    partition
                         .fields
-                        .insert("metadata".to_owned(), Distinctions::opaque());
+                        .insert("metadata".to_owned(), Partition::opaque());
                 }
             }
             Self::Keyword(LIST_TYPE) => {
                 // Two items that differ as the old type asks, and in nothing else.
-                distinctions.opaque = true;
+                partition.opaque = true;
                 match &at.old.list_type {
                     ListType::Map(keys) => {
-                        let item = distinctions.at(&[Step::Item]);
+                        let item = partition.at(&[Step::Item]);
                         for key in keys {
                             if !matches!(&at.new.list_type, ListType::Map(kept) if kept.contains(key))
                             {
-                                item.fields.insert(key.clone(), Distinctions::opaque());
+                                item.fields.insert(key.clone(), Partition::opaque());
                             }
                         }
                     }
-                    ListType::Set => distinctions.at(&[Step::Item]).opaque = true,
+                    ListType::Set => partition.at(&[Step::Item]).opaque = true,
                     ListType::Atomic => {}
                 }
             }
-            Self::Keyword(keyword) => distinctions = Distinctions::of_keyword(at.new, keyword),
-            Self::Rule(validation) => distinctions = Distinctions::of_rule(&validation.rule),
+            Self::Keyword(keyword) => partition = Partition::of_keyword(at.new, keyword),
+            Self::Rule(validation) => partition = Partition::of_rule(&validation.rule),
         }
-        distinctions
+        partition
     }
 
     /// Whether this is one of the faults of a value, if the model can tell.
@@ -169,7 +169,7 @@ impl<'a> Breakage<'a> {
             .filter(|rule| old.validations.iter().any(|was| was.rule == rule.rule));
         keywords
             .chain(rules.map(Self::Rule))
-            .filter(|breakage| breakage.distinctions(parent).reaches(step))
+            .filter(|breakage| breakage.partition(parent).reaches(step))
             .collect()
     }
 }
@@ -250,17 +250,14 @@ fn fails_all_of(schema: &Schema, value: &Json, kube: Option<KubeVersion>) -> Opt
 }
 
 /// Lets the places that are compared with something unknown try the values of a default too.
-pub fn hint(distinctions: &mut Distinctions, default: &Json) {
+pub fn hint(partition: &mut Partition, default: &Json) {
     match default {
-        Json::Array(items) => items
-            .iter()
-            .take(4)
-            .for_each(|item| hint(distinctions, item)),
+        Json::Array(items) => items.iter().take(4).for_each(|item| hint(partition, item)),
         Json::Object(fields) => fields
             .values()
             .take(4)
-            .for_each(|field| hint(distinctions, field)),
-        _ => distinctions.each(&|place| {
+            .for_each(|field| hint(partition, field)),
+        _ => partition.each(&|place| {
             if place.opaque {
                 place.constants.push(default.clone());
             }

@@ -3,7 +3,7 @@
 use super::breakage::Breakage;
 use super::candidates::{Depth, Subschema};
 use super::example::{Example, content, summary};
-use super::partition::Distinctions;
+use super::partition::Partition;
 use super::schema_cursor::{Cursor, IMPLICIT};
 use super::search::{Client, Handled, WhichCrd, WitnessSearch};
 use crate::change::Witness;
@@ -54,11 +54,11 @@ impl WitnessSearch<'_> {
             value = if !node.root && takes_any_member(parent.old) {
                 self.wrap(node, step, value)?
             } else {
-                let distinctions = Distinctions::pinned(value).under(step);
+                let partition = Partition::pinned(value).under(step);
                 [Depth::Quick, Depth::Thorough]
                     .into_iter()
                     .find_map(|depth| {
-                        let candidates = self.values(node, &distinctions, depth).list;
+                        let candidates = self.values(node, &partition, depth).list;
                         candidates.into_iter().find(|value| self.keeps(node, value))
                     })?
             };
@@ -73,11 +73,11 @@ impl WitnessSearch<'_> {
         }
         let around = self.objects(
             node,
-            &Distinctions::pinned(Json::Null).under(step),
+            &Partition::pinned(Json::Null).under(step),
             Depth::Quick,
         );
         let mut object = around.list.into_iter().next()?;
-        // The field in distinctions comes first.
+        // The field of the partition comes first.
         *object.as_object_mut()?.values_mut().next()? = value;
         Some(object)
     }

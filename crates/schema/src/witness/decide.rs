@@ -4,7 +4,7 @@ use super::breakage::{self, Breakage};
 use super::build_resource::Attempt;
 use super::candidates::{Candidates, Depth, Subschema};
 use super::example::{Example, descend, summary};
-use super::partition::{Distinctions, Presence};
+use super::partition::{Partition, Presence};
 use super::schema_cursor::Cursor;
 use super::search::{WhichCrd, WitnessSearch};
 use crate::cel::{self, Claim};
@@ -33,24 +33,24 @@ struct Question<'a> {
     around: &'a Cursor<'a>,
     /// From `around` down to `at`, each with the place that it starts from.
     steps: Vec<(Step<&'a str>, &'a Cursor<'a>)>,
-    distinctions: Distinctions,
+    partition: Partition,
 }
 
 impl<'a> Question<'a> {
-    fn new(at: &'a Cursor<'a>, breakage: Breakage<'a>, distinctions: Distinctions) -> Self {
+    fn new(at: &'a Cursor<'a>, breakage: Breakage<'a>, partition: Partition) -> Self {
         Self {
             at,
             breakage,
             around: at,
             steps: Vec::new(),
-            distinctions,
+            partition,
         }
     }
 
     /// Moves up to the next ancestor whose own constraints could forbid the value, or ask for more around it.
     fn widen(&mut self) -> bool {
         for (parent, step) in self.around.ancestors() {
-            self.distinctions = std::mem::take(&mut self.distinctions).under(step);
+            self.partition = std::mem::take(&mut self.partition).under(step);
             self.steps.insert(0, (step, parent));
             self.around = parent;
             if constrains(parent, step) {
@@ -82,7 +82,7 @@ struct Exploration {
 
 impl WitnessSearch<'_> {
     pub fn ask(&self, at: &Cursor, breakage: Breakage) -> Safety {
-        let safety = self.ask_with(at, breakage, || breakage.distinctions(at));
+        let safety = self.ask_with(at, breakage, || breakage.partition(at));
         match (safety, breakage) {
             (Safety::Safe, Breakage::Rule(new))
                 if cel::may_exceed_call_limit(new, at.old, at.new, at.is_root()) =>
@@ -97,7 +97,7 @@ impl WitnessSearch<'_> {
         &self,
         at: &Cursor,
         breakage: Breakage,
-        distinctions: impl Fn() -> Distinctions,
+        partition: impl Fn() -> Partition,
     ) -> Safety {
         self.budget.next_question();
         // Ratcheting forgives a rule that is false, but not one that ends in an error.
@@ -112,22 +112,18 @@ impl WitnessSearch<'_> {
         if is_elsewhere || breakage.is_ruled_out(at, claim) {
             return Safety::Safe;
         }
-        let mut distinctions = distinctions();
+        let mut partition = partition();
         // Without a field that is now required, a create would not get as far as the rule.
         if matches!(breakage, Breakage::Rule(_)) && !self.is_for_kubectl() {
             for name in at.new.required.iter().filter(|name| !at.old.requires(name)) {
                 if at.old.property(name).is_some()
                     && at.new.property(name).is_some_and(|it| it.default.is_none())
                 {
-                    distinctions
-                        .fields
-                        .entry(name.clone())
-                        .or_default()
-                        .presence = Presence::Present;
+                    partition.fields.entry(name.clone()).or_default().presence = Presence::Present;
                 }
             }
         }
-        self.decide(Question::new(at, breakage, distinctions))
+        self.decide(Question::new(at, breakage, partition))
     }
 
     /// What becomes of each unchanged rule that reads the value at `at`, which it now sees as another type.
@@ -148,25 +144,25 @@ impl WitnessSearch<'_> {
                     .validations
                     .iter()
                     .any(|old| old.rule == rule.rule)
-                    || !Distinctions::of_rule(&rule.rule).reads(steps)
+                    || !Partition::of_rule(&rule.rule).reads(steps)
                 {
                     continue;
                 }
                 found.push(self.ask_with(holder, breakage, || {
-                    let mut distinctions = breakage.distinctions(holder);
-                    if !keeps_classes || !distinctions.is_exact() {
-                        let value = Distinctions {
+                    let mut partition = breakage.partition(holder);
+                    if !keeps_classes || !partition.is_exact() {
+                        let value = Partition {
                             read_by_rule: true,
-                            ..Distinctions::opaque()
+                            ..Partition::opaque()
                         };
-                        distinctions.merge(
+                        partition.merge(
                             steps
                                 .iter()
                                 .rev()
-                                .fold(value, |distinctions, step| distinctions.under(*step)),
+                                .fold(value, |partition, step| partition.under(*step)),
                         );
                     }
-                    distinctions
+                    partition
                 }));
             }
         }
@@ -190,7 +186,7 @@ impl WitnessSearch<'_> {
         {
             return Some(witness);
         }
-        let mut without_field = Distinctions::absent();
+        let mut without_field = Partition::absent();
         for (level, (ancestor, step)) in at.ancestors().enumerate() {
             without_field = without_field.under(step);
             let mut breakages = Breakage::unchanged_constraints(ancestor, step);
@@ -200,21 +196,21 @@ impl WitnessSearch<'_> {
                 breakages.push(Breakage::Required(name));
             }
             for breakage in breakages {
-                let mut distinctions = breakage.distinctions(ancestor);
-                distinctions.merge(without_field.clone());
+                let mut partition = breakage.partition(ancestor);
+                partition.merge(without_field.clone());
                 if matches!(breakage, Breakage::Keyword(LIST_TYPE)) {
                     // An item without the field collides with one that spells the default out.
-                    distinctions.each(&|place| {
+                    partition.each(&|place| {
                         if place.presence == Presence::Absent {
-                            *place = Distinctions::opaque();
+                            *place = Partition::opaque();
                         }
                     });
                 }
                 if let Some(default) = &at.new.default {
-                    breakage::hint(&mut distinctions, default);
+                    breakage::hint(&mut partition, default);
                 }
                 // A new default is risky anyway, so no proof is needed, and a quick look that finds nothing is enough.
-                let question = Question::new(ancestor, breakage, distinctions);
+                let question = Question::new(ancestor, breakage, partition);
                 if !self.explore(&question, Depth::Quick).examples.is_empty()
                     && let Safety::Harmful(Some(witness)) = self.decide(question)
                 {
@@ -267,7 +263,7 @@ impl WitnessSearch<'_> {
         let candidates = if matches!(question.breakage, Breakage::Lost) && depth == Depth::Quick {
             Candidates::of_classes(vec![self.sample(node)], false)
         } else {
-            self.values(node, &question.distinctions, depth)
+            self.values(node, &question.partition, depth)
         };
         let mut found = Exploration {
             examples: Vec::new(),
@@ -366,9 +362,9 @@ fn constrains(parent: &Cursor, step: Step<&str>) -> bool {
     !old.allowed.is_empty()
         || old.item_count.max == Some(0)
         || old.property_count.max == Some(0)
-        || Distinctions::of_junctors(old).reaches(step)
+        || Partition::of_junctors(old).reaches(step)
         || old
             .validations
             .iter()
-            .any(|validation| Distinctions::of_rule(&validation.rule).reaches(step))
+            .any(|validation| Partition::of_rule(&validation.rule).reaches(step))
 }

@@ -2,7 +2,7 @@
 
 use super::breakage::Breakage;
 use super::candidates::{Depth, Subschema};
-use super::partition::{Distinctions, Presence};
+use super::partition::{Partition, Presence};
 use super::schema_cursor::{self, Cursor};
 use super::search::{WhichCrd, WitnessSearch};
 use crate::apiserver::{self, Cause, Fault};
@@ -116,31 +116,29 @@ impl WitnessSearch<'_> {
             schema: schema_at(root.old, fault)?,
             root: fault.path.0.is_empty(),
         };
-        let mut distinctions = match &fault.cause {
-            Cause::Required(name) => Distinctions {
+        let mut partition = match &fault.cause {
+            Cause::Required(name) => Partition {
                 presence: Presence::Present,
-                ..Distinctions::default()
+                ..Partition::default()
             }
             .under(Step::Field(name)),
-            Cause::Rule(rule) | Cause::RuleError(rule) => Distinctions::of_rule(rule),
-            Cause::Keyword(keyword) => {
-                Distinctions::of_keyword(schema_at(root.new, fault)?, keyword)
-            }
+            Cause::Rule(rule) | Cause::RuleError(rule) => Partition::of_rule(rule),
+            Cause::Keyword(keyword) => Partition::of_keyword(schema_at(root.new, fault)?, keyword),
         };
         let shared = shared_steps(fault, steps);
         if shared == fault.path.0.len() {
             // The part at fault holds the offending value, which has to stay.
             match steps.get(shared) {
                 Some(Step::Field(name)) => {
-                    distinctions.fields.remove(*name);
+                    partition.fields.remove(*name);
                 }
                 Some(Step::Item | Step::Value) => return None,
                 None => {}
             }
         }
         Some(match fault.path.get(object)? {
-            Json::Object(base) => self.variants(node, base, &distinctions, Depth::Quick).list,
-            _ => self.values(node, &distinctions, Depth::Quick).list,
+            Json::Object(base) => self.variants(node, base, &partition, Depth::Quick).list,
+            _ => self.values(node, &partition, Depth::Quick).list,
         })
     }
 }

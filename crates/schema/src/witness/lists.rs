@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::candidates::{Candidates, Depth, MOST_MEMBERS, Subschema};
-use super::partition::{Distinctions, Presence};
+use super::partition::{Partition, Presence};
 use super::schema_cursor::{self, holds};
 use super::search::WitnessSearch;
 use super::strings;
@@ -18,8 +18,8 @@ const SUBSETS: usize = 130;
 const SHORT: usize = 8;
 
 /// Whether the constraints can tell a list of two items from the lists of each alone.
-fn needs_pairs(distinctions: &Distinctions) -> bool {
-    distinctions.opaque || distinctions.quantifiers > 1
+fn needs_pairs(partition: &Partition) -> bool {
+    partition.opaque || partition.quantifiers > 1
 }
 
 fn map_keys(list: &Schema) -> &[String] {
@@ -29,21 +29,21 @@ fn map_keys(list: &Schema) -> &[String] {
     }
 }
 
-/// What a list begins with, and whether that is all that the distinctions can tell apart. Each quantifier can ask for an
+/// What a list begins with, and whether that is all that the partition can tell apart. Each quantifier can ask for an
 /// item of its own, and sees neither order nor repeats.
-fn beginnings<'v>(items: &'v [Json], distinctions: &Distinctions) -> (Vec<Vec<&'v Json>>, bool) {
+fn beginnings<'v>(items: &'v [Json], partition: &Partition) -> (Vec<Vec<&'v Json>>, bool) {
     let mut beginnings: Vec<_> = items.iter().map(|item| vec![item]).collect();
-    if !needs_pairs(distinctions) {
+    if !needs_pairs(partition) {
         return (beginnings, true);
     }
     let paired = &items[..items.len().min(PAIRED)];
-    if distinctions.opaque {
+    if partition.opaque {
         for first in paired {
             beginnings.extend(paired.iter().map(|second| vec![first, second]));
         }
     }
     let mut subsets: Vec<Vec<usize>> = (0..paired.len()).map(|index| vec![index]).collect();
-    for size in 2..=distinctions.quantifiers.min(paired.len()) {
+    for size in 2..=partition.quantifiers.min(paired.len()) {
         let mut larger = Vec::new();
         for subset in &subsets {
             let next = subset.last().map_or(0, |last| last + 1);
@@ -52,7 +52,7 @@ fn beginnings<'v>(items: &'v [Json], distinctions: &Distinctions) -> (Vec<Vec<&'
         if size > 2 && larger.len() > SUBSETS {
             return (beginnings, false);
         }
-        if size > 2 || !distinctions.opaque {
+        if size > 2 || !partition.opaque {
             beginnings.extend(
                 larger
                     .iter()
@@ -84,28 +84,23 @@ fn filled(beginning: &[&Json], spare: &[Json], keys: &[String], size: usize) -> 
 }
 
 impl WitnessSearch<'_> {
-    pub(super) fn lists(
-        &self,
-        schema: &Schema,
-        distinctions: &Distinctions,
-        depth: Depth,
-    ) -> Candidates {
+    pub(super) fn lists(&self, schema: &Schema, partition: &Partition, depth: Depth) -> Candidates {
         let item = Subschema::inner(schema_cursor::items(schema));
         let keys = map_keys(schema);
-        let mut sizes = self.list_sizes(schema, distinctions);
+        let mut sizes = self.list_sizes(schema, partition);
         let too_large = sizes.split_off(&(MOST_MEMBERS + 1));
         let largest = sizes.last().copied().unwrap_or(0);
-        let items = match &distinctions.items {
+        let items = match &partition.items {
             _ if largest == 0 => Candidates::all(Vec::new()),
             Some(inner) => self.values(item, inner, depth),
-            None if distinctions.opaque => {
+            None if partition.opaque => {
                 Candidates::of_classes(self.distinct(item.schema, keys, 3), false)
             }
             None => Candidates::of_classes(vec![self.sample(item)], true),
         };
-        let (beginnings, has_all_beginnings) = beginnings(&items.list, distinctions);
+        let (beginnings, has_all_beginnings) = beginnings(&items.list, partition);
         let complete =
-            !distinctions.opaque && too_large.is_empty() && items.complete && has_all_beginnings;
+            !partition.opaque && too_large.is_empty() && items.complete && has_all_beginnings;
         let is_unique = schema.list_type != ListType::Atomic;
         let spare = if largest > 1 && (is_unique || !schema.validations.is_empty()) {
             self.distinct(item.schema, keys, largest + 1)
@@ -118,7 +113,7 @@ impl WitnessSearch<'_> {
             lists.push(Json::Array(Vec::new()));
         }
         for size in sizes {
-            let longest = if distinctions.opaque && size > SHORT {
+            let longest = if partition.opaque && size > SHORT {
                 1
             } else {
                 size
@@ -126,7 +121,7 @@ impl WitnessSearch<'_> {
             for beginning in beginnings.iter().filter(|it| it.len() <= longest) {
                 // Repeats keep the list in its class, but may be invalid where other items would do.
                 let mut found = Vec::from_iter(filled(beginning, &spare, keys, size));
-                if found.is_empty() || !is_unique || distinctions.items.is_some() {
+                if found.is_empty() || !is_unique || partition.items.is_some() {
                     found.push(
                         beginning
                             .iter()
@@ -155,30 +150,30 @@ impl WitnessSearch<'_> {
     }
 
     /// The valid sizes at which a list may change its class.
-    fn list_sizes(&self, schema: &Schema, distinctions: &Distinctions) -> BTreeSet<usize> {
+    fn list_sizes(&self, schema: &Schema, partition: &Partition) -> BTreeSet<usize> {
         let count = |limit: i64| usize::try_from(limit).unwrap_or(0);
         let mut fewest = schema.item_count.min.map_or(0, count);
         let mut most = schema.item_count.max.map_or(usize::MAX, count);
         let mut sizes = BTreeSet::from([0, fewest]);
-        for size in &distinctions.sizes {
+        for size in &partition.sizes {
             sizes.extend([size.saturating_sub(1), *size, size.saturating_add(1)]);
         }
-        if !distinctions.sizes.is_empty()
+        if !partition.sizes.is_empty()
             && let Some(different) = self.identities(schema)
         {
             most = most.min(different);
         }
-        if needs_pairs(distinctions) {
+        if needs_pairs(partition) {
             sizes.extend([1, 2]);
         }
-        if let Some(items) = &distinctions.items {
+        if let Some(items) = &partition.items {
             sizes.insert(1);
             if items.presence == Presence::Present {
                 fewest = fewest.max(1);
             }
         }
         // A limit that no one list can reach may be on the sum of several.
-        if distinctions.opaque && distinctions.sizes.iter().any(|size| *size > most) {
+        if partition.opaque && partition.sizes.iter().any(|size| *size > most) {
             sizes.insert(most);
         }
         sizes.retain(|size| (fewest..=most).contains(size));
@@ -188,11 +183,7 @@ impl WitnessSearch<'_> {
     /// How many different items a set or a keyed list can have, if they are few.
     fn identities(&self, list: &Schema) -> Option<usize> {
         let count = |schema: &Schema| {
-            let values = self.values(
-                Subschema::inner(schema),
-                &Distinctions::opaque(),
-                Depth::Quick,
-            );
+            let values = self.values(Subschema::inner(schema), &Partition::opaque(), Depth::Quick);
             (values.complete && values.singletons).then_some(values.list.len())
         };
         let item = list.items.as_deref()?;
@@ -231,10 +222,7 @@ impl WitnessSearch<'_> {
                     .map(|item| Json::Array(vec![item]))
                     .collect()
             }
-            _ => {
-                self.values(node, &Distinctions::default(), Depth::Quick)
-                    .list
-            }
+            _ => self.values(node, &Partition::default(), Depth::Quick).list,
         };
         let mut valid = Vec::new();
         for value in candidates {
@@ -273,8 +261,8 @@ impl WitnessSearch<'_> {
             (None, None) => return Vec::new(),
         };
         let around = |value| {
-            let distinctions = Distinctions::pinned(value).under(step);
-            self.values(Subschema::inner(schema), &distinctions, Depth::Quick)
+            let partition = Partition::pinned(value).under(step);
+            self.values(Subschema::inner(schema), &partition, Depth::Quick)
                 .list
                 .into_iter()
                 .next()

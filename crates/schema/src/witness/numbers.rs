@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::candidates::Candidates;
-use super::partition::Distinctions;
+use super::partition::Partition;
 use crate::crd::Schema;
 use crate::yaml::{self, Json};
 
@@ -16,13 +16,13 @@ fn gcd(a: i128, b: i128) -> i128 {
     if b == 0 { a } else { gcd(b, a % b) }
 }
 
-fn boundaries(schema: &Schema, distinctions: &Distinctions) -> Vec<f64> {
-    let constants = distinctions.constants.iter().chain(&schema.allowed);
+fn boundaries(schema: &Schema, partition: &Partition) -> Vec<f64> {
+    let constants = partition.constants.iter().chain(&schema.allowed);
     let mut edges: Vec<f64> = constants.filter_map(Json::as_f64).collect();
     edges.extend(schema.minimum);
     edges.extend(schema.maximum);
     edges.push(0.0);
-    if distinctions.opaque {
+    if partition.opaque {
         edges.extend(schema.default.as_deref().and_then(Json::as_f64));
         edges.extend([2.0, 100.0, -100.0, 1e6]);
     }
@@ -42,7 +42,7 @@ fn in_order(numbers: impl IntoIterator<Item = i128>) -> Vec<Json> {
         .collect()
 }
 
-pub fn integers(schema: &Schema, distinctions: &Distinctions) -> Candidates {
+pub fn integers(schema: &Schema, partition: &Partition) -> Candidates {
     let whole = |number: f64| i128::from(number as i64);
     if !schema.allowed.is_empty() {
         // The server converts a value to the type of the member: 65 is "A".
@@ -68,7 +68,7 @@ pub fn integers(schema: &Schema, distinctions: &Distinctions) -> Candidates {
         ));
     }
     if let Some((low, high)) = schema.minimum.map(whole).zip(schema.maximum.map(whole))
-        && distinctions.opaque
+        && partition.opaque
         && high - low <= SPAN
     {
         return Candidates::all(in_order(low..=high));
@@ -79,15 +79,15 @@ pub fn integers(schema: &Schema, distinctions: &Distinctions) -> Candidates {
         let step = whole(*step).abs().max(1);
         period.checked_mul(step / gcd(period, step))
     };
-    let run = distinctions
+    let run = partition
         .steps
         .iter()
         .try_fold(own, common)
         .map_or(i128::MAX, |period| period / own);
     let reach = run.min(SPAN);
     let near = |edge: f64| (-reach..=reach).map(move |count| (whole(edge) / own + count) * own);
-    let list = in_order(boundaries(schema, distinctions).into_iter().flat_map(near));
-    Candidates::of_classes(list, !distinctions.opaque && run <= SPAN)
+    let list = in_order(boundaries(schema, partition).into_iter().flat_map(near));
+    Candidates::of_classes(list, !partition.opaque && run <= SPAN)
 }
 
 /// Without the error that multiplying decimal fractions leaves.
@@ -106,8 +106,8 @@ fn divides_exactly(step: f64, own: f64) -> bool {
 }
 
 /// The numbers that are not whole.
-pub fn fractions(schema: &Schema, distinctions: &Distinctions) -> Candidates {
-    let mut edges = boundaries(schema, distinctions);
+pub fn fractions(schema: &Schema, partition: &Partition) -> Candidates {
+    let mut edges = boundaries(schema, partition);
     edges.extend(
         edges
             .clone()
@@ -124,7 +124,7 @@ pub fn fractions(schema: &Schema, distinctions: &Distinctions) -> Candidates {
                 _ => low.midpoint(*high),
             });
     let mut numbers: Vec<f64> = between.chain(edges.iter().copied()).collect();
-    for step in distinctions.steps.iter().chain(&schema.multiple_of) {
+    for step in partition.steps.iter().chain(&schema.multiple_of) {
         let near = |edge: &f64| {
             [-3.0, -2.0, -1.0, 0.0, 1.0, 2.0, 3.0]
                 .map(|count| rounded(((edge / step).round() + count) * step))
@@ -143,8 +143,8 @@ pub fn fractions(schema: &Schema, distinctions: &Distinctions) -> Candidates {
     });
     numbers.sort_by(|a, b| a.abs().total_cmp(&b.abs()).then(b.total_cmp(a)));
     numbers.dedup();
-    let mut complete = !distinctions.opaque;
-    for step in &distinctions.steps {
+    let mut complete = !partition.opaque;
+    for step in &partition.steps {
         match schema.multiple_of {
             Some(own) if divides_exactly(*step, own) => {}
             Some(own) => {

@@ -3,7 +3,7 @@
 use serde_json::{Map, json};
 
 use super::candidates::{Candidates, Depth, MOST_MEMBERS, Subschema};
-use super::partition::{Distinctions, Presence};
+use super::partition::{Partition, Presence};
 use super::schema_cursor::{self, IMPLICIT};
 use super::search::WitnessSearch;
 use super::strings;
@@ -16,7 +16,7 @@ const MOST_COMBINATIONS: usize = 2048;
 /// Fields that are varied where it is not known which matter.
 const VARIED: usize = 8;
 
-/// The values that one field in distinctions may take, where `None` is its absence.
+/// The values that one field of the partition may take, where `None` is its absence.
 struct FieldOptions<'a> {
     name: &'a str,
     values: Vec<Option<Json>>,
@@ -52,7 +52,7 @@ impl WitnessSearch<'_> {
     pub(super) fn objects(
         &self,
         node: Subschema,
-        distinctions: &Distinctions,
+        partition: &Partition,
         depth: Depth,
     ) -> Candidates {
         let mut base = JsonFields::new();
@@ -62,7 +62,7 @@ impl WitnessSearch<'_> {
                 .property(name)
                 .is_some_and(|field| field.default.is_some());
             if !has_default
-                && !distinctions.fields.contains_key(name)
+                && !partition.fields.contains_key(name)
                 && let Some(field) = self.field(node, name)
             {
                 base.insert(name.clone(), self.sample(Subschema::inner(&field)));
@@ -79,7 +79,7 @@ impl WitnessSearch<'_> {
                 if fits { usual } else { self.sample(field) },
             );
         }
-        self.variants(node, &base, distinctions, depth)
+        self.variants(node, &base, partition, depth)
     }
 
     /// What a resource has to have without its schema saying so.
@@ -97,20 +97,20 @@ impl WitnessSearch<'_> {
         }
     }
 
-    /// `base` with every combination of values for the fields in distinctions.
+    /// `base` with every combination of values for the fields of the partition.
     pub(super) fn variants(
         &self,
         node: Subschema,
         base: &JsonFields,
-        distinctions: &Distinctions,
+        partition: &Partition,
         depth: Depth,
     ) -> Candidates {
-        let (fields, has_all_values) = self.field_options(node, distinctions, depth);
+        let (fields, has_all_values) = self.field_options(node, partition, depth);
         let (combinations, has_all_combinations) = combinations(&fields);
-        let mut complete = !distinctions.opaque && has_all_values && has_all_combinations;
+        let mut complete = !partition.opaque && has_all_values && has_all_combinations;
         let mut objects = Vec::new();
         for indexes in combinations {
-            // The fields in distinctions come first, so that a reader sees them first.
+            // The fields of the partition come first, so that a reader sees them first.
             let mut object = JsonFields::new();
             for (field, index) in fields.iter().zip(indexes) {
                 if let Some(value) = &field.values[index] {
@@ -118,7 +118,7 @@ impl WitnessSearch<'_> {
                 }
             }
             for (name, value) in base {
-                if !distinctions.fields.contains_key(name) {
+                if !partition.fields.contains_key(name) {
                     object.insert(name.clone(), value.clone());
                 }
             }
@@ -127,52 +127,52 @@ impl WitnessSearch<'_> {
             }
             objects.push(object);
         }
-        if distinctions.items.is_some() || distinctions.values.is_some() {
-            let entries = self.entries(node, distinctions, depth);
+        if partition.items.is_some() || partition.values.is_some() {
+            let entries = self.entries(node, partition, depth);
             // With several entries, or a test on the keys, there are more classes than these.
             complete &=
-                entries.complete && distinctions.items.is_none() && distinctions.fields.is_empty();
-            objects = with_entries(objects, &entries.list, distinctions);
+                entries.complete && partition.items.is_none() && partition.fields.is_empty();
+            objects = with_entries(objects, &entries.list, partition);
         }
-        if !distinctions.sizes.is_empty() {
+        if !partition.sizes.is_empty() {
             let fewest = node
                 .schema
                 .property_count
                 .min
                 .and_then(|it| usize::try_from(it).ok());
-            let sizes: Vec<usize> = distinctions.sizes.iter().copied().chain(fewest).collect();
+            let sizes: Vec<usize> = partition.sizes.iter().copied().chain(fewest).collect();
             let largest = sizes.iter().max().map_or(0, |size| size.saturating_add(1));
             let (spare, has_all_spare) =
-                self.spare_fields(node, distinctions, largest.min(MOST_MEMBERS));
+                self.spare_fields(node, partition, largest.min(MOST_MEMBERS));
             complete &= has_all_spare;
             let closed = schema_cursor::undeclared(node.schema).is_none();
             complete &= (closed || largest <= MOST_MEMBERS)
-                && distinctions.fields.is_empty()
-                && distinctions.values.is_none();
+                && partition.fields.is_empty()
+                && partition.values.is_none();
             objects = objects
                 .iter()
                 .take(VARIED)
                 .flat_map(|object| grown(object, &spare, &sizes))
                 .collect();
-        } else if distinctions.opaque
+        } else if partition.opaque
             && let Some(first) = objects.first()
         {
-            objects.extend(self.varied(node, distinctions, first));
+            objects.extend(self.varied(node, partition, first));
         }
         let list = objects.into_iter().map(Json::from).collect();
         Candidates::of_classes(list, complete && !self.budget.is_spent())
     }
 
-    /// The options for each field in distinctions, and whether they cover all its classes.
+    /// The options for each field of the partition, and whether they cover all its classes.
     fn field_options<'f>(
         &self,
         node: Subschema,
-        distinctions: &'f Distinctions,
+        partition: &'f Partition,
         depth: Depth,
     ) -> (Vec<FieldOptions<'f>>, bool) {
         let mut complete = true;
         let mut fields = Vec::new();
-        for (name, inner) in &distinctions.fields {
+        for (name, inner) in &partition.fields {
             let is_implicit = node.root && IMPLICIT.contains(&name.as_str());
             let mut values = Vec::new();
             if inner.presence != Presence::Present && !is_implicit {
@@ -194,7 +194,7 @@ impl WitnessSearch<'_> {
     }
 
     /// Objects of one undeclared field each.
-    fn entries(&self, node: Subschema, distinctions: &Distinctions, depth: Depth) -> Candidates {
+    fn entries(&self, node: Subschema, partition: &Partition, depth: Depth) -> Candidates {
         let Some(schema) = schema_cursor::undeclared(node.schema) else {
             return Candidates::all(Vec::new());
         };
@@ -202,7 +202,7 @@ impl WitnessSearch<'_> {
             kind: Some(Type::String),
             ..Schema::default()
         };
-        let keys = match &distinctions.items {
+        let keys = match &partition.items {
             Some(keys) => strings::of_each_class(&text, keys, self.budget)
                 .list
                 .iter()
@@ -211,7 +211,7 @@ impl WitnessSearch<'_> {
                 .collect(),
             None => Vec::from_iter(self.free_keys(node).next()),
         };
-        let values = match &distinctions.values {
+        let values = match &partition.values {
             Some(values) => self.values(Subschema::inner(schema), values, depth),
             None => Candidates::all(vec![self.sample(Subschema::inner(schema))]),
         };
@@ -230,16 +230,16 @@ impl WitnessSearch<'_> {
         names.filter(move |name| node.schema.property(name).is_none())
     }
 
-    /// Up to `count` fields outside the distinctions, with values. Those with a default are left out, since they count anyway.
+    /// Up to `count` fields outside the partition, with values. Those with a default are left out, since they count anyway.
     /// The flag says that no more could be had: they are enough, or a value was found for each field.
     fn spare_fields(
         &self,
         node: Subschema,
-        distinctions: &Distinctions,
+        partition: &Partition,
         count: usize,
     ) -> (Vec<(String, Json)>, bool) {
         let free =
-            |name: &String| !distinctions.fields.contains_key(name) && !node.schema.requires(name);
+            |name: &String| !partition.fields.contains_key(name) && !node.schema.requires(name);
         let mut declared: Vec<_> = node
             .schema
             .properties
@@ -269,7 +269,7 @@ impl WitnessSearch<'_> {
     fn varied(
         &self,
         node: Subschema,
-        distinctions: &Distinctions,
+        partition: &Partition,
         object: &JsonFields,
     ) -> Vec<JsonFields> {
         let defaulted = node
@@ -281,7 +281,7 @@ impl WitnessSearch<'_> {
             .keys()
             .chain(defaulted.map(|(name, _)| name))
             .filter(|name| {
-                !(distinctions.fields.contains_key(*name)
+                !(partition.fields.contains_key(*name)
                     || node.root && IMPLICIT.contains(&name.as_str()))
             });
         let others = present.take(VARIED).filter_map(|name| {
@@ -298,16 +298,16 @@ impl WitnessSearch<'_> {
             object.insert(name, value);
             object
         };
-        let (spare, _) = self.spare_fields(node, distinctions, VARIED);
+        let (spare, _) = self.spare_fields(node, partition, VARIED);
         spare.into_iter().chain(others).map(with).collect()
     }
 }
 
-/// The first objects with each of the entries, after the objects as they are if the distinctions allows an empty map.
+/// The first objects with each of the entries, after the objects as they are if the partition allows an empty map.
 fn with_entries(
     objects: Vec<JsonFields>,
     entries: &[Json],
-    distinctions: &Distinctions,
+    partition: &Partition,
 ) -> Vec<JsonFields> {
     let mut filled = Vec::new();
     for object in objects.iter().take(VARIED) {
@@ -315,7 +315,7 @@ fn with_entries(
             filled.push(entry.clone().into_iter().chain(object.clone()).collect());
         }
     }
-    let needs_entry = distinctions
+    let needs_entry = partition
         .values
         .as_ref()
         .is_some_and(|values| values.presence == Presence::Present);

@@ -1,7 +1,7 @@
 //! The distinctions that some constraints draw between values.
 //!
 //! They split the values of a schema into classes whose members the constraints cannot tell apart, so that one member
-//! can stand for each. Where that is not so, the distinctions is `opaque`, and only gives hints.
+//! can stand for each. Where that is not so, the partition is `opaque`, and only gives hints.
 
 use std::collections::BTreeMap;
 
@@ -11,7 +11,7 @@ use crate::yaml::{self, Json};
 
 /// What some constraints look at in a value, and so which values they can tell apart.
 #[derive(Debug, Clone, Default)]
-pub struct Distinctions {
+pub struct Partition {
     /// What the value is compared with.
     pub constants: Vec<Json>,
     /// What it may have to be a multiple of.
@@ -23,11 +23,11 @@ pub struct Distinctions {
     pub guesses: Vec<String>,
     /// Whether a CEL rule reads the value, which it cannot do with every valid one.
     pub read_by_rule: bool,
-    pub fields: BTreeMap<String, Distinctions>,
+    pub fields: BTreeMap<String, Partition>,
     /// For the items of a list, or the keys of a map.
-    pub items: Option<Box<Distinctions>>,
+    pub items: Option<Box<Partition>>,
     /// For the values of a map.
-    pub values: Option<Box<Distinctions>>,
+    pub values: Option<Box<Partition>>,
     /// How many constraints speak of all items or of some.
     pub quantifiers: usize,
     /// Whether the constraints also tell values apart in ways that are not listed here.
@@ -55,7 +55,7 @@ fn join<T: PartialEq>(known: &mut Vec<T>, more: impl IntoIterator<Item = T>) {
     }
 }
 
-impl Distinctions {
+impl Partition {
     pub fn opaque() -> Self {
         Self {
             opaque: true,
@@ -78,7 +78,7 @@ impl Distinctions {
         }
     }
 
-    /// This distinctions as its parent sees it.
+    /// This partition as its parent sees it.
     pub fn under(mut self, step: Step<&str>) -> Self {
         self.presence = self.presence.max(Presence::Present);
         match step {
@@ -99,10 +99,10 @@ impl Distinctions {
     }
 
     pub fn at(&mut self, route: &[Step]) -> &mut Self {
-        route.iter().fold(self, |distinctions, step| match step {
-            Step::Field(name) => distinctions.fields.entry(name.clone()).or_default(),
-            Step::Item => distinctions.items.get_or_insert_default(),
-            Step::Value => distinctions.values.get_or_insert_default(),
+        route.iter().fold(self, |partition, step| match step {
+            Step::Field(name) => partition.fields.entry(name.clone()).or_default(),
+            Step::Item => partition.items.get_or_insert_default(),
+            Step::Value => partition.values.get_or_insert_default(),
         })
     }
 
@@ -113,7 +113,7 @@ impl Distinctions {
             .chain(self.values.as_deref())
     }
 
-    /// Changes this distinctions and every one below it.
+    /// Changes this partition and every one below it.
     pub fn each(&mut self, change: &impl Fn(&mut Self)) {
         change(self);
         let children = self
@@ -211,9 +211,9 @@ impl Distinctions {
         join(&mut self.sizes, usize::try_from(size).ok());
     }
 
-    /// The distinctions of one keyword of `schema`.
+    /// The partition of one keyword of `schema`.
     pub fn of_keyword(schema: &Schema, keyword: &str) -> Self {
-        let mut distinctions = Self::default();
+        let mut partition = Self::default();
         let mut sizes = |range: Range| {
             let limit = if keyword.starts_with("min") {
                 range.min
@@ -221,37 +221,33 @@ impl Distinctions {
                 range.max
             };
             if let Some(limit) = limit {
-                distinctions.compare_size(limit);
+                partition.compare_size(limit);
             }
         };
         match keyword {
             "minLength" | "maxLength" => sizes(schema.length),
             "minItems" | "maxItems" => sizes(schema.item_count),
             "minProperties" | "maxProperties" => sizes(schema.property_count),
-            "minimum" => distinctions
-                .constants
-                .extend(schema.minimum.map(yaml::number)),
-            "maximum" => distinctions
-                .constants
-                .extend(schema.maximum.map(yaml::number)),
-            "multipleOf" => distinctions.steps.extend(schema.multiple_of),
-            "pattern" => distinctions.patterns.extend(schema.pattern.clone()),
+            "minimum" => partition.constants.extend(schema.minimum.map(yaml::number)),
+            "maximum" => partition.constants.extend(schema.maximum.map(yaml::number)),
+            "multipleOf" => partition.steps.extend(schema.multiple_of),
+            "pattern" => partition.patterns.extend(schema.pattern.clone()),
             "enum" => {
-                distinctions.constants.clone_from(&schema.allowed);
-                distinctions.opaque = schema
+                partition.constants.clone_from(&schema.allowed);
+                partition.opaque = schema
                     .allowed
                     .iter()
                     .any(|member| member.is_array() || member.is_object());
             }
             "format" => {
                 if let Some(format) = schema.format.as_deref().and_then(Format::named) {
-                    distinctions
+                    partition
                         .patterns
                         .extend(format.pattern().map(str::to_owned));
-                    distinctions
+                    partition
                         .constants
                         .extend(format.samples().iter().map(|sample| Json::from(*sample)));
-                    distinctions.opaque = format.pattern().is_none();
+                    partition.opaque = format.pattern().is_none();
                 }
             }
             "allOf" => return Self::of_branches(&schema.all_of),
@@ -260,7 +256,7 @@ impl Distinctions {
             "not" => return Self::of_branches(schema.not.as_deref()),
             _ => {}
         }
-        distinctions
+        partition
     }
 
     pub fn of_junctors(schema: &Schema) -> Self {
@@ -268,11 +264,11 @@ impl Distinctions {
     }
 
     fn of_branches<'a>(branches: impl IntoIterator<Item = &'a Schema>) -> Self {
-        let mut distinctions = Self::default();
+        let mut partition = Self::default();
         for branch in branches {
-            distinctions.merge(Self::of_branch(branch));
+            partition.merge(Self::of_branch(branch));
         }
-        distinctions
+        partition
     }
 
     fn of_branch(branch: &Schema) -> Self {
@@ -281,25 +277,25 @@ impl Distinctions {
             "minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties", "minimum", "maximum",
             "multipleOf", "pattern", "enum", "format",
         ];
-        let mut distinctions = Self::of_junctors(branch);
+        let mut partition = Self::of_junctors(branch);
         for keyword in KEYWORDS {
-            distinctions.merge(Self::of_keyword(branch, keyword));
+            partition.merge(Self::of_keyword(branch, keyword));
         }
         for name in &branch.required {
-            distinctions.fields.entry(name.clone()).or_default();
+            partition.fields.entry(name.clone()).or_default();
         }
         for (name, child) in &branch.properties {
-            distinctions
+            partition
                 .fields
                 .entry(name.clone())
                 .or_default()
                 .merge(Self::of_branch(child));
         }
         if let Some(items) = &branch.items {
-            distinctions.quantifiers += 1;
-            distinctions.at(&[Step::Item]).merge(Self::of_branch(items));
+            partition.quantifiers += 1;
+            partition.at(&[Step::Item]).merge(Self::of_branch(items));
         }
-        distinctions.opaque |= branch.additional != Additional::Absent;
-        distinctions
+        partition.opaque |= branch.additional != Additional::Absent;
+        partition
     }
 }

@@ -1,7 +1,7 @@
 //! Makes a candidate valid under the old schema without moving it into another class.
 
 use super::candidates::{Depth, Subschema};
-use super::partition::Distinctions;
+use super::partition::Partition;
 use super::search::{WhichCrd, WitnessSearch};
 use crate::apiserver::{Cause, Fault};
 use crate::crd::Schema;
@@ -14,12 +14,7 @@ const ALTERNATIVES: usize = 128;
 
 impl WitnessSearch<'_> {
     /// Makes an object valid by changing fields outside `frozen`, one fault at a time.
-    pub(super) fn repair(
-        &self,
-        node: Subschema,
-        value: &Json,
-        frozen: &Distinctions,
-    ) -> Option<Json> {
+    pub(super) fn repair(&self, node: Subschema, value: &Json, frozen: &Partition) -> Option<Json> {
         // Adding or removing a field would change the object's size, and so its class.
         if !value.is_object() || !frozen.sizes.is_empty() {
             return None;
@@ -29,11 +24,11 @@ impl WitnessSearch<'_> {
         let mut left = faults(value);
         for _ in 0..REPAIRS {
             let fault = left.first()?;
-            let mut distinctions = focus_of(node.schema, fault);
-            distinctions
+            let mut partition = partition_of(node.schema, fault);
+            partition
                 .fields
                 .retain(|name, _| !frozen.fields.contains_key(name));
-            if distinctions.fields.is_empty() && distinctions.sizes.is_empty() {
+            if partition.fields.is_empty() && partition.sizes.is_empty() {
                 return None;
             }
             // Filling an object up to `minProperties` must not add or overwrite one of the frozen fields.
@@ -41,10 +36,10 @@ impl WitnessSearch<'_> {
                 let as_it_is = object
                     .get(name)
                     .cloned()
-                    .map_or_else(Distinctions::absent, Distinctions::pinned);
-                distinctions.fields.insert(name.clone(), as_it_is);
+                    .map_or_else(Partition::absent, Partition::pinned);
+                partition.fields.insert(name.clone(), as_it_is);
             }
-            let variants = self.variants(node, object.as_object()?, &distinctions, Depth::Quick);
+            let variants = self.variants(node, object.as_object()?, &partition, Depth::Quick);
             let mut improved = Vec::new();
             for variant in variants.list.into_iter().take(ALTERNATIVES) {
                 let found = faults(&variant);
@@ -65,14 +60,14 @@ impl WitnessSearch<'_> {
 }
 
 /// What has to change to repair a fault. One below the object's own level can only come from `allOf`.
-fn focus_of(schema: &Schema, fault: &Fault) -> Distinctions {
+fn partition_of(schema: &Schema, fault: &Fault) -> Partition {
     match &fault.cause {
         Cause::Rule(rule) | Cause::RuleError(rule) if fault.path.0.is_empty() => {
-            Distinctions::of_rule(rule)
+            Partition::of_rule(rule)
         }
         Cause::Keyword(keyword @ "minProperties") if schema.property_count.min.is_some() => {
-            Distinctions::of_keyword(schema, keyword)
+            Partition::of_keyword(schema, keyword)
         }
-        _ => Distinctions::of_junctors(schema),
+        _ => Partition::of_junctors(schema),
     }
 }

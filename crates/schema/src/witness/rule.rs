@@ -1,7 +1,7 @@
 //! The distinctions that a CEL rule draws.
 
 use super::guesses;
-use super::partition::Distinctions;
+use super::partition::Partition;
 use crate::cel::{self, Expr, Loop, LoopKind, unescape};
 use crate::crd::Step;
 use crate::yaml::{self, Json};
@@ -91,15 +91,15 @@ fn format_patterns(format: &Expr) -> Option<Vec<String>> {
     }
 }
 
-impl Distinctions {
+impl Partition {
     pub fn of_rule(rule: &str) -> Self {
-        let mut distinctions = Self::default();
+        let mut partition = Self::default();
         match cel::get(rule).tree() {
-            Some(tree) => distinctions.test(tree, &[]),
-            None => distinctions.opaque = true,
+            Some(tree) => partition.test(tree, &[]),
+            None => partition.opaque = true,
         }
-        distinctions.each(&|place| place.read_by_rule = true);
-        distinctions
+        partition.each(&|place| place.read_by_rule = true);
+        partition
     }
 
     fn test(&mut self, expr: &Expr, scope: &[Route]) {

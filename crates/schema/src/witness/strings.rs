@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::budget::Budget;
 use super::candidates::Candidates;
 use super::guesses;
-use super::partition::Distinctions;
+use super::partition::Partition;
 use crate::apiserver::{self, Admission, Format};
 use crate::cel;
 use crate::crd::Schema;
@@ -19,30 +19,30 @@ fn format_of(schema: &Schema) -> Option<Format> {
 }
 
 /// The patterns that split the strings of a schema into classes.
-fn patterns<'a>(schema: &'a Schema, distinctions: &'a Distinctions) -> Vec<&'a str> {
-    let mut patterns: BTreeSet<&str> = distinctions.patterns.iter().map(String::as_str).collect();
+fn patterns<'a>(schema: &'a Schema, partition: &'a Partition) -> Vec<&'a str> {
+    let mut patterns: BTreeSet<&str> = partition.patterns.iter().map(String::as_str).collect();
     patterns.extend(schema.pattern.as_deref());
     patterns.extend(format_of(schema).and_then(Format::pattern));
     // These tell the values that a rule can read from those that it cannot.
     match schema.format.as_deref() {
-        Some("byte") if distinctions.read_by_rule => patterns.extend(["[+/]"]),
-        Some("date-time") if distinctions.read_by_rule => patterns.extend([cel::PLAIN_TIME]),
+        Some("byte") if partition.read_by_rule => patterns.extend(["[+/]"]),
+        Some("date-time") if partition.read_by_rule => patterns.extend([cel::PLAIN_TIME]),
         _ => {}
     }
     patterns.into_iter().collect()
 }
 
 /// The lengths at which a new class begins.
-fn cuts(schema: &Schema, distinctions: &Distinctions) -> Vec<usize> {
+fn cuts(schema: &Schema, partition: &Partition) -> Vec<usize> {
     let size = |limit: Option<i64>| usize::try_from(limit?).ok();
     let longest = size(schema.length.max).unwrap_or(usize::MAX);
-    let mut cuts: Vec<usize> = distinctions
+    let mut cuts: Vec<usize> = partition
         .sizes
         .iter()
         .flat_map(|size| [*size, size.saturating_add(1)])
         .collect();
     cuts.extend(size(schema.length.min));
-    if distinctions.opaque {
+    if partition.opaque {
         cuts.push(longest.min(LONG));
     }
     cuts.push(1);
@@ -50,7 +50,7 @@ fn cuts(schema: &Schema, distinctions: &Distinctions) -> Vec<usize> {
     cuts
 }
 
-pub fn of_each_class(schema: &Schema, distinctions: &Distinctions, budget: &Budget) -> Candidates {
+pub fn of_each_class(schema: &Schema, partition: &Partition, budget: &Budget) -> Candidates {
     if !schema.allowed.is_empty() {
         return Candidates::all(
             schema
@@ -61,19 +61,19 @@ pub fn of_each_class(schema: &Schema, distinctions: &Distinctions, budget: &Budg
                 .collect(),
         );
     }
-    let constants: Vec<&str> = distinctions
+    let constants: Vec<&str> = partition
         .constants
         .iter()
         .filter_map(Json::as_str)
         .collect();
     let found = budget.search(
-        &patterns(schema, distinctions),
+        &patterns(schema, partition),
         &constants,
-        &cuts(schema, distinctions),
+        &cuts(schema, partition),
     );
     let samples = format_of(schema).map_or(&[][..], Format::samples);
     let format = match &schema.format {
-        Some(format) if distinctions.read_by_rule => format.as_str(),
+        Some(format) if partition.read_by_rule => format.as_str(),
         _ => "",
     };
     let mut texts: Vec<String> = samples
@@ -84,7 +84,7 @@ pub fn of_each_class(schema: &Schema, distinctions: &Distinctions, budget: &Budg
         .collect();
     // The later samples of a format are odd ones, so the guesses make better examples.
     if !samples.is_empty() {
-        texts.extend(distinctions.guesses.iter().cloned());
+        texts.extend(partition.guesses.iter().cloned());
     }
     texts.extend(samples.iter().map(|text| (*text).to_owned()));
     let mut shortest: Vec<String> = found
@@ -96,16 +96,16 @@ pub fn of_each_class(schema: &Schema, distinctions: &Distinctions, budget: &Budg
     // The empty string is the least telling example, so it comes after the others of its size.
     shortest.sort_by_key(|text| (text.len().max(1), text.is_empty()));
     texts.extend(shortest);
-    texts.extend(distinctions.guesses.iter().cloned());
+    texts.extend(partition.guesses.iter().cloned());
     // Only a longer value of the format can show a limit on its length.
-    for size in distinctions.sizes.iter().filter(|size| **size <= 64 * LONG) {
+    for size in partition.sizes.iter().filter(|size| **size <= 64 * LONG) {
         texts.extend(
             samples
                 .iter()
                 .map(|text| format!("{text}{}", "a".repeat(size.saturating_sub(text.len()) + 1))),
         );
     }
-    if distinctions.opaque {
+    if partition.opaque {
         texts.extend(
             schema
                 .default
@@ -125,8 +125,8 @@ pub fn of_each_class(schema: &Schema, distinctions: &Distinctions, budget: &Budg
     let mut seen = BTreeSet::new();
     texts.retain(|text| seen.insert(text.clone()));
     // To CEL, the size of a `byte` string is that of its content.
-    let decoded = schema.format.as_deref() == Some("byte") && !distinctions.sizes.is_empty();
-    let complete = found.complete && !distinctions.opaque && !decoded;
+    let decoded = schema.format.as_deref() == Some("byte") && !partition.sizes.is_empty();
+    let complete = found.complete && !partition.opaque && !decoded;
     Candidates::of_classes(texts.into_iter().map(Json::from).collect(), complete)
 }
 
@@ -153,7 +153,7 @@ pub fn distinct(schema: &Schema, count: usize, budget: &Budget) -> Vec<String> {
     let valid = |text: &String| {
         apiserver::check(schema, &Json::from(text.as_str()), None) == Admission::Accepted
     };
-    let seeds = of_each_class(schema, &Distinctions::default(), budget)
+    let seeds = of_each_class(schema, &Partition::default(), budget)
         .list
         .into_iter()
         .filter_map(|text| text.as_str().map(str::to_owned));
@@ -191,9 +191,9 @@ pub fn distinct(schema: &Schema, count: usize, budget: &Budget) -> Vec<String> {
         .take(count)
         .collect();
     while found.len() < count.min(SEARCHES) {
-        let taken = Distinctions {
+        let taken = Partition {
             constants: found.iter().map(|text| text.as_str().into()).collect(),
-            ..Distinctions::default()
+            ..Partition::default()
         };
         let fresh = of_each_class(schema, &taken, budget)
             .list

@@ -1,9 +1,9 @@
-//! Values of the old schema, one for each class that a distinctions tells apart.
+//! Values of the old schema, one for each class that a partition tells apart.
 
 use std::borrow::Cow;
 
 use super::candidates::{Candidates, Depth, Subschema};
-use super::partition::{Distinctions, Presence};
+use super::partition::{Partition, Presence};
 use super::schema_cursor::{self, holds};
 use super::search::{WhichCrd, WitnessSearch};
 use super::{numbers, strings};
@@ -12,7 +12,7 @@ use crate::cel;
 use crate::crd::{Schema, Type};
 use crate::yaml::Json;
 
-/// The old rules of an object are taken into a distinctions until it has this many fields.
+/// The old rules of an object are taken into a partition until it has this many fields.
 const MOST_FIELDS: usize = 10;
 
 /// The old constraints that are true or false for whole classes.
@@ -35,9 +35,7 @@ impl WitnessSearch<'_> {
         {
             return text;
         }
-        let plain = self
-            .values(node, &Distinctions::default(), Depth::Quick)
-            .list;
+        let plain = self.values(node, &Partition::default(), Depth::Quick).list;
         let default = node.schema.default.as_deref();
         if let Some(valid) = plain
             .iter()
@@ -47,7 +45,7 @@ impl WitnessSearch<'_> {
             return valid.clone();
         }
         let guessed = self
-            .values(node, &Distinctions::opaque(), Depth::Thorough)
+            .values(node, &Partition::opaque(), Depth::Thorough)
             .list;
         let valid = guessed.into_iter().find(|value| self.keeps(node, value));
         valid.or(plain.into_iter().next()).unwrap_or_default()
@@ -57,23 +55,23 @@ impl WitnessSearch<'_> {
     pub(super) fn values(
         &self,
         node: Subschema,
-        distinctions: &Distinctions,
+        partition: &Partition,
         depth: Depth,
     ) -> Candidates {
-        if let Some(value) = &distinctions.pinned {
+        if let Some(value) = &partition.pinned {
             return Candidates::all(vec![value.clone()]);
         }
         if self.budget.is_spent() {
             return Candidates::of_classes(Vec::new(), false);
         }
         let schema = node.schema;
-        let mut distinctions = distinctions.clone();
-        let decisive = absorb(schema, &mut distinctions, depth);
+        let mut partition = partition.clone();
+        let decisive = absorb(schema, &mut partition, depth);
         let Candidates {
             list,
             mut complete,
             singletons,
-        } = self.of_every_type(node, &distinctions, depth);
+        } = self.of_every_type(node, &partition, depth);
         let mut valid = Vec::new();
         let mut doubtful = Vec::new();
         for value in list {
@@ -88,9 +86,9 @@ impl WitnessSearch<'_> {
             }
             let is_whole_class = singletons
                 || value == ""
-                || value.is_string() && distinctions.constants.contains(&value);
+                || value.is_string() && partition.constants.contains(&value);
             let rules_out = |fault: &Fault| {
-                fault.sure && (is_whole_class || decisive.covers(fault, node, &distinctions))
+                fault.sure && (is_whole_class || decisive.covers(fault, node, &partition))
             };
             let rejects =
                 |branch| apiserver::check(branch, &write.stored, self.kube) == Admission::Rejected;
@@ -99,7 +97,7 @@ impl WitnessSearch<'_> {
             {
                 continue;
             }
-            match self.repair(node, &value, &distinctions) {
+            match self.repair(node, &value, &partition) {
                 Some(repaired) => valid.push(repaired),
                 None => doubtful.push(value),
             }
@@ -113,24 +111,19 @@ impl WitnessSearch<'_> {
     }
 
     /// One value for each class, valid or not.
-    fn of_every_type(
-        &self,
-        node: Subschema,
-        distinctions: &Distinctions,
-        depth: Depth,
-    ) -> Candidates {
+    fn of_every_type(&self, node: Subschema, partition: &Partition, depth: Depth) -> Candidates {
         let schema = node.schema;
-        let container = distinctions.container();
+        let container = partition.container();
         let may_be = |kind| holds(schema, kind) && container.is_none_or(|only| only == kind);
         let mut values = Candidates::all(Vec::new());
         if may_be(Type::String) {
-            values.extend(strings::of_each_class(schema, distinctions, self.budget));
+            values.extend(strings::of_each_class(schema, partition, self.budget));
         }
         if may_be(Type::Integer) {
-            values.extend(numbers::integers(schema, distinctions));
+            values.extend(numbers::integers(schema, partition));
         }
         if may_be(Type::Number) {
-            values.extend(numbers::fractions(schema, distinctions));
+            values.extend(numbers::fractions(schema, partition));
         }
         if may_be(Type::Boolean) {
             values.list.extend([true, false].map(Json::from));
@@ -141,10 +134,10 @@ impl WitnessSearch<'_> {
             .filter(|it| it.is_array() || it.is_object());
         values.list.extend(members.cloned());
         if schema.allowed.is_empty() && may_be(Type::Object) {
-            values.extend(self.objects(node, distinctions, depth));
+            values.extend(self.objects(node, partition, depth));
         }
         if schema.allowed.is_empty() && may_be(Type::Array) {
-            values.extend(self.lists(schema, distinctions, depth));
+            values.extend(self.lists(schema, partition, depth));
         }
         if schema.nullable && container.is_none() {
             values.list.push(Json::Null);
@@ -153,29 +146,26 @@ impl WitnessSearch<'_> {
     }
 }
 
-/// Adds to `distinctions` what the old junctors and rules tell apart, where they look at the same values.
-fn absorb<'a>(schema: &'a Schema, distinctions: &mut Distinctions, depth: Depth) -> Decisive<'a> {
+/// Adds to `partition` what the old junctors and rules tell apart, where they look at the same values.
+fn absorb<'a>(schema: &'a Schema, partition: &mut Partition, depth: Depth) -> Decisive<'a> {
     let mut decisive = Decisive::default();
     if depth == Depth::Quick && matches!(schema.kind, Some(Type::Object | Type::Array)) {
         return decisive;
     }
     let rules = schema.validations.iter().map(|it| it.rule.as_str());
     let mut waiting: Vec<_> = rules
-        .map(|rule| (Some(rule), Distinctions::of_rule(rule)))
+        .map(|rule| (Some(rule), Partition::of_rule(rule)))
         .collect();
-    waiting.insert(0, (None, Distinctions::of_junctors(schema)));
-    let fits = |distinctions: &Distinctions, other: &Distinctions| {
+    waiting.insert(0, (None, Partition::of_junctors(schema)));
+    let fits = |partition: &Partition, other: &Partition| {
         let more = other
             .fields
             .keys()
-            .filter(|name| !distinctions.fields.contains_key(*name))
+            .filter(|name| !partition.fields.contains_key(*name))
             .count();
-        distinctions.overlaps(other) && distinctions.fields.len() + more <= MOST_FIELDS
+        partition.overlaps(other) && partition.fields.len() + more <= MOST_FIELDS
     };
-    while let Some(index) = waiting
-        .iter()
-        .position(|(_, other)| fits(distinctions, other))
-    {
+    while let Some(index) = waiting.iter().position(|(_, other)| fits(partition, other)) {
         let (rule, mut other) = waiting.remove(index);
         match rule {
             _ if !other.is_exact_for(schema) => {
@@ -188,17 +178,17 @@ fn absorb<'a>(schema: &'a Schema, distinctions: &mut Distinctions, depth: Depth)
             Some(rule) if cel::get(rule).is_transition() => {}
             Some(rule) => decisive.rules.push(rule),
         }
-        distinctions.merge(other);
+        partition.merge(other);
     }
     decisive
 }
 
 /// Whether an object cannot reach its `minProperties` without the fields that have to be absent.
-fn has_too_few_fields(node: Subschema, distinctions: &Distinctions) -> bool {
+fn has_too_few_fields(node: Subschema, partition: &Partition) -> bool {
     let schema = node.schema;
     let may_have = |(name, field): &&(String, Schema)| {
         field.default.is_some()
-            || distinctions
+            || partition
                 .fields
                 .get(name)
                 .is_none_or(|it| it.presence != Presence::Absent)
@@ -215,18 +205,18 @@ fn has_too_few_fields(node: Subschema, distinctions: &Distinctions) -> bool {
 
 impl Decisive<'_> {
     /// Whether every value in the class of the one at fault has that fault.
-    fn covers(&self, fault: &Fault, node: Subschema, distinctions: &Distinctions) -> bool {
+    fn covers(&self, fault: &Fault, node: Subschema, partition: &Partition) -> bool {
         let schema = node.schema;
         fault.path.0.is_empty()
             && match &fault.cause {
                 Cause::Rule(rule) | Cause::RuleError(rule) => self.rules.contains(&rule.as_str()),
-                Cause::Required(name) => distinctions.fields.contains_key(name),
+                Cause::Required(name) => partition.fields.contains_key(name),
                 Cause::Keyword("anyOf" | "oneOf" | "not") => self.junctors,
                 // A keyword may also come from a branch of `allOf`.
                 Cause::Keyword(_) if !self.junctors && !schema.all_of.is_empty() => false,
-                Cause::Keyword("minProperties") if has_too_few_fields(node, distinctions) => true,
+                Cause::Keyword("minProperties") if has_too_few_fields(node, partition) => true,
                 Cause::Keyword("minProperties" | "maxProperties") => {
-                    !distinctions.sizes.is_empty() && distinctions.fields.is_empty()
+                    !partition.sizes.is_empty() && partition.fields.is_empty()
                 }
                 Cause::Keyword("format") => {
                     schema
