@@ -240,3 +240,27 @@ fn a_subchart_s_own_tags_switch_its_dependencies() {
         assert_eq!(chart["plain_upgrade"]["helm4"], outcome);
     }
 }
+
+#[test]
+fn a_job_delivers_from_a_mounted_script_and_from_bare_arguments() {
+    let command = "command: [kubectl, apply, --server-side, --force-conflicts, -f, /files]";
+    let script =
+        "data:\n  run.sh: kubectl apply --server-side --force-conflicts -f /files/widgets.yaml\n";
+    for job in [
+        JOB.replace(command, "command: [sh, /files/run.sh]")
+            .replace("data:\n", script),
+        JOB.replace("command: [kubectl, ", "args: ["),
+    ] {
+        let repository = released("1.4.1");
+        repository.write("charts/widgets/templates/job.yaml", &job);
+        repository.write(VALUES, "job: true\n");
+        repository.release("1.4.2");
+        repository.set_fields(&["size", "colour"]);
+        repository.set_version("1.5.0");
+        assert_eq!(
+            repository.check(&[], 0)["plain_upgrade"]["helm3"],
+            "ok",
+            "{job}"
+        );
+    }
+}

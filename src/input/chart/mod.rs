@@ -1,7 +1,6 @@
 //! A chart: its metadata, its subcharts, and the CRDs that it ships.
 
 pub mod cache;
-pub mod crd_jobs;
 pub mod crds_dir;
 mod helm_yaml;
 mod metadata;

@@ -7,65 +7,38 @@ use super::scan::Template;
 use super::unrendered::Unrendered;
 use super::workspace::Repairs;
 use crate::error::Result;
-use crate::input::chart::crd_jobs::AppliedCrds;
-use crate::model::chart::{Contents, CrdJob, Resource, Setting, Shipped};
+use crate::model::chart::{self, CrdJob, Operation, Resource, Setting, Shipped};
 use crate::report::Delivery;
 
 /// The most renders that are spent on Jobs that are switched off.
 const ATTEMPTS: usize = 3;
 
-/// A Job that applies CRDs.
-struct Applier {
-    crds: AppliedCrds,
-    /// The subchart that it is in.
-    subchart: Option<String>,
-    job: CrdJob,
-}
-
-/// The CRDs of `install`, each with the Job that applies it. Switches are tried only if `try_switches`.
-fn assign(renderer: &Renderer, install: &Install, try_switches: bool) -> Result<Vec<Shipped>> {
-    let crds = &install.contents.crds;
-    let mut appliers = appliers(renderer, &install.rendered.resources, &CrdJob::Runs);
-    if appliers.is_empty() && try_switches {
-        appliers = behind_switches(renderer, install)?;
-    }
-    let assigned = |shipped: &Shipped| {
-        // A Job is for the CRDs of its own chart, and if that has none, for those of the subcharts.
-        let is_for = |applier: &&Applier| {
-            let has_own = crds.iter().any(|other| other.subchart == applier.subchart);
-            applier
-                .crds
-                .covers(shipped, !has_own || applier.subchart == shipped.subchart)
-        };
-        match appliers.iter().find(is_for) {
-            Some(applier) if shipped.delivery == Delivery::CrdsDir => Shipped {
-                job: applier.job.clone(),
-                ..shipped.clone()
-            },
-            _ => shipped.clone(),
+/// For each of `crds`, whether a Job among `resources` updates it in an upgrade. `None` if there is no such Job.
+fn updated(renderer: &Renderer, resources: &[Resource], crds: &[Shipped]) -> Option<Vec<bool>> {
+    let mut jobs = Vec::new();
+    for hook in resources
+        .iter()
+        .filter(|it| it.is_hook_of(Operation::Upgrade))
+    {
+        let mut templates = renderer.scan.templates.iter();
+        if let Some(job) = chart::Job::read(hook, resources).filter(chart::Job::updates_crds)
+            && let Some(template) = templates.find(|template| template.source == hook.template)
+        {
+            jobs.push((job, template.subchart.alias_path()));
         }
-    };
-    Ok(crds.iter().map(assigned).collect())
-}
-
-fn appliers(renderer: &Renderer, resources: &[Resource], job: &CrdJob) -> Vec<Applier> {
-    let applier = |resource: &Resource| {
-        let crds = AppliedCrds::by(resource, resources)?;
-        let template = renderer
-            .scan
-            .templates
-            .iter()
-            .find(|template| template.source == resource.template)?;
-        Some(Applier {
-            crds,
-            subchart: template.subchart.alias_path(),
-            job: job.clone(),
+    }
+    // A Job is for the CRDs of its own chart, and if that has none, for those of the subcharts.
+    let is_updated = |shipped: &Shipped| {
+        jobs.iter().any(|(job, subchart)| {
+            let has_own = crds.iter().any(|other| other.subchart == *subchart);
+            job.covers(shipped, !has_own || *subchart == shipped.subchart)
         })
     };
-    resources.iter().filter_map(applier).collect()
+    (!jobs.is_empty()).then(|| crds.iter().map(is_updated).collect())
 }
 
-fn behind_switches(renderer: &Renderer, install: &Install) -> Result<Vec<Applier>> {
+/// The Job that the first switch to yield one turns on, with the CRDs that it updates.
+fn behind_switches(renderer: &Renderer, install: &Install) -> Result<Option<(CrdJob, Vec<bool>)>> {
     let templates = &renderer.scan.templates;
     let is_off = |template: &&Template| {
         let is_rendered = install
@@ -91,32 +64,40 @@ fn behind_switches(renderer: &Renderer, install: &Install) -> Result<Vec<Applier
             ..install.job.clone()
         };
         // Settings that the chart cannot render with are not ones to recommend.
-        if let Ok(rendered) = renderer.run(&job, &repairs)? {
-            let found = appliers(renderer, &rendered.resources, &CrdJob::Behind(job.settings));
-            if !found.is_empty() {
-                return Ok(found);
-            }
+        if let Ok(rendered) = renderer.run(&job, &repairs)?
+            && let Some(updated) = updated(renderer, &rendered.resources, &install.contents.crds)
+        {
+            return Ok(Some((CrdJob::Behind(job.settings), updated)));
         }
     }
-    Ok(Vec::new())
+    Ok(None)
 }
 
-/// The install, with the Job that applies each of its CRDs.
+/// The install, with the Job that applies each of its CRDs. Switches are tried only if `try_switches`.
 pub fn with_jobs<'a>(
     renderer: &Renderer,
     chart: &Unrendered,
-    install: Install<'a>,
+    mut install: Install<'a>,
     try_switches: bool,
 ) -> Result<Install<'a>> {
     if !chart.may_have_crd_job() {
         return Ok(install);
     }
-    let crds = assign(renderer, &install, try_switches)?;
-    Ok(Install {
-        contents: Contents {
-            crds,
-            ..install.contents
-        },
-        ..install
-    })
+    let found = match updated(
+        renderer,
+        &install.rendered.resources,
+        &install.contents.crds,
+    ) {
+        Some(updated) => Some((CrdJob::Runs, updated)),
+        None if try_switches => behind_switches(renderer, &install)?,
+        None => None,
+    };
+    if let Some((job, updated)) = found {
+        for (shipped, is_updated) in install.contents.crds.iter_mut().zip(updated) {
+            if is_updated && shipped.delivery == Delivery::CrdsDir {
+                shipped.job = job.clone();
+            }
+        }
+    }
+    Ok(install)
 }

@@ -32,7 +32,7 @@ impl CrdSource {
         };
         for (path, file) in files {
             let text = file.lossy_text()?;
-            let names = crd_names::in_text(&text);
+            let names = crate::model::chart::crd_names(&text);
             // A patch names a CRD without defining it, and a template is the source of a source.
             let is_whole = text.contains("plural:") && !text.contains("\n{{");
             if is_whole && !names.is_empty() && names.is_disjoint(&source.names) {

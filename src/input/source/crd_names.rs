@@ -1,31 +1,11 @@
-//! The names of the CRDs in a text, found without parsing it. That also works on a template.
+//! The names of the CRDs in a chart's files, which are not parsed or rendered for it.
 
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 use super::file::{File, Tree};
 use crate::error::Result;
+use crate::model::chart::crd_names;
 use crate::model::paths::is_manifest;
-
-static KIND: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?m)^kind: *["']?CustomResourceDefinition\b"#).expect("the pattern is valid")
-});
-/// A CRD's name has at least two dots, and is the first such name near the left margin.
-static NAME: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?m)^(?: {1,4}|metadata: *\{ *)name: *["']?([a-z0-9-]+(?:\.[a-z0-9-]+){2,})"#)
-        .expect("the pattern is valid")
-});
-
-pub fn in_text(text: &str) -> BTreeSet<String> {
-    let documents = text
-        .split("\n---")
-        .filter(|document| KIND.is_match(document));
-    documents
-        .filter_map(|document| Some(NAME.captures(document)?[1].to_owned()))
-        .collect()
-}
 
 /// `path` is the file's place in its chart.
 pub fn in_file(path: &str, file: &File) -> Result<BTreeSet<String>> {
@@ -40,7 +20,7 @@ pub fn in_file(path: &str, file: &File) -> Result<BTreeSet<String>> {
     {
         return Ok(BTreeSet::new());
     }
-    Ok(in_text(&file.lossy_text()?))
+    Ok(crd_names(&file.lossy_text()?))
 }
 
 pub fn in_files(files: &Tree) -> Result<BTreeSet<String>> {
@@ -49,18 +29,4 @@ pub fn in_files(files: &Tree) -> Result<BTreeSet<String>> {
         names.extend(in_file(path, file)?);
     }
     Ok(names)
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn only_definitions_count_and_not_references_to_them() {
-        let text = "{{- if .Values.crds }}\nkind: CustomResourceDefinition\nmetadata:\n  name: a.example.com\n{{- end }}\n---\n\
-                    kind: Kustomization\npatches:\n- target:\n    kind: CustomResourceDefinition\n    name: b.example.com\n---\n\
-                    metadata: {name: 'c.example.com'}\nkind: \"CustomResourceDefinition\"\n";
-        assert_eq!(
-            Vec::from_iter(super::in_text(text)),
-            ["a.example.com", "c.example.com"]
-        );
-    }
 }

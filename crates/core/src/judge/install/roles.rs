@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::fault::{Flaw, FlawKind};
-use super::jobs::members;
-use crate::model::chart::{Contents, Resource};
+use crate::model::chart::{Contents, Resource, members};
 use crate::schema::crd::Crd;
 use crate::yaml::Json;
 

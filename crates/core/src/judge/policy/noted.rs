@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::causes::Reason;
-use super::notes::{ApplyFacts, ManualStep, NotedCrd};
+use super::notes::{ManualStep, NotedCrd};
 use crate::judge::comparison::Comparison;
 use crate::judge::upgrade::{Deployer, Transition};
+use crate::model::kubectl::ApplyFacts;
 use crate::report::Delivery;
 use crate::schema::apiserver::ANNOTATION_BYTES;
 
@@ -43,6 +44,9 @@ pub fn noted_crds(comparison: &Comparison, reasons: &[Reason]) -> Vec<NotedCrd> 
                 Some(crd) if action.is_some() => facts(crd),
                 _ => ApplyFacts::default(),
             },
+            is_templated: transitions.get(name).is_some_and(|crd| {
+                matches!(crd.delivery(), Some(Delivery::Template | Delivery::Hook))
+            }),
             action,
         }
     };
@@ -59,6 +63,5 @@ fn facts(crd: &Transition) -> ApplyFacts {
             .wanted
             .as_ref()
             .is_some_and(|it| it.source.json_bytes > ANNOTATION_BYTES),
-        is_templated: matches!(crd.delivery(), Some(Delivery::Template | Delivery::Hook)),
     }
 }

@@ -2,7 +2,9 @@
 
 mod annotations;
 mod contents;
+mod crd_names;
 mod dropped_keys;
+mod job;
 mod metadata;
 mod range;
 mod resource;
@@ -11,8 +13,10 @@ mod shipped;
 
 pub use annotations::{HookEvent, Operation, has_keep};
 pub use contents::Contents;
+pub use crd_names::crd_names;
+pub use job::Job;
 pub use metadata::{Dependency, Metadata, lock_fits};
 pub use range::VersionRange;
-pub use resource::{Resource, secret_data};
+pub use resource::{Resource, members, secret_data};
 pub use setting::Setting;
 pub use shipped::{COMPUTED, CrdJob, Form, Keep, Shipped};

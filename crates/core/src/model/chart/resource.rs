@@ -76,6 +76,17 @@ impl Resource {
     pub fn label(&self) -> String {
         format!("{}/{}", self.kind, self.name)
     }
+
+    /// The files of a ConfigMap under `data` or `binaryData`, each with its name.
+    pub fn texts(&self, key: &str) -> impl Iterator<Item = (&str, &str)> {
+        let files = self.body[key].as_object().into_iter().flatten();
+        files.filter_map(|(name, text)| Some((name.as_str(), text.as_str()?)))
+    }
+}
+
+/// The items of a list in a manifest, which may be absent.
+pub fn members(list: &Json) -> impl Iterator<Item = &Json> {
+    list.as_array().into_iter().flatten()
 }
 
 /// A Secret's `data` as the server stores it, with `stringData` folded in.

@@ -96,6 +96,7 @@ proptest! {
             file: "crds/w.yaml".into(),
             action: Some(ManualStep::Apply),
             facts: Default::default(),
+is_templated: false,
         }];
         let find = |text: &str| Notes { documents: vec![parse(text)], ..Notes::default() }.find(&before, step, &crds);
         find(&text);

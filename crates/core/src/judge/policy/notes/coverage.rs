@@ -6,7 +6,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::document::Passage;
+use crate::model::kubectl::{ApplyFacts, KubectlCall, Verb};
 use crate::model::paths::{base_name, is_manifest};
+use crate::model::shell;
 
 /// A longer loop is taken to reach every CRD.
 const MOST_LOOPED: usize = 200;
@@ -19,17 +21,6 @@ pub struct NotedCrd {
     /// What users have to do to it by hand.
     pub action: Option<ManualStep>,
     pub facts: ApplyFacts,
-}
-
-/// What decides whether a command can apply a CRD.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct ApplyFacts {
-    /// The cluster does not have it yet.
-    pub is_new: bool,
-    /// `spec.versions` differs, which belongs to Helm as a whole.
-    pub versions_differ: bool,
-    /// It is too large for client-side apply.
-    pub is_large: bool,
     /// It is a template, and no file of `crds/`.
     pub is_templated: bool,
 }
@@ -87,16 +78,11 @@ pub fn code_of(note: &[&Passage]) -> String {
 /// The CRDs that need an action which the note neither gives nor links to.
 pub fn uncovered<'a>(note: &[&Passage], crds: &'a [NotedCrd]) -> Vec<&'a NotedCrd> {
     let code = code_of(note);
-    let commands: Vec<KubectlLine> = code.lines().filter_map(KubectlLine::read).collect();
-    let with_verb = |verbs: &[&str]| -> Vec<&KubectlLine> {
-        commands
-            .iter()
-            .filter(|command| command.arguments.iter().any(|word| verbs.contains(word)))
-            .collect()
-    };
-    let applies: Vec<&KubectlLine> = commands.iter().filter(|it| it.applies()).collect();
-    let prepares = with_verb(&["label", "annotate", "patch", "delete", "get"]);
-    let edits = with_verb(&["label", "annotate", "patch"]);
+    let calls = kubectl_calls(&code);
+    let has_verb = |verb| calls.iter().any(|call| call.verb == Some(verb));
+    let applies: Vec<&KubectlCall> = calls.iter().filter(|it| it.sends_objects()).collect();
+    let edits = has_verb(Verb::Edit);
+    let prepares = edits || has_verb(Verb::Delete) || has_verb(Verb::Get);
     let linked = note.iter().any(|passage| links_to_steps(passage));
     let texts = note
         .iter()
@@ -104,7 +90,7 @@ pub fn uncovered<'a>(note: &[&Passage], crds: &'a [NotedCrd]) -> Vec<&'a NotedCr
     let words: HashSet<&str> = texts
         .flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && !".-".contains(c)))
         .collect();
-    let names_none = !prepares.is_empty() && !crds.iter().any(|crd| code.contains(&crd.name));
+    let names_none = prepares && !crds.iter().any(|crd| code.contains(&crd.name));
     let applied = reached(&applies, crds);
     let covered = |crd: &NotedCrd| match crd.action {
         None => true,
@@ -113,50 +99,21 @@ pub fn uncovered<'a>(note: &[&Passage], crds: &'a [NotedCrd]) -> Vec<&'a NotedCr
         Some(ManualStep::Apply) => applied
             .as_ref()
             .is_none_or(|names| names.contains(crd.name.as_str())),
-        Some(ManualStep::Prepare) if edits.is_empty() && linked => true,
-        Some(ManualStep::Prepare) if prepares.is_empty() => code.contains("--take-ownership"),
+        Some(ManualStep::Prepare) if !edits && linked => true,
+        Some(ManualStep::Prepare) if !prepares => code.contains("--take-ownership"),
         // Commands that name no CRD pick them by a selector or in a loop.
         Some(ManualStep::Prepare) => words.contains(crd.name.as_str()) || names_none,
     };
     crds.iter().filter(|crd| !covered(crd)).collect()
 }
 
-/// A line that runs kubectl, and the arguments of the last kubectl in it.
-pub struct KubectlLine<'a> {
-    pub line: &'a str,
-    arguments: Vec<&'a str>,
-}
-
-impl<'a> KubectlLine<'a> {
-    /// Whether it has this argument, or this flag switched on.
-    pub fn has(&self, word: &str) -> bool {
-        let at = self.arguments.iter().position(|argument| *argument == word);
-        at.is_some_and(|at| self.arguments.get(at + 1) != Some(&"false"))
-    }
-
-    pub fn applies(&self) -> bool {
-        ["apply", "replace", "create"]
-            .iter()
-            .any(|verb| self.has(verb))
-    }
-
-    pub fn read(line: &'a str) -> Option<Self> {
-        if line.trim_start().starts_with("# ") {
-            return None;
-        }
-        let (_, arguments) = line.rsplit_once("kubectl ")?;
-        let words = arguments.split(|c: char| c.is_whitespace() || c == '=');
-        Some(Self {
-            line,
-            arguments: words
-                .map(|word| word.trim_matches(['"', '\'', ';']))
-                .collect(),
-        })
-    }
+pub fn kubectl_calls(code: &str) -> Vec<KubectlCall> {
+    let pipelines = shell::pipelines(code);
+    pipelines.iter().filter_map(KubectlCall::read).collect()
 }
 
 /// A file that is named for some CRDs, or a pipe that picks some, reaches those. Anything else reaches all, and gives `None`.
-pub fn reached<'a>(commands: &[&KubectlLine], crds: &'a [NotedCrd]) -> Option<HashSet<&'a str>> {
+pub fn reached<'a>(calls: &[&KubectlCall], crds: &'a [NotedCrd]) -> Option<HashSet<&'a str>> {
     let mut by_file = HashMap::<&str, Vec<&str>>::new();
     for crd in crds {
         by_file
@@ -174,14 +131,17 @@ pub fn reached<'a>(commands: &[&KubectlLine], crds: &'a [NotedCrd]) -> Option<Ha
         .filter(|names| !names.is_empty())
     };
     let mut reached = HashSet::new();
-    for KubectlLine { line, arguments } in commands {
-        if line.contains('|')
-            && let Some(picked) = those(&|crd| line.contains(&crd.name))
+    for KubectlCall {
+        pipeline, files, ..
+    } in calls
+    {
+        if pipeline.contains('|')
+            && let Some(picked) = those(&|crd| pipeline.contains(&crd.name))
         {
             reached.extend(picked);
             continue;
         }
-        let mut files = arguments
+        let mut files = files
             .iter()
             .map(|word| base_name(word))
             .filter(|word| is_manifest(word))

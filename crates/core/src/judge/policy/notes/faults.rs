@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::coverage::{KubectlLine, ManualStep, NotedCrd, reached};
+use super::coverage::{ManualStep, NotedCrd, kubectl_calls, reached};
+use crate::model::kubectl::{KubectlCall, Refusal};
 use crate::model::notes::NamedText;
 use crate::model::paths::{base_name, parent};
 use crate::words::some_of;
@@ -10,10 +11,7 @@ use crate::yaml::{self, Json};
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 enum CommandFault<'a> {
-    Conflicts,
-    TooLarge,
-    ExistsAlready,
-    DoesNotExist,
+    Refused(Refusal),
     NotShown,
     /// The kustomization of this name lacks it.
     NotListed(&'a str),
@@ -22,10 +20,10 @@ enum CommandFault<'a> {
 /// A clause for each way in which the note fails for some CRDs. One command that works is enough for a CRD.
 pub fn faults(code: &str, crds: &[NotedCrd], kustomizations: &[NamedText]) -> Vec<String> {
     let mut attempts = BTreeMap::<&str, Vec<Option<CommandFault>>>::new();
-    for command in code.lines().filter_map(KubectlLine::read) {
-        if !command.applies() {
-            continue;
-        }
+    for command in kubectl_calls(code)
+        .into_iter()
+        .filter(KubectlCall::sends_objects)
+    {
         let names = reached(&[&command], crds);
         let kustomization = kustomizations.iter().find(|file| builds(&command, file));
         for crd in crds
@@ -56,43 +54,32 @@ pub fn faults(code: &str, crds: &[NotedCrd], kustomizations: &[NamedText]) -> Ve
 }
 
 fn fault<'a>(
-    command: &KubectlLine,
+    command: &KubectlCall,
     kustomization: Option<&'a NamedText>,
     crd: &NotedCrd,
 ) -> Option<CommandFault<'a>> {
-    let facts = crd.facts;
     if let Some(kustomization) = kustomization
         && lacks(kustomization, &crd.file)
     {
         return Some(CommandFault::NotListed(&kustomization.name));
     }
-    if facts.is_templated && command.line.contains("helm show crds") {
+    if crd.is_templated && command.pipeline.contains("helm show crds") {
         Some(CommandFault::NotShown)
-    } else if command.has("create") {
-        (!facts.is_new).then_some(CommandFault::ExistsAlready)
-    } else if command.has("replace") {
-        (facts.is_new && !command.has("--force")).then_some(CommandFault::DoesNotExist)
-    } else if command.has("--server-side") {
-        (facts.versions_differ && !command.has("--force-conflicts"))
-            .then_some(CommandFault::Conflicts)
     } else {
-        facts.is_large.then_some(CommandFault::TooLarge)
+        command.refusal(crd.facts).map(CommandFault::Refused)
     }
 }
 
 /// Whether the command builds the folder of this kustomization. An address counts by its last two folders.
-fn builds(command: &KubectlLine, kustomization: &NamedText) -> bool {
-    if !(command.has("-k") || command.has("--kustomize") || command.line.contains("kustomize ")) {
+fn builds(command: &KubectlCall, kustomization: &NamedText) -> bool {
+    if !(command.has("-k") || command.has("--kustomize") || command.pipeline.contains("kustomize "))
+    {
         return false;
     }
     let folder = parent(&kustomization.name);
     let own: Vec<&str> = folder.rsplit('/').take(2).collect();
-    command.line.split_whitespace().any(|word| {
-        let path = word
-            .trim_matches(['"', '\''])
-            .split('?')
-            .next()
-            .unwrap_or_default();
+    command.pipeline.split_whitespace().any(|word| {
+        let path = word.split('?').next().unwrap_or_default();
         let parts = path.rsplit('/').filter(|part| !["", "."].contains(part));
         let parts: Vec<&str> = parts.take(2).collect();
         word.contains('/') && !parts.is_empty() && own.starts_with(&parts)
@@ -120,16 +107,16 @@ fn lacks(kustomization: &NamedText, file: &str) -> bool {
 impl CommandFault<'_> {
     fn clause(&self, crds: &str) -> String {
         match self {
-            Self::Conflicts => format!(
+            Self::Refused(Refusal::Conflicts) => format!(
                 "`kubectl apply --server-side` fails on {crds} with a conflict, since it lacks `--force-conflicts`"
             ),
-            Self::TooLarge => format!(
+            Self::Refused(Refusal::TooLarge) => format!(
                 "`kubectl apply` fails on {crds}, which is too large without `--server-side`"
             ),
-            Self::ExistsAlready => {
+            Self::Refused(Refusal::ExistsAlready) => {
                 format!("`kubectl create` fails on {crds}, which the cluster has already")
             }
-            Self::DoesNotExist => {
+            Self::Refused(Refusal::DoesNotExist) => {
                 format!("`kubectl replace` fails on {crds}, which the cluster does not have yet")
             }
             Self::NotShown => {

@@ -6,6 +6,6 @@ mod faults;
 mod find;
 pub mod heading;
 
-pub use coverage::{ApplyFacts, ManualStep, NotedCrd};
+pub use coverage::{ManualStep, NotedCrd};
 pub use document::{Document, Section};
 pub use find::{Notes, VersionStep, description, entries};
