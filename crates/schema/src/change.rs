@@ -131,6 +131,7 @@ pub struct KeyLocation {
     pub new: Option<Position>,
 }
 
+/// A line of a file.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Position {
     pub file: String,

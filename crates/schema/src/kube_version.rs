@@ -16,7 +16,7 @@ impl KubeVersion {
     }
 
     /// The minor release before this one.
-    pub fn previous(self) -> Self {
+    pub(crate) fn previous(self) -> Self {
         Self {
             minor: self.minor.saturating_sub(1),
             ..self

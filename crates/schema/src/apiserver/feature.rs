@@ -6,6 +6,7 @@ use std::fmt;
 use crate::KubeVersion;
 use crate::crd::{Additional, Crd, Schema};
 
+/// Something that servers have from some release on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Feature {
     // Keys of a CRD, which an older server drops.
@@ -71,7 +72,7 @@ impl Feature {
     }
 
     /// Whether a server has the feature. `None` if its version is not known.
-    pub fn works_on(self, kube: Option<KubeVersion>) -> Option<bool> {
+    pub(crate) fn works_on(self, kube: Option<KubeVersion>) -> Option<bool> {
         kube.map(|kube| kube >= self.since())
     }
 

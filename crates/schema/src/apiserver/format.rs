@@ -4,6 +4,7 @@ use std::net::Ipv6Addr;
 
 use super::pattern;
 
+/// A `format` of strings that the server validates.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Format {
     BsonObjectId,
@@ -157,6 +158,7 @@ impl Format {
             .map(|(format, ..)| *format)
     }
 
+    /// Some strings that have it.
     pub fn samples(self) -> &'static [&'static str] {
         FORMATS
             .iter()
@@ -165,12 +167,12 @@ impl Format {
     }
 
     /// Whether Kubernetes ignores the format before 1.35.
-    pub fn is_recent(self) -> bool {
+    pub(crate) fn is_recent(self) -> bool {
         matches!(self, Self::ShortName | Self::LongName)
     }
 
     /// Whether every value of this format is one of `other`.
-    pub fn implies(self, other: Self) -> bool {
+    pub(crate) fn implies(self, other: Self) -> bool {
         self == other
             || matches!(
                 (self, other),
@@ -181,7 +183,7 @@ impl Format {
     }
 
     /// A pattern that matches exactly the values of the format.
-    pub fn pattern(self) -> Option<&'static str> {
+    pub(crate) fn pattern(self) -> Option<&'static str> {
         Some(match self {
             Self::BsonObjectId => "^[[:xdigit:]]{24}$",
             Self::Byte => "^([[:alnum:]+/]{4})*[[:alnum:]+/]{2}(==|[[:alnum:]+/][[:alnum:]+/=])$",
@@ -205,7 +207,7 @@ impl Format {
         })
     }
 
-    pub fn accepts(self, text: &str) -> Option<bool> {
+    pub(crate) fn accepts(self, text: &str) -> Option<bool> {
         let is = |source| pattern::get(source).matches(text) == Some(true);
         let digits = || text.bytes().filter(u8::is_ascii_digit).count();
         match self {

@@ -13,12 +13,14 @@ pub(crate) mod tests;
 mod validate_crd;
 mod write;
 
-pub use feature::{Feature, as_stored};
+pub use feature::Feature;
+pub(crate) use feature::as_stored;
 pub use format::Format;
 pub use path::{Path, PathStep};
 pub use validate_crd::{
     ANNOTATION_BYTES, Assessment, Caution, CautionKind, Requirement, Shortfall, assess,
 };
+pub(crate) use write::check;
 pub use write::{
-    Admission, Cause, Edit, EditKind, Fault, Write, check, write, write_object, write_status,
+    Admission, Cause, Edit, EditKind, Fault, Write, write, write_object, write_status,
 };

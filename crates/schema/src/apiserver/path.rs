@@ -9,6 +9,7 @@ use crate::yaml::Located;
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Path(pub Vec<PathStep>);
 
+/// The way from a value to one of its members.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum PathStep {
     Key(String),
@@ -32,6 +33,7 @@ impl Path {
         here.line
     }
 
+    /// The value that it leads to.
     pub fn get<'a>(&self, root: &'a Json) -> Option<&'a Json> {
         self.0.iter().try_fold(root, |value, step| match step {
             PathStep::Key(key) => value.get(key),

@@ -1,6 +1,6 @@
 //! Kubernetes quantities, such as `1Gi` and `500m`, as `resource.ParseQuantity` reads them.
 
-pub const BILLION: i128 = 1_000_000_000;
+pub(crate) const BILLION: i128 = 1_000_000_000;
 
 /// Why a text has no amount.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -44,7 +44,7 @@ pub fn parse(text: &str) -> Result<i128, NoQuantity> {
 }
 
 /// Whether the server can give the amount as an integer. That goes by the spelling: `1` is one, and `1000m` is not.
-pub fn is_integer(text: &str) -> bool {
+pub(crate) fn is_integer(text: &str) -> bool {
     let is_whole =
         WrittenQuantity::read(text).is_some_and(|written| written.int64_scale() >= Some(0));
     is_whole && billionths(text).is_some_and(|amount| i64::try_from(amount / BILLION).is_ok())

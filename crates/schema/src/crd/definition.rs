@@ -8,6 +8,7 @@ use super::Lines;
 use super::root::RootSchema;
 use crate::yaml::Json;
 
+/// A CustomResourceDefinition. Two are equal if the server stores the same for both.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Crd {
     pub name: String,
@@ -33,7 +34,7 @@ pub struct Crd {
 pub struct Written {
     /// Whether it is `apiextensions.k8s.io/v1beta1`.
     pub legacy_api: bool,
-    pub finalizers: Vec<String>,
+    pub(crate) finalizers: Vec<String>,
 }
 
 impl PartialEq for Written {
@@ -52,6 +53,7 @@ pub struct Names {
     pub categories: Vec<String>,
 }
 
+/// An entry of `spec.versions`.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Version {
     pub name: String,
@@ -70,9 +72,9 @@ pub struct Version {
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Scale {
-    pub spec_replicas: String,
-    pub status_replicas: String,
-    pub label_selector: Option<String>,
+    pub(crate) spec_replicas: String,
+    pub(crate) status_replicas: String,
+    pub(crate) label_selector: Option<String>,
 }
 
 impl Crd {
@@ -88,6 +90,7 @@ impl Crd {
         Cow::Owned(copy)
     }
 
+    /// The version of this name.
     pub fn version(&self, name: &str) -> Option<&Version> {
         let found = self
             .versions
@@ -95,6 +98,7 @@ impl Crd {
         Some(&self.versions[found.ok()?])
     }
 
+    /// The version in which objects are stored. A valid CRD has one.
     pub fn storage_version(&self) -> Option<&Version> {
         self.versions.iter().find(|version| version.storage)
     }
@@ -109,7 +113,7 @@ impl Crd {
 }
 
 impl Version {
-    pub fn is_alpha(&self) -> bool {
+    pub(crate) fn is_alpha(&self) -> bool {
         Maturity::of(&self.name).is_some_and(|maturity| maturity.stability == Stability::Alpha)
     }
 }

@@ -16,6 +16,7 @@ pub struct Defect {
 }
 
 impl Defect {
+    /// A defect other than an unknown key.
     pub fn new(line: u32, message: impl Into<String>) -> Self {
         Self {
             line,

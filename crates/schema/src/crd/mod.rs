@@ -10,11 +10,13 @@ mod read_version;
 mod root;
 mod schema;
 
-pub use definition::{Crd, Scale, Version};
+pub(crate) use definition::Scale;
+pub use definition::{Crd, Version};
 pub use fields::{Defect, Holding};
 pub use path::{SchemaPath, Step};
 pub use read::is_crd;
-pub use schema::{
-    Additional, EMBEDDED, INT_OR_STRING, LIST_KEYS, LIST_TYPE, Lines, ListType, MAP_TYPE, PRESERVE,
-    Range, Schema, Type, VALIDATIONS, Validation,
+pub(crate) use schema::{
+    Additional, EMBEDDED, INT_OR_STRING, LIST_KEYS, LIST_TYPE, MAP_TYPE, PRESERVE, Range, Type,
+    VALIDATIONS,
 };
+pub use schema::{Lines, ListType, Schema, Validation};

@@ -32,6 +32,7 @@ impl Crd {
         Self::read_as(document, Holding::Whole)
     }
 
+    /// As [`Self::read`], with a choice of how the schemas are kept.
     pub fn read_as(document: Node, holding: Holding) -> (Self, Vec<Defect>) {
         let legacy = document.text_at(&["apiVersion"]) == Some("apiextensions.k8s.io/v1beta1");
         let mut reader = Reader::new(legacy, holding);

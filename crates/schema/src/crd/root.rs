@@ -40,7 +40,7 @@ impl RootSchema {
         Self::Packed(Arc::new(packed))
     }
 
-    pub fn is_packed(&self) -> bool {
+    pub(crate) fn is_packed(&self) -> bool {
         matches!(self, Self::Packed(_))
     }
 

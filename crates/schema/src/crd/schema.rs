@@ -13,43 +13,44 @@ pub const EMBEDDED: &str = "x-kubernetes-embedded-resource";
 pub const INT_OR_STRING: &str = "x-kubernetes-int-or-string";
 pub const VALIDATIONS: &str = "x-kubernetes-validations";
 
+/// The keywords of one node, with its children.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Schema {
-    pub kind: Option<Type>,
-    pub int_or_string: bool,
-    pub nullable: bool,
+    pub(crate) kind: Option<Type>,
+    pub(crate) int_or_string: bool,
+    pub(crate) nullable: bool,
     pub default: Option<Box<Json>>,
     /// `enum`, sorted by the members' JSON text.
-    pub allowed: Vec<Json>,
-    pub format: Option<String>,
-    pub pattern: Option<String>,
-    pub minimum: Option<f64>,
-    pub exclusive_minimum: bool,
-    pub maximum: Option<f64>,
-    pub exclusive_maximum: bool,
-    pub multiple_of: Option<f64>,
-    pub length: Range,
-    pub item_count: Range,
-    pub property_count: Range,
+    pub(crate) allowed: Vec<Json>,
+    pub(crate) format: Option<String>,
+    pub(crate) pattern: Option<String>,
+    pub(crate) minimum: Option<f64>,
+    pub(crate) exclusive_minimum: bool,
+    pub(crate) maximum: Option<f64>,
+    pub(crate) exclusive_maximum: bool,
+    pub(crate) multiple_of: Option<f64>,
+    pub(crate) length: Range,
+    pub(crate) item_count: Range,
+    pub(crate) property_count: Range,
     /// Sorted.
-    pub required: Vec<String>,
+    pub(crate) required: Vec<String>,
     /// Sorted by name.
-    pub properties: Vec<(String, Schema)>,
-    pub additional: Additional,
-    pub items: Option<Box<Schema>>,
+    pub(crate) properties: Vec<(String, Schema)>,
+    pub(crate) additional: Additional,
+    pub(crate) items: Option<Box<Schema>>,
     pub list_type: ListType,
     pub atomic_map: bool,
-    pub preserve_unknown: bool,
-    pub embedded_resource: bool,
-    pub all_of: Vec<Schema>,
-    pub any_of: Vec<Schema>,
-    pub one_of: Vec<Schema>,
-    pub not: Option<Box<Schema>>,
+    pub(crate) preserve_unknown: bool,
+    pub(crate) embedded_resource: bool,
+    pub(crate) all_of: Vec<Schema>,
+    pub(crate) any_of: Vec<Schema>,
+    pub(crate) one_of: Vec<Schema>,
+    pub(crate) not: Option<Box<Schema>>,
     pub validations: Vec<Validation>,
     pub description: Option<Arc<str>>,
     /// Keywords that no write depends on (`title`, `example`, a default list type spelled out), and unknown ones.
-    pub other: BTreeMap<String, Json>,
-    pub lines: Lines,
+    pub(crate) other: BTreeMap<String, Json>,
+    pub(crate) lines: Lines,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -63,7 +64,7 @@ pub enum Type {
 }
 
 impl Type {
-    pub const ALL: [Self; 6] = [
+    pub(crate) const ALL: [Self; 6] = [
         Self::Boolean,
         Self::Integer,
         Self::Number,
@@ -72,7 +73,7 @@ impl Type {
         Self::Object,
     ];
 
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Boolean => "boolean",
             Self::Integer => "integer",
@@ -87,8 +88,8 @@ impl Type {
 /// Limits on a count.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Range {
-    pub min: Option<i64>,
-    pub max: Option<i64>,
+    pub(crate) min: Option<i64>,
+    pub(crate) max: Option<i64>,
 }
 
 /// `additionalProperties`.
@@ -100,6 +101,7 @@ pub enum Additional {
     Schema(Box<Schema>),
 }
 
+/// `x-kubernetes-list-type`.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub enum ListType {
     #[default]
@@ -113,10 +115,10 @@ pub enum ListType {
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Validation {
     pub rule: String,
-    pub optional_old_self: bool,
+    pub(crate) optional_old_self: bool,
     /// `message`, `messageExpression`, `reason` and `fieldPath`, which only shape the error.
     pub wording: BTreeMap<String, Json>,
-    pub lines: Lines,
+    pub(crate) lines: Lines,
 }
 
 /// Where a node and its keys are. Lines take no part in comparisons.
@@ -141,7 +143,7 @@ impl Lines {
     }
 
     /// Whether the node has a key, with any value but null.
-    pub fn has(&self, key: &str) -> bool {
+    pub(crate) fn has(&self, key: &str) -> bool {
         self.keys.iter().any(|(name, _)| *name == key)
     }
 
@@ -155,7 +157,7 @@ impl Lines {
 }
 
 impl Schema {
-    pub fn property(&self, name: &str) -> Option<&Schema> {
+    pub(crate) fn property(&self, name: &str) -> Option<&Schema> {
         // The search for a witness spends much of its time here, and the first byte mostly saves a call of `memcmp`.
         let first = name.bytes().next();
         self.properties
@@ -170,7 +172,7 @@ impl Schema {
     }
 
     /// The schema of a map's values.
-    pub fn values(&self) -> Option<&Schema> {
+    pub(crate) fn values(&self) -> Option<&Schema> {
         match &self.additional {
             Additional::Schema(schema) => Some(schema),
             Additional::Absent | Additional::Bool(_) => None,
@@ -178,18 +180,18 @@ impl Schema {
     }
 
     /// The schema that applies to an object's field, declared or not.
-    pub fn field(&self, name: &str) -> Option<&Schema> {
+    pub(crate) fn field(&self, name: &str) -> Option<&Schema> {
         self.property(name).or(self.values())
     }
 
-    pub fn requires(&self, name: &str) -> bool {
+    pub(crate) fn requires(&self, name: &str) -> bool {
         self.required
             .binary_search_by(|key| key.as_str().cmp(name))
             .is_ok()
     }
 
     /// Whether `anyOf` is the pair of types that generators write beside int-or-string.
-    pub fn spells_out_int_or_string(&self) -> bool {
+    pub(crate) fn spells_out_int_or_string(&self) -> bool {
         let typed = |kind| Schema {
             kind: Some(kind),
             ..Schema::default()
@@ -198,7 +200,7 @@ impl Schema {
     }
 
     /// The keyword that limits the size of a value, and its number.
-    pub fn upper_bound(&self) -> (&'static str, Option<u64>) {
+    pub(crate) fn upper_bound(&self) -> (&'static str, Option<u64>) {
         let (keyword, range) = match self.kind {
             Some(Type::Array) => ("maxItems", self.item_count),
             Some(Type::Object) => ("maxProperties", self.property_count),
@@ -208,7 +210,7 @@ impl Schema {
     }
 
     /// This node or the first of its descendants that passes a test.
-    pub fn find(&self, test: &impl Fn(&Schema) -> bool) -> Option<&Schema> {
+    pub(crate) fn find(&self, test: &impl Fn(&Schema) -> bool) -> Option<&Schema> {
         if test(self) {
             return Some(self);
         }
@@ -216,7 +218,7 @@ impl Schema {
     }
 
     /// The branches of `allOf`, `anyOf`, `oneOf` and `not`.
-    pub fn branches(&self) -> impl Iterator<Item = &Schema> {
+    pub(crate) fn branches(&self) -> impl Iterator<Item = &Schema> {
         self.all_of
             .iter()
             .chain(&self.any_of)

@@ -19,6 +19,7 @@ pub struct Located {
     pub content: LocatedValue,
 }
 
+/// What a [`Located`] holds.
 #[derive(Debug, Clone, Default)]
 pub enum LocatedValue {
     #[default]
@@ -67,14 +68,17 @@ impl Located {
         }
     }
 
+    /// Whether it is null or absent.
     pub fn is_null(&self) -> bool {
         matches!(self.content, LocatedValue::Null)
     }
 
+    /// Whether it is `true`.
     pub fn is_true(&self) -> bool {
         matches!(self.content, LocatedValue::Scalar(Json::Bool(true)))
     }
 
+    /// Whether it is `false`.
     pub fn is_false(&self) -> bool {
         matches!(self.content, LocatedValue::Scalar(Json::Bool(false)))
     }
@@ -96,6 +100,7 @@ impl Located {
         }
     }
 
+    /// The items of a list. Any other value has none.
     pub fn items(&self) -> &[Self] {
         match &self.content {
             LocatedValue::List(items) => items,
@@ -108,6 +113,7 @@ impl Located {
         self.items().iter().filter_map(Self::text)
     }
 
+    /// The entries of a mapping. Any other value has none.
     pub fn entries(&self) -> impl Iterator<Item = (&String, &Self)> {
         let entries = match &self.content {
             LocatedValue::Map(entries) => Some(entries.iter()),
@@ -127,22 +133,27 @@ impl Located {
         api.split_once('/').unwrap_or(("", api))
     }
 
+    /// An object's `kind`.
     pub fn kind(&self) -> &str {
         self["kind"].text().unwrap_or_default()
     }
 
+    /// Whether it is an object of this API group and kind.
     pub fn is(&self, group: &str, kind: &str) -> bool {
         self.kind() == kind && self.api().0 == group
     }
 
+    /// An object's name.
     pub fn name(&self) -> &str {
         self["metadata"]["name"].text().unwrap_or_default()
     }
 
+    /// An object's namespace.
     pub fn namespace(&self) -> Option<&str> {
         self["metadata"]["namespace"].text()
     }
 
+    /// The value without its places.
     pub fn to_json(&self) -> Json {
         match &self.content {
             LocatedValue::Null => Json::Null,
@@ -172,6 +183,7 @@ impl Located {
         self.with_content(LocatedValue::Map(Arc::new(entries.collect())))
     }
 
+    /// Another string at the same place.
     pub fn with_text(&self, text: &str) -> Self {
         self.with_content(LocatedValue::Scalar(text.into()))
     }

@@ -11,7 +11,7 @@ mod tests;
 
 pub use located::{Located, LocatedValue};
 pub use node::{Entries, Node, Value};
-pub use packed::PackedNode;
+pub(crate) use packed::PackedNode;
 pub use read::{Error, decode, documents, first_document, objects};
-pub use scalar::number;
+pub(crate) use scalar::number;
 pub use serde_json::Value as Json;

@@ -30,6 +30,7 @@ pub enum Value<'a> {
 }
 
 impl<'a> Node<'a> {
+    /// The value of a key, if this is a mapping.
     pub fn get(&self, key: &str) -> Option<&Node<'a>> {
         let Value::Map(entries) = &self.value else {
             return None;
@@ -40,7 +41,7 @@ impl<'a> Node<'a> {
             .map(|index| &entries[index].1)
     }
 
-    pub fn text(&self) -> Option<&str> {
+    pub(crate) fn text(&self) -> Option<&str> {
         match &self.value {
             Value::Text(text) => Some(text),
             _ => None,
@@ -63,12 +64,13 @@ impl<'a> Node<'a> {
         }
     }
 
+    /// Whether it is null.
     pub fn is_null(&self) -> bool {
         matches!(self.value, Value::Null)
     }
 
     /// The kind of value, for messages.
-    pub fn kind(&self) -> &'static str {
+    pub(crate) fn kind(&self) -> &'static str {
         match self.value {
             Value::Null => "null",
             Value::Bool(_) => "a boolean",
@@ -79,6 +81,7 @@ impl<'a> Node<'a> {
         }
     }
 
+    /// The value without its lines.
     pub fn to_json(&self) -> Json {
         match &self.value {
             Value::Null => Json::Null,

@@ -60,7 +60,7 @@ fn weight(tree: &Hir) -> (usize, usize) {
 
 impl GoPattern {
     /// Why Go refuses the pattern, if it surely does.
-    pub fn refusal(&self) -> Option<&str> {
+    pub(crate) fn refusal(&self) -> Option<&str> {
         match &self.tree {
             Err(Unreadable::Refused(reason)) => Some(reason),
             Ok(_) | Err(Unreadable::Unsupported) => None,
@@ -68,7 +68,7 @@ impl GoPattern {
     }
 
     /// Whether the pattern is found anywhere in the text. `None` if it is invalid or too large.
-    pub fn matches(&self, text: &str) -> Option<bool> {
+    pub(crate) fn matches(&self, text: &str) -> Option<bool> {
         let tree = self.tree.as_ref().ok()?;
         if !text.is_ascii() {
             return Some(matcher(tree, text)?.is_match(text));

@@ -12,21 +12,22 @@ use super::graph::{Graph, MOST_STEPS};
 /// No request is larger, so no longer string can be written.
 const LONGEST_STRING: usize = 3 << 20;
 
+/// Strings that tell some patterns apart.
 #[derive(Debug, Default)]
 pub struct Search {
     /// Shortest first.
     pub samples: Vec<Sample>,
     /// Whether every string that is not avoided behaves like one of the samples.
-    pub complete: bool,
+    pub(crate) complete: bool,
     /// The states of the automata that were compiled for it.
-    pub compiled: usize,
+    pub(crate) compiled: usize,
 }
 
 #[derive(Debug)]
 pub struct Sample {
     pub text: String,
     /// For each pattern, whether it matches.
-    pub matches: Vec<bool>,
+    pub(crate) matches: Vec<bool>,
 }
 
 /// No sample is one of `avoid`. Each of `cuts` is a length, in code points, at which a new range of lengths starts.

@@ -4,10 +4,11 @@ use crate::KubeVersion;
 use crate::apiserver::Feature;
 use crate::crd::Defect;
 
+/// What a server makes of a CRD.
 #[derive(Debug, Clone)]
 pub struct Assessment {
     /// The server that it is for. `None` is the newest.
-    pub kube: Option<KubeVersion>,
+    pub(crate) kube: Option<KubeVersion>,
     /// Why the server surely refuses the CRD, by line.
     pub defects: Vec<Defect>,
     /// What is close to a refusal, or could not be checked, by line.
@@ -16,6 +17,7 @@ pub struct Assessment {
     pub requirements: Vec<Requirement>,
 }
 
+/// A doubt about a CRD that the server does not surely refuse.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Caution {
     pub line: u32,
@@ -25,6 +27,7 @@ pub struct Caution {
     pub message: String,
 }
 
+/// The reason for a [`Caution`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum CautionKind {
     /// With the estimated cost.
@@ -33,6 +36,7 @@ pub enum CautionKind {
     Unchecked,
 }
 
+/// A feature that a CRD uses, and what a server without it does.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Requirement {
     pub feature: Feature,

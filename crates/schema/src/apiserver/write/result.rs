@@ -21,6 +21,7 @@ pub struct Edit {
     pub kind: EditKind,
 }
 
+/// How the server alters a value.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum EditKind {
     /// The field is not declared, in this version or in the storage version.
@@ -41,17 +42,17 @@ pub struct Fault {
     /// False if the model cannot tell, or if the answer depends on the Kubernetes version.
     pub sure: bool,
     /// Whether ratcheting lets an update pass, because it leaves the value unchanged.
-    pub ratcheted: bool,
+    pub(crate) ratcheted: bool,
 }
 
 impl Fault {
     /// Whether the server surely rejects the write for this.
-    pub fn rejects(&self) -> bool {
+    pub(crate) fn rejects(&self) -> bool {
         self.sure && !self.ratcheted
     }
 
     /// After such a fault the server skips every CEL rule.
-    pub fn stops_rules(&self) -> bool {
+    pub(crate) fn stops_rules(&self) -> bool {
         matches!(
             self.cause,
             Cause::Required(_)
@@ -60,6 +61,7 @@ impl Fault {
     }
 }
 
+/// The constraint that a value fails.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Cause {
     /// A keyword as the schema spells it, or `scale` or `metadata`.
@@ -86,6 +88,7 @@ impl fmt::Display for Cause {
     }
 }
 
+/// Whether the server takes a write.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Admission {
     Accepted,
@@ -107,12 +110,13 @@ impl Admission {
 }
 
 impl Write {
+    /// Whether the server takes it.
     pub fn verdict(&self) -> Admission {
         Admission::of(&self.faults)
     }
 
     /// The first fault for which the server surely rejects the write.
-    pub fn rejection(&self) -> Option<&Fault> {
+    pub(crate) fn rejection(&self) -> Option<&Fault> {
         self.faults.iter().find(|fault| fault.rejects())
     }
 
