@@ -38,7 +38,7 @@ impl Described<'_> {
     pub(super) fn keys(&self) -> Keys {
         match self.hazard {
             Hazard::Invalid(invalid) => invalid.keys(),
-            Hazard::Install(fault) => fault.flaw.keys(),
+            Hazard::Install(fault) => fault.keys(),
             Hazard::Server(ServerHazard::Rule {
                 shipped, caution, ..
             }) => caution_keys(shipped, caution),

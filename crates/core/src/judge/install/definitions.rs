@@ -2,19 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use super::fault::{Copies, Flaw, FlawKind};
+use super::fault::{Copies, Fault, FaultKind};
 use crate::model::chart::{Contents, Shipped};
 use crate::report::Delivery;
 use crate::schema::crd::{Crd, Schema};
 
 const PRESERVE_UNKNOWN_FIELDS: &str = "preserveUnknownFields";
 
-pub fn duplicates(chart: &Contents) -> Vec<Flaw> {
+pub fn duplicates(chart: &Contents) -> Vec<Fault> {
     // A hook or a Job beside `crds/` is a way to upgrade the CRD, and no second definition.
     let is_definition =
         |shipped: &&Shipped| matches!(shipped.delivery, Delivery::CrdsDir | Delivery::Template);
     let mut first_of = BTreeMap::new();
-    let mut flaws = Vec::new();
+    let mut faults = Vec::new();
     for shipped in chart.enabled_crds().filter(is_definition) {
         let first = *first_of.entry(&shipped.crd.name).or_insert(shipped);
         if std::ptr::eq(first, shipped) {
@@ -31,13 +31,13 @@ pub fn duplicates(chart: &Contents) -> Vec<Flaw> {
             (Delivery::Template, Delivery::Template) => Copies::InTemplates,
             _ => Copies::InCrdsDirAndTemplate,
         };
-        let kind = FlawKind::DefinedTwice {
+        let kind = FaultKind::DefinedTwice {
             other_file: first.file.clone(),
             copies,
         };
-        flaws.push(Flaw::of_crd(kind, shipped, shipped.crd.lines.start));
+        faults.push(Fault::of_crd(kind, shipped, shipped.crd.lines.start));
     }
-    flaws
+    faults
 }
 
 /// A name that a CRD asks for in its API group.
@@ -70,21 +70,21 @@ impl<'a> NameClaim<'a> {
         (matches!(self.key, "kind" | "listKind"), self.name)
     }
 
-    fn refused(self, shipped: &Shipped, holder: &Crd, is_left_over: bool) -> Flaw {
-        let kind = FlawKind::NameTaken {
+    fn refused(self, shipped: &Shipped, holder: &Crd, is_left_over: bool) -> Fault {
+        let kind = FaultKind::NameTaken {
             key: self.key,
             name: self.name.to_owned(),
             holder: holder.name.clone(),
             is_left_over,
         };
-        Flaw::of_crd(kind, shipped, shipped.crd.lines.of(self.key))
+        Fault::of_crd(kind, shipped, shipped.crd.lines.of(self.key))
     }
 }
 
 /// The first name of each CRD that another CRD of the chart has.
-pub fn name_clashes(chart: &Contents) -> Vec<Flaw> {
+pub fn name_clashes(chart: &Contents) -> Vec<Fault> {
     let mut holders = BTreeMap::new();
-    let mut flaws = Vec::new();
+    let mut faults = Vec::new();
     for shipped in chart.enabled_crds() {
         let mut refused = None;
         for claim in NameClaim::all_of(&shipped.crd) {
@@ -95,14 +95,14 @@ pub fn name_clashes(chart: &Contents) -> Vec<Flaw> {
                 refused = Some(claim.refused(shipped, holder, false));
             }
         }
-        flaws.extend(refused);
+        faults.extend(refused);
     }
-    flaws
+    faults
 }
 
 /// The new names that the cluster has given away already: to the same CRD under another key, which only a first
 /// install gets away with, or to a CRD that the upgrade leaves behind.
-pub fn names_left_taken(old: &Contents, new: &Contents) -> Vec<Flaw> {
+pub fn names_left_taken(old: &Contents, new: &Contents) -> Vec<Fault> {
     let stays_behind = |shipped: &&Shipped| {
         new.enabled_crd(&shipped.crd.name).is_none()
             && (shipped.delivery != Delivery::Template || shipped.is_kept())
@@ -155,8 +155,8 @@ fn spells_out_preserving(crd: &Crd) -> bool {
         .any(|(key, _)| *key == PRESERVE_UNKNOWN_FIELDS)
 }
 
-pub fn dropped_keys(chart: &Contents, previous: &Contents) -> Vec<Flaw> {
-    let mut flaws = Vec::new();
+pub fn dropped_keys(chart: &Contents, previous: &Contents) -> Vec<Fault> {
+    let mut faults = Vec::new();
     for shipped in chart.enabled_crds() {
         // The release that leaves v1beta1 has to write that key.
         let leaves_v1beta1 = previous
@@ -178,33 +178,33 @@ pub fn dropped_keys(chart: &Contents, previous: &Contents) -> Vec<Flaw> {
             } else {
                 shipped.crd.lines.start
             };
-            flaws.push(Flaw::of_crd(FlawKind::DroppedKeys(keys), shipped, line));
+            faults.push(Fault::of_crd(FaultKind::DroppedKeys(keys), shipped, line));
         }
     }
-    flaws
+    faults
 }
 
 /// The CRDs that leave v1beta1, whose default of `preserveUnknownFields: true` no patch takes out of the cluster.
-pub fn legacy_preserving(old: &Contents, new: &Contents) -> Vec<Flaw> {
+pub fn legacy_preserving(old: &Contents, new: &Contents) -> Vec<Fault> {
     fn has_default(schema: &Schema) -> bool {
         schema.default.is_some() || schema.children().any(has_default)
     }
-    let mut flaws = Vec::new();
+    let mut faults = Vec::new();
     for shipped in new.enabled_crds() {
         let crd = &shipped.crd;
         let had_the_default = old
             .enabled_crd(&crd.name)
             .is_some_and(|old| old.crd.preserve_unknown_fields && !spells_out_preserving(&old.crd));
         if had_the_default && !crd.written.legacy_api && !spells_out_preserving(crd) {
-            let kind = FlawKind::KeepsUnknownFields {
+            let kind = FaultKind::KeepsUnknownFields {
                 has_defaults: crd
                     .versions
                     .iter()
                     .any(|version| has_default(&version.schema)),
                 is_templated: shipped.delivery == Delivery::Template,
             };
-            flaws.push(Flaw::of_crd(kind, shipped, crd.lines.start));
+            faults.push(Fault::of_crd(kind, shipped, crd.lines.start));
         }
     }
-    flaws
+    faults
 }

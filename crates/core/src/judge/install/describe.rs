@@ -1,6 +1,6 @@
 //! A fault in words.
 
-use super::fault::{Copies, FlawKind, InstallFault};
+use super::fault::{Copies, Fault, FaultKind};
 use super::jobs::CONFIG_MAP_BYTES;
 use crate::judge::age::Age;
 use crate::report::{Finding, Level};
@@ -8,42 +8,43 @@ use crate::rules::Rule;
 use crate::schema::apiserver::ANNOTATION_BYTES;
 use crate::words::some_of;
 
-pub fn describe(fault: &InstallFault) -> Finding {
-    let InstallFault { flaw, age } = fault;
-    let (rule, message) = in_words(&flaw.kind, &flaw.subject);
-    age.told_in(Finding::new(rule, message))
+pub fn describe(fault: &Fault) -> Finding {
+    let (rule, message) = in_words(&fault.kind, &fault.subject);
+    fault
+        .age
+        .told_in(Finding::new(rule, message))
         .with_level(level(fault))
-        .at(&flaw.file, flaw.line)
-        .about(&flaw.subject)
+        .at(&fault.file, fault.line)
+        .about(&fault.subject)
 }
 
 /// Only a new fault that is sure to fail is an error. An old one that is not is no news while its CRD stays as it is.
-fn level(fault: &InstallFault) -> Level {
-    let kind = &fault.flaw.kind;
+fn level(fault: &Fault) -> Level {
+    let kind = &fault.kind;
     match (fault.age, kind) {
         (Age::New, _) if kind.is_sure_to_fail() => Level::Error,
         _ if kind.is_sure_to_fail() => Level::Warning,
         (
             _,
-            FlawKind::DefinedTwice {
+            FaultKind::DefinedTwice {
                 copies: Copies::EqualInCrdsDir,
                 ..
             },
         ) if fault.age != Age::New => Level::Note,
-        (Age::Touched, FlawKind::DroppedKeys(_)) | (Age::Old, _) => Level::Note,
+        (Age::Touched, FaultKind::DroppedKeys(_)) | (Age::Old, _) => Level::Note,
         (Age::New | Age::Touched, _) => Level::Warning,
     }
 }
 
-fn in_words(kind: &FlawKind, subject: &str) -> (Rule, String) {
+fn in_words(kind: &FaultKind, subject: &str) -> (Rule, String) {
     match kind {
-        FlawKind::FileTooLarge(bytes) => (
+        FaultKind::FileTooLarge(bytes) => (
             Rule::ChartFileTooLarge,
             format!(
                 "Helm does not load the chart: {subject} has {bytes} bytes, and the maximum file size is 5 MiB"
             ),
         ),
-        FlawKind::DefinedTwice { other_file, copies } => {
+        FaultKind::DefinedTwice { other_file, copies } => {
             let consequence = match copies {
                 Copies::EqualInCrdsDir => "Argo CD reports it as repeated",
                 Copies::DifferentInCrdsDir => {
@@ -59,7 +60,7 @@ fn in_words(kind: &FlawKind, subject: &str) -> (Rule, String) {
                 format!("{subject} is defined twice, here and in {other_file}: {consequence}"),
             )
         }
-        FlawKind::NameTaken {
+        FaultKind::NameTaken {
             key,
             name,
             holder,
@@ -82,7 +83,7 @@ fn in_words(kind: &FlawKind, subject: &str) -> (Rule, String) {
                 format!("the API server refuses the {what} `{name}` of {subject}: {reason}"),
             )
         }
-        FlawKind::DroppedKeys(keys) => {
+        FaultKind::DroppedKeys(keys) => {
             let keys = some_of(keys.iter().map(|key| format!("`{key}`")), 3);
             (
                 Rule::CrdKeyDropped,
@@ -91,7 +92,7 @@ fn in_words(kind: &FlawKind, subject: &str) -> (Rule, String) {
                 ),
             )
         }
-        FlawKind::KeepsUnknownFields { has_defaults, .. } => {
+        FaultKind::KeepsUnknownFields { has_defaults, .. } => {
             let consequence = if *has_defaults {
                 "so the API server refuses its defaults"
             } else {
@@ -104,39 +105,39 @@ fn in_words(kind: &FlawKind, subject: &str) -> (Rule, String) {
                 ),
             )
         }
-        FlawKind::ServiceMissing(service) => (
+        FaultKind::ServiceMissing(service) => (
             Rule::ConversionServiceMissing,
             format!(
                 "{subject} is converted through the Service {service}, which the chart does not have"
             ),
         ),
-        FlawKind::PortMissing { service, port } => (
+        FaultKind::PortMissing { service, port } => (
             Rule::ConversionServiceMissing,
             format!(
                 "{subject} is converted through port {port} of the Service {service}, which has no such port"
             ),
         ),
-        FlawKind::PlaceholderCaBundle => (
+        FaultKind::PlaceholderCaBundle => (
             Rule::ConversionCaPlaceholder,
             format!(
                 "the caBundle of {subject} holds no certificate; once an injector has filled it in, writing the CRD again fails"
             ),
         ),
-        FlawKind::VersionNotServed { crd, version } => (
+        FaultKind::VersionNotServed { crd, version } => (
             Rule::ResourceInvalid,
             format!("{subject} is written in {version}, which the chart's {crd} does not serve"),
         ),
-        FlawKind::ObjectRejected { crd, path, cause } => (
+        FaultKind::ObjectRejected { crd, path, cause } => (
             Rule::ResourceInvalid,
             format!("the chart's {crd} rejects {subject}: {path} {cause}"),
         ),
-        FlawKind::ObjectPruned { crd, path } => (
+        FaultKind::ObjectPruned { crd, path } => (
             Rule::ResourceInvalid,
             format!(
                 "{subject} sets {path}, which the chart's {crd} does not declare: Helm 3 loses the value, and Helm 4 fails"
             ),
         ),
-        FlawKind::JobConflicts(crd) => {
+        FaultKind::JobConflicts(crd) => {
             let victim = crd.as_deref().unwrap_or("any changed CRD");
             (
                 Rule::CrdJobFails,
@@ -145,25 +146,25 @@ fn in_words(kind: &FlawKind, subject: &str) -> (Rule, String) {
                 ),
             )
         }
-        FlawKind::JobCannotApply(crd) => (
+        FaultKind::JobCannotApply(crd) => (
             Rule::CrdJobFails,
             format!(
                 "{subject} fails on {crd}, which is too large for `kubectl apply` without --server-side"
             ),
         ),
-        FlawKind::ConfigMapTooLarge(bytes) => (
+        FaultKind::ConfigMapTooLarge(bytes) => (
             Rule::ConfigMapTooLarge,
             format!(
                 "the API server refuses {subject}: it holds {bytes} bytes, and the limit is {CONFIG_MAP_BYTES}"
             ),
         ),
-        FlawKind::ConfigMapTooLargeToApply(bytes) => (
+        FaultKind::ConfigMapTooLargeToApply(bytes) => (
             Rule::ConfigMapTooLarge,
             format!(
                 "{subject} has {bytes} bytes, and client-side apply, which Argo CD uses by default, takes {ANNOTATION_BYTES}"
             ),
         ),
-        FlawKind::RoleLacks(crds) => (
+        FaultKind::RoleLacks(crds) => (
             Rule::RoleLacksCrd,
             format!(
                 "{subject} gives permission for every kind of its API group but the new {}",

@@ -2,46 +2,46 @@
 
 use std::collections::BTreeSet;
 
-use super::fault::{Flaw, FlawKind, InstallFault};
+use super::fault::{Fault, FaultKind};
 use super::{definitions, jobs, objects, roles, webhooks};
 use crate::judge::age::Keys;
 use crate::model::chart::Contents;
 use crate::model::inventory::Inventory;
 
 /// The faults under the given values. `changed` names the CRDs that this release changes.
-pub fn faults(inventory: &Inventory, changed: &BTreeSet<&str>) -> Vec<InstallFault> {
+pub fn faults(inventory: &Inventory, changed: &BTreeSet<&str>) -> Vec<Fault> {
     let Inventory { old, new, .. } = inventory;
-    let mut flaws = of_release(new, old, inventory);
-    let earlier = if flaws.is_empty() {
+    let mut faults = of_release(new, old, inventory);
+    let earlier = if faults.is_empty() {
         Keys::default()
     } else {
         of_release(old, &Contents::default(), inventory)
             .iter()
-            .map(Flaw::keys)
+            .map(Fault::keys)
             .collect()
     };
-    flaws.extend(definitions::names_left_taken(old, new));
-    flaws.extend(definitions::legacy_preserving(old, new));
-    flaws.extend(roles::lacking_new_crds(old, new));
-    let aged = |flaw: Flaw| {
-        let age = flaw
+    faults.extend(definitions::names_left_taken(old, new));
+    faults.extend(definitions::legacy_preserving(old, new));
+    faults.extend(roles::lacking_new_crds(old, new));
+    let aged = |fault: Fault| {
+        let age = fault
             .keys()
-            .age(&earlier, changed.contains(flaw.subject.as_str()));
-        InstallFault { flaw, age }
+            .age(&earlier, changed.contains(fault.subject.as_str()));
+        Fault { age, ..fault }
     };
-    flaws.into_iter().map(aged).collect()
+    faults.into_iter().map(aged).collect()
 }
 
-/// The flaws that one release can share with the next.
-fn of_release(chart: &Contents, previous: &Contents, inventory: &Inventory) -> Vec<Flaw> {
+/// The faults that one release can share with the next.
+fn of_release(chart: &Contents, previous: &Contents, inventory: &Inventory) -> Vec<Fault> {
     let too_large =
-        |(file, bytes): &(String, u64)| Flaw::of_file(FlawKind::FileTooLarge(*bytes), file);
-    let mut flaws: Vec<Flaw> = chart.oversized_files.iter().map(too_large).collect();
-    flaws.extend(definitions::duplicates(chart));
-    flaws.extend(definitions::name_clashes(chart));
-    flaws.extend(definitions::dropped_keys(chart, previous));
-    flaws.extend(webhooks::flaws(chart, &inventory.release));
-    flaws.extend(objects::flaws(chart, inventory.kube));
-    flaws.extend(jobs::flaws(chart, previous));
-    flaws
+        |(file, bytes): &(String, u64)| Fault::of_file(FaultKind::FileTooLarge(*bytes), file);
+    let mut faults: Vec<Fault> = chart.oversized_files.iter().map(too_large).collect();
+    faults.extend(definitions::duplicates(chart));
+    faults.extend(definitions::name_clashes(chart));
+    faults.extend(definitions::dropped_keys(chart, previous));
+    faults.extend(webhooks::faults(chart, &inventory.release));
+    faults.extend(objects::faults(chart, inventory.kube));
+    faults.extend(jobs::faults(chart, previous));
+    faults
 }

@@ -5,25 +5,19 @@ use crate::model::chart::{Resource, Shipped};
 use crate::model::paths::base_name;
 use crate::report::Outcome;
 
-/// A fault of the new chart.
-#[derive(Debug, Clone)]
-pub struct InstallFault {
-    pub flaw: Flaw,
-    pub age: Age,
-}
-
 /// What is wrong, and where.
 #[derive(Debug, Clone)]
-pub struct Flaw {
-    pub kind: FlawKind,
+pub struct Fault {
+    pub kind: FaultKind,
     /// A CRD's name, a resource's `Kind/name`, or a file's name without its folder.
     pub subject: String,
     pub file: String,
     pub line: Option<u32>,
+    pub age: Age,
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub enum FlawKind {
+pub enum FaultKind {
     /// Helm does not load a chart with a file of so many bytes.
     FileTooLarge(u64),
     DefinedTwice {
@@ -86,50 +80,83 @@ pub enum Copies {
     InTemplates,
 }
 
-impl Flaw {
-    pub fn of_crd(kind: FlawKind, shipped: &Shipped, line: u32) -> Self {
+impl Fault {
+    pub fn of_crd(kind: FaultKind, shipped: &Shipped, line: u32) -> Self {
         Self {
             kind,
             subject: shipped.crd.name.clone(),
             file: shipped.file.clone(),
             line: Some(line),
+            age: Age::New,
         }
     }
 
-    pub fn of_resource(kind: FlawKind, resource: &Resource) -> Self {
+    pub fn of_resource(kind: FaultKind, resource: &Resource) -> Self {
         Self {
             kind,
             subject: resource.label(),
             file: resource.file.clone(),
             line: None,
+            age: Age::New,
         }
     }
 
-    pub fn of_file(kind: FlawKind, file: &str) -> Self {
+    pub fn of_file(kind: FaultKind, file: &str) -> Self {
         Self {
             kind,
             subject: base_name(file).to_owned(),
             file: file.to_owned(),
             line: None,
+            age: Age::New,
         }
     }
 
-    /// Sizes and the names of files may differ between two releases that have the same flaw.
+    /// Sizes and the names of files may differ between two releases that have the same fault.
     pub fn keys(&self) -> Keys {
         let faults = match &self.kind {
-            FlawKind::FileTooLarge(_) => vec!["file too large".into()],
-            FlawKind::JobConflicts(_) => vec!["Job conflicts".into()],
-            FlawKind::ConfigMapTooLarge(_) => vec!["too large".into()],
-            FlawKind::ConfigMapTooLargeToApply(_) => vec!["too large to apply".into()],
-            FlawKind::DefinedTwice { copies, .. } => vec![format!("{copies:?}")],
-            FlawKind::DroppedKeys(keys) => keys.clone(),
+            FaultKind::FileTooLarge(_) => vec!["file too large".into()],
+            FaultKind::JobConflicts(_) => vec!["Job conflicts".into()],
+            FaultKind::ConfigMapTooLarge(_) => vec!["too large".into()],
+            FaultKind::ConfigMapTooLargeToApply(_) => vec!["too large to apply".into()],
+            FaultKind::DefinedTwice { copies, .. } => vec![format!("{copies:?}")],
+            FaultKind::DroppedKeys(keys) => keys.clone(),
             kind => vec![format!("{kind:?}")],
         };
         Keys::of(&self.subject, faults)
     }
+
+    /// Whether a script should not begin, because Helm would fail after the CRDs have been applied. The others that
+    /// fail an upgrade depend on the cluster or on the values.
+    pub fn stops_script(&self) -> bool {
+        matches!(
+            self.kind,
+            FaultKind::FileTooLarge(_) | FaultKind::ConfigMapTooLarge(_)
+        )
+    }
+
+    /// What it makes of an upgrade. A `strict` client, such as Helm 4, refuses a field that the server would prune.
+    pub fn outcome(&self, strict: bool) -> Outcome {
+        let kind = &self.kind;
+        // If the last release had the fault and was installed, then the values in use avoid it.
+        let is_of_object = matches!(
+            kind,
+            FaultKind::VersionNotServed { .. }
+                | FaultKind::ObjectRejected { .. }
+                | FaultKind::ObjectPruned { .. }
+        );
+        if is_of_object && self.age != Age::New {
+            Outcome::Ok
+        } else if kind.fails_any_upgrade()
+            || strict && matches!(kind, FaultKind::ObjectPruned { .. })
+        {
+            Outcome::Fails
+        } else {
+            Outcome::Ok
+        }
+    }
 }
 
-impl FlawKind {
+impl FaultKind {
     /// Whether an install or an upgrade fails with either Helm.
     pub fn is_sure_to_fail(&self) -> bool {
         let fails_install = matches!(
@@ -156,37 +183,5 @@ impl FlawKind {
                 | Self::JobCannotApply(_)
                 | Self::ConfigMapTooLarge(_)
         )
-    }
-}
-
-impl InstallFault {
-    /// Whether a script should not begin, because Helm would fail after the CRDs have been applied. The others that
-    /// fail an upgrade depend on the cluster or on the values.
-    pub fn stops_script(&self) -> bool {
-        matches!(
-            self.flaw.kind,
-            FlawKind::FileTooLarge(_) | FlawKind::ConfigMapTooLarge(_)
-        )
-    }
-
-    /// What it makes of an upgrade. A `strict` client, such as Helm 4, refuses a field that the server would prune.
-    pub fn outcome(&self, strict: bool) -> Outcome {
-        let kind = &self.flaw.kind;
-        // Whoever installed the last release had values under which its objects were valid.
-        let is_of_object = matches!(
-            kind,
-            FlawKind::VersionNotServed { .. }
-                | FlawKind::ObjectRejected { .. }
-                | FlawKind::ObjectPruned { .. }
-        );
-        if is_of_object && self.age != Age::New {
-            Outcome::Ok
-        } else if kind.fails_any_upgrade()
-            || strict && matches!(kind, FlawKind::ObjectPruned { .. })
-        {
-            Outcome::Fails
-        } else {
-            Outcome::Ok
-        }
     }
 }

@@ -1,6 +1,6 @@
 //! Jobs that update CRDs, and the ConfigMaps that carry those.
 
-use super::fault::{Flaw, FlawKind};
+use super::fault::{Fault, FaultKind};
 use crate::model::chart::{Contents, Job, Operation, Resource, Shipped};
 use crate::model::kubectl::{ApplyFacts, Refusal, Verb};
 use crate::report::Delivery;
@@ -9,7 +9,7 @@ use crate::schema::apiserver::ANNOTATION_BYTES;
 /// What the values of a ConfigMap may take in all.
 pub const CONFIG_MAP_BYTES: usize = 1 << 20;
 
-pub fn flaws(chart: &Contents, previous: &Contents) -> Vec<Flaw> {
+pub fn faults(chart: &Contents, previous: &Contents) -> Vec<Fault> {
     let runs_on_upgrade =
         |resource: &&Resource| !resource.is_hook() || resource.is_hook_of(Operation::Upgrade);
     let of_kind = |kind| {
@@ -23,10 +23,11 @@ pub fn flaws(chart: &Contents, previous: &Contents) -> Vec<Flaw> {
         .filter_map(|job| Job::read(job, &chart.resources))
         .filter(Job::updates_crds)
         .collect();
-    let mut flaws = Vec::new();
+    let mut faults = Vec::new();
     for job in &jobs {
-        flaws
-            .extend(of_job(job, chart, previous).map(|kind| Flaw::of_resource(kind, job.resource)));
+        faults.extend(
+            of_job(job, chart, previous).map(|kind| Fault::of_resource(kind, job.resource)),
+        );
     }
     for map in of_kind("ConfigMap") {
         let is_mounted = jobs.iter().any(|job| {
@@ -34,12 +35,12 @@ pub fn flaws(chart: &Contents, previous: &Contents) -> Vec<Flaw> {
                 .iter()
                 .any(|mounted| mounted.name == map.name)
         });
-        flaws.extend(of_size(map, is_mounted).map(|kind| Flaw::of_resource(kind, map)));
+        faults.extend(of_size(map, is_mounted).map(|kind| Fault::of_resource(kind, map)));
     }
-    flaws
+    faults
 }
 
-fn of_size(map: &Resource, is_mounted: bool) -> Option<FlawKind> {
+fn of_size(map: &Resource, is_mounted: bool) -> Option<FaultKind> {
     let decoded = |base64: &str| {
         base64
             .bytes()
@@ -54,7 +55,7 @@ fn of_size(map: &Resource, is_mounted: bool) -> Option<FlawKind> {
             .map(|(_, text)| decoded(text))
             .sum::<usize>();
     if bytes > CONFIG_MAP_BYTES {
-        return Some(FlawKind::ConfigMapTooLarge(bytes));
+        return Some(FaultKind::ConfigMapTooLarge(bytes));
     }
     let options = map.body["metadata"]["annotations"]["argocd.argoproj.io/sync-options"]
         .as_str()
@@ -63,11 +64,11 @@ fn of_size(map: &Resource, is_mounted: bool) -> Option<FlawKind> {
         return None;
     }
     let json_bytes = map.body.to_string().len();
-    (json_bytes > ANNOTATION_BYTES).then_some(FlawKind::ConfigMapTooLargeToApply(json_bytes))
+    (json_bytes > ANNOTATION_BYTES).then_some(FaultKind::ConfigMapTooLargeToApply(json_bytes))
 }
 
 /// Why the Job fails, if each of its applies does.
-fn of_job(job: &Job, chart: &Contents, previous: &Contents) -> Option<FlawKind> {
+fn of_job(job: &Job, chart: &Contents, previous: &Contents) -> Option<FaultKind> {
     let refusal = |facts| {
         let applies = job
             .calls
@@ -91,8 +92,8 @@ fn of_job(job: &Job, chart: &Contents, previous: &Contents) -> Option<FlawKind> 
             is_large: shipped.source.json_bytes > ANNOTATION_BYTES,
         };
         match refusal(facts) {
-            Some(Refusal::Conflicts) => return Some(FlawKind::JobConflicts(Some(name.clone()))),
-            Some(Refusal::TooLarge) => return Some(FlawKind::JobCannotApply(name.clone())),
+            Some(Refusal::Conflicts) => return Some(FaultKind::JobConflicts(Some(name.clone()))),
+            Some(Refusal::TooLarge) => return Some(FaultKind::JobCannotApply(name.clone())),
             Some(Refusal::ExistsAlready | Refusal::DoesNotExist) | None => {}
         }
     }
@@ -101,5 +102,5 @@ fn of_job(job: &Job, chart: &Contents, previous: &Contents) -> Option<FlawKind> 
         ..ApplyFacts::default()
     };
     let mut crds = chart.enabled_crds().chain(previous.enabled_crds());
-    (refusal(any_changed).is_some() && crds.any(is_helms)).then_some(FlawKind::JobConflicts(None))
+    (refusal(any_changed).is_some() && crds.any(is_helms)).then_some(FaultKind::JobConflicts(None))
 }

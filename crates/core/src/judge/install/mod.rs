@@ -11,4 +11,4 @@ mod webhooks;
 
 pub use describe::describe;
 pub use detect::faults;
-pub use fault::InstallFault;
+pub use fault::Fault;

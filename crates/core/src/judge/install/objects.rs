@@ -1,33 +1,33 @@
 //! The chart's own custom resources, held to its own CRDs.
 
-use super::fault::{Flaw, FlawKind};
+use super::fault::{Fault, FaultKind};
 use crate::model::chart::{Contents, Operation, Resource};
 use crate::schema::KubeVersion;
-use crate::schema::apiserver::{self, Cause, EditKind, Fault, Path, PathStep};
+use crate::schema::apiserver::{self, Cause, EditKind, Path, PathStep};
 use crate::schema::crd::Crd;
 use crate::yaml::Json;
 
-pub fn flaws(chart: &Contents, kube: Option<KubeVersion>) -> Vec<Flaw> {
+pub fn faults(chart: &Contents, kube: Option<KubeVersion>) -> Vec<Fault> {
     let is_sent = |object: &&Resource| {
         !object.is_hook()
             || object.is_hook_of(Operation::Install)
             || object.is_hook_of(Operation::Upgrade)
     };
-    let mut flaws = Vec::new();
+    let mut faults = Vec::new();
     for object in chart.resources.iter().filter(is_sent) {
         if let Some(shipped) = chart
             .enabled_crds()
             .find(|shipped| object.is_of(&shipped.crd))
         {
             let kinds = of_object(object, &shipped.crd, chart.has_placeholders(), kube);
-            flaws.extend(
+            faults.extend(
                 kinds
                     .into_iter()
-                    .map(|kind| Flaw::of_resource(kind, object)),
+                    .map(|kind| Fault::of_resource(kind, object)),
             );
         }
     }
-    flaws
+    faults
 }
 
 /// With `has_placeholders`, a value may be one that stands in for a required one, and says nothing of the chart.
@@ -36,10 +36,10 @@ fn of_object(
     crd: &Crd,
     has_placeholders: bool,
     kube: Option<KubeVersion>,
-) -> Vec<FlawKind> {
+) -> Vec<FaultKind> {
     let name = || crd.name.clone();
     let Some(version) = crd.version(object.api().1).filter(|version| version.served) else {
-        return vec![FlawKind::VersionNotServed {
+        return vec![FaultKind::VersionNotServed {
             crd: name(),
             version: object.api().1.to_owned(),
         }];
@@ -54,7 +54,7 @@ fn of_object(
             && fault.cause != Cause::Keyword("metadata")
             && !is_left_to_user(fault, &object.body)
         {
-            kinds.push(FlawKind::ObjectRejected {
+            kinds.push(FaultKind::ObjectRejected {
                 crd: name(),
                 path: fault.path.to_string(),
                 cause: fault.cause.to_string(),
@@ -69,7 +69,7 @@ fn of_object(
         .filter(|edit| edit.kind == EditKind::Pruned)
     {
         if !in_metadata(&edit.path) && own_version.edits.contains(edit) {
-            kinds.push(FlawKind::ObjectPruned {
+            kinds.push(FaultKind::ObjectPruned {
                 crd: name(),
                 path: edit.path.to_string(),
             });
@@ -79,7 +79,7 @@ fn of_object(
 }
 
 /// Whether the fault lies in a value that the template leaves blank, for users to give.
-fn is_left_to_user(fault: &Fault, object: &Json) -> bool {
+fn is_left_to_user(fault: &apiserver::Fault, object: &Json) -> bool {
     fn is_blank(value: &Json) -> bool {
         match value {
             Json::Object(fields) => !fields.is_empty() && fields.values().all(is_blank),

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::fault::{Flaw, FlawKind};
+use super::fault::{Fault, FaultKind};
 use crate::model::chart::{Contents, Resource, members};
 use crate::schema::crd::Crd;
 use crate::yaml::Json;
@@ -14,7 +14,7 @@ struct GroupKinds<'a> {
     added: Vec<&'a Crd>,
 }
 
-pub fn lacking_new_crds(old: &Contents, new: &Contents) -> Vec<Flaw> {
+pub fn lacking_new_crds(old: &Contents, new: &Contents) -> Vec<Fault> {
     // A role that was not rendered may be the one that has the kind.
     if !new.left_out.is_empty() {
         return Vec::new();
@@ -34,7 +34,7 @@ pub fn lacking_new_crds(old: &Contents, new: &Contents) -> Vec<Flaw> {
         .iter()
         .filter(|resource| matches!(resource.kind.as_str(), "Role" | "ClusterRole"))
         .collect();
-    let mut flaws = Vec::new();
+    let mut faults = Vec::new();
     for role in roles.iter().filter(|role| !role.is_hook()) {
         let mut lacking = BTreeSet::new();
         for kinds in groups
@@ -56,13 +56,13 @@ pub fn lacking_new_crds(old: &Contents, new: &Contents) -> Vec<Flaw> {
             }
         }
         if !lacking.is_empty() {
-            flaws.push(Flaw::of_resource(
-                FlawKind::RoleLacks(lacking.into_iter().collect()),
+            faults.push(Fault::of_resource(
+                FaultKind::RoleLacks(lacking.into_iter().collect()),
                 role,
             ));
         }
     }
-    flaws
+    faults
 }
 
 fn grants(role: &Resource, crd: &Crd) -> bool {

@@ -3,7 +3,7 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
-use super::fault::{Flaw, FlawKind};
+use super::fault::{Fault, FaultKind};
 use crate::model::chart::{Contents, Resource};
 use crate::yaml::Json;
 
@@ -11,8 +11,8 @@ use crate::yaml::Json;
 const SCAFFOLD: (&str, &str) = ("system", "webhook-service");
 const DEFAULT_PORT: u64 = 443;
 
-pub fn flaws(chart: &Contents, release: &str) -> Vec<Flaw> {
-    let mut flaws = Vec::new();
+pub fn faults(chart: &Contents, release: &str) -> Vec<Fault> {
+    let mut faults = Vec::new();
     for shipped in chart.enabled_crds() {
         let Some(client) = shipped
             .crd
@@ -24,19 +24,19 @@ pub fn flaws(chart: &Contents, release: &str) -> Vec<Flaw> {
         };
         let mut found = Vec::new();
         if client["caBundle"].as_str().is_some_and(is_placeholder) {
-            found.push(FlawKind::PlaceholderCaBundle);
+            found.push(FaultKind::PlaceholderCaBundle);
         }
         // With one version there is nothing to convert.
         if shipped.crd.versions.len() > 1 {
             found.extend(of_service(&client["service"], chart, release));
         }
-        flaws.extend(
+        faults.extend(
             found
                 .into_iter()
-                .map(|kind| Flaw::of_crd(kind, shipped, shipped.crd.lines.of("conversion"))),
+                .map(|kind| Fault::of_crd(kind, shipped, shipped.crd.lines.of("conversion"))),
         );
     }
-    flaws
+    faults
 }
 
 /// A bundle that is not base64 makes the CRD invalid, and an empty one is left out.
@@ -46,7 +46,7 @@ fn is_placeholder(bundle: &str) -> bool {
     })
 }
 
-fn of_service(service: &Json, chart: &Contents, release: &str) -> Option<FlawKind> {
+fn of_service(service: &Json, chart: &Contents, release: &str) -> Option<FaultKind> {
     let name = service["name"].as_str()?;
     let namespace = service["namespace"].as_str()?;
     let services: Vec<&Resource> = chart
@@ -58,7 +58,7 @@ fn of_service(service: &Json, chart: &Contents, release: &str) -> Option<FlawKin
         let port = service["port"].as_u64().unwrap_or(DEFAULT_PORT);
         let ports = found.body["spec"]["ports"].as_array()?;
         let has_port = ports.iter().any(|offered| offered["port"] == port);
-        return (!has_port).then(|| FlawKind::PortMissing {
+        return (!has_port).then(|| FaultKind::PortMissing {
             service: name.to_owned(),
             port,
         });
@@ -66,7 +66,7 @@ fn of_service(service: &Json, chart: &Contents, release: &str) -> Option<FlawKin
     let is_missing = (namespace, name) == SCAFFOLD
         || has_all_its_services(chart)
             && !services.iter().any(|it| may_be_named(it, name, release));
-    is_missing.then(|| FlawKind::ServiceMissing(format!("{namespace}/{name}")))
+    is_missing.then(|| FaultKind::ServiceMissing(format!("{namespace}/{name}")))
 }
 
 /// False for a chart of CRDs alone, whose operator comes in another, and for one that was not rendered whole.

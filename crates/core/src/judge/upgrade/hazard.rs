@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::step::{Pods, Selection};
 use super::transition::Transition;
 use crate::judge::age::Age;
-use crate::judge::install::InstallFault;
+use crate::judge::install::Fault;
 use crate::judge::kubernetes::ServerHazard;
 use crate::judge::validity::Invalid;
 use crate::model::chart::Resource;
@@ -19,7 +19,7 @@ pub enum Hazard {
     Resource(ResourceRef, ResourceHazard),
     Release(ReleaseHazard),
     Invalid(Invalid),
-    Install(InstallFault),
+    Install(Fault),
     Server(ServerHazard),
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::catalogue::Catalogue;
+use super::crd_index::CrdIndex;
 use super::phrases::is_immutability;
 use crate::escape::{markdown_code as code, shell_word};
 use crate::report::{Change, Impact, Mark};
@@ -17,7 +17,7 @@ pub fn needs_edit(change: &Change) -> bool {
 }
 
 /// A sentence or two, for a change that asks something of users.
-pub fn advice(change: &Change, crds: &Catalogue) -> Option<String> {
+pub fn advice(change: &Change, crds: &CrdIndex) -> Option<String> {
     let successor = crds.new_crd(&change.crd).and_then(|crd| {
         let version = &crd.preferred_version()?.name;
         (change.version.as_ref() != Some(version)).then(|| code(version))
@@ -79,7 +79,7 @@ fn for_manifests(change: &Change) -> &'static str {
 }
 
 /// How to list the objects that `changes` may hurt, with the fields in question if they are few.
-pub fn how_to_find(changes: &[&Change], crds: &Catalogue) -> Option<String> {
+pub fn how_to_find(changes: &[&Change], crds: &CrdIndex) -> Option<String> {
     let mut resources = BTreeMap::<&String, BTreeSet<&String>>::new();
     let mut paths = BTreeSet::new();
     for change in changes.iter().filter(|change| needs_edit(change)) {
@@ -121,7 +121,7 @@ pub fn how_to_find(changes: &[&Change], crds: &Catalogue) -> Option<String> {
 }
 
 /// The CRD's name, with one of `versions` where kubectl would show another. The stored one shows the most.
-fn resource(name: &str, versions: &BTreeSet<&String>, crds: &Catalogue) -> String {
+fn resource(name: &str, versions: &BTreeSet<&String>, crds: &CrdIndex) -> String {
     let Some(crd) = crds.old_crd(name) else {
         return name.into();
     };

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::advice::advice;
 use super::blocks::folded;
-use super::catalogue::Catalogue;
+use super::crd_index::CrdIndex;
 use super::phrases::{general, names_version, phrase};
 use super::subjects::Subjects;
 use crate::escape::markdown_code;
@@ -27,13 +27,13 @@ struct SharedEdit<'a> {
 }
 
 struct ChangeList<'a> {
-    crds: &'a Catalogue<'a>,
+    crds: &'a CrdIndex<'a>,
     open: Vec<String>,
     /// What the open lines leave out.
     details: Vec<String>,
 }
 
-pub fn paragraphs(changes: &[&Change], crds: &Catalogue) -> Vec<String> {
+pub fn paragraphs(changes: &[&Change], crds: &CrdIndex) -> Vec<String> {
     let (embedded, own): (Vec<&Change>, Vec<&Change>) = changes
         .iter()
         .partition(|change| change.marks.contains(&Mark::Embedded));
@@ -62,7 +62,7 @@ pub fn paragraphs(changes: &[&Change], crds: &Catalogue) -> Vec<String> {
 }
 
 /// The worst first, and among those what happens to whole kinds.
-fn edits<'a>(changes: &[&'a Change], crds: &Catalogue) -> Vec<SharedEdit<'a>> {
+fn edits<'a>(changes: &[&'a Change], crds: &CrdIndex) -> Vec<SharedEdit<'a>> {
     let mut by_cause = BTreeMap::<_, Vec<&Change>>::new();
     let mut phrases = Vec::new();
     for of_crd in changes.chunk_by(|a, b| a.crd == b.crd) {

@@ -9,25 +9,25 @@ use crate::report::Change;
 use crate::schema::crd::{Crd, Schema};
 
 #[derive(Default)]
-pub struct Catalogue<'a> {
+pub struct CrdIndex<'a> {
     old: BTreeMap<&'a str, &'a Crd>,
     new: BTreeMap<&'a str, &'a Crd>,
 }
 
-impl<'a> Catalogue<'a> {
+impl<'a> CrdIndex<'a> {
     /// Of the variants of a CRD, the first stands for all.
     pub fn of(comparison: &'a Comparison) -> Self {
-        let mut catalogue = Self::default();
+        let mut index = Self::default();
         let upgrades = comparison.evaluations.iter().flat_map(|it| &it.upgrade);
         for crd in upgrades.flat_map(|upgrade| &upgrade.crds) {
             if let Some(old) = &crd.old {
-                catalogue.old.entry(&crd.name).or_insert(&old.crd);
+                index.old.entry(&crd.name).or_insert(&old.crd);
             }
             if let Some(new) = &crd.offered {
-                catalogue.new.entry(&crd.name).or_insert(&new.crd);
+                index.new.entry(&crd.name).or_insert(&new.crd);
             }
         }
-        catalogue
+        index
     }
 
     pub fn old_crd(&self, name: &str) -> Option<&'a Crd> {

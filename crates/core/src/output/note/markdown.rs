@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::advice::how_to_find;
 use super::blocks::{folded, list, text};
-use super::catalogue::Catalogue;
+use super::crd_index::CrdIndex;
 use super::opening::opening;
 use super::steps::{self, Work};
 use super::{changes, controllers, other_ways};
@@ -31,7 +31,7 @@ enum NotePart {
 
 /// The note without a heading, or nothing if there is nothing to tell. `judged` are the changes as the policy left them.
 pub fn markdown(comparison: &Comparison, judged: &[Change], publication: &Publication) -> String {
-    let crds = Catalogue::of(comparison);
+    let crds = CrdIndex::of(comparison);
     let hazards = comparison.described();
     // A CRD that moves to another chart has a paragraph of its own, and breaks no manifest.
     let is_handed_over = |change: &Change| {
@@ -88,7 +88,7 @@ pub fn markdown(comparison: &Comparison, judged: &[Change], publication: &Public
 }
 
 /// What the cluster has to offer.
-fn requirements(hazards: &[Described], crds: &Catalogue) -> Vec<String> {
+fn requirements(hazards: &[Described], crds: &CrdIndex) -> Vec<String> {
     let mut paragraphs = Vec::new();
     if crds.leaves_legacy_api() {
         paragraphs.push("The CRDs move from `apiextensions.k8s.io/v1beta1` to `v1`, which needs Kubernetes 1.16.".into());

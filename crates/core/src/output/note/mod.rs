@@ -3,9 +3,9 @@
 mod advice;
 pub mod artifact_hub;
 mod blocks;
-mod catalogue;
 mod changes;
 mod controllers;
+mod crd_index;
 mod markdown;
 mod opening;
 mod other_ways;

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::blocks::text;
-use super::catalogue::CrdSchemas;
+use super::crd_index::CrdSchemas;
 use crate::escape::markdown_code as code;
 use crate::report::{Change, Impact, Quoting};
 use crate::rules::Rule;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::blocks::text;
-use super::catalogue::Catalogue;
+use super::crd_index::CrdIndex;
 use super::phrases::names_version;
 use crate::escape::markdown_code as code;
 use crate::report::Change;
@@ -22,7 +22,7 @@ pub struct Subjects {
 }
 
 impl Subjects {
-    pub fn of(changes: &[&Change], crds: &Catalogue) -> Self {
+    pub fn of(changes: &[&Change], crds: &CrdIndex) -> Self {
         let mut by_path = BTreeMap::<Option<&str>, BTreeMap<&str, BTreeSet<&str>>>::new();
         for change in changes {
             let path = change.path.as_deref().filter(|path| *path != ".");
