@@ -115,7 +115,7 @@ pub fn with_short_name(crd: &str, name: &str) -> String {
     )
 }
 
-/// A ConfigMap of the files in `crds/`, and an upgrade hook that runs `command` on it.
+/// A ConfigMap of the files in `crds/`, and an upgrade hook that runs `command` on it and may write CRDs.
 pub fn job(command: &str) -> String {
     format!(
         r#"apiVersion: v1
@@ -123,6 +123,17 @@ kind: ConfigMap
 metadata: {{name: definitions, annotations: {{helm.sh/hook: pre-upgrade, helm.sh/hook-weight: "-1"}}}}
 data:
   {{{{- (.Files.Glob "crds/*").AsConfig | nindent 2 }}}}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {{name: writer, annotations: {{helm.sh/hook: pre-upgrade, helm.sh/hook-weight: "-1"}}}}
+rules: [{{apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [get, create, patch]}}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {{name: writer, annotations: {{helm.sh/hook: pre-upgrade, helm.sh/hook-weight: "-1"}}}}
+roleRef: {{apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: writer}}
+subjects: [{{kind: ServiceAccount, name: default, namespace: default}}]
 ---
 apiVersion: batch/v1
 kind: Job

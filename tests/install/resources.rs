@@ -142,6 +142,42 @@ fn a_job_that_does_not_force_conflicts_fails_on_a_changed_crd() {
 }
 
 #[test]
+fn a_job_needs_the_right_to_write_each_crd() {
+    let allowed = job("args: [apply, --server-side, --force-conflicts, -f, /files]");
+    let old = beside(widgets(), &allowed);
+    let two = format!("{}---\n{}", grown_widgets(), crd("gadgets", &["size"]));
+    let with = |from, to| check(&old, &beside(two.clone(), &allowed.replace(from, to)));
+    let rule = "crd-job-fails";
+    for (from, to, forbidden) in [
+        ("create, patch", "create", "write widgets.example.com:"),
+        ("create, patch", "patch", "write gadgets.example.com:"),
+        (
+            "verbs:",
+            "resourceNames: [widgets.example.com], verbs:",
+            "write gadgets.example.com:",
+        ),
+        ("name: default", "name: other", "widgets.example.com"),
+    ] {
+        with(from, to)
+            .finds(rule, "error", forbidden)
+            .upgrades("fails", "fails");
+    }
+    for (from, to) in [
+        ("get, create, patch", "'*'"),
+        (
+            "ClusterRole, name: writer",
+            "ClusterRole, name: cluster-admin",
+        ),
+        (
+            "restartPolicy:",
+            "serviceAccountName: given\n      restartPolicy:",
+        ),
+    ] {
+        with(from, to).lacks(rule);
+    }
+}
+
+#[test]
 fn the_config_map_of_a_job_has_two_limits() {
     let with = |bytes| {
         beside(

@@ -9,6 +9,17 @@ metadata: {name: files, annotations: {helm.sh/hook: pre-upgrade, helm.sh/hook-we
 data:
   {{- (.Files.Glob "crds/widgets*").AsConfig | nindent 2 }}
 ---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: writer, annotations: {helm.sh/hook: pre-upgrade, helm.sh/hook-weight: "-1"}}
+rules: [{apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [get, create, patch]}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: writer, annotations: {helm.sh/hook: pre-upgrade, helm.sh/hook-weight: "-1"}}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: writer}
+subjects: [{kind: ServiceAccount, name: default, namespace: default}]
+---
 apiVersion: batch/v1
 kind: Job
 metadata: {name: hook, annotations: {helm.sh/hook: pre-upgrade}}
@@ -261,6 +272,31 @@ fn a_job_delivers_from_a_mounted_script_and_from_bare_arguments() {
             repository.check(&[], 0)["plain_upgrade"]["helm3"],
             "ok",
             "{job}"
+        );
+    }
+}
+
+#[test]
+fn a_job_that_may_change_a_crd_is_named_if_its_program_is_unknown() {
+    let job = JOB.replace(
+        "kubectl, apply, --server-side, --force-conflicts, -f",
+        "/client",
+    );
+    let repository = released("1.4.1");
+    repository.write(VALUES, "job: true\n");
+    repository.release("1.4.2");
+    repository.set_fields(&["size", "colour"]);
+    repository.set_version("1.5.0");
+    for (verbs, is_named) in [("patch", true), ("list", false)] {
+        repository.write(
+            "charts/widgets/templates/job.yaml",
+            job.replace("patch", verbs),
+        );
+        let findings = repository.check(&[], 1)["findings"].to_string();
+        assert_eq!(
+            findings.contains("Job/hook has the right"),
+            is_named,
+            "{findings}"
         );
     }
 }

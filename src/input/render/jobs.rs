@@ -92,11 +92,23 @@ pub fn with_jobs<'a>(
         None if try_switches => behind_switches(renderer, &install)?,
         None => None,
     };
-    if let Some((job, updated)) = found {
-        for (shipped, is_updated) in install.contents.crds.iter_mut().zip(updated) {
-            if is_updated && shipped.delivery == Delivery::CrdsDir {
-                shipped.job = job.clone();
-            }
+    let resources = &install.rendered.resources;
+    let hooks = resources
+        .iter()
+        .filter(|it| it.is_hook_of(Operation::Upgrade));
+    let hooks: Vec<_> = hooks
+        .filter_map(|hook| chart::Job::read(hook, resources))
+        .collect();
+    for (index, shipped) in install.contents.crds.iter_mut().enumerate() {
+        if shipped.delivery != Delivery::CrdsDir {
+            continue;
+        }
+        if let Some((job, updated)) = &found
+            && updated[index]
+        {
+            shipped.job = job.clone();
+        } else if let Some(hook) = hooks.iter().find(|it| it.might_update(&shipped.crd.name)) {
+            shipped.job = CrdJob::Unread(hook.resource.label());
         }
     }
     Ok(install)

@@ -10,9 +10,15 @@ use crate::words::some_of;
 
 pub fn describe(fault: &Fault) -> Finding {
     let (rule, message) = in_words(&fault.kind, &fault.subject);
+    let finding = Finding::new(rule, message);
+    let finding = match fault.kind {
+        FaultKind::JobForbidden(_) => finding
+            .help("bind its account to a ClusterRole that may get, create and patch these CRDs"),
+        _ => finding,
+    };
     fault
         .age
-        .told_in(Finding::new(rule, message))
+        .told_in(finding)
         .with_level(level(fault))
         .at(&fault.file, fault.line)
         .about(&fault.subject)
@@ -150,6 +156,13 @@ fn in_words(kind: &FaultKind, subject: &str) -> (Rule, String) {
             Rule::CrdJobFails,
             format!(
                 "{subject} fails on {crd}, which is too large for `kubectl apply` without --server-side"
+            ),
+        ),
+        FaultKind::JobForbidden(crds) => (
+            Rule::CrdJobFails,
+            format!(
+                "{subject} may not write {}: no ClusterRole of the chart gives its account that right",
+                some_of(crds, 3)
             ),
         ),
         FaultKind::ConfigMapTooLarge(bytes) => (

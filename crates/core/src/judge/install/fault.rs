@@ -63,6 +63,8 @@ pub enum FaultKind {
     JobConflicts(Option<String>),
     /// A Job applies this CRD client-side, and it is too large for that.
     JobCannotApply(String),
+    /// A Job's account may not write these CRDs.
+    JobForbidden(Vec<String>),
     /// A ConfigMap holds so many bytes, more than the server takes.
     ConfigMapTooLarge(usize),
     /// A ConfigMap of CRDs has so many bytes, more than client-side apply takes.
@@ -119,7 +121,7 @@ impl Fault {
             FaultKind::ConfigMapTooLarge(_) => vec!["too large".into()],
             FaultKind::ConfigMapTooLargeToApply(_) => vec!["too large to apply".into()],
             FaultKind::DefinedTwice { copies, .. } => vec![format!("{copies:?}")],
-            FaultKind::DroppedKeys(keys) => keys.clone(),
+            FaultKind::DroppedKeys(keys) | FaultKind::JobForbidden(keys) => keys.clone(),
             kind => vec![format!("{kind:?}")],
         };
         Keys::of(&self.subject, faults)
@@ -138,13 +140,14 @@ impl Fault {
     pub fn outcome(&self, strict: bool) -> Outcome {
         let kind = &self.kind;
         // If the last release had the fault and was installed, then the values in use avoid it.
-        let is_of_object = matches!(
+        let is_up_to_users = matches!(
             kind,
             FaultKind::VersionNotServed { .. }
                 | FaultKind::ObjectRejected { .. }
                 | FaultKind::ObjectPruned { .. }
+                | FaultKind::JobForbidden(_)
         );
-        if is_of_object && self.age != Age::New {
+        if is_up_to_users && self.age != Age::New {
             Outcome::Ok
         } else if kind.fails_any_upgrade()
             || strict && matches!(kind, FaultKind::ObjectPruned { .. })
@@ -181,6 +184,7 @@ impl FaultKind {
                 | Self::ObjectRejected { .. }
                 | Self::JobConflicts(Some(_))
                 | Self::JobCannotApply(_)
+                | Self::JobForbidden(_)
                 | Self::ConfigMapTooLarge(_)
         )
     }

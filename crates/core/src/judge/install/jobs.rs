@@ -1,7 +1,7 @@
 //! Jobs that update CRDs, and the ConfigMaps that carry those.
 
 use super::fault::{Fault, FaultKind};
-use crate::model::chart::{Contents, Job, Operation, Resource, Shipped};
+use crate::model::chart::{Contents, CrdJob, Job, Operation, Resource, Shipped};
 use crate::model::kubectl::{ApplyFacts, Refusal, Verb};
 use crate::report::Delivery;
 use crate::schema::apiserver::ANNOTATION_BYTES;
@@ -25,9 +25,12 @@ pub fn faults(chart: &Contents, previous: &Contents) -> Vec<Fault> {
         .collect();
     let mut faults = Vec::new();
     for job in &jobs {
-        faults.extend(
-            of_job(job, chart, previous).map(|kind| Fault::of_resource(kind, job.resource)),
-        );
+        for kind in [
+            forbidden(job, chart, previous),
+            of_job(job, chart, previous),
+        ] {
+            faults.extend(kind.map(|kind| Fault::of_resource(kind, job.resource)));
+        }
     }
     for map in of_kind("ConfigMap") {
         let is_mounted = jobs.iter().any(|job| {
@@ -65,6 +68,25 @@ fn of_size(map: &Resource, is_mounted: bool) -> Option<FaultKind> {
     }
     let json_bytes = map.body.to_string().len();
     (json_bytes > ANNOTATION_BYTES).then_some(FaultKind::ConfigMapTooLargeToApply(json_bytes))
+}
+
+fn forbidden(job: &Job, chart: &Contents, previous: &Contents) -> Option<FaultKind> {
+    // A role that was not rendered may be the one with the right.
+    let rights = job.rights.as_ref().filter(|_| chart.left_out.is_empty())?;
+    let is_allowed = |shipped: &Shipped| match previous.enabled_crd(&shipped.crd.name) {
+        Some(_) => rights.may_change(&shipped.crd.name),
+        None => rights.may_create(&shipped.crd.name),
+    };
+    // Which CRDs its image holds is a guess, which counts only if it may write none of them.
+    let writes_none = !chart.enabled_crds().any(is_allowed);
+    let names: Vec<String> = chart
+        .enabled_crds()
+        .filter(|shipped| {
+            job.covers(shipped, writes_none && shipped.job == CrdJob::Runs) && !is_allowed(shipped)
+        })
+        .map(|shipped| shipped.crd.name.clone())
+        .collect();
+    (!names.is_empty()).then_some(FaultKind::JobForbidden(names))
 }
 
 /// Why the Job fails, if each of its applies does.

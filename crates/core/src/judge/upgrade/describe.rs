@@ -274,6 +274,9 @@ fn not_applied(crd: &Transition) -> Finding {
             "the easy way for users is {}, with which a Job of the chart applies it",
             Setting::list(settings)
         )),
+        Some(CrdJob::Unread(job)) => finding.help(format!(
+            "{job} has the right to change it; if it does so in every upgrade, set `crd-delivery: job`"
+        )),
         _ => finding,
     }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::crd_names::crd_names;
 use super::resource::{Resource, members};
+use super::rights::CrdRights;
 use super::shipped::Shipped;
 use crate::model::kubectl::{KubectlCall, Verb};
 use crate::model::paths::base_name;
@@ -41,6 +42,8 @@ pub struct Job<'a> {
     pub config_maps: Vec<&'a Resource>,
     /// The CRDs in those. There are none if it has them in its image, in an archive or from a URL.
     pub mounted_crds: BTreeSet<String>,
+    /// What its account may do, if the release shows that.
+    pub rights: Option<CrdRights<'a>>,
     /// Its calls of kubectl.
     pub calls: Vec<KubectlCall>,
     /// Every command, as lower-case text.
@@ -70,7 +73,11 @@ impl<'a> Job<'a> {
             }
         }
         let commands = pipelines.iter().flat_map(|pipeline| &pipeline.commands);
+        let account = ["serviceAccountName", "serviceAccount"]
+            .iter()
+            .find_map(|key| pod[key].as_str().filter(|name| !name.is_empty()));
         Some(Self {
+            rights: CrdRights::of(account.unwrap_or("default"), release),
             resource,
             config_maps,
             mounted_crds,
@@ -99,9 +106,18 @@ impl<'a> Job<'a> {
             .fold(self.resource.name.clone(), |name, event| {
                 name.replace(event, "")
             });
-        let does_other = self.commands.iter().any(|it| has_word(it, &OTHER_VERBS));
         commands.any(|it| speaks_of_writing_crds(it))
-            || (speaks_of_writing_crds(&name) && !does_other)
+            || (speaks_of_writing_crds(&name) && !self.does_other())
+    }
+
+    /// Whether it has the right to change a CRD, and runs a program that does not say what it does.
+    pub fn might_update(&self, crd: &str) -> bool {
+        let may_change = self.rights.as_ref().is_some_and(|it| it.may_change(crd));
+        may_change && self.calls.is_empty() && !self.does_other()
+    }
+
+    fn does_other(&self) -> bool {
+        self.commands.iter().any(|it| has_word(it, &OTHER_VERBS))
     }
 
     /// Whether a CRD is among those that it updates. `is_own` tells whether that is of the Job's own chart.

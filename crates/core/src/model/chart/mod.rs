@@ -8,6 +8,7 @@ mod job;
 mod metadata;
 mod range;
 mod resource;
+mod rights;
 mod setting;
 mod shipped;
 
@@ -18,5 +19,6 @@ pub use job::Job;
 pub use metadata::{Dependency, Metadata, lock_fits};
 pub use range::VersionRange;
 pub use resource::{Resource, members, secret_data};
+pub use rights::CrdRights;
 pub use setting::Setting;
 pub use shipped::{COMPUTED, CrdJob, Form, Keep, Shipped};

@@ -41,6 +41,8 @@ pub enum CrdJob {
     Runs,
     /// It would with these settings.
     Behind(Vec<Setting>),
+    /// This Job has the right to, but its commands do not show it.
+    Unread(String),
 }
 
 /// What a CRD was read from.
