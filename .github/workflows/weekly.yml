@@ -18,7 +18,7 @@ jobs:
           persist-credentials: false
       - uses: mamba-org/setup-micromamba@v2
       - name: Every lifecycle case on a real API server
-        run: CRDLINT_ALL_CASES=1 tests/run lifecycle::
+        run: CRDLINT_ALL_CASES=1 tests/run "lifecycle::"
       - name: Scripts on clusters with a random past
         run: CRDLINT_SEED=$((GITHUB_RUN_NUMBER * 100)) CRDLINT_PASTS=100 tests/run script::pasts
       - name: CRDs on older API servers
