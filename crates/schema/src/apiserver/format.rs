@@ -270,6 +270,14 @@ fn is_sloppy_ipv6(text: &str) -> Option<bool> {
     (is_valid || !text.contains('0')).then_some(is_valid)
 }
 
+/// Whether each `%` in a URL has two hexadecimal digits after it.
+pub(crate) fn has_valid_escapes(text: &str) -> bool {
+    let is_hex = |digits: &str| digits.bytes().all(|digit| digit.is_ascii_hexdigit());
+    text.split('%')
+        .skip(1)
+        .all(|after| after.get(..2).is_some_and(is_hex))
+}
+
 fn is_cidr(address: &str, bits: &str) -> Option<bool> {
     match decimal(bits) {
         Some(..=128) if address.contains(':') => is_sloppy_ipv6(address),

@@ -9,13 +9,6 @@ use crate::yaml::{self, Json};
 /// The way from `self` to a value, if it is a plain one.
 type Route = Option<Vec<Step>>;
 
-fn call(expr: &Expr) -> Option<(&str, &[Expr])> {
-    match expr {
-        Expr::Call(name, arguments) => Some((name, arguments)),
-        _ => None,
-    }
-}
-
 fn constant(expr: &Expr) -> Option<Json> {
     match expr {
         Expr::Bool(flag) => Some((*flag).into()),
@@ -28,7 +21,7 @@ fn constant(expr: &Expr) -> Option<Json> {
 
 /// `scope` holds the route of each loop variable, innermost last.
 fn route(expr: &Expr, scope: &[Route]) -> Route {
-    let (parent, name) = match (expr, call(expr)) {
+    let (parent, name) = match (expr, expr.as_call()) {
         (Expr::Name(name), _) => return (name == "self" || name == "oldSelf").then(Vec::new),
         (Expr::Variable(index), _) => return scope.iter().rev().nth(*index)?.clone(),
         (Expr::Field(parent, name), _) => (&**parent, unescape(name)),
@@ -40,7 +33,7 @@ fn route(expr: &Expr, scope: &[Route]) -> Route {
 
 /// As [`route`], but also through optionals and computed indexes.
 fn loose_route(expr: &Expr, scope: &[Route]) -> Route {
-    let (parent, step) = match (expr, call(expr)) {
+    let (parent, step) = match (expr, expr.as_call()) {
         (Expr::Field(parent, name), _) => (&**parent, Step::Field(unescape(name))),
         (_, Some(("_?._", [parent, Expr::Text(name)]))) => (parent, Step::Field(unescape(name))),
         (_, Some(("_[_]" | "_[?_]", [parent, Expr::Text(key)]))) => {
@@ -61,7 +54,7 @@ fn inside(scope: &[Route], range: Route, variables: usize) -> Vec<Route> {
 }
 
 fn is_test(expr: &Expr) -> bool {
-    let operator = call(expr).map(|(name, _)| name);
+    let operator = expr.as_call().map(|(name, _)| name);
     matches!(expr, Expr::Has(..))
         || matches!(
             operator,
@@ -84,7 +77,7 @@ fn pattern(function: &str, text: &str) -> Option<String> {
 
 /// The patterns that a format such as `format.dns1123Label()` amounts to.
 fn format_patterns(format: &Expr) -> Option<Vec<String>> {
-    match call(format)? {
+    match format.as_call()? {
         ("value", [optional]) => format_patterns(optional),
         ("format.named", [Expr::Text(name)]) => cel::named_format_patterns(name),
         (function, _) => cel::named_format_patterns(function.strip_prefix("format.")?),
@@ -118,7 +111,7 @@ impl Partition {
 
     /// Adds a test whose classes are known.
     fn plain_test(&mut self, expr: &Expr, scope: &[Route]) -> Option<()> {
-        match (expr, call(expr)) {
+        match (expr, expr.as_call()) {
             (Expr::Bool(_), _) => {}
             (Expr::Has(parent, name), _) => {
                 self.at(&route(parent, scope)?)
@@ -170,7 +163,7 @@ impl Partition {
                     .extend(pattern(function, part));
             }
             (_, Some(("hasValue", [validation]))) => {
-                let ("validate", [format, text]) = call(validation)? else {
+                let ("validate", [format, text]) = validation.as_call()? else {
                     return None;
                 };
                 let patterns = format_patterns(format)?;
@@ -209,7 +202,7 @@ impl Partition {
     }
 
     fn compare(&mut self, term: &Expr, value: Json, scope: &[Route]) -> Option<()> {
-        match call(term) {
+        match term.as_call() {
             Some(("size", [sized])) => self.at(&route(sized, scope)?).compare_size(value.as_i64()?),
             Some(("_%_", [number, Expr::Int(step)])) if value == 0 => {
                 self.at(&route(number, scope)?).steps.push(*step as f64);
@@ -234,7 +227,7 @@ impl Partition {
                 .iter()
                 .rposition(|step| indexed && !matches!(step, Step::Field(_)));
             places.extend(picked.map(|end| place.iter().take(end).cloned().collect()));
-            if let Some((_, [_, index])) = call(expr) {
+            if let Some((_, [_, index])) = expr.as_call() {
                 self.guess(index, scope, places, hints);
             }
             return places.push(place);

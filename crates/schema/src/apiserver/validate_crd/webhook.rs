@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Assessment;
+use crate::apiserver::format::has_valid_escapes;
 use crate::apiserver::names::{is_dns_label, is_domain};
 use crate::crd::Crd;
 use crate::yaml::Json;
@@ -134,9 +135,4 @@ fn is_host(text: &str) -> bool {
     !text.is_empty()
         && port.bytes().all(|byte| byte.is_ascii_digit())
         && !text.contains([' ', '\\', '^', '`', '{', '|', '}'])
-}
-
-fn has_valid_escapes(text: &str) -> bool {
-    let mut escapes = text.split('%').skip(1);
-    escapes.all(|rest| rest.bytes().take(2).filter(u8::is_ascii_hexdigit).count() == 2)
 }

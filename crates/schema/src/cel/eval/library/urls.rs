@@ -4,6 +4,7 @@
 use std::collections::BTreeMap;
 use std::net::Ipv6Addr;
 
+use crate::apiserver::format::has_valid_escapes;
 use crate::cel::eval::stop::Stop;
 use crate::cel::eval::value::CelValue::{Bool, Url};
 use crate::cel::eval::value::{CelValue, Evaluated};
@@ -76,13 +77,6 @@ fn query<'a>(text: &str) -> CelValue<'a> {
 fn is_made_of(text: &str, punctuation: &str) -> bool {
     text.chars()
         .all(|letter| letter.is_ascii_alphanumeric() || punctuation.contains(letter))
-}
-
-fn has_valid_escapes(text: &str) -> bool {
-    let is_hex = |digits: &str| digits.bytes().all(|digit| digit.is_ascii_hexdigit());
-    text.split('%')
-        .skip(1)
-        .all(|after| after.get(..2).is_some_and(is_hex))
 }
 
 fn split(text: &str, parser: GoParser) -> Result<GoUrl<'_>, Stop> {
