@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::check::{self, ChartPair, CheckedChart, GitHistory, Options, Session, Target, Targets};
+use super::check::{self, ChartPair, CheckedChart, Options, Session, Target, Targets};
 use super::history::{self, Span};
 use super::progress::Progress;
 use crate::error::{Error, Result};
-use crate::input::repo::baseline::Baseline;
-use crate::input::repo::tags::Numbering;
+use crate::input::repo::history::GitHistory;
 use crate::input::source::Folder;
 use crate::model::config::ignore::Ignore;
+use crate::model::releases::{Baseline, Numbering};
 use crate::output::init::{DiscoveredChart, Discovery, PastVerdicts};
 use crate::report::{ChartReport, Level};
 use crate::rules::Rule;
@@ -90,6 +90,7 @@ fn examine(
     // Against nothing, every CRD is listed, also where a comparison has no need to render it.
     let alone = ChartPair {
         baseline: Baseline::default(),
+        old: None,
         ..pair.clone()
     };
     let mut entries = match CheckedChart::new(session, &alone) {
@@ -139,7 +140,7 @@ fn past(
     let stable = history.releases.tags.iter().filter(|tag| tag.is_stable());
     let first = stable.rev().take(PAST_RELEASES).last()?;
     let from = match history.releases.numbering {
-        Numbering::Independent => history.releases.at(first).ok()??.declared?,
+        Numbering::Independent => history.releases.locator.at_tag(first).ok()??.declared?,
         Numbering::Agrees | Numbering::Placeholder => first.version.clone(),
     };
     let from = from.to_string();

@@ -69,6 +69,22 @@ fn past_releases_tell_whose_number_the_version_is() {
 }
 
 #[test]
+fn without_app_version_the_values_show_that_the_version_is_the_apps() {
+    for (image, versioning) in [("{}", "app"), ("7.0.0", "own")] {
+        let repository = released("1.4.0");
+        for version in ["1.5.0", "1.6.0"] {
+            let values = format!("tag: {}\n", image.replace("{}", version));
+            repository.write("charts/widgets/values.yaml", values);
+            repository.release(version);
+        }
+        repository.set_fields(&["colour"]);
+        repository
+            .crdlint(&[])
+            .says(&format!("versioning: {versioning} ("));
+    }
+}
+
+#[test]
 fn the_apps_version_needs_its_note_and_is_never_raised() {
     let repository = following_the_app();
     repository.set_fields(&["colour"]);

@@ -1,15 +1,13 @@
 //! The new version of a chart, of which only `Chart.yaml` has been parsed.
 
 use std::collections::HashSet;
-use std::sync::Arc;
 
 use super::session::Session;
 use super::targets::Target;
 use crate::commands::reading::parse_version;
 use crate::error::Result;
 use crate::input::chart::read_metadata;
-use crate::input::repo::branch::Branch;
-use crate::input::repo::tags::ReleaseTags;
+use crate::input::repo::history::GitHistory;
 use crate::input::source::{self, ChartFiles, Entry, Folder};
 use crate::model::chart::Metadata;
 use crate::model::config::Config;
@@ -24,13 +22,6 @@ pub struct Candidate {
     /// The version in `Chart.yaml`.
     pub version: Version,
     pub config: Config,
-}
-
-/// What git knows of a chart.
-#[derive(Debug, Clone)]
-pub struct GitHistory {
-    pub branch: Arc<Branch>,
-    pub releases: Arc<ReleaseTags>,
 }
 
 impl Candidate {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::candidate::{Candidate, GitHistory};
+use super::candidate::Candidate;
 use super::evaluate::{self, LoadedPair};
 use super::milestones;
 use super::pair::ChartPair;
@@ -14,6 +14,7 @@ use crate::error::Result;
 use crate::input::chart::Chart;
 use crate::input::chart::packaged_files;
 use crate::input::repo::branch::Branch;
+use crate::input::repo::history::GitHistory;
 use crate::input::repo::notes_files;
 use crate::input::repo::survey::Survey;
 use crate::input::source::Folder;

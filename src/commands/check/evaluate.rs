@@ -35,7 +35,7 @@ pub fn load(session: &Session, pair: &ChartPair, branch: Option<&Branch>) -> Res
         ..session.reading.loader()
     };
     let files = pair.chart.files.clone();
-    let (old, new) = match &pair.baseline.entry {
+    let (old, new) = match &pair.old {
         Some(entry) => {
             let (old, new) = loader.load_pair(source::chart_files(entry)?, files)?;
             (Some(old), new)

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::candidate::{Candidate, GitHistory};
+use super::candidate::Candidate;
 use super::evaluate::{self, LoadedPair};
 use super::pair::ChartPair;
 use super::session::Session;
@@ -10,8 +10,9 @@ use super::targets::Target;
 use crate::commands::reading::parse_version;
 use crate::error::Result;
 use crate::input::repo::crd_sources::{AddedCrds, Sourcing};
+use crate::input::repo::history::GitHistory;
 use crate::input::repo::notes_files;
-use crate::input::repo::review_start::ReviewStart;
+use crate::input::repo::review_start;
 use crate::input::source::{Entry, Folder};
 use crate::input::tools::git::ObjectId;
 use crate::judge::Comparison;
@@ -64,14 +65,14 @@ pub fn find(
 
 impl MilestoneSearch<'_> {
     fn review(&self) -> Option<Milestone> {
-        // Who names both sides asks about those two, whatever branch is checked out.
+        // A baseline outside git has nothing to do with the branch that is checked out.
         if self.pair.searched.is_none() && self.pair.baseline.commit.is_none() {
             return None;
         }
         let GitHistory { branch, releases } = self.history;
         // Without a known start, the branch answers for everything.
-        let start = ReviewStart::find(branch, &releases.locator).ok()??;
-        start.is_proposal.then(|| self.at(start.commit.as_ref()))
+        let start = review_start::of_chart(branch, &releases.locator).ok()??;
+        start.is_proposal.then(|| self.at(&start.commit))
     }
 
     fn pre_release(&self) -> Result<Option<Milestone>> {
@@ -82,7 +83,7 @@ impl MilestoneSearch<'_> {
         let new = parse_version(&self.comparison.new_version)?;
         let mut tags = self.history.releases.numbered().iter();
         let last = tags.rfind(|tag| !tag.is_stable() && old < tag.version && tag.version < new);
-        Ok(last.map(|tag| self.at(Some(&tag.commit))))
+        Ok(last.map(|tag| self.at(&tag.commit)))
     }
 
     fn backlog(&self) -> Result<Option<Milestone>> {
@@ -98,14 +99,15 @@ impl MilestoneSearch<'_> {
             Some(release) => repository.is_ancestor(&commit, release)?,
             None => false,
         };
-        Ok((!is_released).then(|| self.at(Some(&commit))))
+        Ok((!is_released).then(|| self.at(&commit)))
     }
 
     /// A chart that cannot be read there had nothing yet, which makes every change a later one.
-    fn at(&self, commit: Option<&ObjectId>) -> Milestone {
-        let found = commit.and_then(|commit| self.history.releases.locator.at(commit).ok()?);
+    fn at(&self, commit: &ObjectId) -> Milestone {
+        let found = self.history.releases.locator.folder_at(commit);
         found
-            .and_then(|chart| self.compare(chart.folder).ok())
+            .unwrap_or_default()
+            .and_then(|folder| self.compare(folder).ok())
             .unwrap_or_default()
     }
 

@@ -1,6 +1,5 @@
 //! The gate: find the charts and their baselines, compare them, and judge the releases.
 
-mod against;
 mod candidate;
 mod checked;
 mod evaluate;
@@ -13,7 +12,7 @@ mod session;
 mod sources;
 mod targets;
 
-pub use candidate::{Candidate, GitHistory};
+pub use candidate::Candidate;
 pub use checked::CheckedChart;
 pub use evaluate::crd_digest;
 pub use options::Options;

@@ -2,28 +2,29 @@
 
 use std::collections::BTreeSet;
 
-use super::candidate::{Candidate, GitHistory};
+use super::candidate::Candidate;
 use super::session::Session;
+use super::sources;
 use super::targets::Target;
-use super::{against, sources};
 use crate::commands::reading::parse_version;
 use crate::error::{Error, Result};
-use crate::input::chart::read_metadata;
-use crate::input::repo::baseline::{Baseline, BaselineSearch};
+use crate::input::repo::against;
 use crate::input::repo::branch::{Branch, Standing};
 use crate::input::repo::crd_sources::{self, Sourcing};
-use crate::input::repo::locate::ChartHeader;
-use crate::input::repo::tags::{self, Numbering};
-use crate::input::source::{self, Entry, Folder};
+use crate::input::repo::history::GitHistory;
+use crate::input::source::{Entry, Folder};
 use crate::model::paths::below;
+use crate::model::releases::Baseline;
 use crate::remark::{Remark, RemarkId};
 use crate::report::{BumpVerdict, ChartReport, NotesVerdict, PlainUpgrade};
-use crate::version::{self, Bump, Version};
+use crate::version::{Bump, Version};
 
 #[derive(Debug, Clone)]
 pub struct ChartPair {
     pub chart: Candidate,
     pub baseline: Baseline,
+    /// The chart at the baseline. `None` for a chart that is new.
+    pub old: Option<Entry>,
     /// Set where the baseline was searched for in git, and not named by the user.
     pub searched: Option<GitHistory>,
     /// Set wherever git can be had.
@@ -35,60 +36,51 @@ impl ChartPair {
     pub fn find(session: &Session, target: &Target) -> Result<Self> {
         let chart = Candidate::open(session, target)?;
         let options = session.options;
-        let old_version = options
-            .old_version
-            .as_deref()
-            .map(parse_version)
-            .transpose()?;
-        let new_version = options
-            .new_version
-            .as_deref()
-            .map(parse_version)
-            .transpose()?;
-        let (found, history) = match &options.against {
-            Some(against) => {
+        let parse = |text: &Option<String>| text.as_deref().map(parse_version).transpose();
+        let old_version = parse(&options.old_version)?;
+        let new_version = parse(&options.new_version)?;
+        let (baseline, old, history) = match &options.against {
+            Some(source) => {
                 // Tags only refine the advice, so a named baseline does without them where git cannot be had.
                 let history = chart.history(session).unwrap_or_default();
-                let version = new_version.as_ref().unwrap_or(&chart.version);
-                let baseline =
-                    against::baseline(&session.reading.opener, &chart, against, version)?;
-                (with_versions(baseline, &chart, history.as_ref())?, history)
+                let (named, old) = against::open(
+                    &session.reading.opener,
+                    source,
+                    chart.files.folder.as_ref(),
+                    &chart.metadata.name,
+                    new_version.as_ref().unwrap_or(&chart.version),
+                )?;
+                let baseline = match &old {
+                    Some(old) => {
+                        against::with_versions(named, old, &chart.version, history.as_ref())?
+                    }
+                    None => named,
+                };
+                (baseline, old, history)
             }
             None => {
                 let cause = "is not in a git repository, so its last release is unknown; name it with --against";
                 let history = chart
                     .history(session)?
                     .ok_or_else(|| Error::input(&chart.files.path, cause))?;
-                let search = BaselineSearch {
-                    given_version: new_version.as_ref(),
-                    ..search(&chart, &history)
-                };
-                (search.find()?, Some(history))
+                let facts = history.facts(
+                    &chart.version,
+                    new_version.as_ref(),
+                    history.tag_being_built(),
+                )?;
+                let (baseline, old) = history.baseline(&facts)?;
+                (baseline, old, Some(history))
             }
-        };
-        let baseline = Baseline {
-            new_version: match new_version {
-                None if found.is_placeholder && found.new_version == found.old_version => {
-                    old_version.clone().or(found.new_version)
-                }
-                given => given.or(found.new_version),
-            },
-            old_version: old_version.or(found.old_version),
-            ..found
         };
         let (chart, sourcing) = match &history {
             Some(history) => as_committed(chart, &history.branch)?,
             None => (chart, Sourcing::None),
         };
-        let searched = if options.against.is_none() {
-            history.clone()
-        } else {
-            None
-        };
         Ok(Self {
             chart,
-            baseline,
-            searched,
+            baseline: baseline.with_given(old_version, new_version),
+            old,
+            searched: history.clone().filter(|_| options.against.is_none()),
             history,
             sourcing,
         })
@@ -139,9 +131,11 @@ impl ChartPair {
             .unwrap_or(&self.chart.version);
         match &self.searched {
             Some(history) if self.baseline.release.as_ref() == Some(version) => {
-                let baseline = search(&self.chart, history).before(version)?;
+                let facts = history.facts(&self.chart.version, None, Some(version))?;
+                let (baseline, old) = history.baseline(&facts)?;
                 Ok(Some(Self {
                     baseline,
+                    old,
                     ..self.clone()
                 }))
             }
@@ -162,14 +156,9 @@ impl ChartPair {
             Standing::OnTarget if branch.ci.is_ci => branch.before_push()?.or(branch.parent()?),
             _ => Some(fork.commit),
         };
-        match commit
-            .map(|commit| releases.locator.at(&commit))
-            .transpose()?
-            .flatten()
-        {
-            Some(there) if self.is_as_at(&Entry::Folder(there.folder.clone()))? => {
-                Ok(Some(fork.branch))
-            }
+        let there = commit.map(|commit| releases.locator.folder_at(&commit));
+        match there.transpose()?.flatten().map(Entry::Folder) {
+            Some(there) if self.is_as_at(&there)? => Ok(Some(fork.branch)),
             _ => Ok(None),
         }
     }
@@ -179,9 +168,9 @@ impl ChartPair {
         let Self {
             chart, baseline, ..
         } = self;
-        // Who names both sides is shown their CRDs.
+        // A user who names both the chart and its baseline gets the list of CRDs, even if no file differs.
         let is_asked_for = self.searched.is_none() && chart.target.is_named;
-        match &baseline.entry {
+        match &self.old {
             Some(entry) if !is_asked_for && self.is_as_at(entry)? => {}
             _ => return Ok(None),
         }
@@ -221,15 +210,6 @@ impl ChartPair {
     }
 }
 
-fn search<'a>(chart: &'a Candidate, history: &'a GitHistory) -> BaselineSearch<'a> {
-    BaselineSearch {
-        branch: &history.branch,
-        releases: &history.releases,
-        version: &chart.version,
-        given_version: None,
-    }
-}
-
 /// The chart without what a build has added to it or a sparse checkout has left out, and the source of its CRDs.
 fn as_committed(chart: Candidate, branch: &Branch) -> Result<(Candidate, Sourcing)> {
     let survey = branch.survey()?;
@@ -253,47 +233,4 @@ fn as_committed(chart: Candidate, branch: &Branch) -> Result<(Candidate, Sourcin
     }
     let files = sources::without_built_crds(&chart.files, &survey)?;
     Ok((Candidate { files, ..chart }, sourcing))
-}
-
-/// A named baseline with the versions that stand for a placeholder, if the chart has one.
-fn with_versions(
-    baseline: Baseline,
-    chart: &Candidate,
-    history: Option<&GitHistory>,
-) -> Result<Baseline> {
-    let is_zero = tags::is_zero(&chart.version);
-    if !is_zero && history.is_none() {
-        return Ok(baseline);
-    }
-    let Some(entry) = &baseline.entry else {
-        return Ok(baseline);
-    };
-    let old = match entry {
-        Entry::Folder(folder) => ChartHeader::read(folder)?.and_then(|header| header.version),
-        Entry::File(_) => {
-            let files = source::chart_files(entry)?;
-            version::parse(&read_metadata(&files.loaded, &files.path)?.version)
-        }
-    };
-    // Two charts with different versions, each set by hand, are taken at their word.
-    let is_packaged = matches!(entry, Entry::File(_));
-    if !is_zero && !is_packaged && old.as_ref() != Some(&chart.version) {
-        return Ok(baseline);
-    }
-    let old_version = old.filter(|old| *old != chart.version && !tags::is_zero(old));
-    match history {
-        Some(history) if search(chart, history).numbering()? == Numbering::Placeholder => {
-            search(chart, history).with_versions(Baseline {
-                old_version,
-                ..baseline
-            })
-        }
-        Some(_) => Ok(baseline),
-        None => Ok(Baseline {
-            new_version: old_version.clone(),
-            old_version,
-            is_placeholder: true,
-            ..baseline
-        }),
-    }
 }

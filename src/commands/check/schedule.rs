@@ -1,11 +1,10 @@
 //! When a chart's changes are released, and whose number the release gets.
 
-use super::candidate::{Candidate, GitHistory};
+use super::candidate::Candidate;
 use super::pair::ChartPair;
 use crate::commands::reading::parse_version;
 use crate::error::Result;
-use crate::input::repo::release_mode::PastChanges;
-use crate::input::repo::versioning as past_versions;
+use crate::input::repo::history::GitHistory;
 use crate::judge::Comparison;
 use crate::judge::policy::Timing;
 use crate::model::config::presets::Preset;
@@ -108,7 +107,7 @@ pub fn versioning(chart: &Candidate, history: Option<&GitHistory>) -> Option<(Ve
         return Some((versioning, "as configured".into()));
     }
     // A partial clone may lack the past, and then the stricter reading holds.
-    past_versions::infer(&history?.branch, &history?.releases).ok()
+    Some(history?.past_releases().ok()?.versioning())
 }
 
 /// When the chart's version is set, and the evidence. Without any, every merge is taken for a release.
@@ -130,6 +129,5 @@ fn release_mode(pair: &ChartPair) -> Result<Option<(ReleaseMode, String)>> {
     let Some(since) = since else {
         return Ok(None);
     };
-    let changes = PastChanges::read(&history.releases.locator, &since)?;
-    Ok(Some((changes.mode(), changes.evidence())))
+    Ok(Some(history.past_changes(&since)?.release_mode()))
 }

@@ -11,13 +11,12 @@ use crate::commands::check::{
     Candidate, ChartPair, CheckedChart, Options, Session, Target, Targets,
 };
 use crate::error::{Error, Result};
-use crate::input::repo::baseline::Baseline;
 use crate::input::repo::notes_files;
-use crate::input::repo::tags::Numbering;
 use crate::input::source::{File, Folder};
 use crate::judge::policy::Release;
 use crate::judge::policy::notes::{Document, VersionStep};
 use crate::model::paths::{base_name, join};
+use crate::model::releases::{Baseline, Numbering};
 use crate::output::edit::chart_yaml::{self, ENTRY_PREFIX};
 use crate::output::edit::note::NoteTarget;
 use crate::output::note::artifact_hub;

@@ -2,14 +2,12 @@
 
 use rayon::prelude::*;
 
-use crate::commands::check::{
-    self, Candidate, ChartPair, CheckedChart, GitHistory, Session, Target,
-};
+use crate::commands::check::{self, Candidate, ChartPair, CheckedChart, Session, Target};
 use crate::error::{Error, Result};
-use crate::input::repo::baseline::Baseline;
 use crate::input::repo::crd_sources::{AddedCrds, Sourcing};
-use crate::input::repo::tags::{self, Numbering, Tag, TaggedChart};
+use crate::input::repo::history::GitHistory;
 use crate::input::source::{Entry, Folder, crd_names};
+use crate::model::releases::{Baseline, Numbering, Tag};
 use crate::report::ChartReport;
 use crate::version::Version;
 
@@ -26,7 +24,8 @@ pub struct ChartPast<'a> {
 pub type UnusableTag = (Version, Error);
 
 pub struct TaggedRelease {
-    pub release: TaggedChart,
+    pub tag: Tag,
+    folder: Folder,
     pub version: Version,
 }
 
@@ -80,9 +79,10 @@ impl<'a> ChartPast<'a> {
 
     fn past(&self, tag: &Tag) -> Result<Option<TaggedRelease>> {
         let releases = &self.history.releases;
-        let Some(release) = releases.at(tag)? else {
+        let Some(chart) = releases.locator.at(&tag.commit)? else {
             return Ok(None);
         };
+        let release = chart.tagged(tag);
         if let Some(declared) = &release.declared
             && releases.is_misplaced(&release)?
         {
@@ -90,13 +90,14 @@ impl<'a> ChartPast<'a> {
             return Err(Error::input(format!("the tag {}", tag.name), cause));
         }
         let version = match releases.numbering {
-            Numbering::Independent => release
-                .declared
-                .clone()
-                .filter(|declared| !tags::is_zero(declared)),
+            Numbering::Independent => release.declared,
             Numbering::Agrees | Numbering::Placeholder => Some(tag.version.clone()),
         };
-        Ok(version.map(|version| TaggedRelease { release, version }))
+        Ok(version.map(|version| TaggedRelease {
+            tag: release.tag,
+            folder: chart.folder,
+            version,
+        }))
     }
 
     /// The source that stood for the chart's CRDs at a release, if it had none of its own then.
@@ -115,7 +116,7 @@ impl<'a> ChartPast<'a> {
 
     fn pair(&self, old: Option<&TaggedRelease>, new: &TaggedRelease) -> Result<ChartPair> {
         let target = Target {
-            entry: Entry::Folder(new.release.folder.clone()),
+            entry: Entry::Folder(new.folder.clone()),
             ..self.chart.target.clone()
         };
         Ok(ChartPair {
@@ -124,15 +125,15 @@ impl<'a> ChartPast<'a> {
                 ..Candidate::open(self.session, &target)?
             },
             baseline: Baseline {
-                entry: old.map(|old| Entry::Folder(old.release.folder.clone())),
                 label: old.map(TaggedRelease::label),
                 old_version: old.map(|old| old.version.clone()),
                 new_version: Some(new.version.clone()),
                 ..Baseline::default()
             },
+            old: old.map(|old| Entry::Folder(old.folder.clone())),
             searched: None,
             history: None,
-            sourcing: self.sourcing(&new.release.folder)?,
+            sourcing: self.sourcing(&new.folder)?,
         })
     }
 
@@ -174,6 +175,6 @@ impl<'a> ChartPast<'a> {
 
 impl TaggedRelease {
     pub fn label(&self) -> String {
-        format!("git:{}", self.release.tag.name)
+        format!("git:{}", self.tag.name)
     }
 }

@@ -77,8 +77,8 @@ struct Releases<'a> {
 impl Releases<'_> {
     /// The lower releases that had been made before this one, highest first. A later backport is none of them.
     fn baselines(&self, at: usize) -> impl Iterator<Item = usize> {
-        let time = self.all[at].release.tag.time;
-        let is_older = move |old: &usize| self.all[*old].release.tag.time <= time;
+        let time = self.all[at].tag.time;
+        let is_older = move |old: &usize| self.all[*old].tag.time <= time;
         let lower = (0..at).rev();
         let has_older = lower.clone().any(|old| is_older(&old));
         lower.filter(move |old| !has_older || is_older(old))

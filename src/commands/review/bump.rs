@@ -9,7 +9,7 @@ use crate::commands::excerpts::{self, Quotable};
 use crate::commands::reading::Reading;
 use crate::error::{Error, Result};
 use crate::input::gitops::manifests;
-use crate::input::gitops::{Bumps, Checkouts, Downloads, PinBump, PinnedChart, ReviewBase};
+use crate::input::gitops::{Bumps, Checkouts, Downloads, PinBump, PinnedChart};
 use crate::input::render::RenderSettings;
 use crate::input::source::remote::Remote;
 use crate::judge::Evaluation;
@@ -21,6 +21,7 @@ use crate::model::config::Config;
 use crate::model::deployment::Deployment;
 use crate::model::inventory::Inventory;
 use crate::model::manifests::Manifests;
+use crate::model::releases::ReviewStart;
 use crate::remark::{Remark, RemarkId};
 use crate::report::excerpt::Excerpts;
 use crate::report::{ChartReport, DeployerKind, Finding, Impact, Level, Outcome, Purpose};
@@ -31,7 +32,7 @@ pub struct Reviewer<'a> {
     pub reading: &'a Reading,
     pub config: &'a Config,
     pub deployer: Option<DeployerKind>,
-    pub base: &'a ReviewBase,
+    pub base: &'a ReviewStart,
     pub checkouts: &'a Checkouts,
     pub bumps: &'a Bumps,
     /// Whether the configuration lets a file of the repository count.

@@ -1,9 +1,10 @@
 //! The part of a review's entry that takes no chart.
 
-use crate::input::gitops::{PinBump, ReviewBase, UnreadFile, unmasked};
+use crate::input::gitops::{PinBump, UnreadFile, unmasked};
 use crate::judge::policy::with_levels;
 use crate::model::config::Config;
 use crate::model::deployment::Deployment;
+use crate::model::releases::ReviewStart;
 use crate::report::{ChartReport, Finding, Pin, Purpose, ReleaseName};
 use crate::rules::Rule;
 
@@ -11,7 +12,7 @@ use crate::rules::Rule;
 pub fn named(
     bump: &PinBump,
     deployment: Deployment,
-    base: &ReviewBase,
+    base: &ReviewStart,
     rest: ChartReport,
 ) -> ChartReport {
     let PinBump { old, new, .. } = bump;

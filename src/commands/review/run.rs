@@ -11,11 +11,10 @@ use crate::commands::progress::Progress;
 use crate::commands::reading::Reading;
 use crate::error::{Error, Result};
 use crate::input::gitops::manifests;
-use crate::input::gitops::{
-    self, Bumps, ChartOrigin, Checkouts, Downloads, PinBump, PinnedChart, ReviewBase,
-};
+use crate::input::gitops::{self, Bumps, ChartOrigin, Checkouts, Downloads, PinBump, PinnedChart};
 use crate::input::repo::branch::Branch;
 use crate::input::repo::project::Project;
+use crate::input::repo::review_start;
 use crate::input::source::remote::Remote;
 use crate::input::source::{Folder, disk};
 use crate::model::paths::below;
@@ -52,7 +51,7 @@ pub fn run(request: &ReviewRequest, reading: &Reading, progress: &dyn Progress) 
         project.hints(request.target_branch),
         config.clone(),
     )?;
-    let base = ReviewBase::find(&branch, request.against)?;
+    let base = review_start::of_repository(&branch, request.against)?;
     let checkouts = Checkouts::open(&repository, &top, &base.commit)?;
     let bumps = Bumps::find(&checkouts)?;
 

@@ -1,7 +1,6 @@
 //! A repository that deploys charts: the versions that it pins, with their values, and its own objects.
 
 mod argo;
-mod base;
 mod bumps;
 mod catalog;
 mod checkout;
@@ -24,7 +23,6 @@ mod selector;
 mod values;
 
 pub use argo::{release_name, sources};
-pub use base::ReviewBase;
 pub use bumps::{Bumps, PinBump, UnreadFile, release_change};
 pub use checkout::Checkouts;
 pub use flux::release_of;

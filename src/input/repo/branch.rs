@@ -6,12 +6,12 @@ use std::sync::{Arc, Mutex, OnceLock};
 use super::ci::CiBuild;
 use super::locate::{ChartIndex, ChartLocator};
 use super::survey::Survey;
-use super::tag_families::{Tag, Tags};
 use super::tags::ReleaseTags;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::input::source::{Folder, disk};
 use crate::input::tools::git::{ObjectId, Repository};
 use crate::model::config::Config;
+use crate::model::releases::{Tag, Tags};
 use crate::sync::lock;
 
 /// Tried in this order when nothing says which branch is the default.
@@ -79,8 +79,10 @@ impl Branch {
         hints: TargetBranch,
         config: Config,
     ) -> Result<Self> {
+        let tags = repository.tags()?.into_iter();
+        let tags = tags.filter_map(|tag| Tag::parse(tag.name, tag.commit, tag.time));
         Ok(Self {
-            tags: Tags::read(&repository)?,
+            tags: Tags::new(tags.collect()),
             head: repository.commit(reference)?,
             repository,
             ci: hints.ci.clone(),
@@ -138,7 +140,7 @@ impl Branch {
     }
 
     /// As [`Self::fork`], from the default branch even where a pull request is for another.
-    pub fn default_fork(&self) -> Result<Option<Fork>> {
+    fn default_fork(&self) -> Result<Option<Fork>> {
         self.default_fork
             .get_or_init(|| self.find_default_fork())
             .clone()
@@ -307,6 +309,43 @@ impl Branch {
         };
         let commit = self.repository.commit(revision)?;
         Ok(commit.filter(|commit| Some(commit) != self.head.as_ref()))
+    }
+
+    /// Fails where CI has checked out the target branch in place of the pull request.
+    pub fn require_pull_request(&self) -> Result<()> {
+        let is_ahead = |fork: Fork| fork.standing == Standing::Ahead;
+        if self.ci.may_lack_pull_request && !self.fork()?.is_some_and(is_ahead) {
+            return Err(Error::Usage(
+                "on pull_request_target the checkout is the target branch, without the changes of the pull request; \
+                 run on pull_request, or check out `github.event.pull_request.head.sha` with `fetch-depth: 0`"
+                    .into(),
+            ));
+        }
+        Ok(())
+    }
+
+    /// Whether `tag` is on a branch that left the default branch before the commit under review did.
+    pub fn has_branched_off(&self, tag: &Tag) -> Result<bool> {
+        let repository = &self.repository;
+        let point = self.merge_base(&tag.commit)?;
+        if point.as_ref().is_none_or(|point| *point == tag.commit) {
+            return Ok(false);
+        }
+        // One that the target branch got after this branch left it is still to come.
+        let default = self.default_fork()?;
+        for fork in self.fork()?.iter().chain(&default) {
+            if repository.is_ancestor(&tag.commit, &fork.tip)? {
+                return Ok(false);
+            }
+        }
+        let Some(default) = default else {
+            return Ok(point != self.head);
+        };
+        // A later release's branch leaves the default branch after this one does.
+        match repository.merge_base(&tag.commit, &default.tip)? {
+            Some(left_at) => repository.is_ancestor(&left_at, &default.commit),
+            None => Ok(false),
+        }
     }
 
     /// Whether a tag is on the commit under review.

@@ -12,6 +12,7 @@ use crate::limits;
 use crate::model::chart::{Dependency, VersionRange, lock_fits};
 use crate::model::inventory::UnreadDependency;
 use crate::model::paths::{join, parent};
+use crate::model::releases::TaggedChart;
 use crate::remark::{Remark, RemarkId};
 use crate::version::{self, Version};
 use crate::yaml;
@@ -111,7 +112,7 @@ impl Loader<'_> {
     }
 
     /// The dependency as a chart of the same repository, and where that is.
-    pub fn sibling(
+    fn sibling(
         &self,
         files: &ChartFiles,
         dependency: &Dependency,
@@ -146,7 +147,7 @@ impl Loader<'_> {
         let releases = branch.releases(&dependency.name, &beside.name())?;
         let tagged =
             releases.highest(|tag| range.matches(&tag.version) && existed(&tag.version))?;
-        let tagged = tagged.filter(tags::TaggedChart::agrees);
+        let tagged = tagged.filter(TaggedChart::agrees);
         if let Some(current) = &current
             && range.matches(current)
             && tagged
@@ -155,7 +156,11 @@ impl Loader<'_> {
         {
             return Ok(Some((beside.clone(), beside.name())));
         }
-        Ok(tagged.map(|release| (release.folder, format!("the tag {}", release.tag.name))))
+        let Some(TaggedChart { tag, .. }) = tagged else {
+            return Ok(None);
+        };
+        let folder = releases.locator.folder_at(&tag.commit)?;
+        Ok(folder.map(|folder| (folder, format!("the tag {}", tag.name))))
     }
 }
 
@@ -166,14 +171,14 @@ fn with_files(chart: &Chart, added: Tree) -> Result<Chart> {
 }
 
 /// The version of a dependency that packaging takes.
-pub struct Wanted {
+struct Wanted {
     /// The version in the lock file, or else the range in `Chart.yaml`.
-    pub range: String,
+    range: String,
     /// The version in the lock file, if that is outside the range.
-    pub stale_pin: Option<String>,
+    stale_pin: Option<String>,
 }
 
-pub fn wanted(files: &ChartFiles, dependency: &Dependency) -> Result<Wanted> {
+fn wanted(files: &ChartFiles, dependency: &Dependency) -> Result<Wanted> {
     let pins = pins(files, &dependency.name)?;
     let fits = |pin: &&String| lock_fits(pin, &dependency.version);
     Ok(match pins.iter().find(fits) {

@@ -2,6 +2,7 @@
 
 use crate::error::Result;
 use crate::input::source::{File, Folder};
+use crate::model::releases::{Tag, TaggedChart, is_zero};
 use crate::version::{self, Version};
 use crate::yaml;
 
@@ -49,6 +50,19 @@ impl FoundChart {
             return Ok(None);
         };
         Ok(ChartHeader::read(&folder)?.map(|header| Self { folder, header }))
+    }
+
+    /// The chart as a release, if it was found at `tag`.
+    pub fn tagged(&self, tag: &Tag) -> TaggedChart {
+        TaggedChart {
+            tag: tag.clone(),
+            tree: match &self.folder {
+                Folder::Git(folder) => Some(folder.tree.clone()),
+                Folder::Disk(_) => None,
+            },
+            declared: self.header.version.clone().filter(|it| !is_zero(it)),
+            app_version: self.header.app_version.clone(),
+        }
     }
 
     pub fn is_named(&self, name: &str) -> bool {

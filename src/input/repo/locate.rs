@@ -5,11 +5,11 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 pub use super::chart_index::ChartIndex;
 pub use super::header::{ChartHeader, FoundChart};
-use super::tag_families::ChartWords;
 use crate::error::Result;
 use crate::input::source::git::GitFolder;
 use crate::input::source::{Folder, crd_names};
 use crate::input::tools::git::{ObjectId, Repository};
+use crate::model::releases::{ChartWords, Tag, TaggedChart};
 use crate::sync::lock;
 use crate::version::Version;
 
@@ -22,14 +22,9 @@ pub struct ChartLocator {
     pub path: String,
     pub words: ChartWords,
     by_commit: Mutex<HashMap<ObjectId, Option<FoundChart>>>,
-    signature: OnceLock<Result<ChartSignature>>,
-}
-
-/// What the chart under review is known by, if it has both moved and been renamed.
-#[derive(Debug, Default)]
-struct ChartSignature {
-    crds: BTreeSet<String>,
-    version: Option<Version>,
+    now: OnceLock<Result<Option<FoundChart>>>,
+    /// What the chart under review is known by, if it has both moved and been renamed.
+    crds_now: OnceLock<Result<BTreeSet<String>>>,
 }
 
 impl ChartLocator {
@@ -41,13 +36,27 @@ impl ChartLocator {
             path: path.into(),
             words: ChartWords::new(name, path),
             by_commit: Mutex::default(),
-            signature: OnceLock::new(),
+            now: OnceLock::new(),
+            crds_now: OnceLock::new(),
         }
     }
 
     /// The chart as it is under review.
     pub fn now(&self) -> Result<Option<FoundChart>> {
-        self.index.at_path(&self.index.present, &self.path)
+        let read = || self.index.at_path(&self.index.present, &self.path);
+        self.now.get_or_init(read).clone()
+    }
+
+    pub fn version_now(&self) -> Result<Option<Version>> {
+        Ok(self.now()?.and_then(|chart| chart.header.version))
+    }
+
+    pub fn at_tag(&self, tag: &Tag) -> Result<Option<TaggedChart>> {
+        Ok(self.at(&tag.commit)?.map(|chart| chart.tagged(tag)))
+    }
+
+    pub fn folder_at(&self, commit: &ObjectId) -> Result<Option<Folder>> {
+        Ok(self.at(commit)?.map(|chart| chart.folder))
     }
 
     pub fn at(&self, commit: &ObjectId) -> Result<Option<FoundChart>> {
@@ -101,22 +110,15 @@ impl ChartLocator {
 
     /// A chart with a new name and a new folder continues an old one if it has a CRD of that, and counts on from its version.
     fn continues(&self, old: &FoundChart) -> Result<bool> {
-        let now = self.signature.get_or_init(|| self.read_signature());
-        let now = now.as_ref().map_err(Clone::clone)?;
-        if now.crds.is_empty() || old.header.version > now.version {
+        let crds_of = |chart: &FoundChart| crd_names::in_files(&chart.folder.chart_files()?.loaded);
+        let Some(now) = self.now()? else {
+            return Ok(false);
+        };
+        let crds = self.crds_now.get_or_init(|| crds_of(&now));
+        let crds = crds.as_ref().map_err(Clone::clone)?;
+        if crds.is_empty() || old.header.version > now.header.version {
             return Ok(false);
         }
-        let old_crds = crd_names::in_files(&old.folder.chart_files()?.loaded)?;
-        Ok(!old_crds.is_disjoint(&now.crds))
-    }
-
-    fn read_signature(&self) -> Result<ChartSignature> {
-        let Some(chart) = self.now()? else {
-            return Ok(ChartSignature::default());
-        };
-        Ok(ChartSignature {
-            crds: crd_names::in_files(&chart.folder.chart_files()?.loaded)?,
-            version: chart.header.version,
-        })
+        Ok(!crds_of(old)?.is_disjoint(crds))
     }
 }

@@ -1,4 +1,4 @@
-//! The commit at which the changes under review begin. It is never the commit under review with nothing said.
+//! Finds the commit at which the changes under review begin.
 
 use super::branch::{Branch, Standing};
 use super::locate::ChartLocator;
@@ -6,78 +6,88 @@ use crate::error::Result;
 use crate::input::source::same_files;
 use crate::input::tools::git::ObjectId;
 use crate::model::paths::join;
+use crate::model::releases::ReviewStart;
 
 /// How many commits to `Chart.yaml` are searched for the version before this one.
 const VERSION_SEARCH: usize = 50;
 
-#[derive(Debug, Clone)]
-pub struct ReviewStart {
-    /// `None` if no commit comes before the changes.
-    pub commit: Option<ObjectId>,
-    /// The commit, in words.
-    pub place: String,
-    /// Whether the changes are on their way into another branch.
-    pub is_proposal: bool,
+/// For one chart. `None` if the target branch is unknown, or the clone has no earlier commit.
+pub fn of_chart(branch: &Branch, locator: &ChartLocator) -> Result<Option<ReviewStart>> {
+    find(branch, |head| {
+        if branch.ci.is_ci {
+            // The push may have had any number of commits, and a build step may have changed the work tree.
+            let commit = last_with_another_version(head, locator)?;
+            return Ok(commit.map(|it| at(it, "the last commit with another version")));
+        }
+        let is_edited = !branch.repository.shallow && has_uncommitted_changes(head, locator)?;
+        Ok(is_edited.then(|| at(head.clone(), "the last commit")))
+    })
 }
 
-impl ReviewStart {
-    /// `None` if the target branch is unknown, or a shallow clone lacks the commit.
-    pub fn find(branch: &Branch, locator: &ChartLocator) -> Result<Option<Self>> {
-        let Some(head) = &branch.head else {
-            return Ok(Some(Self::on_target(None, "the last commit")));
-        };
-        let Some(fork) = branch.fork()? else {
-            return Ok(branch
-                .before_push()?
-                .map(|commit| Self::on_target(Some(commit), "the commit before the push")));
-        };
+/// For the whole repository. `against` names a ref to begin at.
+pub fn of_repository(branch: &Branch, against: Option<&str>) -> Result<ReviewStart> {
+    let repository = &branch.repository;
+    if let Some(reference) = against.map(|text| text.strip_prefix("git:").unwrap_or(text)) {
+        let no_ref = || repository.missing(&format!("git has no ref named {reference}"));
+        let tip = repository.commit(reference)?.ok_or_else(no_ref)?;
+        return Ok(match branch.merge_base(&tip)? {
+            Some(commit) if commit != tip => {
+                at(commit, &format!("the merge base with {reference}"))
+            }
+            _ => at(tip, reference),
+        });
+    }
+    branch.require_pull_request()?;
+    let start = find(branch, |head| {
+        let is_edited = !branch.ci.is_ci && !repository.changed_since(head)?.is_empty();
+        Ok(is_edited.then(|| at(head.clone(), "the last commit")))
+    })?;
+    start.ok_or_else(|| {
+        repository.missing("cannot tell which commit to compare with; name one with --against")
+    })
+}
+
+/// For changes that were made on the target branch itself, `on_target` may know a better start than the parent commit.
+fn find(
+    branch: &Branch,
+    on_target: impl FnOnce(&ObjectId) -> Result<Option<ReviewStart>>,
+) -> Result<Option<ReviewStart>> {
+    let Some(head) = &branch.head else {
+        return Ok(None);
+    };
+    let fork = branch.fork()?;
+    if let Some(fork) = fork.as_ref().filter(|it| it.standing != Standing::OnTarget) {
         let place = match fork.standing {
-            Standing::Ahead => format!("the merge base with {}", fork.branch),
             Standing::NewBranch => format!(
                 "{}, since this branch has no commit of its own",
                 fork.branch
             ),
-            Standing::OnTarget => return Self::before(branch, head, locator),
+            _ => format!("the merge base with {}", fork.branch),
         };
-        Ok(Some(Self {
-            commit: Some(fork.commit),
-            place,
+        return Ok(Some(ReviewStart {
             is_proposal: true,
-        }))
+            ..at(fork.commit.clone(), &place)
+        }));
     }
-
-    fn on_target(commit: Option<ObjectId>, place: &str) -> Self {
-        Self {
-            commit,
-            place: place.into(),
-            is_proposal: false,
-        }
+    if let Some(commit) = branch.before_push()? {
+        return Ok(Some(at(commit, "the commit before the push")));
     }
+    if fork.is_none() {
+        return Ok(None);
+    }
+    match on_target(head)? {
+        Some(start) => Ok(Some(start)),
+        None => Ok(branch
+            .parent()?
+            .map(|it| at(it, "the commit before this one"))),
+    }
+}
 
-    /// The start of changes that were made on the target branch itself.
-    fn before(branch: &Branch, head: &ObjectId, locator: &ChartLocator) -> Result<Option<Self>> {
-        if let Some(commit) = branch.before_push()? {
-            return Ok(Some(Self::on_target(
-                Some(commit),
-                "the commit before the push",
-            )));
-        }
-        if branch.ci.is_ci {
-            // The push may have had any number of commits, and a build step may have changed the work tree.
-            if let Some(commit) = last_with_another_version(head, locator)? {
-                return Ok(Some(Self::on_target(
-                    Some(commit),
-                    "the last commit with another version",
-                )));
-            }
-        } else if !branch.repository.shallow && has_uncommitted_changes(head, locator)? {
-            return Ok(Some(Self::on_target(Some(head.clone()), "the last commit")));
-        }
-        let parent = branch.parent()?;
-        if parent.is_none() && branch.repository.shallow {
-            return Ok(None);
-        }
-        Ok(Some(Self::on_target(parent, "the commit before this one")))
+fn at(commit: ObjectId, place: &str) -> ReviewStart {
+    ReviewStart {
+        commit,
+        place: place.into(),
+        is_proposal: false,
     }
 }
 

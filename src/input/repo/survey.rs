@@ -92,7 +92,7 @@ impl Survey {
             .map(ToString::to_string)
             .collect();
 
-        let has_program = builds_a_program(|name| files.contains(name));
+        let has_program = BUILD_FILES.iter().any(|name| files.contains(*name));
         let places: BTreeSet<&str> = files.iter().filter_map(|path| crd_place(path)).collect();
         let mut crd_places: Vec<String> = places
             .into_iter()
@@ -173,11 +173,6 @@ impl Survey {
         }
         Ok(by_crd)
     }
-}
-
-/// `has` tells whether a file is at the top of the repository.
-pub fn builds_a_program(has: impl Fn(&str) -> bool) -> bool {
-    BUILD_FILES.into_iter().any(has)
 }
 
 fn is_kubebuilders(place: &str) -> bool {

@@ -1,14 +1,12 @@
 //! A chart's releases, found from the tags of its repository.
 
 use super::locate::{ChartLocator, FoundChart};
-pub use super::numbering::{Numbering, is_zero};
-use super::tag_choice::{self, TagChoice};
-use super::tag_evidence::FamilyEvidence;
-pub use super::tag_families::Tag;
-use super::tag_families::{PrefixFit, Tags};
-pub use super::tagged_chart::TaggedChart;
+use super::tag_samples;
 use crate::error::Result;
 use crate::input::source::Folder;
+use crate::model::releases::{
+    Numbering, PrefixFit, Tag, TagChoice, TagSample, TaggedChart, Tags, choose_tags,
+};
 use crate::version::Version;
 
 /// The tags that may be releases of one chart.
@@ -32,7 +30,7 @@ impl ReleaseTags {
                     .replace("{name}", &locator.name)
                     .replace("{version}", "");
                 let chosen = match all.with_prefix(&prefix) {
-                    Some(family) => FamilyEvidence::read(&locator, &family)?,
+                    Some(family) => tag_samples::of(&locator, &family)?,
                     None => None,
                 };
                 TagChoice {
@@ -40,14 +38,16 @@ impl ReleaseTags {
                     doubt: None,
                 }
             }
-            None => tag_choice::choose(&locator, &all.families)?,
+            None => {
+                let samples = tag_samples::of_all(&locator, &all.families)?;
+                choose_tags(&samples, &tag_samples::ancestry(&locator, &samples)?)
+            }
         };
         let chosen = choice.chosen.as_ref();
         Ok(Self {
             locator,
             tags: chosen.map_or(Vec::new(), |chosen| chosen.family.tags().into()),
-            numbering: chosen.map_or(Numbering::Agrees, |chosen| chosen.numbering),
-
+            numbering: chosen.map_or(Numbering::Agrees, TagSample::numbering),
             fit: chosen.map_or(PrefixFit::Unrelated, |chosen| chosen.fit),
             doubt: choice.doubt,
         })
@@ -63,14 +63,14 @@ impl ReleaseTags {
         for family in &all.families {
             let before = family.before(first);
             if let Some(before) = before
-                && let Some(candidate) = FamilyEvidence::read(&self.locator, &before)?
+                && let Some(candidate) = tag_samples::of(&self.locator, &before)?
             {
                 // Only tags that stopped when these began can stand for versions that `Chart.yaml` does not confirm.
                 let has_stopped =
                     before.tags().len() == family.tags().len() && candidate.fit >= PrefixFit::Bare;
-                let is_as_now = candidate.numbering == Numbering::Placeholder
+                let is_as_now = candidate.numbering() == Numbering::Placeholder
                     && self.numbering == Numbering::Placeholder;
-                if candidate.numbering == Numbering::Agrees || (has_stopped && is_as_now) {
+                if candidate.agrees() || (has_stopped && is_as_now) {
                     candidates.push(candidate);
                 }
             }
@@ -90,17 +90,9 @@ impl ReleaseTags {
         Ok(earlier)
     }
 
-    /// The chart at a tag, if it is there.
-    pub fn at(&self, tag: &Tag) -> Result<Option<TaggedChart>> {
-        TaggedChart::read(&self.locator, tag)
-    }
-
-    /// Whether a tag is on the wrong commit: `Chart.yaml` has another version there, and the tag's at most tags around it.
+    /// Whether a tag is on the wrong commit: `Chart.yaml` disagrees with it, but agrees with most of the tags around it.
     pub fn is_misplaced(&self, release: &TaggedChart) -> Result<bool> {
-        if self.numbering != Numbering::Agrees
-            || release.agrees()
-            || release.declared.as_ref().is_none_or(is_zero)
-        {
+        if self.numbering != Numbering::Agrees || release.agrees() || release.declared.is_none() {
             return Ok(false);
         }
         let at = self
@@ -113,7 +105,7 @@ impl ReleaseTags {
             .take(at.min(2) + 3);
         let mut balance = 0;
         for tag in around.filter(|tag| tag.name != release.tag.name) {
-            if let Some(other) = self.at(tag)? {
+            if let Some(other) = self.locator.at_tag(tag)? {
                 balance += if other.agrees() { 1 } else { -1 };
             }
         }
@@ -123,13 +115,25 @@ impl ReleaseTags {
     /// The highest release among the tags that are `wanted`. A tag on the wrong commit is none.
     pub fn highest(&self, wanted: impl Fn(&Tag) -> bool) -> Result<Option<TaggedChart>> {
         for tag in self.tags.iter().rev().filter(|tag| wanted(tag)) {
-            if let Some(release) = self.at(tag)?
+            if let Some(release) = self.locator.at_tag(tag)?
                 && !self.is_misplaced(&release)?
             {
                 return Ok(Some(release));
             }
         }
         Ok(None)
+    }
+
+    /// The highest stable release below `version`, also under tags of an earlier form.
+    pub fn stable_below(&self, version: &Version, all: &Tags) -> Result<Option<TaggedChart>> {
+        let is_below = |tag: &Tag| tag.is_stable() && tag.version < *version;
+        if let Some(release) = self.highest(is_below)? {
+            return Ok(Some(release));
+        }
+        match self.earlier(all)?.into_iter().rfind(is_below) {
+            Some(tag) => self.locator.at_tag(&tag),
+            None => Ok(None),
+        }
     }
 
     /// The tags whose numbers are versions of the chart.

@@ -9,6 +9,7 @@ pub mod kubectl;
 pub mod manifests;
 pub mod notes;
 pub mod paths;
+pub mod releases;
 pub mod shell;
 pub mod substitution;
 pub mod values;

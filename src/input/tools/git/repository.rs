@@ -252,19 +252,6 @@ impl Repository {
             .is_some())
     }
 
-    /// When a commit was made, in seconds since 1970.
-    pub fn commit_time(&self, commit: &ObjectId) -> Result<i64> {
-        let time = self.output(&[
-            "log",
-            "-1",
-            "--no-show-signature",
-            "--format=%ct",
-            commit,
-            "--",
-        ])?;
-        Ok(time.parse().unwrap_or_default())
-    }
-
     /// The newest `count` commits that changed one of `paths`, along the first parents of `since`.
     pub fn log(&self, since: &ObjectId, paths: &[String], count: usize) -> Result<Vec<LogEntry>> {
         match self.search_file_log(since, paths, count) {

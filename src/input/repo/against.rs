@@ -1,21 +1,22 @@
 //! The baseline that `--against` names.
 
-use super::candidate::Candidate;
+use super::history::GitHistory;
+use super::locate::{ChartHeader, ChartIndex, ChartLocator};
 use crate::error::{Error, Result};
-use crate::input::repo::baseline::Baseline;
-use crate::input::repo::locate::{ChartIndex, ChartLocator};
+use crate::input::chart::read_metadata;
 use crate::input::source::remote::{self, Remote};
-use crate::input::source::{Entry, Folder, Opener, Source};
+use crate::input::source::{self, Entry, Folder, Opener, Source};
+use crate::model::releases::{Baseline, BranchReleases, NamedBaseline, Tag, is_zero};
 use crate::version::{self, Version};
 
-/// `version` is that of the new chart.
-pub fn baseline(
+/// The baseline of the chart `name`, which is in `folder` and has `version`, and the chart there unless it is new.
+pub fn open(
     opener: &Opener,
-    chart: &Candidate,
     against: &str,
+    folder: Option<&Folder>,
+    name: &str,
     version: &Version,
-) -> Result<Baseline> {
-    let folder = chart.files.folder.as_ref();
+) -> Result<(Baseline, Option<Entry>)> {
     let source = source_of(opener, folder, against)?;
     match (&source, folder.and_then(Folder::path_in_repository)) {
         (
@@ -32,27 +33,61 @@ pub fn baseline(
                 .and_then(Folder::repository_root)
                 .ok_or_else(no_ref)?;
             let index = ChartIndex::new(repository.clone(), present);
-            let locator = ChartLocator::new(index, &chart.metadata.name, &path);
-            let found = locator.at(&commit)?.map(|chart| chart.folder);
-            Ok(Baseline {
-                reason: found
-                    .is_none()
-                    .then(|| format!("the chart is new: {reference} does not have it")),
-                entry: found.map(Entry::Folder),
+            let found = ChartLocator::new(index, name, &path).folder_at(&commit)?;
+            let is_new = found.is_none();
+            let baseline = Baseline {
+                reason: is_new.then(|| format!("the chart is new: {reference} does not have it")),
                 label: Some(format!("git:{reference}")),
                 commit: Some(commit),
                 ..Baseline::default()
-            })
+            };
+            Ok((baseline, found.map(Entry::Folder)))
         }
-        (Source::Remote(place), _) if !place.is_pinned() => {
-            published(place, &chart.metadata.name, version)
+        (Source::Remote(place), _) if !place.is_pinned() => published(place, name, version),
+        _ => {
+            let baseline = Baseline {
+                label: Some(remote::without_credentials(against)),
+                ..Baseline::default()
+            };
+            Ok((baseline, Some(opener.open(&source, folder)?)))
         }
-        _ => Ok(Baseline {
-            entry: Some(opener.open(&source, folder)?),
-            label: Some(remote::without_credentials(against)),
-            ..Baseline::default()
-        }),
     }
+}
+
+/// `baseline` with the versions that stand for `version`, if that is a placeholder. `old` is the chart there.
+pub fn with_versions(
+    baseline: Baseline,
+    old: &Entry,
+    version: &Version,
+    history: Option<&GitHistory>,
+) -> Result<Baseline> {
+    let releases = match history {
+        Some(history) => history.branch_releases(version)?,
+        None if is_zero(version) => BranchReleases::none(version.clone()),
+        None => return Ok(baseline),
+    };
+    let declared = match old {
+        Entry::Folder(folder) => ChartHeader::read(folder)?.and_then(|header| header.version),
+        Entry::File(_) => {
+            let files = source::chart_files(old)?;
+            version::parse(&read_metadata(&files.loaded, &files.path)?.version)
+        }
+    };
+    let (mut old_tag, mut new_tag) = (None, None);
+    if let Some(GitHistory { branch, releases }) = history {
+        let is_named =
+            |tag: &Tag| !branch.is_checked_out || Some(&tag.name) == branch.ci.tag.as_ref();
+        let tags = || releases.numbered().iter();
+        old_tag = tags().rfind(|tag| Some(&tag.commit) == baseline.commit.as_ref());
+        new_tag = tags().rfind(|tag| branch.is_at(tag) && is_named(tag));
+    }
+    Ok(releases.with_versions(NamedBaseline {
+        baseline,
+        declared,
+        is_packaged: matches!(old, Entry::File(_)),
+        old_tag: old_tag.map(|tag| tag.version.clone()),
+        new_tag: new_tag.map(|tag| tag.version.clone()),
+    }))
 }
 
 /// A bare word is a path, a git ref or a Helm repository, whichever exists.
@@ -86,7 +121,7 @@ fn source_of(opener: &Opener, folder: Option<&Folder>, against: &str) -> Result<
 }
 
 /// The published release with the chart's own version, or else the highest below it.
-fn published(place: &Remote, name: &str, version: &Version) -> Result<Baseline> {
+fn published(place: &Remote, name: &str, version: &Version) -> Result<(Baseline, Option<Entry>)> {
     let own = place.release_of(name, Some(version.to_string()));
     // Without a pre-release in it, the range matches stable releases only.
     let below = place.release_of(name, Some(format!("<{}", version::stable(version))));
@@ -101,11 +136,11 @@ fn published(place: &Remote, name: &str, version: &Version) -> Result<Baseline> 
         "the last release"
     };
     let reason = Some(format!("compared with {}, {which} at {place}", file.name));
-    Ok(Baseline {
-        entry: Some(Entry::File(file)),
+    let baseline = Baseline {
         label: Some(place),
         reason,
         release,
         ..Baseline::default()
-    })
+    };
+    Ok((baseline, Some(Entry::File(file))))
 }

@@ -3,8 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use crate::error::Result;
-use crate::input::tools::git::{ObjectId, Repository};
 use crate::version::{self, Version};
 
 pub const YEAR_SECONDS: i64 = 365 * 24 * 60 * 60;
@@ -20,7 +18,7 @@ const FILLERS: [&str; 7] = [
 pub struct Tag {
     pub name: String,
     pub version: Version,
-    pub commit: ObjectId,
+    pub commit: Arc<str>,
     /// When the commit was made, in seconds since 1970.
     pub time: i64,
     /// The length of what stands before the number.
@@ -28,6 +26,18 @@ pub struct Tag {
 }
 
 impl Tag {
+    /// `None` if the name does not end in a version.
+    pub fn parse(name: String, commit: Arc<str>, time: i64) -> Option<Self> {
+        let (prefix_length, version) = split(&name)?;
+        Some(Self {
+            name,
+            version,
+            commit,
+            time,
+            prefix_length,
+        })
+    }
+
     /// `widgets-v` for `widgets-v1.2.3`.
     pub fn prefix(&self) -> &str {
         &self.name[..self.prefix_length]
@@ -41,6 +51,13 @@ impl Tag {
     pub fn series(&self) -> (u64, u64) {
         (self.version.major, self.version.minor)
     }
+}
+
+/// The stable ones of `tags`, which are in order, by their major and minor number. The highest come first.
+pub fn stable_series(tags: &[Tag]) -> Vec<Vec<&Tag>> {
+    let stable: Vec<&Tag> = tags.iter().rev().filter(|tag| tag.is_stable()).collect();
+    let series = stable.chunk_by(|a, b| a.series() == b.series());
+    series.map(<[_]>::to_vec).collect()
 }
 
 /// Tags of one form, lowest version first. There is at least one, and one for each version.
@@ -87,12 +104,6 @@ impl TagFamily {
         let mut tags: Vec<&Tag> = self.tags.iter().rev().collect();
         tags.sort_by_key(|tag| std::cmp::Reverse(tag.time));
         tags
-    }
-
-    pub fn has(&self, version: &Version) -> bool {
-        self.tags
-            .binary_search_by(|tag| tag.version.cmp(version))
-            .is_ok()
     }
 
     /// The tags that are lower than `first`, and no newer.
@@ -184,19 +195,7 @@ pub struct Tags {
 }
 
 impl Tags {
-    pub fn read(repository: &Repository) -> Result<Self> {
-        let mut all = Vec::new();
-        for tag in repository.tags()? {
-            if let Some((prefix_length, version)) = split(&tag.name) {
-                all.push(Tag {
-                    name: tag.name,
-                    version,
-                    commit: tag.commit,
-                    time: tag.time,
-                    prefix_length,
-                });
-            }
-        }
+    pub fn new(all: Vec<Tag>) -> Self {
         let mut by_stem = BTreeMap::<&str, Vec<Tag>>::new();
         for tag in &all {
             let stem = tag.prefix().strip_suffix('v').unwrap_or(tag.prefix());
@@ -204,7 +203,7 @@ impl Tags {
         }
         let groups = by_stem.into_values().flat_map(by_spelling);
         let families = groups.filter_map(TagFamily::new).collect();
-        Ok(Self { all, families })
+        Self { all, families }
     }
 
     /// The tags that have `prefix`, and then a version with or without `v`.
@@ -226,7 +225,7 @@ fn by_spelling(tags: Vec<Tag>) -> Vec<Vec<Tag>> {
     let (with, without): (Vec<Tag>, Vec<Tag>) = tags
         .into_iter()
         .partition(|tag| tag.prefix().ends_with('v'));
-    let commits: BTreeMap<&Version, &ObjectId> =
+    let commits: BTreeMap<&Version, &Arc<str>> =
         with.iter().map(|tag| (&tag.version, &tag.commit)).collect();
     let clashes = without.iter().filter(|tag| {
         commits
@@ -290,14 +289,7 @@ mod tests {
             ),
             ("k8s-1.25-v0.3.0", "k8s-1.25-v", PrefixFit::Unrelated),
         ] {
-            let (prefix_length, version) = split(name).unwrap();
-            let tag = Tag {
-                name: name.into(),
-                version,
-                commit: "".into(),
-                time: 0,
-                prefix_length,
-            };
+            let tag = Tag::parse(name.into(), "".into(), 0).unwrap();
             assert_eq!(tag.prefix(), prefix);
             assert_eq!(
                 TagFamily::new(vec![tag])

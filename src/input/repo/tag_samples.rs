@@ -1,0 +1,112 @@
+//! Reads a chart at a few tags of each family that may hold its releases.
+
+use std::cmp::Reverse;
+
+use super::locate::ChartLocator;
+use crate::error::Result;
+use crate::input::tools::git::ObjectId;
+use crate::model::paths::base_name;
+use crate::model::releases::{ChartWords, PrefixFit, Tag, TagFamily, TagSample, stable_series};
+
+/// How many of a family's newest tags are read, and how many of its minor versions.
+const SAMPLE: usize = 5;
+
+/// A repository of many charts has many families, so those of other names are read only if they could matter.
+pub fn of_all(locator: &ChartLocator, families: &[TagFamily]) -> Result<Vec<TagSample>> {
+    let mut by_fit = Vec::from_iter(families.iter().map(|it| (it.fit(&locator.words), it)));
+    by_fit.sort_by_key(|(fit, _)| Reverse(*fit));
+    let mut samples: Vec<TagSample> = Vec::new();
+    for (fit, family) in by_fit {
+        if fit >= PrefixFit::Bare || !samples.iter().any(|known| known.rules_out(family)) {
+            samples.extend(of(locator, family)?);
+        }
+    }
+    Ok(samples)
+}
+
+/// `None` if the newest tags of the family do not have the chart.
+pub fn of(locator: &ChartLocator, family: &TagFamily) -> Result<Option<TagSample>> {
+    let mut fit = family.fit(&locator.words);
+    let mut recent = Vec::new();
+    for tag in family.newest_first().into_iter().take(SAMPLE) {
+        let Some(chart) = locator.at(&tag.commit)? else {
+            continue;
+        };
+        // The tags may bear a name or a path that the chart had then.
+        let path = chart.folder.name();
+        if let Some(name) = &chart.header.name
+            && (*name != locator.name || path != locator.path)
+        {
+            fit = fit.max(family.fit(&ChartWords::new(name, &path)));
+        }
+        recent.push(chart.tagged(tag));
+        if fit >= PrefixFit::Bare && recent[0].agrees() {
+            break;
+        }
+    }
+    if recent.is_empty() {
+        return Ok(None);
+    }
+    let mut sample = TagSample {
+        family: family.clone(),
+        fit,
+        recent,
+        series: Vec::new(),
+        fits_a_neighbour: false,
+        version_now: locator.version_now()?,
+    };
+    if !sample.agrees() {
+        sample.fits_a_neighbour = fits_a_neighbour(locator, &sample.newest().tag)?;
+    }
+    if !sample.agrees() && (fit >= PrefixFit::Bare || !sample.fits_a_neighbour) {
+        for series in stable_series(family.tags()).iter().take(SAMPLE) {
+            sample.series.extend(locator.at_tag(series[0])?);
+        }
+    }
+    Ok(Some(sample))
+}
+
+fn fits_a_neighbour(locator: &ChartLocator, tag: &Tag) -> Result<bool> {
+    let Some(own) = locator.at(&tag.commit)?.map(|chart| chart.folder) else {
+        return Ok(false);
+    };
+    let Some(parent) = own.subfolder("..")? else {
+        return Ok(false);
+    };
+    let stem = tag.prefix().trim_end_matches('v');
+    let stem = stem.trim_end_matches(['-', '_', '/', '@']);
+    let mut names = parent.names()?;
+    names.retain(|name| name != base_name(&own.name()));
+    // The likeliest is read first.
+    names.sort_by_key(|name| name != stem);
+    for name in names {
+        if let Some(chart) = locator.index.at_path(&parent, &name)?
+            && (chart.is_named(stem) || chart.header.version.as_ref() == Some(&tag.version))
+        {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// The order of the commits at which one family may end and another go on, where their times do not show it.
+pub fn ancestry(locator: &ChartLocator, samples: &[TagSample]) -> Result<Vec<[ObjectId; 2]>> {
+    let credible: Vec<&TagSample> = samples.iter().filter(|it| it.is_credible()).collect();
+    let mut pairs = Vec::new();
+    for last in credible.iter().map(|sample| &sample.newest().tag) {
+        for other in credible
+            .iter()
+            .filter(|it| it.newest().tag.name != last.name)
+        {
+            for tag in [other.family.lowest(), &other.newest().tag] {
+                if tag.time == last.time
+                    && tag.commit != last.commit
+                    && locator.repository.is_ancestor(&last.commit, &tag.commit)?
+                {
+                    pairs.push([last.commit.clone(), tag.commit.clone()]);
+                }
+            }
+        }
+    }
+    Ok(pairs)
+}
