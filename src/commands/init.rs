@@ -8,7 +8,7 @@ use super::history::{self, Span};
 use super::progress::Progress;
 use crate::error::{Error, Result};
 use crate::input::repo::history::GitHistory;
-use crate::input::source::Folder;
+use crate::input::source::{Folder, disk};
 use crate::model::config::ignore::Ignore;
 use crate::model::releases::{Baseline, Numbering};
 use crate::output::init::{DiscoveredChart, Discovery, PastVerdicts};
@@ -34,18 +34,18 @@ pub fn discover(options: &Options, progress: &dyn Progress) -> Result<(PathBuf, 
     let repository = session.reading.opener.repository_of(None)?;
     let file = repository.folder.join(".crdlint.yaml");
     let head = repository.commit("HEAD")?;
-    if repository.bare || file.symlink_metadata().is_ok() {
+    if repository.bare || disk::exists(&file) {
         return Err(Error::input(file.display(), "cannot be created"));
     }
 
     let mut found = Discovery {
-        uses_gitlab: repository.folder.join(".gitlab-ci.yml").exists(),
+        uses_gitlab: disk::exists(&repository.folder.join(".gitlab-ci.yml")),
         ..Discovery::default()
     };
     for target in &targets {
         let (chart, report) = match examine(&session, target, progress) {
             Ok(examined) => examined,
-            // No configuration mends these, or a repository of one chart that cannot be read.
+            // An unreadable chart is excluded in the configuration, unless it is the only one or the fault is not its own.
             Err(error @ (Error::MissingTool { .. } | Error::Stopped { .. })) => return Err(error),
             Err(error) if targets.len() == 1 => return Err(error),
             Err(error) => {
@@ -87,7 +87,7 @@ fn examine(
         Some(_) => None,
         None => Some(CheckedChart::new(session, &pair)?.into_report()),
     };
-    // Against nothing, every CRD is listed, also where a comparison has no need to render it.
+    // With no baseline every CRD is listed, also those that a comparison would not render.
     let alone = ChartPair {
         baseline: Baseline::default(),
         old: None,

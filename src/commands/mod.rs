@@ -1,5 +1,14 @@
 //! A module for each command. It joins the stages, and returns a report or the edits to make.
 
+#![cfg_attr(
+    not(test),
+    deny(
+        clippy::disallowed_methods,
+        clippy::disallowed_types,
+        clippy::disallowed_macros
+    )
+)]
+
 pub mod audit;
 pub mod check;
 pub mod describe;

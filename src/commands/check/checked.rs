@@ -15,8 +15,8 @@ use crate::input::chart::Chart;
 use crate::input::chart::packaged_files;
 use crate::input::repo::branch::Branch;
 use crate::input::repo::history::GitHistory;
+use crate::input::repo::layout::RepositoryLayout;
 use crate::input::repo::notes_files;
-use crate::input::repo::survey::Survey;
 use crate::input::source::Folder;
 use crate::judge::Comparison;
 use crate::judge::policy::notes::{Notes, VersionStep};
@@ -53,8 +53,8 @@ impl CheckedChart {
         let history = pair.history.as_ref();
         let branch = history.map(|history| &*history.branch);
         let charts = evaluate::load(session, pair, branch)?;
-        let survey = branch.map(Branch::survey).transpose()?;
-        let comparison = evaluate::compare(session, pair, &charts, survey.as_deref())?;
+        let layout = branch.map(Branch::layout).transpose()?;
+        let comparison = evaluate::compare(session, pair, &charts, layout.as_deref())?;
         let schedule = if comparison.has_news() {
             schedule::of(pair, &comparison)?
         } else {
@@ -94,10 +94,10 @@ impl CheckedChart {
             .folder
             .as_ref()
             .and_then(Folder::repository_root);
-        let survey = top
-            .map(|top| Survey::of(top, &branch.repository))
+        let layout = top
+            .map(|top| RepositoryLayout::of(top, &branch.repository))
             .transpose()?;
-        let comparison = evaluate::compare(session, pair, &charts, survey.as_ref())?;
+        let comparison = evaluate::compare(session, pair, &charts, layout.as_ref())?;
         let notes = notes_files::read(&charts.new, &pair.chart.config)?;
         Self::judge(
             pair,
@@ -275,7 +275,7 @@ fn publication(
         } else {
             format!("{prefix}{}", checked.version)
         },
-        // Helm would take it for a flag.
+        // Helm would take a reference that starts with `-` for a flag.
         chart: chart.filter(|reference| !reference.starts_with('-')),
         raw_base,
         packaged,

@@ -3,7 +3,7 @@
 use super::candidate::Candidate;
 use super::pair::ChartPair;
 use super::session::Session;
-use super::sources::{self, Whereabouts};
+use super::sources::{self, RemovedCrdSearch};
 use crate::error::Result;
 use crate::input::chart::Chart;
 use crate::input::chart::values::Overrides;
@@ -11,8 +11,8 @@ use crate::input::render::{self, Inputs, RenderSettings, Scope};
 use crate::input::repo::branch::Branch;
 use crate::input::repo::crd_sources::Sourcing;
 use crate::input::repo::dependencies::{self, Loader};
+use crate::input::repo::layout::RepositoryLayout;
 use crate::input::repo::project::Project;
-use crate::input::repo::survey::Survey;
 use crate::input::source;
 use crate::judge::chart_diff::VersionLabels;
 use crate::judge::source_drift::{self, SourceDrift};
@@ -61,12 +61,12 @@ pub fn load(session: &Session, pair: &ChartPair, branch: Option<&Branch>) -> Res
     })
 }
 
-/// `survey` is of the repository that the new chart is in.
+/// `layout` is of the repository that the new chart is in.
 pub fn compare(
     session: &Session,
     pair: &ChartPair,
     charts: &LoadedPair,
-    survey: Option<&Survey>,
+    layout: Option<&RepositoryLayout>,
 ) -> Result<Comparison> {
     let LoadedPair { old, new, .. } = charts;
     let old_version = old
@@ -84,8 +84,8 @@ pub fn compare(
         ),
         None => Default::default(),
     };
-    let whereabouts = Whereabouts {
-        survey,
+    let removed_crds = RemovedCrdSearch {
+        layout,
         source: pair.sourcing.source(),
         has_unread_dependency: unread
             .iter()
@@ -95,7 +95,7 @@ pub fn compare(
     let mut evaluations = Vec::new();
     for (profile, settings) in settings_of(session, &pair.chart)? {
         let inventory = render::of_charts(old.as_ref(), new, &settings, scope(session, pair))?;
-        let elsewhere = whereabouts.of_removed(&inventory.old, &inventory.new)?;
+        let elsewhere = removed_crds.find(&inventory.old, &inventory.new)?;
         evaluations.push(Evaluation::new(
             profile,
             &Inventory {
@@ -113,9 +113,9 @@ pub fn compare(
         evaluations,
         outside: Vec::new(),
     };
-    let drift = match (&pair.sourcing, survey) {
-        (Sourcing::Copied(source), Some(survey)) => {
-            sources::drift(new, source, &comparison, survey, &session.reading.render)?
+    let drift = match (&pair.sourcing, layout) {
+        (Sourcing::Copied(source), Some(layout)) => {
+            sources::drift(new, source, &comparison, layout, &session.reading.render)?
         }
         _ => Vec::new(),
     };

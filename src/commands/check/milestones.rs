@@ -70,7 +70,7 @@ impl MilestoneSearch<'_> {
             return None;
         }
         let GitHistory { branch, releases } = self.history;
-        // Without a known start, the branch answers for everything.
+        // If the start is unknown, every change counts as made by this branch.
         let start = review_start::of_chart(branch, &releases.locator).ok()??;
         start.is_proposal.then(|| self.at(&start.commit))
     }
@@ -94,7 +94,7 @@ impl MilestoneSearch<'_> {
         let missing =
             || repository.missing(&format!("git lacks the commit {id}, which `backlog` names"));
         let commit = repository.commit(id)?.ok_or_else(missing)?;
-        // Once a release has shipped the backlog, its changes must not be undone for free.
+        // Once the backlog is released it excuses nothing, or undoing its changes would pass.
         let is_released = match &self.pair.baseline.commit {
             Some(release) => repository.is_ancestor(&commit, release)?,
             None => false,
@@ -117,7 +117,7 @@ impl MilestoneSearch<'_> {
                 source: added.source.at(&top)?,
                 ..added.clone()
             }),
-            // Whether copies are behind their source is asked only of the present.
+            // Only the chart under review is compared with the source of its copies.
             _ => Sourcing::None,
         };
         let entry = Entry::Folder(folder);
@@ -141,7 +141,7 @@ impl MilestoneSearch<'_> {
         if is_as_now {
             return Ok(Milestone::new(self.comparison, notes));
         }
-        let comparison = evaluate::compare(self.session, &then, &charts, Some(&*branch.survey()?))?;
+        let comparison = evaluate::compare(self.session, &then, &charts, Some(&*branch.layout()?))?;
         Ok(Milestone::new(&comparison, notes))
     }
 }

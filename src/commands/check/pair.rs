@@ -9,7 +9,7 @@ use super::targets::Target;
 use crate::commands::reading::parse_version;
 use crate::error::{Error, Result};
 use crate::input::repo::against;
-use crate::input::repo::branch::{Branch, Standing};
+use crate::input::repo::branch::{Branch, Position};
 use crate::input::repo::crd_sources::{self, Sourcing};
 use crate::input::repo::history::GitHistory;
 use crate::input::source::{Entry, Folder};
@@ -27,7 +27,7 @@ pub struct ChartPair {
     pub old: Option<Entry>,
     /// Set where the baseline was searched for in git, and not named by the user.
     pub searched: Option<GitHistory>,
-    /// Set wherever git can be had.
+    /// Set if the chart is in a git repository.
     pub history: Option<GitHistory>,
     pub sourcing: Sourcing,
 }
@@ -41,7 +41,7 @@ impl ChartPair {
         let new_version = parse(&options.new_version)?;
         let (baseline, old, history) = match &options.against {
             Some(source) => {
-                // Tags only refine the advice, so a named baseline does without them where git cannot be had.
+                // A named baseline needs no tags, so it is no error if git cannot be read.
                 let history = chart.history(session).unwrap_or_default();
                 let (named, old) = against::open(
                     &session.reading.opener,
@@ -151,9 +151,9 @@ impl ChartPair {
         let Some(fork) = branch.fork()?.filter(|fork| !fork.is_own_branch) else {
             return Ok(None);
         };
-        // A push to the target branch answers for what it brought.
-        let commit = match fork.standing {
-            Standing::OnTarget if branch.ci.is_ci => branch.before_push()?.or(branch.parent()?),
+        // In a push to the target branch, only what was there before the push counts as merged.
+        let commit = match fork.position {
+            Position::OnTarget if branch.ci.is_ci => branch.before_push()?.or(branch.parent()?),
             _ => Some(fork.commit),
         };
         let there = commit.map(|commit| releases.locator.folder_at(&commit));
@@ -212,12 +212,12 @@ impl ChartPair {
 
 /// The chart without what a build has added to it or a sparse checkout has left out, and the source of its CRDs.
 fn as_committed(chart: Candidate, branch: &Branch) -> Result<(Candidate, Sourcing)> {
-    let survey = branch.survey()?;
+    let layout = branch.layout()?;
     let path = chart.path();
     let mut files = chart.files.clone();
     let is_left_out =
-        |file: &&String| below(file, &path).is_some() && matches!(survey.top.file(file), Ok(None));
-    let left_out: BTreeSet<&String> = survey.skipped.iter().filter(is_left_out).collect();
+        |file: &&String| below(file, &path).is_some() && matches!(layout.top.file(file), Ok(None));
+    let left_out: BTreeSet<&String> = layout.skipped.iter().filter(is_left_out).collect();
     if !left_out.is_empty()
         && let Some(committed) = Folder::at_ref(&branch.repository, "HEAD")?.subfolder(&path)?
     {
@@ -231,6 +231,6 @@ fn as_committed(chart: Candidate, branch: &Branch) -> Result<(Candidate, Sourcin
     if !matches!(sourcing, Sourcing::Added(_)) {
         return Ok((chart, sourcing));
     }
-    let files = sources::without_built_crds(&chart.files, &survey)?;
+    let files = sources::without_built_crds(&chart.files, &layout)?;
     Ok((Candidate { files, ..chart }, sourcing))
 }

@@ -69,7 +69,7 @@ pub fn run(options: &Options, progress: &dyn Progress) -> Result<Report> {
         });
     }
 
-    // What is for every chart can be called unused only when all were looked at. It is told once, on the first.
+    // A setting for all charts is unused only if all were checked. That is reported once, on the first chart.
     let saw_all =
         options.charts.is_empty() && results.iter().all(|result| result.report.error.is_none());
     let mut general = match present.first() {

@@ -12,7 +12,7 @@ use crate::model::config::{ReleaseMode, Versioning};
 use crate::remark::{Remark, RemarkId};
 use crate::version::Version;
 
-/// Where a release stands among the chart's others.
+/// When a release is made, whose number it gets, and which versions are taken.
 pub struct Schedule {
     pub timing: Timing,
     pub versioning: Option<Versioning>,
@@ -89,7 +89,7 @@ pub fn of(pair: &ChartPair, comparison: &Comparison) -> Result<Schedule> {
         .iter()
         .flat_map(|history| history.releases.numbered());
     let mut tagged: Vec<Version> = tags.map(|tag| tag.version.clone()).collect();
-    // A release that is judged after the fact is no backport.
+    // If this version is tagged already, the tags above it must not make it look like a backport.
     if new > old && tagged.contains(&new) {
         tagged.clear();
     }

@@ -8,7 +8,7 @@ use crate::input::chart::{Chart, Packaging, crds_dir};
 use crate::input::render::{self, RenderSettings};
 use crate::input::repo::branch::Branch;
 use crate::input::repo::crd_sources::{AddedCrds, CrdSource, SourceSearch, Sourcing};
-use crate::input::repo::survey::Survey;
+use crate::input::repo::layout::RepositoryLayout;
 use crate::input::source::{ChartFiles, Folder, crd_names};
 use crate::judge::Comparison;
 use crate::judge::source_drift::{self, SourceDrift};
@@ -23,7 +23,7 @@ use crate::words;
 /// What the repository has for `chart`.
 pub fn sourcing(chart: &Candidate, branch: &Branch) -> Result<Sourcing> {
     let search = SourceSearch {
-        survey: &*branch.survey()?,
+        layout: &*branch.layout()?,
         repository: &branch.repository,
         head: branch.head.as_ref(),
         chart: &chart.files,
@@ -33,10 +33,10 @@ pub fn sourcing(chart: &Candidate, branch: &Branch) -> Result<Sourcing> {
 }
 
 /// The files of a chart without the CRDs that a build has left in it.
-pub fn without_built_crds(files: &ChartFiles, survey: &Survey) -> Result<ChartFiles> {
+pub fn without_built_crds(files: &ChartFiles, layout: &RepositoryLayout) -> Result<ChartFiles> {
     let mut loaded = files.loaded.clone();
     for (path, file) in &files.loaded {
-        if !survey.files.contains(&file.name) && !crd_names::in_file(path, file)?.is_empty() {
+        if !layout.files.contains(&file.name) && !crd_names::in_file(path, file)?.is_empty() {
             loaded.remove(path);
         }
     }
@@ -69,7 +69,7 @@ pub fn packagings(old: Option<&Chart>, sourcing: &Sourcing, config: &Config) -> 
         return Ok(as_they_are);
     };
     let (old_source, delivery) = match old.map(own_delivery).transpose()?.flatten() {
-        // On a guess, the source would hide that this release takes the CRDs out of the chart.
+        // The old chart had CRDs of its own. Adding a guessed source would hide that this release drops them.
         Some(_) if !added.is_evident => return Ok(as_they_are),
         Some(delivery) => (None, config.crd_delivery.unwrap_or(delivery)),
         None => {
@@ -136,7 +136,7 @@ pub fn drift(
     chart: &Chart,
     source: &CrdSource,
     comparison: &Comparison,
-    survey: &Survey,
+    layout: &RepositoryLayout,
     settings: &RenderSettings,
 ) -> Result<Vec<SourceDrift>> {
     let packaging = Packaging {
@@ -173,7 +173,7 @@ pub fn drift(
         let has_copy = copies.iter().any(|copy| copy.crd.name == shipped.crd.name);
         if has_copy
             || (!has_unread_dependency
-                && survey
+                && layout
                     .other_homes(&shipped.crd.name, &chart.files.path)?
                     .is_empty())
         {
@@ -184,20 +184,16 @@ pub fn drift(
 }
 
 /// What may tell where a CRD that has left a chart is now.
-pub struct Whereabouts<'a> {
-    pub survey: Option<&'a Survey>,
+pub struct RemovedCrdSearch<'a> {
+    pub layout: Option<&'a RepositoryLayout>,
     pub source: Option<&'a CrdSource>,
     pub has_unread_dependency: bool,
     /// Of the chart.
     pub path: &'a str,
 }
 
-impl Whereabouts<'_> {
-    pub fn of_removed(
-        &self,
-        old: &Contents,
-        new: &Contents,
-    ) -> Result<BTreeMap<String, Elsewhere>> {
+impl RemovedCrdSearch<'_> {
+    pub fn find(&self, old: &Contents, new: &Contents) -> Result<BTreeMap<String, Elsewhere>> {
         let names = |contents: &Contents| -> BTreeSet<String> {
             contents
                 .crds
@@ -215,8 +211,8 @@ impl Whereabouts<'_> {
             .filter(|crd| !after.contains(&crd.name))
         {
             let homes = self
-                .survey
-                .map(|survey| survey.other_homes(&gone.name, self.path))
+                .layout
+                .map(|layout| layout.other_homes(&gone.name, self.path))
                 .transpose()?;
             let is_successor = |other: &&Shipped| {
                 other.crd.names.kind == gone.names.kind && !before.contains(&other.crd.name)

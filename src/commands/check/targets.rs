@@ -97,7 +97,7 @@ fn discover(session: &Session) -> Result<Targets> {
     let here = working_folder(session)?;
     let branch = session.branch(&project, &here, "HEAD")?;
     let all = match (&here, &branch) {
-        (_, Some(branch)) => branch.survey()?.chart_folders(),
+        (_, Some(branch)) => branch.layout()?.chart_folders(),
         (Folder::Disk(folder), None) => discover::outside_git(folder)?,
         (Folder::Git(_), None) => BTreeSet::new(),
     };
@@ -105,7 +105,7 @@ fn discover(session: &Session) -> Result<Targets> {
     let prefix = here.path_in_repository().unwrap_or_default();
     let mut present = Vec::new();
     for path in project.select(&all, &prefix) {
-        // Git still lists one whose deletion is not staged. One that cannot be read is reported when it is checked.
+        // Git still lists a chart whose deletion is not staged. An unreadable chart is reported when it is checked.
         if let Some(Entry::Folder(folder)) = top.find(&path)?
             && folder.is_chart().unwrap_or(true)
         {
@@ -165,7 +165,7 @@ fn deleted(
     let Some(commit) = commit else {
         return Ok(Vec::new());
     };
-    let survey = branch.survey()?;
+    let layout = branch.layout()?;
     let folders: Vec<&Folder> = present
         .iter()
         .filter_map(|target| target.entry.folder())
@@ -175,7 +175,7 @@ fn deleted(
         let is_present = folders
             .iter()
             .any(|folder| folder.path_in_repository().as_ref() == Some(path));
-        !is_present && !survey.skipped.contains(&join(path, "Chart.yaml"))
+        !is_present && !layout.skipped.contains(&join(path, "Chart.yaml"))
     });
     for folder in &folders {
         if !gone.is_empty()

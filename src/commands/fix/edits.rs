@@ -12,7 +12,7 @@ use crate::commands::check::{
 };
 use crate::error::{Error, Result};
 use crate::input::repo::notes_files;
-use crate::input::source::{File, Folder};
+use crate::input::source::{File, Folder, disk};
 use crate::judge::policy::Release;
 use crate::judge::policy::notes::{Document, VersionStep};
 use crate::model::paths::{base_name, join};
@@ -213,7 +213,7 @@ fn with_change_entry(
         .annotation
         .as_ref()
         .map(|list| list.text.as_str());
-    // An entry from an earlier run must not outlive the change that it tells of.
+    // An entry from an earlier run is rewritten even if no bump is required any more.
     let has_own_entry =
         listed != shipped && listed.is_some_and(|text| text.contains(&format!("{ENTRY_PREFIX}: ")));
     if !has_own_entry
@@ -350,7 +350,7 @@ fn new_file(chart: &Candidate, checked: &CheckedChart, target: &NoteTarget) -> R
             ));
         }
     };
-    if path.symlink_metadata().is_ok() {
+    if disk::exists(&path) {
         return Err(Error::input(
             name,
             "exists, but is not a file that a note can be added to",

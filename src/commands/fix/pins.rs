@@ -23,7 +23,7 @@ pub fn follow(bumped: &Bumped, edits: &mut Vec<FileEdit>) -> Result<Vec<String>>
     let Some(history) = &bumped.pair.history else {
         return Ok(advice);
     };
-    let top = &history.branch.survey()?.top;
+    let top = &history.branch.layout()?.top;
     for path in discover::in_work_tree(&history.branch.repository)? {
         // A broken chart that nobody asked about must not stop the fix.
         if let Ok(Some(folder)) = top.subfolder(&path) {

@@ -140,23 +140,13 @@ struct Places {
 
 impl Places {
     fn of(given: &[String], reading: &Reading) -> Result<Self> {
-        let mut absolute = Vec::new();
-        for path in given {
-            absolute.push(
-                Path::new(path)
-                    .canonicalize()
-                    .map_err(|error| Error::input(path, disk::plain(&error)))?,
-            );
-        }
+        let absolute = given.iter().map(|path| disk::resolve(path));
+        let absolute = absolute.collect::<Result<Vec<_>>>()?;
         let first = absolute
             .first()
             .unwrap_or(&reading.opener.working_directory)
             .clone();
-        let start = first
-            .ancestors()
-            .find(|path| path.is_dir())
-            .unwrap_or(&first)
-            .to_owned();
+        let start = disk::nearest_folder(&first).to_owned();
         let opened = disk::open(&start, reading.opener.follow_outside_links)?;
         let Some(top) = opened
             .folder()

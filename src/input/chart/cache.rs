@@ -87,7 +87,7 @@ impl<T: Send + Sync + 'static> Cache<T> {
             self.bytes_read.fetch_add(bytes.len(), Ordering::Relaxed);
             work(&bytes).map(Arc::new)
         });
-        // A twin's error is made again, so that it names this file.
+        // The cached error names another file with the same content, so it is made again.
         if result.is_ok() || is_own {
             result.clone()
         } else {

@@ -72,7 +72,7 @@ impl Checkout {
         }
         match self.work_tree.file(path)? {
             Some(file) if self.only_in_commit.contains(&file.name) => self.commit.file(&file.name),
-            // One that git ignores reaches no cluster.
+            // A file that git ignores is never deployed.
             Some(file) if !self.paths.contains(&file.name) && !self.paths.contains(path) => {
                 Ok(None)
             }

@@ -1,9 +1,9 @@
 //! Flux's HelmRelease, in every API version.
 
-use super::catalog::{Catalog, ObjectReference};
 use super::checkout::resolve;
 use super::deployed::{DeployedFolder, FoundPins};
 use super::documents::{Documents, chart_of_template};
+use super::object_index::{ObjectIndex, ObjectReference};
 use super::pin::{HelmReleaseIdentity, PinnedChart, PinnedVersion, Rollout};
 use super::placeholder;
 use super::values::PinValues;
@@ -20,7 +20,7 @@ const REVISION_KEYS: [&str; 5] = ["tag", "semver", "commit", "digest", "version"
 pub struct HelmRelease<'a> {
     pub object: &'a Located,
     pub root: &'a str,
-    pub catalog: &'a Catalog<'a>,
+    pub index: &'a ObjectIndex<'a>,
     pub documents: &'a Documents<'a>,
 }
 
@@ -115,7 +115,7 @@ impl<'a> HelmRelease<'a> {
     }
 
     fn find(&self, from: &'a Located, reference: &'a Located) -> Result<&'a Located, String> {
-        self.catalog.find(&ObjectReference {
+        self.index.find(&ObjectReference {
             root: self.root,
             from,
             kind: reference.kind(),

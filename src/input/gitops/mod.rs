@@ -2,7 +2,6 @@
 
 mod argo;
 mod bumps;
-mod catalog;
 mod checkout;
 mod dependencies;
 mod deployed;
@@ -14,6 +13,7 @@ mod inputs;
 mod kustomize;
 pub mod manifests;
 mod matching;
+mod object_index;
 mod patch;
 mod pin;
 mod pins;

@@ -1,18 +1,18 @@
 //! Every pin of one checkout.
 
 use super::argo::Application;
-use super::catalog::Catalog;
 use super::deployed::FoundPins;
 use super::documents::{Documents, FileRole};
 use super::flux::HelmRelease;
 use super::helmfile::Helmfile;
+use super::object_index::ObjectIndex;
 use super::pin::PinnedChart;
 use super::{dependencies, helm_charts, kustomize};
 use crate::error::Result;
 
 pub fn all(documents: &Documents) -> Result<Vec<PinnedChart>> {
     let builds = kustomize::builds(documents)?;
-    let catalog = Catalog::new(&builds);
+    let index = ObjectIndex::new(&builds);
     let mut found = FoundPins::default();
     for build in &builds {
         let root = &build.root;
@@ -21,7 +21,7 @@ pub fn all(documents: &Documents) -> Result<Vec<PinnedChart>> {
                 ("helm.toolkit.fluxcd.io" | "helm.fluxcd.io", "HelmRelease") => HelmRelease {
                     object,
                     root,
-                    catalog: &catalog,
+                    index: &index,
                     documents,
                 }
                 .add_to(&mut found),

@@ -201,7 +201,7 @@ impl<'a> ConditionSearch<'a> {
             let name = action.code.split_whitespace().next().unwrap_or_default();
             let variable = self.variables.entry(name).or_default();
             *variable += &format!(" {code}");
-            // One that is set again carries the conditions around that to wherever it is used.
+            // A variable that is reassigned depends on the conditions around the assignment.
             if !action.code.contains(":=") {
                 variable.extend(self.open.iter().map(|it| format!(" not {}", it.code)));
             }

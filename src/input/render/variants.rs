@@ -187,7 +187,7 @@ impl Variants {
             .map(|job| renderer.run(job, repairs))
             .collect::<Result<_>>()?;
         for (job, reply) in jobs.iter().zip(replies) {
-            // Settings that the chart cannot render with are not ones that users have.
+            // No user has settings with which the chart does not render.
             let Ok(rendered) = reply else { continue };
             for found in rendered.crds {
                 if !self

@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use super::ci::CiBuild;
+use super::layout::RepositoryLayout;
 use super::locate::{ChartIndex, ChartLocator};
-use super::survey::Survey;
 use super::tags::ReleaseTags;
 use crate::error::{Error, Result};
 use crate::input::source::{Folder, disk};
@@ -33,7 +33,7 @@ pub struct Branch {
     /// By the name and the path of a chart.
     releases: Mutex<HashMap<(String, String), Arc<ReleaseTags>>>,
     index: OnceLock<Result<Arc<ChartIndex>>>,
-    survey: OnceLock<Result<Arc<Survey>>>,
+    layout: OnceLock<Result<Arc<RepositoryLayout>>>,
     fork: OnceLock<Result<Option<Fork>>>,
     default_fork: OnceLock<Result<Option<Fork>>>,
     merged_tags: OnceLock<Result<HashSet<String>>>,
@@ -58,12 +58,12 @@ pub struct Fork {
     pub tip: ObjectId,
     /// Whether the target is just the local branch that is checked out, whose commits are the ones to check.
     pub is_own_branch: bool,
-    pub standing: Standing,
+    pub position: Position,
 }
 
-/// How the commit under review stands to the target branch.
+/// Where the commit under review is, seen from the target branch.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Standing {
+pub enum Position {
     /// It has commits that the target lacks.
     Ahead,
     /// It is on a local topic branch that has no commit of its own yet.
@@ -91,7 +91,7 @@ impl Branch {
             is_checked_out: reference == "HEAD",
             releases: Mutex::default(),
             index: OnceLock::new(),
-            survey: OnceLock::new(),
+            layout: OnceLock::new(),
             fork: OnceLock::new(),
             default_fork: OnceLock::new(),
             merged_tags: OnceLock::new(),
@@ -115,9 +115,9 @@ impl Branch {
             .clone()
     }
 
-    pub fn survey(&self) -> Result<Arc<Survey>> {
-        self.survey
-            .get_or_init(|| Survey::of(self.top()?, &self.repository).map(Arc::new))
+    pub fn layout(&self) -> Result<Arc<RepositoryLayout>> {
+        self.layout
+            .get_or_init(|| RepositoryLayout::of(self.top()?, &self.repository).map(Arc::new))
             .clone()
     }
 
@@ -257,17 +257,17 @@ impl Branch {
                 branch,
                 tip,
                 is_own_branch: false,
-                standing: Standing::Ahead,
+                position: Position::Ahead,
             });
         }
         let own = self.checked_out_branch()?;
         let is_topic = own
             .as_ref()
             .is_some_and(|own| *own != branch && !branch.ends_with(&format!("/{own}")));
-        let standing = if is_topic && !self.ci.is_ci {
-            Standing::NewBranch
+        let position = if is_topic && !self.ci.is_ci {
+            Position::NewBranch
         } else {
-            Standing::OnTarget
+            Position::OnTarget
         };
         let is_own_branch = branch == "HEAD" || own.as_ref() == Some(&branch);
         Ok(Fork {
@@ -275,7 +275,7 @@ impl Branch {
             branch,
             tip,
             is_own_branch,
-            standing,
+            position,
         })
     }
 
@@ -313,7 +313,7 @@ impl Branch {
 
     /// Fails where CI has checked out the target branch in place of the pull request.
     pub fn require_pull_request(&self) -> Result<()> {
-        let is_ahead = |fork: Fork| fork.standing == Standing::Ahead;
+        let is_ahead = |fork: Fork| fork.position == Position::Ahead;
         if self.ci.may_lack_pull_request && !self.fork()?.is_some_and(is_ahead) {
             return Err(Error::Usage(
                 "on pull_request_target the checkout is the target branch, without the changes of the pull request; \
@@ -331,7 +331,7 @@ impl Branch {
         if point.as_ref().is_none_or(|point| *point == tag.commit) {
             return Ok(false);
         }
-        // One that the target branch got after this branch left it is still to come.
+        // A tag on the target branch itself is a later release, and no release branch.
         let default = self.default_fork()?;
         for fork in self.fork()?.iter().chain(&default) {
             if repository.is_ancestor(&tag.commit, &fork.tip)? {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::survey::{self, Survey};
+use super::layout::{self, RepositoryLayout};
 use crate::error::{Error, Result};
 use crate::input::source::crd_names;
 use crate::input::source::{ChartFiles, Entry, File, Folder, Tree, same_files};
@@ -33,7 +33,7 @@ impl CrdSource {
         for (path, file) in files {
             let text = file.lossy_text()?;
             let names = crate::model::chart::crd_names(&text);
-            // A patch names a CRD without defining it, and a template is the source of a source.
+            // A patch names a CRD without defining it, and a template has yet to be rendered into one.
             let is_whole = text.contains("plural:") && !text.contains("\n{{");
             if is_whole && !names.is_empty() && names.is_disjoint(&source.names) {
                 source.names.extend(names);
@@ -50,7 +50,7 @@ impl CrdSource {
             && best.names.is_empty()
         {
             let shared = |source: &Self| source.names.intersection(&self.names).count();
-            for place in Survey::of(top.clone(), &folder.repository)?.crd_places {
+            for place in RepositoryLayout::of(top.clone(), &folder.repository)?.crd_places {
                 let source = Self::read(top, &[place])?;
                 if shared(&source) > shared(&best) {
                     best = source;
@@ -79,7 +79,7 @@ fn manifests(top: &Folder, places: &[String]) -> Result<Tree> {
                 let inside = folder
                     .manifests()?
                     .into_iter()
-                    .filter(|(path, _)| survey::may_be_source(path));
+                    .filter(|(path, _)| layout::may_be_source(path));
                 files.extend(inside.map(|(path, file)| (join(place, &path), file)));
             }
             None => {}
@@ -124,7 +124,7 @@ impl Sourcing {
 
 /// The search for the source of one chart's CRDs.
 pub struct SourceSearch<'a> {
-    pub survey: &'a Survey,
+    pub layout: &'a RepositoryLayout,
     pub repository: &'a Arc<Repository>,
     pub head: Option<&'a ObjectId>,
     pub chart: &'a ChartFiles,
@@ -138,7 +138,7 @@ impl SourceSearch<'_> {
             return Ok(Sourcing::None);
         }
         let mut committed = self.chart.loaded.clone();
-        committed.retain(|_, file| self.survey.files.contains(&file.name));
+        committed.retain(|_, file| self.layout.files.contains(&file.name));
         let own = crd_names::in_files(&committed)?;
         if own.is_empty() {
             return Ok(self.added(sources)?.map_or(Sourcing::None, Sourcing::Added));
@@ -153,17 +153,17 @@ impl SourceSearch<'_> {
     }
 
     fn sources(&self) -> Result<Vec<CrdSource>> {
-        let top = &self.survey.top;
+        let top = &self.layout.top;
         let Some(patterns) = &self.config.crd_sources else {
             // A folder that only has a likely name and cannot be read is no fault of the chart.
             let read = |place: &String| CrdSource::read(top, std::slice::from_ref(place)).ok();
-            let sources = self.survey.crd_places.iter().filter_map(read);
+            let sources = self.layout.crd_places.iter().filter_map(read);
             return Ok(sources.filter(|source| !source.names.is_empty()).collect());
         };
         let mut places = BTreeSet::new();
         for pattern in patterns {
             let matching: Vec<&str> = self
-                .survey
+                .layout
                 .files
                 .iter()
                 .filter_map(|path| pattern.matching_part(path))
@@ -212,7 +212,7 @@ impl SourceSearch<'_> {
         }
         let chosen = match homeless.iter().find(|source| is_named(source)) {
             Some(source) if runs_a_program || is_evident => Some(source),
-            _ if is_evident || self.survey.charts.len() == 1 => homeless.first(),
+            _ if is_evident || self.layout.charts.len() == 1 => homeless.first(),
             _ => None,
         };
         let Some(chosen) = chosen else {
@@ -243,7 +243,7 @@ impl SourceSearch<'_> {
 
     fn is_shipped_elsewhere(&self, source: &CrdSource) -> Result<bool> {
         for name in &source.names {
-            if !self.survey.other_homes(name, &self.path())?.is_empty() {
+            if !self.layout.other_homes(name, &self.path())?.is_empty() {
                 return Ok(true);
             }
         }
@@ -257,7 +257,7 @@ impl SourceSearch<'_> {
         };
         let committed = Folder::at_ref(self.repository, head)?;
         for copy in &copies {
-            if !are_same(&committed, &self.survey.top, &copy.places)? {
+            if !are_same(&committed, &self.layout.top, &copy.places)? {
                 return Ok(Some(copy));
             }
         }
@@ -297,7 +297,7 @@ impl SourceSearch<'_> {
         let path = self.path();
         let mut places = Vec::new();
         for ignore_file in self
-            .survey
+            .layout
             .files
             .iter()
             .filter(|file| base_name(file) == ".gitignore")
@@ -308,7 +308,7 @@ impl SourceSearch<'_> {
             if below(&path, folder).is_none() && below(folder, &path).is_none() {
                 continue;
             }
-            let Some(file) = self.survey.top.file(ignore_file)? else {
+            let Some(file) = self.layout.top.file(ignore_file)? else {
                 continue;
             };
             for line in file

@@ -68,7 +68,7 @@ impl GitHistory {
             (Some(_), None) => None,
             _ => releases.stable_below(new, &branch.tags)?,
         };
-        // A tag is built without its branch.
+        // The build of a tag needs no target branch, and its clone may have none.
         let (start, fork) = match building {
             Some(_) => (Start::Unknown, None),
             None => (self.start()?, branch.fork()?),
@@ -89,7 +89,7 @@ impl GitHistory {
         let (branch, locator) = (&self.branch, &self.releases.locator);
         let is_shallow = branch.repository.shallow;
         Ok(match review_start::of_chart(branch, locator)? {
-            // A shallow clone may only lack the tags.
+            // A shallow clone may lack the tags, and comparing a commit with itself would pass anything.
             Some(start) if is_shallow && Some(&start.commit) == branch.head.as_ref() => {
                 Start::Unknown
             }

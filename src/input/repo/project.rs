@@ -129,7 +129,7 @@ impl Project {
             .cloned()
             .collect();
         if chosen.is_empty() {
-            // From a chart's `crds/` or `templates/`, it is that chart.
+            // In a chart's `crds/` or `templates/`, that chart is the one to check.
             chosen.extend(
                 all.iter()
                     .rfind(|path| below(here, path).is_some())

@@ -1,6 +1,6 @@
 //! Finds the commit at which the changes under review begin.
 
-use super::branch::{Branch, Standing};
+use super::branch::{Branch, Position};
 use super::locate::ChartLocator;
 use crate::error::Result;
 use crate::input::source::same_files;
@@ -56,9 +56,9 @@ fn find(
         return Ok(None);
     };
     let fork = branch.fork()?;
-    if let Some(fork) = fork.as_ref().filter(|it| it.standing != Standing::OnTarget) {
-        let place = match fork.standing {
-            Standing::NewBranch => format!(
+    if let Some(fork) = fork.as_ref().filter(|it| it.position != Position::OnTarget) {
+        let place = match fork.position {
+            Position::NewBranch => format!(
                 "{}, since this branch has no commit of its own",
                 fork.branch
             ),

@@ -65,6 +65,22 @@ pub fn path_in_repository(path: &Path) -> String {
     inside.map(slashes).unwrap_or_default()
 }
 
+/// Whether anything has this name, a broken link included.
+pub fn exists(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
+}
+
+/// The absolute path, with links followed.
+pub fn resolve(given: &str) -> Result<PathBuf> {
+    let resolved = Path::new(given).canonicalize();
+    resolved.map_err(|error| Error::input(given, plain(&error)))
+}
+
+/// `path` if it is a folder, or else the folder that holds it.
+pub fn nearest_folder(path: &Path) -> &Path {
+    path.ancestors().find(|it| it.is_dir()).unwrap_or(path)
+}
+
 /// Reads a file that the user named. That is done at once, since it may be a pipe.
 pub fn given_file(path: &Path) -> Result<File> {
     let name = slashes(path).trim_start_matches("./").to_owned();

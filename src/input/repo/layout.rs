@@ -47,7 +47,7 @@ const NOT_SOURCES: [&str; 17] = [
 
 /// A repository as it is under review.
 #[derive(Debug)]
-pub struct Survey {
+pub struct RepositoryLayout {
     pub top: Folder,
     /// What git tracks or would track.
     pub files: BTreeSet<String>,
@@ -60,7 +60,7 @@ pub struct Survey {
     crds_of_charts: OnceLock<Result<BTreeMap<String, Vec<CrdHome>>>>,
 }
 
-impl Survey {
+impl RepositoryLayout {
     pub fn of(top: Folder, repository: &Repository) -> Result<Self> {
         let (mut files, mut skipped) = (BTreeSet::new(), BTreeSet::new());
         match &top {

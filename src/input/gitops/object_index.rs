@@ -6,7 +6,7 @@ use super::kustomize::Build;
 use crate::yaml::Located;
 
 /// The objects of all builds by kind and name, each with the root of its build.
-pub struct Catalog<'a>(HashMap<(&'a str, &'a str), Vec<(&'a str, &'a Located)>>);
+pub struct ObjectIndex<'a>(HashMap<(&'a str, &'a str), Vec<(&'a str, &'a Located)>>);
 
 /// A reference from an object of the build `root`.
 pub struct ObjectReference<'a> {
@@ -17,7 +17,7 @@ pub struct ObjectReference<'a> {
     pub namespace: Option<&'a str>,
 }
 
-impl<'a> Catalog<'a> {
+impl<'a> ObjectIndex<'a> {
     pub fn new(builds: &'a [Build]) -> Self {
         let mut objects = HashMap::<_, Vec<_>>::new();
         for build in builds {
