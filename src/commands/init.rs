@@ -10,6 +10,7 @@ use crate::error::{Error, Result};
 use crate::input::repo::history::GitHistory;
 use crate::input::source::{Folder, disk};
 use crate::model::config::ignore::Ignore;
+use crate::model::config::presets::Preset;
 use crate::model::releases::{Baseline, Numbering};
 use crate::output::init::{DiscoveredChart, Discovery, PastVerdicts};
 use crate::report::{ChartReport, Level};
@@ -17,7 +18,12 @@ use crate::rules::Rule;
 
 /// How many of a chart's last releases each policy is tried on.
 const PAST_RELEASES: usize = 20;
-const POLICIES: [&str; 4] = ["helm", "strict", "semver", "notes"];
+const POLICIES: [(&str, Preset); 4] = [
+    ("helm", Preset::Helm),
+    ("strict", Preset::Strict),
+    ("semver", Preset::Semver),
+    ("notes", Preset::Notes),
+];
 const REASON: &str = "It was there when crdlint was set up.";
 
 /// The file to write, and what is to go into it.
@@ -144,35 +150,25 @@ fn past(
         Numbering::Agrees | Numbering::Placeholder => first.version.clone(),
     };
     let from = from.to_string();
-    let mut verdicts = PastVerdicts {
-        releases: 0,
-        failed: Vec::new(),
+    let options = Options {
+        charts: vec![pair.chart.files.path.clone()],
+        ..options.clone()
     };
-    for policy in POLICIES {
-        let options = Options {
-            charts: vec![pair.chart.files.path.clone()],
-            policy: Some(policy.into()),
-            ..options.clone()
-        };
-        let report = history::run(
-            &options,
-            Span {
-                from: Some(&from),
-                to: None,
-            },
-            progress,
-        )
-        .ok()?;
-        let read = || {
-            report
-                .charts
-                .iter()
-                .filter(|release| release.error.is_none())
-        };
-        verdicts.releases = read().count();
-        verdicts
-            .failed
-            .push((policy, read().filter(|release| !release.passed()).count()));
-    }
-    Some(verdicts)
+    let span = Span {
+        from: Some(&from),
+        to: None,
+    };
+    let mut releases =
+        history::judge(&options, span, &POLICIES.map(|(_, it)| it), progress).ok()?;
+    releases.retain(|release| release.report.error.is_none());
+    let failures = POLICIES.map(|(name, preset)| {
+        let failed = releases
+            .iter()
+            .filter(|it| it.failed_policies.contains(&preset));
+        (name, failed.count())
+    });
+    Some(PastVerdicts {
+        releases: releases.len(),
+        failed: failures.into(),
+    })
 }

@@ -4,4 +4,4 @@ mod past;
 mod releases;
 mod run;
 
-pub use run::{Span, run};
+pub use run::{Span, judge, run};

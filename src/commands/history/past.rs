@@ -7,8 +7,10 @@ use crate::error::{Error, Result};
 use crate::input::repo::crd_sources::{AddedCrds, Sourcing};
 use crate::input::repo::history::GitHistory;
 use crate::input::source::{Entry, Folder, crd_names};
+use crate::judge::policy;
+use crate::model::config::presets::Preset;
 use crate::model::releases::{Baseline, Numbering, Tag};
-use crate::report::ChartReport;
+use crate::report::{ChartReport, Level};
 use crate::version::Version;
 
 pub struct ChartPast<'a> {
@@ -18,6 +20,24 @@ pub struct ChartPast<'a> {
     history: GitHistory,
     /// Set if the build adds the chart's CRDs.
     added: Option<AddedCrds>,
+    /// The policies to try beside the configured one.
+    policies: &'a [Preset],
+}
+
+/// The report on one release.
+pub struct JudgedRelease {
+    pub report: ChartReport,
+    /// Those of the tried policies that fail it.
+    pub failed_policies: Vec<Preset>,
+}
+
+impl From<ChartReport> for JudgedRelease {
+    fn from(report: ChartReport) -> Self {
+        Self {
+            report,
+            failed_policies: Vec::new(),
+        }
+    }
 }
 
 /// The version of a tag, and why its release cannot be judged.
@@ -30,7 +50,7 @@ pub struct TaggedRelease {
 }
 
 impl<'a> ChartPast<'a> {
-    pub fn new(session: &'a Session, target: &Target) -> Result<Self> {
+    pub fn new(session: &'a Session, target: &Target, policies: &'a [Preset]) -> Result<Self> {
         let chart = Candidate::open(session, target)?;
         let no_git = || {
             Error::input(
@@ -52,6 +72,7 @@ impl<'a> ChartPast<'a> {
                 ..chart
             },
             history,
+            policies,
         })
     }
 
@@ -143,16 +164,30 @@ impl<'a> ChartPast<'a> {
         check::crd_digest(self.session, &pair, &self.history.branch)
     }
 
-    pub fn compare(&self, old: Option<&TaggedRelease>, new: &TaggedRelease) -> Result<ChartReport> {
-        let pair = self.pair(old, new)?;
-        let report =
-            CheckedChart::of_past(self.session, &pair, &self.history.branch)?.into_report();
+    pub fn compare(
+        &self,
+        old: Option<&TaggedRelease>,
+        new: &TaggedRelease,
+    ) -> Result<JudgedRelease> {
+        let checked =
+            CheckedChart::of_past(self.session, &self.pair(old, new)?, &self.history.branch)?;
+        let fails = |preset: &Preset| {
+            let mut config = self.chart.config.clone();
+            config.policy = Some(*preset);
+            let verdict = policy::judge(&checked.comparison, checked.release.as_ref(), &config);
+            verdict.findings.iter().any(|it| it.level == Level::Error)
+        };
+        let failed_policies = self.policies.iter().copied().filter(fails).collect();
         // A chart that has moved or has been renamed is still one chart.
         let ChartReport { name, path, .. } = self.entry(&new.version);
-        Ok(ChartReport {
+        let report = ChartReport {
             name,
             path,
-            ..report
+            ..checked.into_report()
+        };
+        Ok(JudgedRelease {
+            report,
+            failed_policies,
         })
     }
 
@@ -165,11 +200,11 @@ impl<'a> ChartPast<'a> {
         }
     }
 
-    pub fn unreadable(&self, version: &Version, error: &Error) -> ChartReport {
-        ChartReport {
+    pub fn unreadable(&self, version: &Version, error: &Error) -> JudgedRelease {
+        JudgedRelease::from(ChartReport {
             error: Some(error.to_string()),
             ..self.entry(version)
-        }
+        })
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
-use super::past::{ChartPast, TaggedRelease};
+use super::past::{ChartPast, JudgedRelease, TaggedRelease};
 use crate::commands::progress::Progress;
 use crate::error::Result;
 use crate::report::{BumpVerdict, ChartReport};
@@ -17,7 +17,7 @@ pub fn judge(
     from: Option<&Version>,
     to: Option<&Version>,
     progress: &dyn Progress,
-) -> Result<Vec<ChartReport>> {
+) -> Result<Vec<JudgedRelease>> {
     let is_in_span = |version: &Version| {
         from.is_none_or(|from| version >= from) && to.is_none_or(|to| version <= to)
     };
@@ -31,7 +31,7 @@ pub fn judge(
         digests: all.iter().map(|_| OnceLock::new()).collect(),
         all,
     };
-    let attempts: Vec<Result<ChartReport>> = chosen
+    let attempts: Vec<Result<JudgedRelease>> = chosen
         .par_iter()
         .map(|&at| releases.judge(at, releases.baselines(at).next()))
         .inspect(|_| progress.step())
@@ -96,7 +96,7 @@ impl Releases<'_> {
         known.as_deref().map_err(Clone::clone)
     }
 
-    fn judge(&self, at: usize, baseline: Option<usize>) -> Result<ChartReport> {
+    fn judge(&self, at: usize, baseline: Option<usize>) -> Result<JudgedRelease> {
         let new = &self.all[at];
         let digest = self.digest(at)?;
         let Some(baseline) = baseline else {
@@ -106,7 +106,7 @@ impl Releases<'_> {
         if self.digest(baseline)? != digest {
             return self.past.compare(Some(old), new);
         }
-        Ok(ChartReport {
+        Ok(JudgedRelease::from(ChartReport {
             against: Some(old.label()),
             old_version: Some(old.version.to_string()),
             bump: Some(BumpVerdict {
@@ -114,6 +114,6 @@ impl Releases<'_> {
                 ..BumpVerdict::default()
             }),
             ..self.past.entry(&new.version)
-        })
+        }))
     }
 }

@@ -1,11 +1,12 @@
 //! `history` on every chart.
 
-use super::past::ChartPast;
+use super::past::{ChartPast, JudgedRelease};
 use super::releases;
 use crate::commands::check::{Options, Session, Targets};
 use crate::commands::progress::Progress;
 use crate::commands::reading::parse_version;
 use crate::error::Result;
+use crate::model::config::presets::Preset;
 use crate::report::Report;
 
 /// The releases to judge, both ends included.
@@ -16,6 +17,19 @@ pub struct Span<'a> {
 }
 
 pub fn run(options: &Options, span: Span, progress: &dyn Progress) -> Result<Report> {
+    let releases = judge(options, span, &[], progress)?;
+    Ok(Report::new(
+        releases.into_iter().map(|it| it.report).collect(),
+    ))
+}
+
+/// Each release is compared once, and judged under the configured policy and under each of `policies`.
+pub fn judge(
+    options: &Options,
+    span: Span,
+    policies: &[Preset],
+    progress: &dyn Progress,
+) -> Result<Vec<JudgedRelease>> {
     let options = Options {
         crds_only: true,
         ..options.clone()
@@ -28,7 +42,7 @@ pub fn run(options: &Options, span: Span, progress: &dyn Progress) -> Result<Rep
     let targets = Targets::find(&session)?.present;
     let mut reports = Vec::new();
     for target in &targets {
-        let past = ChartPast::new(&session, target)?;
+        let past = ChartPast::new(&session, target, policies)?;
         reports.extend(releases::judge(
             &past,
             from.as_ref(),
@@ -41,5 +55,5 @@ pub fn run(options: &Options, span: Span, progress: &dyn Progress) -> Result<Rep
         let folder = targets.first().and_then(|target| target.entry.folder());
         return Err(session.reading.opener.repository_of(folder)?.missing(what));
     }
-    Ok(Report::new(reports))
+    Ok(reports)
 }
