@@ -146,12 +146,9 @@ impl BranchReleases {
             .or(self.merged.as_ref().map(nearest))
     }
 
-    /// The version that was released at a tag, if that is known.
-    fn version_of(&self, release: &TaggedChart) -> Option<Version> {
-        match self.at_tags {
-            Numbering::Agrees | Numbering::Placeholder => Some(release.tag.version.clone()),
-            Numbering::Independent => release.declared.clone(),
-        }
+    /// Whether the chart's versions are those of its tags.
+    fn is_numbered_by_tags(&self) -> bool {
+        self.at_tags != Numbering::Independent || self.is_placeholder()
     }
 
     fn at_release(&self, release: &TaggedChart, why: &str) -> Baseline {
@@ -164,7 +161,7 @@ impl BranchReleases {
             label: Some(format!("git:{}", tag.name)),
             reason: Some(reason),
             commit: Some(tag.commit.clone()),
-            old_version: self.version_of(release),
+            old_version: self.is_numbered_by_tags().then(|| tag.version.clone()),
             release: Some(tag.version.clone()),
             ..Baseline::default()
         }
@@ -178,7 +175,7 @@ impl BranchReleases {
             return named.baseline;
         }
         let declared = named.declared.filter(|old| !is_same && !is_zero(old));
-        let last = self.last().and_then(|(last, _)| self.version_of(last));
+        let last = self.last().map(|(last, _)| last.tag.version.clone());
         let old_version = named.old_tag.or(declared).or(last);
         Baseline {
             new_version: named.new_tag.or(old_version.clone()),
@@ -244,9 +241,8 @@ impl BaselineFacts {
             None if self.is_shallow => return None,
             None => Baseline::of_new_chart("this is the chart's first release"),
         };
-        let is_numbered = self.branch.at_tags != Numbering::Independent;
         Some(Baseline {
-            new_version: is_numbered.then(|| version.clone()),
+            new_version: self.branch.is_numbered_by_tags().then(|| version.clone()),
             is_placeholder: self.branch.is_placeholder(),
             ..baseline
         })
@@ -260,13 +256,17 @@ impl BaselineFacts {
         if there > version {
             return Some("the version was higher there".into());
         }
-        let last = self.branch.version_of(self.branch.highest.as_ref()?)?;
-        if *there <= last || !there.pre.is_empty() {
+        let highest = self.branch.highest.as_ref()?;
+        let last = match self.branch.at_tags {
+            Numbering::Agrees | Numbering::Placeholder => &highest.tag.version,
+            Numbering::Independent => highest.declared.as_ref()?,
+        };
+        if there <= last || !there.pre.is_empty() {
             return None;
         }
         // A version one step ahead may still wait for its release, until a branch moves on from it.
         let is_released = (start.is_proposal && there != version)
-            || (self.has_other_target && skips_a_release(&last, there));
+            || (self.has_other_target && skips_a_release(last, there));
         is_released.then(|| format!("its version, {there}, has no usable tag"))
     }
 

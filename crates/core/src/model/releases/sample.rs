@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::tags::{PrefixFit, Tag, TagFamily};
 use crate::version::{self, Version};
 
-/// By how many releases a version in `Chart.yaml` may lag behind its tag.
-const LONGEST_LAG: usize = 5;
+/// By how many minor versions `Chart.yaml` may lag behind its tag.
+const LONGEST_LAG: usize = 2;
 
 /// How the numbers of a chart's tags relate to the version in its `Chart.yaml`. The surest comes first.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -71,13 +71,8 @@ impl TagSample {
 
     /// What the numbers of these tags are to the chart.
     pub fn numbering(&self) -> Numbering {
-        let highest = &self.family.highest().version;
-        let mut declared = self.recent.iter().filter_map(|it| it.declared.as_ref());
         if self.agrees() {
             Numbering::Agrees
-        } else if self.newest().declared.is_none() && declared.any(|it| it > highest) {
-            // The chart has had a higher number of its own, which is now set somewhere else.
-            Numbering::Independent
         } else if self.newest().declared.is_none() || self.lags() || self.stands_still() {
             Numbering::Placeholder
         } else {
@@ -105,9 +100,15 @@ impl TagSample {
                 return true;
             };
             let tagged = &chart.tag.version;
-            let tags = self.family.tags().iter().rev();
-            let before = tags.filter(|tag| tag.is_stable() && tag.version < *tagged);
-            let is_recent = before.take(LONGEST_LAG).any(|tag| tag.version == *declared);
+            let tags = self.family.tags().iter().map(|tag| &tag.version);
+            let mut since: Vec<&Version> =
+                tags.filter(|it| (declared..=tagged).contains(it)).collect();
+            // Tags such as v0.0.240 may count builds, so there each one is a step.
+            since.dedup_by_key(|it| match (it.major, it.minor) {
+                (0, 0) => (0, 0, it.patch),
+                (major, minor) => (major, minor, 0),
+            });
+            let is_recent = since.first() == Some(&declared) && since.len() <= LONGEST_LAG + 1;
             let is_candidate =
                 declared < tagged && version::stable(declared) == version::stable(tagged);
             is_candidate || (is_recent && !chart.counts_the_app())

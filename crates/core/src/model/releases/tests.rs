@@ -69,7 +69,18 @@ fn the_tags_in_use_are_chosen_and_their_numbers_understood() {
         ),
         ("v1.0.0=0.1.0", "v", Placeholder, true),
         ("v1.0.0=0.3.0 v1.1.0=0.4.0", "v", Independent, true),
-        ("v2.3.0=7.3.0 v2.4.0=0.0.0", "v", Independent, true),
+        (
+            "v1.0.0 v1.0.1=1.0.0 v1.0.2=1.0.0 v1.1.0=1.0.1 v1.2.0=1.0.1",
+            "v",
+            Placeholder,
+            false,
+        ),
+        (
+            "v0.0.5=0.0.2 v0.0.6=0.0.3 v0.0.7=0.0.4 v0.0.8=0.0.5",
+            "v",
+            Independent,
+            true,
+        ),
         (
             "v0.1.0=1.0.0 chart-1.0.0 | v0.2.0=1.0.0",
             "chart-",
@@ -187,7 +198,6 @@ fn a_pull_request_is_compared_with_the_last_release_or_with_its_start() {
             "v1.0.0 1.0.0>1.0.0",
         ),
         ("v1.0.0=0.0.0", "0.0.0", "1.1.0", "v1.0.0"),
-        ("v2.3.0=7.3.0 v2.4.0=0.0.0", "0.0.0", "0.0.0", "v2.4.0 ?>?"),
         ("v1.0.0 + v1.2.0", "1.0.0", "1.0.0", "v1.2.0 1.2.0>1.2.0"),
         (
             "v1.0.0-rc.1 + v1.0.2",
