@@ -8,6 +8,7 @@ use super::session::Session;
 use crate::error::{Error, Result};
 use crate::input::repo::branch::Branch;
 use crate::input::repo::discover;
+use crate::input::repo::layout::RepositoryLayout;
 use crate::input::repo::locate::{ChartHeader, ChartLocator};
 use crate::input::repo::project::Project;
 use crate::input::source::{Entry, Folder, Source};
@@ -170,7 +171,9 @@ fn deleted(
         .iter()
         .filter_map(|target| target.entry.folder())
         .collect();
-    let mut gone = project.select(&discover::at_commit(&branch.repository, &commit)?, prefix);
+    let top = Folder::at_ref(&branch.repository, &commit)?;
+    let before = RepositoryLayout::of(top.clone(), &branch.repository)?;
+    let mut gone = project.select(&before.chart_folders(), prefix);
     gone.retain(|path| {
         let is_present = folders
             .iter()
@@ -185,7 +188,6 @@ fn deleted(
             gone.retain(|path| Some(path) != was.folder.path_in_repository().as_ref());
         }
     }
-    let top = Folder::at_ref(&branch.repository, &commit)?;
     let mut reports = Vec::new();
     for path in gone {
         let name = top

@@ -6,7 +6,6 @@ use crate::commands::reading::parse_version;
 use crate::error::Result;
 use crate::escape::shell_word;
 use crate::input::chart::read_metadata;
-use crate::input::repo::discover;
 use crate::input::source::{Folder, Tree};
 use crate::model::chart::{Dependency, VersionRange};
 use crate::output::edit::chart_yaml;
@@ -23,10 +22,10 @@ pub fn follow(bumped: &Bumped, edits: &mut Vec<FileEdit>) -> Result<Vec<String>>
     let Some(history) = &bumped.pair.history else {
         return Ok(advice);
     };
-    let top = &history.branch.layout()?.top;
-    for path in discover::in_work_tree(&history.branch.repository)? {
+    let layout = history.branch.layout()?;
+    for path in layout.chart_folders() {
         // A broken chart that nobody asked about must not stop the fix.
-        if let Ok(Some(folder)) = top.subfolder(&path) {
+        if let Ok(Some(folder)) = layout.top.subfolder(&path) {
             advice.extend(follow_in(&folder, bumped, edits)?);
         }
     }

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use super::discover;
 use super::header::{ChartHeader, FoundChart};
+use super::layout::RepositoryLayout;
 use crate::error::Result;
 use crate::input::source::Folder;
 use crate::input::source::git::GitFolder;
@@ -91,18 +92,9 @@ impl ChartIndex {
     }
 
     fn read_present_names(&self) -> Result<BTreeSet<String>> {
-        let paths: Vec<String> = match &self.present {
-            Folder::Git(top) => self
-                .charts(top)?
-                .iter()
-                .map(|(path, _)| path.clone())
-                .collect(),
-            Folder::Disk(_) => discover::in_work_tree(&self.repository)?
-                .into_iter()
-                .collect(),
-        };
+        let layout = RepositoryLayout::of(self.present.clone(), &self.repository)?;
         let mut names = BTreeSet::new();
-        for path in paths {
+        for path in layout.chart_folders() {
             if !path.split('/').any(discover::is_set_aside) {
                 names.extend(
                     self.at_path(&self.present, &path)?

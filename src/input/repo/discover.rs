@@ -1,4 +1,4 @@
-//! Finding the folders that hold a chart.
+//! Which folders are searched for charts, and the search where git cannot list them.
 
 use std::collections::BTreeSet;
 
@@ -7,9 +7,7 @@ use walkdir::WalkDir;
 use crate::error::{Error, Result};
 use crate::input::source::disk::DiskFolder;
 use crate::input::source::read;
-use crate::input::tools::git::Repository;
 use crate::limits;
-use crate::model::paths::{base_name, parent};
 
 /// Folders whose content is not released.
 const SET_ASIDE: [&str; 10] = [
@@ -28,26 +26,6 @@ const SET_ASIDE: [&str; 10] = [
 /// Whether a search leaves out the folder of this name.
 pub fn is_set_aside(name: &str) -> bool {
     name.starts_with('.') || SET_ASIDE.contains(&name)
-}
-
-fn chart_folders(files: impl IntoIterator<Item = String>) -> BTreeSet<String> {
-    let charts = files
-        .into_iter()
-        .filter(|path| base_name(path) == "Chart.yaml");
-    charts.map(|path| parent(&path).into()).collect()
-}
-
-/// The folders of the work tree that hold a chart, without those that git ignores. Deleted ones are among them.
-pub fn in_work_tree(repository: &Repository) -> Result<BTreeSet<String>> {
-    let files = repository.files_in_work_tree()?;
-    Ok(chart_folders(files.into_iter().map(|file| file.path)))
-}
-
-pub fn at_commit(repository: &Repository, reference: &str) -> Result<BTreeSet<String>> {
-    match repository.commit(reference)? {
-        Some(commit) => Ok(chart_folders(repository.files_at(&commit)?)),
-        None => Ok(BTreeSet::new()),
-    }
 }
 
 /// Hidden folders, links and subcharts are not entered.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
 
 use super::discover;
-use super::locate::FoundChart;
+use super::header::FoundChart;
 use crate::error::Result;
 use crate::input::source::Folder;
 use crate::input::source::crd_names;
