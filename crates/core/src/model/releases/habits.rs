@@ -34,7 +34,7 @@ impl PastReleases {
         // Two numbers that both start at 0.1.0 are equal by chance.
         let following = series.iter().take_while(|it| it.follows_the_app()).count();
         if following > 1 {
-            let why = format!("its last {following} minor versions were those of appVersion");
+            let why = format!("its last {following} minor versions were those of the app");
             return (Versioning::App, why);
         }
         let mut apps: Vec<&Version> = series.iter().flat_map(|it| &it.app_version).collect();
