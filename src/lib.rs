@@ -6,11 +6,12 @@
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
+mod cluster;
 mod commands;
 mod input;
 
 use crdlint_core::{
-    error, escape, judge, limits, model, output, remark, report, sync, version, words,
+    error, escape, judge, limits, model, output, remark, report, secrets, sync, version, words,
 };
 use crdlint_schema::{self as schema, rules, yaml};
 

@@ -9,7 +9,8 @@ use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand}
 
 use super::flags::{ChartFlags, GlobalFlags, PolicyFlags, ReportFlags, ScopeFlag, VersionFlags};
 use super::{
-    audit, check, diff, emit, explain, fix, history, init, manual, notes, plan, preflight, review,
+    audit, check, diff, emit, explain, fix, history, init, manual, migrate, notes, plan, preflight,
+    prepare, restore, review,
 };
 
 /// Checks that a Helm chart's version and notes tell users about its CRD changes.
@@ -52,6 +53,12 @@ pub enum Command {
     Review(review::Args),
     /// Compare every Helm release in a cluster with the live CRDs, changing nothing
     Audit(audit::Args),
+    /// For a script: check a cluster, save a backup and write the steps that it needs, changing nothing
+    Prepare(prepare::Args),
+    /// Store a CRD's objects in its storage version, and erase no value without a yes and a copy
+    Migrate(migrate::Args),
+    /// Put the erased values of a backup back into their objects
+    Restore(restore::Args),
     /// List the rules, or explain one
     Explain(explain::Args),
     /// Print completions for a shell

@@ -24,7 +24,7 @@ pub struct GlobalFlags {
         help_heading = "Output"
     )]
     pub color: ColorChoice,
-    /// The time limit for the whole command [default: 600, and no limit for history, init, preflight and audit]
+    /// The time limit for the whole command [default: 600, and no limit for history, init and those that reach a cluster]
     #[arg(long, global = true, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..))]
     pub timeout: Option<u64>,
 }

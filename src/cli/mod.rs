@@ -17,9 +17,12 @@ mod history;
 mod init;
 mod manual;
 mod meter;
+mod migrate;
 mod notes;
 mod plan;
 mod preflight;
+mod prepare;
+mod restore;
 mod review;
 mod run;
 

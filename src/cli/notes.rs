@@ -38,9 +38,10 @@ pub fn run(args: &Args) -> Result<Exit> {
         &[OutputFormat::Markdown, OutputFormat::ArtifactHub],
         |format, _| {
             Ok(match format {
-                OutputFormat::ArtifactHub => {
-                    note::artifact_hub::entries(&checked.comparison, &checked.verdict.changes)
-                }
+                OutputFormat::ArtifactHub => checked.redactor.text(note::artifact_hub::entries(
+                    &checked.comparison,
+                    &checked.verdict.changes,
+                )),
                 _ => markdown.clone().unwrap_or_default(),
             })
         },

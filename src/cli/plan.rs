@@ -9,7 +9,7 @@ use crate::commands::describe;
 use crate::error::{Error, Result};
 use crate::judge::upgrade::Deployer;
 use crate::output::OutputFormat;
-use crate::output::script::{self, Direction, ScriptRequest, refusal};
+use crate::output::steps::{Direction, ScriptRequest, refusal};
 use crate::report::DeployerKind;
 
 #[derive(Debug, clap::Args)]
@@ -63,6 +63,7 @@ pub fn run(args: &Args) -> Result<Exit> {
         },
         new_version: &publication.version,
         defaults: Vec::from_iter(publication.chart.clone().map(|chart| ("CHART", chart))),
+        server: None,
     };
     printer.emit_text(&[OutputFormat::Script], |_, _| Ok(write(&request)))?;
     Ok(Exit::Passed)
@@ -70,11 +71,11 @@ pub fn run(args: &Args) -> Result<Exit> {
 
 /// The script. Who saves it to a file is told on standard error if it will refuse.
 pub fn write(request: &ScriptRequest) -> String {
-    for why in request.plan().refusals() {
+    for why in &request.refusals() {
         emit::inform(&format!(
             "the script will refuse to run, because {}",
             refusal::reason(why)
         ));
     }
-    script::write(request)
+    request.script()
 }

@@ -3,17 +3,19 @@
 use super::cluster::ClusterFlags;
 use super::deployer;
 use super::exit::Exit;
-use super::flags::{ChartFlags, ReportFlags, ScopeFlag};
+use super::flags::{ChartFlags, ConfigFlag, ReportFlags, ScopeFlag};
 use super::meter;
 use super::plan;
-use crate::commands::preflight::{self, ObjectsRead, PreflightRequest};
+use crate::commands::installation::ObjectsRead;
+use crate::commands::preflight::{self, PreflightRequest};
 use crate::error::Result;
 use crate::input::render::Scope;
 use crate::input::source::Source;
 use crate::input::source::remote::without_credentials;
 use crate::judge::upgrade::Deployer;
+use crate::model::values::Reuse;
 use crate::output::OutputFormat;
-use crate::output::script::{Direction, ScriptRequest};
+use crate::output::steps::{Direction, ScriptRequest};
 use crate::report::DeployerKind;
 
 #[derive(Debug, clap::Args)]
@@ -40,6 +42,17 @@ pub struct Args {
     /// Show the value of each field that is hurt
     #[arg(long)]
     show_values: bool,
+    /// As in Helm: start from the chart's defaults. With --values or --set, that is what Helm does anyway
+    #[arg(long, help_heading = "Charts")]
+    reset_values: bool,
+    /// As in Helm: start from the release's values and the old chart's defaults
+    #[arg(long, help_heading = "Charts")]
+    reuse_values: bool,
+    /// As in Helm: start from the release's values and the new chart's defaults
+    #[arg(long, help_heading = "Charts")]
+    reset_then_reuse_values: bool,
+    #[command(flatten)]
+    file: ConfigFlag,
     #[command(flatten)]
     charts: ChartFlags,
     #[command(flatten)]
@@ -52,12 +65,20 @@ pub fn run(args: &Args) -> Result<Exit> {
     let printer = args.output.printer();
     let destinations = printer.report_destinations(&[OutputFormat::Script])?;
     let address = args.cluster.address(args.namespace.as_ref());
+    let reuses = [
+        args.reset_values.then_some(Reuse::Reset),
+        args.reuse_values.then_some(Reuse::Reuse),
+        args.reset_then_reuse_values
+            .then_some(Reuse::ResetThenReuse),
+    ];
     let request = PreflightRequest {
         chart: &args.chart,
         release: args.release.as_deref(),
         deployer: args.deployer,
         objects: &args.objects,
         against: args.against.as_deref(),
+        reuse: reuses.into_iter().flatten().min(),
+        config: args.file.config.as_deref(),
         address: &address,
         scope: if args.scope.crds_only {
             Scope::Crds
@@ -77,12 +98,10 @@ pub fn run(args: &Args) -> Result<Exit> {
     })?;
 
     let mut defaults = vec![("RELEASE", result.release), ("NAMESPACE", result.namespace)];
-    defaults.extend(
-        address
-            .context
-            .clone()
-            .map(|context| ("KUBE_CONTEXT", context)),
-    );
+    let known = |text: String| Some(text).filter(|it| !it.is_empty());
+    defaults.extend(known(result.context).map(|context| ("KUBE_CONTEXT", context)));
+    let kubeconfig = args.cluster.kubeconfig.iter().flat_map(std::path::absolute);
+    defaults.extend(kubeconfig.map(|file| ("KUBECONFIG", file.display().to_string())));
     match Source::parse(&args.chart) {
         Source::Path(_) => defaults.push(("CHART", args.chart.clone())),
         Source::Remote(remote) => defaults.push(("CHART", without_credentials(&remote.chart))),
@@ -94,6 +113,7 @@ pub fn run(args: &Args) -> Result<Exit> {
         deployers: Deployer::of_kind(args.deployer),
         new_version: &result.comparison.new_version,
         defaults,
+        server: known(without_credentials(&result.server)),
     };
     printer.emit_with(&destinations, &result.report, |format, _| {
         (format == OutputFormat::Script).then(|| plan::write(&script))

@@ -27,6 +27,9 @@ pub struct Args {
     /// Also check these manifests against the new CRDs: a file, a folder or `-`; may be repeated
     #[arg(long, value_name = "PATH")]
     objects: Vec<String>,
+    /// Also download charts from this host, which the target branch does not use; may be repeated
+    #[arg(long, value_name = "HOST[:PORT]")]
+    allow_host: Vec<String>,
     #[command(flatten)]
     file: ConfigFlag,
     #[command(flatten)]
@@ -45,6 +48,7 @@ pub fn run(args: &Args) -> Result<Exit> {
         config: args.file.config.as_deref(),
         deployer: args.deployer,
         objects: &args.objects,
+        allowed_hosts: &args.allow_host,
         list: args.list,
     };
     let reading = args.charts.reading(&printer)?;

@@ -6,7 +6,8 @@ use std::time::Duration;
 use super::definition::{Cli, Command};
 use super::exit::Exit;
 use super::{
-    audit, check, diff, explain, fix, history, init, manual, notes, plan, preflight, review,
+    audit, check, diff, explain, fix, history, init, manual, migrate, notes, plan, preflight,
+    prepare, restore, review,
 };
 use super::{emit, meter};
 use crate::commands::pool;
@@ -40,12 +41,16 @@ pub fn run() -> ExitCode {
     ExitCode::from(exit as u8)
 }
 
-/// The time of `history`, `init`, `preflight` and `audit` grows with a repository or a cluster, so they have no limit of their own.
+/// A command whose time grows with a history or a cluster has no limit of its own.
 fn time_limit(cli: &Cli) -> Option<u64> {
     match cli.command {
-        Command::History(_) | Command::Init(_) | Command::Preflight(_) | Command::Audit(_) => {
-            cli.global.timeout
-        }
+        Command::History(_)
+        | Command::Init(_)
+        | Command::Preflight(_)
+        | Command::Audit(_)
+        | Command::Prepare(_)
+        | Command::Migrate(_)
+        | Command::Restore(_) => cli.global.timeout,
         _ => cli.global.timeout.or(Some(limits::COMMAND_SECONDS)),
     }
 }
@@ -74,6 +79,9 @@ fn dispatch(command: &Command) -> Result<Exit> {
         Command::Preflight(args) => preflight::run(args),
         Command::Review(args) => review::run(args),
         Command::Audit(args) => audit::run(args),
+        Command::Prepare(args) => prepare::run(args),
+        Command::Migrate(args) => migrate::run(args),
+        Command::Restore(args) => restore::run(args),
         Command::Explain(args) => explain::run(args),
         Command::Completions(args) => manual::completions(args, Cli::definition()),
         Command::Man => manual::page(&Cli::definition()),

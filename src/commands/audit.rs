@@ -1,21 +1,27 @@
 //! Every Helm release of a cluster against the live CRDs. It only reads.
 
 use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 
 use super::progress::Progress;
 use crate::error::{Error, Result};
-use crate::input::cluster::{Cluster, ListedRelease, ReleaseList, SnapshotRequest};
+use crate::input::cluster::{
+    Cluster, Kind, Kinds, ListedRelease, ReleaseList, SnapshotRequest, StoredRelease,
+};
 use crate::input::tools::kubectl::Address;
-use crate::judge::audit::{self, AuditedRelease, ReleaseFacts};
-use crate::model::chart::Metadata;
-use crate::model::cluster::Crds;
+use crate::judge::audit::{self, Abandoned, AuditedRelease, OwnObject, OwnState, ReleaseFacts};
+use crate::judge::policy::with_levels;
+use crate::model::chart::{Operation, Resource};
+use crate::model::cluster::{Crds, Records, RevisionContent};
+use crate::model::config::Config;
 use crate::report::{ChartReport, CrdEntry, Finding, Purpose, ReleaseName, Report};
+use crate::rules::Rule;
 use crate::schema::KubeVersion;
 
 /// With a namespace in `address`, only the releases that are stored there.
-pub fn run(address: &Address, progress: &dyn Progress) -> Result<Report> {
+pub fn run(address: &Address, config: &Config, progress: &dyn Progress) -> Result<Report> {
     let cluster = Cluster::connect(address)?;
     let ReleaseList { releases, refusal } = match address.namespace {
         Some(_) => ReleaseList {
@@ -25,12 +31,13 @@ pub fn run(address: &Address, progress: &dyn Progress) -> Result<Report> {
         None => cluster.all_releases()?,
     };
     progress.add(releases.len());
+    let kinds = Kinds::default();
     let of_release = |listed: &ListedRelease| {
         let name = ReleaseName {
             name: listed.name.clone(),
             namespace: Some(listed.namespace.clone()),
         };
-        let audited = examine(&cluster, listed, address.context.as_deref());
+        let audited = examine(&cluster, listed, &kinds);
         progress.step();
         (name, audited)
     };
@@ -43,11 +50,25 @@ pub fn run(address: &Address, progress: &dyn Progress) -> Result<Report> {
         .map(|(name, audited)| (name, audited.as_ref().map_or(&[][..], |it| &it.crds)))
         .collect();
     let mut shared = audit::shared(&crds);
+    let shipped = crds.iter().flat_map(|(_, crds)| *crds);
+    let shipped: BTreeSet<String> = shipped.map(|crd| crd.name.clone()).collect();
+    let judge = |audited: AuditedRelease, shared: Vec<Finding>| {
+        let mut findings = [audited.findings, shared].concat();
+        // What one release has left behind, another may have taken over.
+        let is_shipped =
+            |it: &Finding| it.subject.as_ref().is_some_and(|crd| shipped.contains(crd));
+        findings.retain(|it| it.rule != Rule::ObjectsLeftBehind || !is_shipped(it));
+        AuditedRelease {
+            findings: with_levels(findings, &config.for_chart(&audited.chart)).findings,
+            ..audited
+        }
+    };
     let charts = audited
         .into_iter()
         .enumerate()
         .map(|(index, (name, audited))| {
-            report(name, audited, shared.remove(&index).unwrap_or_default())
+            let shared = shared.remove(&index).unwrap_or_default();
+            report(name, audited.map(|it| judge(it, shared)))
         });
     let unseen = refusal.map(|said| ChartReport {
         name: Some("other namespaces".into()),
@@ -63,49 +84,104 @@ pub fn run(address: &Address, progress: &dyn Progress) -> Result<Report> {
     })
 }
 
-fn examine(
-    cluster: &Cluster,
-    listed: &ListedRelease,
-    context: Option<&str>,
-) -> Result<AuditedRelease> {
+fn examine(cluster: &Cluster, listed: &ListedRelease, kinds: &Kinds) -> Result<AuditedRelease> {
     let ListedRelease {
         name, namespace, ..
     } = listed;
-    let (storage, release) = cluster.stored_release(name, namespace)?.ok_or_else(|| {
+    let stored = cluster.stored_release(name, namespace)?.ok_or_else(|| {
         Error::tool(
             "helm",
             format!("lists the release {name}, and cannot find where it is stored"),
         )
     })?;
-    let content = &release.content;
+    let StoredRelease {
+        storage, release, ..
+    } = stored.unblocked()?;
     let snapshot = cluster.in_namespace(&storage).snapshot(SnapshotRequest {
         name,
         namespace,
+        operation: Operation::Upgrade,
         release: Some(&release),
         named: Crds::new(),
-        new_chart: &Metadata {
-            name: content.chart_name.clone(),
-            version: content.chart_version.clone(),
-            ..Metadata::default()
-        },
+        new_version: &release.content.chart_version,
         wanted: &Crds::new(),
+        others: &[],
+        needs_past: true,
     })?;
-    let kube = KubeVersion::parse(&cluster.server_version);
-    Ok(ReleaseFacts {
+    let facts = ReleaseFacts {
         release: &release,
         storage: &storage,
         snapshot: &snapshot,
-        kube,
-        context,
-    }
-    .judge())
+        own_objects: &own_objects(cluster, &release.content, kinds)?,
+        abandoned: &abandoned(cluster, &snapshot.records)?,
+        kube: KubeVersion::parse(&cluster.server_version),
+        context: cluster.address.context.as_deref(),
+    };
+    Ok(facts.judge())
 }
 
-fn report(
-    release: ReleaseName,
-    audited: Result<AuditedRelease>,
-    shared: Vec<Finding>,
-) -> ChartReport {
+fn own_objects<'a>(
+    cluster: &Cluster,
+    content: &'a RevisionContent,
+    kinds: &Kinds,
+) -> Result<Vec<OwnObject<'a>>> {
+    let mut by_kind = BTreeMap::<_, Vec<&Resource>>::new();
+    for resource in &content.resources {
+        by_kind
+            .entry((&resource.api_version, &resource.kind))
+            .or_default()
+            .push(resource);
+    }
+    let mut objects = Vec::new();
+    for resources in by_kind.values() {
+        let Some(&first) = resources.first() else {
+            continue;
+        };
+        match kinds.of(cluster, first)? {
+            Kind::BuiltIn => {}
+            Kind::NotServed => objects.push(OwnObject {
+                resource: first,
+                state: OwnState::NotServed,
+            }),
+            Kind::Custom(crd) => {
+                let found = cluster.live_forms(&crd, resources, &content.namespace)?;
+                objects.extend(found.into_iter().map(|(resource, live)| OwnObject {
+                    resource,
+                    state: OwnState::Served {
+                        crd: crd.clone(),
+                        live,
+                    },
+                }));
+            }
+        }
+    }
+    Ok(objects)
+}
+
+fn abandoned(cluster: &Cluster, records: &Records) -> Result<Vec<Abandoned>> {
+    let earlier = BTreeSet::from_iter(records.earlier.iter().map(|crd| &crd.name));
+    let mut abandoned = Vec::new();
+    for name in earlier
+        .into_iter()
+        .filter(|it| !records.installed.contains_key(*it))
+    {
+        let Some(crd) = cluster.typed_crd(name)? else {
+            continue;
+        };
+        let mut objects = 0;
+        cluster.objects(&crd, &Vec::from_iter(crd.fullest_version()), |page| {
+            objects += page.objects.len();
+            Ok(())
+        })?;
+        abandoned.extend((objects > 0).then(|| Abandoned {
+            crd: crd.name,
+            objects,
+        }));
+    }
+    Ok(abandoned)
+}
+
+fn report(release: ReleaseName, audited: Result<AuditedRelease>) -> ChartReport {
     let own = match audited {
         Ok(audited) => ChartReport {
             name: Some(audited.chart),
@@ -117,7 +193,7 @@ fn report(
                 .max()
                 .unwrap_or_default(),
             crds: audited.crds,
-            findings: gravest_first([audited.findings, shared].concat()),
+            findings: gravest_first(audited.findings),
             ..ChartReport::with_remarks(audited.remarks)
         },
         Err(error) => ChartReport {

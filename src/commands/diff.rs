@@ -2,6 +2,7 @@
 
 use super::excerpts::{self, Quotable};
 use super::reading::Reading;
+use crate::commands::redactor::Redactor;
 use crate::error::{Error, Result};
 use crate::input::chart::{Chart, SizeLimit, crds_dir};
 use crate::input::gitops::manifests;
@@ -11,7 +12,7 @@ use crate::input::source::remote::without_credentials;
 use crate::input::source::{self, Entry, File, Opener, Source, archive};
 use crate::judge::Evaluation;
 use crate::judge::chart_diff::VersionLabels;
-use crate::judge::manifest_objects::{self, CrdFate};
+use crate::judge::objects::{self, CrdFate};
 use crate::judge::upgrade::Hazard;
 use crate::model::chart::Contents;
 use crate::model::inventory::Inventory;
@@ -39,8 +40,10 @@ pub fn run(request: &DiffRequest, reading: &Reading) -> Result<Report> {
     let new_chart = new.as_ref().map(|new| &new.chart);
     let charts = old_chart.zip(new_chart);
     let settings = &reading.render;
+    let redactor = Redactor::of_given(&settings.values, old_chart.into_iter().chain(new_chart))?;
+    let hide = |error| redactor.error(error);
     let (inventory, labels) = if let Some((old, new)) = charts {
-        let inventory = render::of_charts(Some(old), new, settings, Scope::Crds)?;
+        let inventory = render::of_charts(Some(old), new, settings, Scope::Crds).map_err(hide)?;
         // Without a cluster's state, no upgrade is looked at. Other resources could decide its outcome.
         (
             Inventory {
@@ -55,15 +58,15 @@ pub fn run(request: &DiffRequest, reading: &Reading) -> Result<Report> {
             || crds(&new_entry, new_chart, settings),
         );
         let inventory = Inventory {
-            old: old?,
-            new: new?,
+            old: old.map_err(hide)?,
+            new: new.map_err(hide)?,
             kube: settings.kube(),
             ..Inventory::default()
         };
         (inventory, VersionLabels::default())
     };
     let evaluation = Evaluation::new(None, &inventory, &labels)?;
-    let tried = manifest_objects::check(
+    let tried = objects::manifests::check(
         &CrdFate::between(&inventory.old, &inventory.new),
         &manifests,
         inventory.kube,
@@ -92,26 +95,28 @@ pub fn run(request: &DiffRequest, reading: &Reading) -> Result<Report> {
         new_delivery: new_chart.and(crd.new_delivery),
         ..crd
     };
-    Ok(Report::new(vec![ChartReport {
-        name: charts.map(|(_, new)| new.metadata.name.clone()),
-        path: charts.map(|(_, new)| new.files.path.clone()),
-        against: charts.map(|_| without_credentials(request.old)),
-        old_version: charts.map(|(old, _)| old.metadata.version.clone()),
-        new_version: charts.map(|(_, new)| new.metadata.version.clone()),
-        impact,
-        crds: evaluation.crds.into_iter().map(entry).collect(),
-        changes: evaluation.changes,
-        findings: [findings, tried.findings].concat(),
-        objects: (!request.objects.is_empty()).then_some(tried.hurt),
-        purpose: Purpose::Diff,
-        excerpts,
-        ..ChartReport::with_remarks(
-            loading
-                .chain(evaluation.remarks)
-                .chain(invalid)
-                .chain(tried.remark),
-        )
-    }]))
+    Ok(Report::new(vec![
+        redactor.report(ChartReport {
+            name: charts.map(|(_, new)| new.metadata.name.clone()),
+            path: charts.map(|(_, new)| new.files.path.clone()),
+            against: charts.map(|_| without_credentials(request.old)),
+            old_version: charts.map(|(old, _)| old.metadata.version.clone()),
+            new_version: charts.map(|(_, new)| new.metadata.version.clone()),
+            impact,
+            crds: evaluation.crds.into_iter().map(entry).collect(),
+            changes: evaluation.changes,
+            findings: [findings, tried.findings].concat(),
+            objects: (!request.objects.is_empty()).then_some(tried.hurt),
+            purpose: Purpose::Diff,
+            excerpts,
+            ..ChartReport::with_remarks(
+                loading
+                    .chain(evaluation.remarks)
+                    .chain(invalid)
+                    .chain(tried.remark),
+            )
+        }),
+    ]))
 }
 
 /// Without `fail_on` there are no findings. The changes of a CRD that the server refuses must still not be taken at

@@ -1,12 +1,14 @@
 //! How every command reads and renders charts.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
 use crate::input::chart::values::Overrides;
 use crate::input::render::RenderSettings;
 use crate::input::repo::dependencies::{Loaded, Loader};
+use crate::input::repo::project::Project;
 use crate::input::source::{self, Opener, Source, disk};
+use crate::model::config::Config;
 use crate::schema::KubeVersion;
 use crate::version::{self, Version};
 
@@ -80,4 +82,9 @@ impl Reading {
 
 pub fn parse_version(text: &str) -> Result<Version> {
     version::parse(text).ok_or_else(|| Error::Usage(format!("{text} is not a version")))
+}
+
+/// The configuration of the working directory, or the `given` one.
+pub fn config_here(given: Option<&Path>, follow_outside_links: bool) -> Result<Config> {
+    Ok(Project::read(Path::new("."), given, follow_outside_links)?.config)
 }

@@ -69,7 +69,7 @@ fn a_chart_compared_with_a_retouched_copy_has_no_changes() {
 }
 
 #[test]
-fn every_script_passes_shellcheck() {
+fn every_script_is_short_and_passes_shellcheck() {
     let sandbox = Sandbox::new();
     let mut files = Vec::new();
     let cases = [
@@ -100,11 +100,10 @@ fn every_script_passes_shellcheck() {
             );
         }
     }
-    assert!(
-        files
-            .iter()
-            .all(|file| sandbox.read(file).starts_with("#!/bin/sh\n"))
-    );
+    for script in files.iter().map(|file| sandbox.read(file)) {
+        assert!(script.starts_with("#!/bin/sh\n"));
+        assert!(script.lines().count() <= 50, "{script}");
+    }
     sandbox.command("shellcheck").args(files).run().exits(0);
 }
 
@@ -129,8 +128,8 @@ fn without_helm_the_script_has_only_the_steps_around_it() {
         .run()
         .exits(0)
         .stdout;
-    let (before, after) = script.split_once("  after)").unwrap();
-    assert!(before.contains("    migrate widgets.") && after.contains("    finish widgets."));
+    let (before, after) = script.split_once("= after ] || exit 0").unwrap();
+    assert!(before.contains("crdlint migrate") && after.contains("after.sh"));
     assert!(!script.contains("helm upgrade"));
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Files, KEEP, annotated, assert_example, remedy, write_chart};
+use super::{Files, KEEP, annotated, assert_example, remedy, widget, write_chart};
 use crate::common::{BINARY, Cluster, Ran, Run, crd, rules};
 
 fn deploy(cluster: &Cluster, helm: &str, name: &str, version: &str, files: Files) {
@@ -105,7 +105,7 @@ fn each_state_is_found_and_its_command_repairs_it() {
         "1.0.0",
         &[("crds/a.yaml", &crd("templates", &["size"]))],
     );
-    for (name, field) in [("moveds", "size"), ("lossys", "other")] {
+    for (name, kind, field) in [("moveds", "Moved", "size"), ("lossys", "Lossy", "other")] {
         deploy(
             &cluster,
             "helm3",
@@ -113,12 +113,12 @@ fn each_state_is_found_and_its_command_repairs_it() {
             "1.0.0",
             &[("templates/a.yaml", &annotated(&crd(name, &["size"]), KEEP))],
         );
-        if name == "moveds" {
-            apply(
-                &cluster,
-                "{apiVersion: example.com/v1, kind: Moved, metadata: {name: a}, spec: {size: big}}",
-            );
-        }
+        apply(
+            &cluster,
+            &format!(
+                "{{apiVersion: example.com/v1, kind: {kind}, metadata: {{name: a}}, spec: {{size: big}}}}"
+            ),
+        );
         deploy(
             &cluster,
             "helm3",
@@ -171,7 +171,12 @@ fn each_state_is_found_and_its_command_repairs_it() {
         remedy(entry(&report, "narrows"), "crd-behind")
             .starts_with("crdlint preflight REPO/narrows@2.0.0 --release narrows -n shop")
     );
-    assert_eq!(remedy(entry(&report, "lossys"), "stored-version-old"), "");
+    let migrate = remedy(entry(&report, "lossys"), "stored-version-old");
+    let mut sh = cluster.command("sh");
+    sh.args(["-c", &migrate])
+        .run()
+        .exits(1)
+        .says("default/a: .spec.size");
 
     for (helm, release, rule) in [
         ("helm4", "widgets", "crd-behind"),
@@ -305,4 +310,44 @@ fn what_cannot_be_read_is_said_and_does_not_pass() {
         .says("other namespaces")
         .says("shop/widgets");
     as_user(&["--namespace=shop"]).exits(0);
+}
+
+#[test]
+fn what_helm_has_no_record_of_shows_in_the_objects() {
+    let cluster = Cluster::start();
+    let parent = |version: &str, fields: &[&str], own: &str| {
+        let chart = format!(
+            "apiVersion: v2\nname: parent\nversion: {version}\ndependencies: [{{name: sub, version: 1.0.0}}]\n"
+        );
+        let files = [
+            ("Chart.yaml", &chart[..]),
+            (
+                "charts/sub/Chart.yaml",
+                "apiVersion: v2\nname: sub\nversion: 1.0.0\n",
+            ),
+            ("charts/sub/crds/a.yaml", &crd("widgets", fields)),
+            ("templates/own.yaml", own),
+        ];
+        deploy(&cluster, "helm3", "parent", version, &files);
+    };
+    parent("1.0.0", &["size"], "");
+    parent("2.0.0", &["size", "colour"], &widget("own", "colour: red"));
+    let gadgets = crd("gadgets", &["size"]);
+    deploy(
+        &cluster,
+        "helm3",
+        "left",
+        "1.0.0",
+        &[("crds/a.yaml", &gadgets)],
+    );
+    apply(
+        &cluster,
+        "{apiVersion: example.com/v1, kind: Gadget, metadata: {name: a}}",
+    );
+    deploy(&cluster, "helm3", "left", "2.0.0", &[]);
+
+    let report = audit(&cluster, &["--format=json"]).exits(1).json();
+    let found = |release| rules(&entry(&report, release)["findings"]);
+    assert_eq!(found("parent"), ["crd-behind"]);
+    assert_eq!(found("left"), ["objects-left-behind"]);
 }

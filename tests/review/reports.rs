@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use super::{
     annotated, application, assert_example, bump, helm_release, package, publish, review, widget,
-    widgets,
+    widgets, write_chart,
 };
 use crate::common::http;
 use crate::common::{Run, Sandbox};
@@ -213,5 +213,54 @@ fn no_value_reaches_a_report() {
         {
             assert!(!text.contains(SECRET) && !text.contains(ENCODED), "{text}");
         }
+    }
+}
+
+#[test]
+fn a_host_that_only_the_pull_request_names_is_not_contacted() {
+    let repository = Sandbox::repository();
+    let known = publish(&repository, &[("1.0.0", &[]), ("1.0.1", &[])]);
+    let site = repository.path("../home/site");
+    let requests = Arc::new(Mutex::new(0));
+    let counted = requests.clone();
+    let other = http::serve(move |request| {
+        *counted.lock().unwrap() += 1;
+        (200, std::fs::read(site.join(&request.path[1..])).unwrap())
+    });
+    bump(
+        &repository,
+        "a.yaml",
+        &helm_release(&known, "1.0.0", ""),
+        &helm_release(&other, "1.0.1", ""),
+    );
+    let allow = format!("--allow-host={}", other.trim_start_matches("http://"));
+    review(&repository, &[]).exits(2).says("--allow-host");
+    assert_eq!(*requests.lock().unwrap(), 0);
+    review(&repository, &[&allow]).exits(0);
+}
+
+#[test]
+fn check_hides_values_too_and_also_their_encodings() {
+    let sandbox = Sandbox::new();
+    let crd = widgets(&["size"]);
+    let old = write_chart(&sandbox, "widgets", "1.0.0", &[("templates/a.yaml", &crd)]);
+    sandbox.write("own.yaml", "token: correct-horse\n");
+    for (pipe, encoded) in [
+        ("", "correct-horse"),
+        ("| upper", "CORRECT-HORSE"),
+        ("| b64enc | b64enc", "WTI5eWNtVmpkQzFv"),
+        ("| print \"user:\" | b64enc", "b3JyZWN0LWhv"),
+        ("| b32enc", "MNXXE4TFMN2C22DP"),
+    ] {
+        let fails = format!("{crd}{{{{ fail (.Values.token {pipe}) }}}}");
+        let new = write_chart(
+            &sandbox,
+            "widgets",
+            "1.1.0",
+            &[("templates/a.yaml", &fails)],
+        );
+        let ran = sandbox.crdlint(&["check", &new, "--against", &old, "--values=own.yaml"]);
+        let said = format!("{:?}", ran.says("(hidden)"));
+        assert!(!said.contains(encoded), "{said}");
     }
 }

@@ -31,6 +31,108 @@ fn values_are_erased_only_with_a_yes_and_come_back() {
     ]);
 }
 
+#[test]
+fn a_loss_is_found_wherever_it_hides() {
+    play(&[
+        ("late", "helm4", a_value_that_is_written_meanwhile_stops_it),
+        ("null", "helm3", a_null_that_becomes_a_default_is_a_loss),
+        ("earlier", "helm4", an_earlier_storage_version_is_read),
+        ("unserved", "helm4", a_version_that_is_not_served_is_read),
+        ("newhook", "helm3", a_new_webhook_needs_a_yes_and_a_copy),
+    ]);
+}
+
+fn a_value_that_is_written_meanwhile_stops_it(site: &Site) {
+    let old = version("v1beta1", true, strings(&["size", "disk"]));
+    site.chart(1, "crds", &site.crd(&[old]));
+    site.chart(2, "crds", &site.simple_crd(&["size"]));
+    site.install(&[]);
+    site.store("v1beta1", "early", json!({"size": "s"}));
+    let late = site.widget("v1beta1", "late", json!({"disk": "100Gi"}));
+    site.write("late.json", &late.to_string());
+    // Another user gets in just before the first write to the CRD.
+    site.wrap(
+        "kubectl",
+        r#"case "$*" in *--dry-run*) ;; *' apply '*|*' replace '*|*' patch '*)
+  [ ! -f late.json ] || { "$real" -n late create -f late.json >/dev/null && rm late.json; } ;;
+esac
+exec "$real" "$@""#,
+    );
+    let script = site.plan(&[]);
+    site.run(&script, 2, &[], &[])
+        .exits(1)
+        .says("late/late: .spec.disk")
+        .says("was put back");
+    assert_eq!(site.read("v1beta1", "late")["spec"]["disk"], "100Gi");
+    site.edit("late", json!({"disk": null}));
+    site.run(&script, 2, &[], &[]).exits(0);
+}
+
+fn a_null_that_becomes_a_default_is_a_loss(site: &Site) {
+    for (major, size) in [
+        (1, json!({"type": "string", "nullable": true})),
+        (2, json!({"type": "string", "default": "large"})),
+    ] {
+        let only = version("v1", true, json!({"size": size}));
+        site.chart(major, "crds", &site.crd(&[only]));
+    }
+    site.install(&[]);
+    site.store("v1", "main", json!({"size": null}));
+    site.run(&site.plan(&[]), 2, &[], &[])
+        .exits(1)
+        .says("null/main: .spec.size");
+}
+
+/// A widget is stored as v1beta1 with a field that v1 lacks, and then chart 1 makes v1 the storage version.
+fn leave_in_v1beta1(site: &Site, is_served: bool) {
+    let wide = |storage| version("v1beta1", storage, strings(&["size", "disk"]));
+    site.chart(1, "templates", &site.crd(&[wide(true)]));
+    site.install(&[]);
+    site.store("v1beta1", "main", json!({"size": "s", "disk": "100Gi"}));
+    let mut left = wide(false);
+    left["served"] = is_served.into();
+    let narrow = version("v1", true, strings(&["size"]));
+    site.chart(1, "templates", &site.crd(&[left, narrow]));
+    site.helm("upgrade", &["./1"]).exits(0);
+    site.read("v1", "main");
+    site.chart(2, "templates", &site.simple_crd(&["size"]));
+}
+
+fn an_earlier_storage_version_is_read(site: &Site) {
+    leave_in_v1beta1(site, true);
+    let report = site.preflight("2", &["--format=json"]).exits(1).chart();
+    let mut objects = report["objects"].as_array().unwrap().iter();
+    assert!(objects.any(|it| it["path"] == ".spec.disk" && it["effect"] == "pruned"));
+    site.run(&site.plan(&[]), 2, &[], &[])
+        .exits(1)
+        .says("earlier/main: .spec.disk");
+}
+
+fn a_version_that_is_not_served_is_read(site: &Site) {
+    leave_in_v1beta1(site, false);
+    site.run(&site.plan(&[]), 2, &[], &[])
+        .exits(1)
+        .says("unserved/main: .spec.disk");
+    assert_eq!(site.live_crd()["spec"]["versions"][0]["served"], false);
+}
+
+fn a_new_webhook_needs_a_yes_and_a_copy(site: &Site) {
+    let webhook = Webhook::start();
+    let old = |storage| version("v1beta1", storage, strings(&["colour", "disk"]));
+    let new = version("v1", true, strings(&["paint"]));
+    site.chart(1, "crds", &site.crd(&[old(true)]));
+    site.chart(2, "crds", &webhook.converts(site.crd(&[old(false), new])));
+    site.install(&[]);
+    site.store("v1beta1", "main", json!({"colour": "red", "disk": "100Gi"}));
+    let script = site.plan(&[]);
+    site.run(&script, 2, &[], &[]).exits(1).says(".spec.disk");
+    let backup = backup_of(&site.run(&script, 2, &["ACCEPT_LOSS=1"], &[]).exits(0));
+    site.command("grep")
+        .args(["-rq", "100Gi", &backup])
+        .run()
+        .exits(0);
+}
+
 /// A spec with lists, maps and unknown fields, and with `extra` in each of them.
 fn nested(extra: &[&str]) -> Value {
     let with = |own: &[&str]| strings(&[own, extra].concat());
@@ -100,20 +202,8 @@ fn a_regretted_upgrade_is_undone(site: &Site) {
         let metadata = std::fs::metadata(entry.unwrap().path()).unwrap();
         assert_eq!(metadata.permissions().mode() & 0o077, 0);
     }
-    let patch = |name: &str, spec: Value| {
-        let patch = json!({"spec": spec}).to_string();
-        site.kubectl(&[
-            "patch",
-            &site.crd_name(),
-            name,
-            "--type=merge",
-            "--patch",
-            &patch,
-        ])
-        .exits(0);
-    };
-    patch("main", json!({"size": "later"}));
-    patch("moved", json!({"ports": [{"name": "b"}, {"name": "a"}]}));
+    site.edit("main", json!({"size": "later"}));
+    site.edit("moved", json!({"ports": [{"name": "b"}, {"name": "a"}]}));
     site.store("v1", "later", json!({"size": "s"}));
     let restore = || site.command("sh").arg(format!("{backup}/restore.sh")).run();
     restore().exits(1).says("Is the old CRD back?");
@@ -223,7 +313,8 @@ fn what_a_webhook_loses_is_found_and_what_it_renames_is_not(site: &Site) {
     site.chart(1, "crds", &webhook.converts(site.crd(&[old, new(false)])));
     site.chart(2, "crds", &site.crd(&[new(true)]));
     site.install(&[]);
-    site.store("v1beta1", "lossy", json!({"colour": "red", "disk": "ssd"}));
+    // The value that is lost also stands in a field that is kept.
+    site.store("v1beta1", "lossy", json!({"colour": "red", "disk": "red"}));
     site.store("v1beta1", "renamed", json!({"colour": "blue"}));
     let script = site.plan(&[]);
     let stopped = site

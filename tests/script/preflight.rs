@@ -1,13 +1,14 @@
 //! What `preflight` makes of a cluster's past.
 
+use std::collections::BTreeSet;
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use super::site::{Site, play, strings, version};
+use super::site::{Site, eventually, play, strings, version};
 use super::webhook::Webhook;
-use crate::common::{BINARY, Run, rules};
+use crate::common::{BINARY, Ran, Run, rules};
 
 #[test]
 fn preflight_reads_the_past_and_asks_the_server() {
@@ -31,6 +32,105 @@ fn preflight_reads_the_past_and_asks_the_server() {
             a_server_behind_a_path_is_read_with_an_older_kubectl,
         ),
     ]);
+}
+
+#[test]
+fn preflight_fails_for_harm_and_only_for_that() {
+    play(&[
+        ("asked", "helm4", the_running_webhook_is_asked),
+        ("empty", "helm4", an_empty_default_hurts_nobody),
+        ("levels", "helm4", the_configuration_counts),
+    ]);
+}
+
+#[test]
+fn audit_and_preflight_agree_on_any_live_crd() {
+    play(&[("agree", "helm4", audit_and_preflight_agree)]);
+}
+
+fn audit_and_preflight_agree(site: &Site) {
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut any_crd = || {
+        let mut spec = strings(&["size", "disk", "colour"][..random.usize(1..=3)]);
+        spec["size"]["maxLength"] = random.u8(1..=2).into();
+        spec["size"]["enum"] = json!(["a", "b"][..random.usize(1..=2)]);
+        site.crd(&[version("v1", true, spec)])
+    };
+    let drift = |ran: Ran| {
+        let chart = ran.chart();
+        let found = rules(&chart["findings"]);
+        ["crd-behind", "crd-ahead"].map(|rule| found.contains(&rule))
+    };
+    let mut seen = BTreeSet::new();
+    for major in 1..=3 {
+        site.chart(major, "crds", &any_crd());
+        site.helm("upgrade", &["--install", &format!("./{major}")])
+            .exits(0);
+        for _ in 0..3 {
+            let live = any_crd();
+            let apply = [
+                "apply",
+                "--server-side",
+                "--force-conflicts",
+                "--field-manager=helm",
+                "--filename=-",
+            ];
+            eventually(|| site.send(&apply, &live));
+            let audit = drift(site.crdlint(&["audit", "--namespace=agree", "--format=json"]));
+            let preflight = drift(site.preflight(&major.to_string(), &["--format=json"]));
+            assert_eq!(audit, preflight, "chart {major} under {live}");
+            seen.insert(audit);
+        }
+    }
+    assert!(
+        seen.contains(&[true, false]) && seen.contains(&[false, true]),
+        "{seen:?}"
+    );
+}
+
+fn the_running_webhook_is_asked(site: &Site) {
+    let webhook = Webhook::start();
+    let old = version("v1beta1", true, strings(&["colour", "disk"]));
+    let new = |storage| version("v1", storage, strings(&["paint"]));
+    site.chart(1, "crds", &webhook.converts(site.crd(&[old, new(false)])));
+    site.chart(2, "crds", &site.crd(&[new(true)]));
+    site.install(&[]);
+    site.store("v1beta1", "main", json!({"colour": "red", "disk": "red"}));
+    let report = report(site, &[], 1);
+    let objects = report["objects"].as_array().unwrap().iter();
+    let pruned = objects.filter(|it| it["effect"] == "pruned");
+    assert_eq!(Vec::from_iter(pruned.map(|it| &it["path"])), [".spec.disk"]);
+}
+
+fn an_empty_default_hurts_nobody(site: &Site) {
+    let mut spec = strings(&["size", "note"]);
+    site.chart(
+        1,
+        "templates",
+        &site.crd(&[version("v1", true, spec.clone())]),
+    );
+    spec["note"]["default"] = "".into();
+    site.chart(2, "templates", &site.crd(&[version("v1", true, spec)]));
+    site.install(&[]);
+    site.store("v1", "main", json!({"size": "s"}));
+    report(site, &[], 0);
+}
+
+fn the_configuration_counts(site: &Site) {
+    site.widened("crds");
+    site.install(&[]);
+    site.helm("upgrade", &["./2"]).exits(0);
+    let audit = |flags: &[&str]| site.crdlint(&[&["audit", "--namespace=levels"], flags].concat());
+    audit(&[]).exits(1);
+    report(site, &[], 1);
+    site.write(
+        "own.yaml",
+        "rules: {crd-behind: warning, plain-upgrade-unsafe: warning}\n",
+    );
+    audit(&["--config=own.yaml"])
+        .exits(0)
+        .says("warning[crd-behind]");
+    report(site, &["--config=own.yaml"], 0);
 }
 
 fn report(site: &Site, flags: &[&str], code: i32) -> Value {

@@ -24,25 +24,10 @@ fn the_script_finds_the_release_or_stops_before_it_writes() {
     ]);
 }
 
-/// Charts 1 and 2, where 2 adds the field `colour`.
-fn widened(site: &Site, place: &str) {
-    site.chart(1, place, &site.simple_crd(&["size"]));
-    site.chart(2, place, &site.simple_crd(&["size", "colour"]));
-}
-
-fn is_widened(site: &Site) -> bool {
-    site.live_crd()["spec"].to_string().contains("colour")
-}
-
 fn a_failed_revision_lends_no_values(site: &Site) {
-    widened(site, "templates");
+    site.widened("templates");
     for major in [1, 2] {
-        let crd =
-            std::fs::read_to_string(site.path(&format!("{major}/templates/widgets.yaml"))).unwrap();
-        site.write(
-            &format!("{major}/templates/widgets.yaml"),
-            &format!("{{{{- if .Values.crds }}}}\n{crd}{{{{- end }}}}\n"),
-        );
+        site.gate(major, ".Values.crds");
         let service = "{apiVersion: v1, kind: Service, metadata: {name: app}, spec: {ports: [{port: {{ .Values.port | default 80 }} }]}}";
         site.write(&format!("{major}/templates/service.yaml"), service);
     }
@@ -59,11 +44,11 @@ fn a_failed_revision_lends_no_values(site: &Site) {
         site.live_crd()["metadata"]["deletionTimestamp"],
         Value::Null
     );
-    assert!(is_widened(site));
+    assert!(site.has_field("colour"));
 }
 
 fn a_pending_release_or_an_old_tool_stops_it(site: &Site) {
-    widened(site, "crds");
+    site.widened("crds");
     site.install(&[]);
     site.interrupt_upgrade(1);
     let script = site.plan(&[]);
@@ -90,14 +75,14 @@ fn a_pending_release_or_an_old_tool_stops_it(site: &Site) {
     site.run(&script, 2, &[], &[])
         .exits(1)
         .says("needs kubectl 1.24 or later");
-    assert!(!is_widened(site));
+    assert!(!site.has_field("colour"));
     site.wrap("kubectl", &older(27));
     site.run(&script, 2, &[], &[]).exits(0);
-    assert!(is_widened(site));
+    assert!(site.has_field("colour"));
 }
 
 fn a_switch_of_context_does_not_move_it(site: &Site) {
-    widened(site, "crds");
+    site.widened("crds");
     site.install(&[]);
     std::fs::copy(site.cluster.kubeconfig(), site.path("kubeconfig")).unwrap();
     for change in [
@@ -110,10 +95,10 @@ fn a_switch_of_context_does_not_move_it(site: &Site) {
             .run()
             .exits(0);
     }
-    site.wrap("kubectl", r#""$real" "$@" || exit; case "$*" in *api-versions*) "$real" config use-context other >/dev/null ;; esac"#);
+    site.wrap("kubectl", r#""$real" "$@" || exit; case "$*" in *version*) "$real" config use-context other >/dev/null ;; esac"#);
     site.run(&site.plan(&[]), 2, &["KUBECONFIG=kubeconfig"], &[])
         .exits(0);
-    assert!(is_widened(site));
+    assert!(site.has_field("colour"));
     assert!(
         std::fs::read_to_string(site.path("kubeconfig"))
             .unwrap()
@@ -122,7 +107,7 @@ fn a_switch_of_context_does_not_move_it(site: &Site) {
 }
 
 fn a_release_is_found_in_its_storage_namespace(site: &Site) {
-    widened(site, "charts/extra/crds");
+    site.widened("charts/extra/crds");
     for major in [1, 2] {
         let dependency = "dependencies: [{name: extra, version: 1.0.0, condition: extra.enabled}]";
         site.write(
@@ -145,7 +130,7 @@ fn a_release_is_found_in_its_storage_namespace(site: &Site) {
     let script = site.plan(&["--no-helm", "--set=extra.enabled=true"]);
     site.run(&script, 2, &[], &[])
         .exits(1)
-        .says("Found no Helm release flux");
+        .says("found no Helm release flux");
     site.run(&script, 2, &[], &["--values=/dev/null"])
         .exits(0)
         .says("your values switch it off");
@@ -157,7 +142,7 @@ fn a_release_is_found_in_its_storage_namespace(site: &Site) {
     site.run(&script, 2, &[], &[])
         .exits(0)
         .says("stored in default");
-    assert!(is_widened(site));
+    assert!(site.has_field("colour"));
 }
 
 fn a_hazard_of_other_values_is_no_reason_to_refuse(site: &Site) {

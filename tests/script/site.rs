@@ -248,6 +248,13 @@ impl<'a> Site<'a> {
             .json()
     }
 
+    /// Merges `spec` into that of a widget.
+    pub fn edit(&self, name: &str, spec: Value) {
+        let patch = format!("--patch={}", json!({"spec": spec}));
+        self.kubectl(&["patch", &self.crd_name(), name, "--type=merge", &patch])
+            .exits(0);
+    }
+
     #[track_caller]
     pub fn live_crd(&self) -> Value {
         self.kubectl(&[
@@ -309,6 +316,34 @@ impl<'a> Site<'a> {
             .args(["sh", "script.sh"])
             .args(arguments)
             .run()
+    }
+}
+
+impl Site<'_> {
+    /// Charts 1 and 2, where 2 adds the field `colour`.
+    pub fn widened(&self, place: &str) {
+        self.chart(1, place, &self.simple_crd(&["size"]));
+        self.chart(2, place, &self.simple_crd(&["size", "colour"]));
+    }
+
+    /// Charts 1 and 2, where 2 drops the field `disk`.
+    pub fn narrowed(&self, place: &str) {
+        self.chart(1, place, &self.simple_crd(&["size", "disk"]));
+        self.chart(2, place, &self.simple_crd(&["size"]));
+    }
+
+    pub fn has_field(&self, name: &str) -> bool {
+        self.live_crd()["spec"].to_string().contains(name)
+    }
+
+    /// Puts the template of the chart's CRD under a condition.
+    pub fn gate(&self, major: u8, condition: &str) {
+        let file = format!("{major}/templates/widgets.yaml");
+        let crd = std::fs::read_to_string(self.path(&file)).unwrap();
+        self.write(
+            &file,
+            &format!("{{{{- if {condition} }}}}\n{crd}{{{{- end }}}}\n"),
+        );
     }
 }
 

@@ -20,6 +20,7 @@ pub mod model;
 pub mod output;
 pub mod remark;
 pub mod report;
+pub mod secrets;
 pub mod sync;
 pub mod version;
 pub mod words;

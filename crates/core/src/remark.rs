@@ -56,6 +56,8 @@ pub enum RemarkId {
     ValuesSchemaUnread,
     /// From `preflight`: no live object meets a breaking change.
     NoObjectHurt,
+    /// From `preflight`: Helm forgets values that the release has.
+    ValuesForgotten,
     /// From `review`: values that the repository does not show.
     ValuesUnresolved,
     /// From `review` and `preflight`: a setting of the deployer that nothing states.

@@ -10,6 +10,7 @@ use super::schedule::{self, Schedule};
 use super::session::Session;
 use crate::commands::excerpts::{self, Quotable};
 use crate::commands::reading::parse_version;
+use crate::commands::redactor::Redactor;
 use crate::error::Result;
 use crate::input::chart::Chart;
 use crate::input::chart::packaged_files;
@@ -24,7 +25,7 @@ use crate::judge::policy::{self, ChartVersion, Milestones, Release, Timing, Verd
 use crate::model::notes::NotesFiles;
 use crate::output::edit::note::NoteTarget;
 use crate::output::note;
-use crate::output::script::Publication;
+use crate::output::steps::Publication;
 use crate::remark::Remark;
 use crate::report::ChartReport;
 use crate::report::excerpt::Excerpts;
@@ -44,6 +45,7 @@ pub struct CheckedChart {
     /// In the order of the report.
     pub remarks: Vec<Remark>,
     excerpts: Excerpts,
+    pub redactor: Redactor,
 }
 
 impl CheckedChart {
@@ -54,7 +56,9 @@ impl CheckedChart {
         let branch = history.map(|history| &*history.branch);
         let charts = evaluate::load(session, pair, branch)?;
         let layout = branch.map(Branch::layout).transpose()?;
-        let comparison = evaluate::compare(session, pair, &charts, layout.as_deref())?;
+        let redactor = redactor(session, &charts)?;
+        let comparison = evaluate::compare(session, pair, &charts, layout.as_deref());
+        let comparison = comparison.map_err(|error| redactor.error(error))?;
         let schedule = if comparison.has_news() {
             schedule::of(pair, &comparison)?
         } else {
@@ -62,7 +66,8 @@ impl CheckedChart {
         };
         let notes = notes_files::read(&charts.new, &chart.config)?;
         let packaged = packaged_files(&charts.new.package);
-        let milestones = milestones::find(session, pair, &charts, &comparison)?;
+        let milestones = milestones::find(session, pair, &charts, &comparison);
+        let milestones = milestones.map_err(|error| redactor.error(error))?;
         let checked = Self::judge(pair, &charts, &notes, comparison, schedule, milestones)?;
         let excerpts = if session.reading.excerpts {
             let old = charts
@@ -81,6 +86,7 @@ impl CheckedChart {
         Ok(Self {
             publication: Some(publication),
             excerpts,
+            redactor,
             ..checked
         })
     }
@@ -97,16 +103,22 @@ impl CheckedChart {
         let layout = top
             .map(|top| RepositoryLayout::of(top, &branch.repository))
             .transpose()?;
-        let comparison = evaluate::compare(session, pair, &charts, layout.as_ref())?;
+        let redactor = redactor(session, &charts)?;
+        let comparison = evaluate::compare(session, pair, &charts, layout.as_ref());
+        let comparison = comparison.map_err(|error| redactor.error(error))?;
         let notes = notes_files::read(&charts.new, &pair.chart.config)?;
-        Self::judge(
+        let checked = Self::judge(
             pair,
             &charts,
             &notes,
             comparison,
             Schedule::now(pair.chart.config.versioning),
             Milestones::default(),
-        )
+        )?;
+        Ok(Self {
+            redactor,
+            ..checked
+        })
     }
 
     fn judge(
@@ -154,6 +166,7 @@ impl CheckedChart {
             against: pair.baseline.label.clone(),
             remarks,
             excerpts: Excerpts::new(),
+            redactor: Redactor::default(),
         })
     }
 
@@ -168,7 +181,7 @@ impl CheckedChart {
             verdict,
             ..
         } = self;
-        ChartReport {
+        self.redactor.report(ChartReport {
             against: self.against,
             bump: verdict.bump,
             notes: verdict.notes,
@@ -184,14 +197,15 @@ impl CheckedChart {
             old_version: comparison.old_version,
             new_version: Some(comparison.new_version),
             ..ChartReport::with_remarks(self.remarks)
-        }
+        })
     }
 
     /// The note without its heading. It is empty if there is nothing to tell.
     pub fn note_body(&self) -> String {
         match &self.publication {
             Some(publication) => {
-                note::markdown(&self.comparison, &self.verdict.changes, publication)
+                let note = note::markdown(&self.comparison, &self.verdict.changes, publication);
+                self.redactor.text(note)
             }
             None => String::new(),
         }
@@ -216,6 +230,11 @@ impl CheckedChart {
         (!body.is_empty())
             .then(|| format!("{}\n\n{body}", target.heading(target.choose(&documents))))
     }
+}
+
+fn redactor(session: &Session, charts: &LoadedPair) -> Result<Redactor> {
+    let both = charts.old.iter().chain([&charts.new]);
+    Redactor::of_given(&session.reading.render.values, both)
 }
 
 fn chart_version(chart: &Chart, text: &str, notes: &NotesFiles) -> Result<ChartVersion> {

@@ -108,6 +108,10 @@ pub fn compare(
     let comparison = Comparison {
         name: new.metadata.name.clone(),
         path: new.files.path.clone(),
+        old_name: old
+            .iter()
+            .map(|it| it.metadata.name.clone())
+            .find(|name| *name != new.metadata.name),
         old_version,
         new_version,
         evaluations,

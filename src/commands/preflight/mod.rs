@@ -1,7 +1,6 @@
 //! Compares a chart with a live cluster: its CRDs, its release, and each object that an upgrade would hurt.
 
-mod evaluate;
 mod forecast;
 mod run;
 
-pub use run::{ObjectsRead, PreflightRequest, run};
+pub use run::{PreflightRequest, run};

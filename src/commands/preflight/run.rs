@@ -1,28 +1,31 @@
 //! Finds the release, and joins what its cluster shows into a report.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
-use super::evaluate::{Installation, evaluate};
 use super::forecast;
 use crate::commands::excerpts::{self, Quotable};
-use crate::commands::reading::Reading;
+use crate::commands::installation::{Installation, ObjectsRead, Rendering, require_dependencies};
+use crate::commands::reading::{Reading, config_here};
+use crate::commands::redactor::Redactor;
 use crate::error::{Error, Result};
 use crate::input::chart::Chart;
-use crate::input::chart::values::{error_without_values, without_values};
 use crate::input::cluster::Cluster;
-use crate::input::gitops::manifests;
+use crate::input::gitops;
 use crate::input::render::Scope;
 use crate::input::tools::kubectl::Address;
 use crate::judge::Comparison;
-use crate::judge::live_objects::{self, Census, CensusResult};
-use crate::judge::manifest_objects::{self, CrdFate};
+use crate::judge::objects::live::{self, CheckedObjects, ObjectCheck};
+use crate::judge::objects::{CrdFate, manifests};
+use crate::judge::other_releases::Stranded;
+use crate::judge::policy::with_levels;
 use crate::judge::upgrade::Upgrade;
-use crate::model::cluster::InstalledRelease;
+use crate::model::chart::Operation;
+use crate::model::values::{Reuse, UpgradeValues};
 use crate::remark::{Remark, RemarkId};
 use crate::report::excerpt::Excerpts;
-use crate::report::{Change, ChartReport, DeployerKind, Purpose, Report};
-use crate::words;
-use crate::yaml::Json;
+use crate::report::{Change, ChartReport, DeployerKind, Finding, Level, Purpose, Report};
+use crate::rules::Rule;
 
 pub struct PreflightRequest<'a> {
     pub chart: &'a str,
@@ -33,6 +36,8 @@ pub struct PreflightRequest<'a> {
     pub objects: &'a [String],
     /// The chart that the release runs, if the user has named it.
     pub against: Option<&'a str>,
+    pub reuse: Option<Reuse>,
+    pub config: Option<&'a Path>,
     pub address: &'a Address,
     pub scope: Scope,
     pub show_values: bool,
@@ -44,13 +49,9 @@ pub struct Preflight {
     pub comparison: Comparison,
     pub release: String,
     pub namespace: String,
-}
-
-/// How far the reading of one kind has come.
-pub struct ObjectsRead<'a> {
-    pub crd: &'a str,
-    pub read: u64,
-    pub total: u64,
+    /// Both are empty in a pod.
+    pub context: String,
+    pub server: String,
 }
 
 pub fn run(
@@ -59,124 +60,89 @@ pub fn run(
     progress: &dyn Fn(ObjectsRead),
 ) -> Result<Preflight> {
     let new = reading.chart(request.chart)?;
-    let named = request
-        .against
-        .map(|source| reading.chart(source))
-        .transpose()?;
+    let named = request.against.map(|source| reading.chart(source));
+    let named = named.transpose()?;
     let chart = &new.chart;
-    require_dependencies(chart)?;
-    let name = match (request.release, request.deployer) {
-        (Some(name), _) => name,
-        (None, DeployerKind::Argocd) => &chart.metadata.name,
-        (None, _) => return Err(Error::Usage("name the release with --release".into())),
-    };
-    let manifests = manifests::given(&reading.opener, request.objects)?;
-    let Located {
-        cluster,
-        namespace,
-        release,
-    } = Located::find(
-        Cluster::connect(request.address)?,
-        name,
-        request.deployer,
+    require_dependencies(
         chart,
+        "run `helm dependency build`, or pass --fetch-dependencies",
     )?;
-    let values = match &release {
-        Some(release) => cluster.values(release)?,
-        None => Json::Null,
-    };
-    let installation = Installation {
+    let config = config_here(request.config, reading.opener.follow_outside_links)?
+        .for_chart(&chart.metadata.name);
+    let given_manifests = gitops::manifests::given(&reading.opener, request.objects)?;
+    let installation = locate(request, chart)?;
+    let Installation {
+        cluster,
         name,
-        namespace: &namespace,
-        release: release.as_ref(),
-        values: &values,
+        namespace,
+        ..
+    } = &installation;
+    let values = UpgradeValues {
+        own: installation.values()?,
+        given: cluster.values_of(&reading.render.values)?,
+        // A controller's values are not on a command line, so what is given here comes on top of them.
+        flag: request
+            .reuse
+            .or((request.deployer != DeployerKind::Helm).then_some(Reuse::ResetThenReuse)),
+    };
+    let redactor = Redactor::new([&values.own, &values.given], [chart], [name, namespace]);
+    let rendering = Rendering {
         chart,
         installed_chart: named.as_ref().map(|named| &named.chart),
+        values: &values,
+        settings: &reading.render,
+        scope: request.scope,
+        other_crds: &[],
     };
-    let evaluation = evaluate(&cluster, &installation, &reading.render, request.scope)
-        .map_err(|error| error_without_values(error, &values))?;
-    let comparison = Comparison {
-        outside: Vec::new(),
-        name: chart.metadata.name.clone(),
-        path: chart.files.path.clone(),
-        old_version: release
-            .as_ref()
-            .map(|release| release.content.chart_version.clone()),
-        new_version: chart.metadata.version.clone(),
-        evaluations: vec![evaluation],
-    };
+    let comparison = compare(&installation, &rendering).map_err(|it| redactor.error(it))?;
     let upgrade = comparison
         .evaluations
         .iter()
         .find_map(|it| it.upgrade.as_ref());
     let upgrade = upgrade
         .ok_or_else(|| Error::input(&chart.files.path, "was not compared with the cluster"))?;
-    let (forecast, of_hazards) = forecast::of(
-        &comparison,
+    let deployment = cluster.deployment(request.deployer, name, namespace)?;
+    let (forecast, of_hazards) = forecast::of(&comparison, upgrade, request.deployer, deployment);
+    let deleted = &forecast.deleted;
+    let checked = check_objects(
+        &installation,
         upgrade,
-        request.deployer,
-        cluster.deployment(request.deployer, name, &namespace)?,
-    );
-    let censuses = examine_objects(
-        &cluster,
-        upgrade,
-        &forecast.deleted,
+        deleted,
         request.show_values,
         progress,
     )?;
-    let tried = manifest_objects::check(
-        &CrdFate::in_upgrade(upgrade, &forecast.deleted),
-        &manifests,
-        upgrade.kube,
-    );
+    let fates = CrdFate::in_upgrade(upgrade, deleted);
+    let tried = manifests::check(&fates, &given_manifests, upgrade.kube);
 
-    let mut remarks = Vec::new();
     let against = match request.deployer {
         DeployerKind::Argocd => "the cluster's CRDs".into(),
         DeployerKind::Helm | DeployerKind::Flux => format!("release {namespace}/{name}"),
     };
-    if release.is_none() && request.deployer != DeployerKind::Argocd {
-        remarks.push(Remark::new(
-            RemarkId::FirstInstall,
-            format!("there is no {against}, so this is a check of its first install"),
-        ));
+    let mut remarks = Vec::new();
+    if installation.release.is_none() && request.deployer != DeployerKind::Argocd {
+        let text = format!("there is no {against}, so this is a check of its first install");
+        remarks.push(Remark::new(RemarkId::FirstInstall, text));
     }
-    remarks.extend(
-        comparison
-            .remarks()
-            .into_iter()
-            .map(|remark| Remark::new(remark.id, without_values(remark.text, &values))),
-    );
-    remarks.extend(
-        forecast
-            .remarks
-            .into_iter()
-            .chain(live_objects::remark(&censuses))
-            .chain(tried.remark),
-    );
-    remarks.extend(
-        [&new]
-            .into_iter()
-            .chain(&named)
-            .flat_map(|loaded| loaded.remarks.clone()),
-    );
-    let (of_objects, hurt): (Vec<_>, Vec<_>) = censuses
-        .into_iter()
-        .map(|it| (it.findings, it.hurt))
-        .unzip();
+    remarks.extend(values.remark());
+    remarks.extend(comparison.remarks());
+    remarks.extend(forecast.remarks);
+    remarks.extend(live::remark(&checked).into_iter().chain(tried.remark));
+    for loaded in [&new].into_iter().chain(&named) {
+        remarks.extend(loaded.remarks.clone());
+    }
+    let (of_objects, hurt): (Vec<_>, Vec<_>) =
+        checked.into_iter().map(|it| (it.findings, it.hurt)).unzip();
+    let of_releases = of_releases(&installation, upgrade)?;
+    let findings = [of_objects.concat(), tried.findings, of_releases, of_hazards].concat();
+    let findings = with_levels(findings, &config).findings;
     let changes: Vec<Change> = comparison.changes().into_iter().cloned().collect();
-    let findings = [of_objects.concat(), tried.findings, of_hazards].concat();
     let excerpts = if reading.excerpts {
-        excerpts::read(
-            &changes,
-            &findings,
-            &Quotable::default(),
-            &Quotable::of_chart(chart),
-        )
+        let new = Quotable::of_chart(chart);
+        excerpts::read(&changes, &findings, &Quotable::default(), &new)
     } else {
         Excerpts::new()
     };
-    let report = Report::new(vec![ChartReport {
+    let report = ChartReport {
         name: Some(comparison.name.clone()),
         path: Some(comparison.path.clone()),
         against: Some(against),
@@ -193,114 +159,93 @@ pub fn run(
         objects: Some([hurt.concat(), tried.hurt].concat()),
         purpose: Purpose::Preflight,
         ..ChartReport::with_remarks(remarks)
-    }]);
+    };
     Ok(Preflight {
-        report,
+        report: Report::new(vec![redactor.report(report)]),
         comparison,
-        release: name.into(),
-        namespace,
+        release: name.clone(),
+        namespace: namespace.clone(),
+        context: cluster.kubectl.context()?,
+        server: cluster.kubectl.server()?,
     })
 }
 
-/// A release, or the place for one.
-struct Located<'a> {
-    /// It is set to the namespace that stores the release.
-    cluster: Cluster<'a>,
-    namespace: String,
-    release: Option<InstalledRelease>,
-}
-
-impl<'a> Located<'a> {
-    fn find(
-        cluster: Cluster<'a>,
-        name: &str,
-        deployer: DeployerKind,
-        chart: &Chart,
-    ) -> Result<Self> {
-        let found = match deployer {
-            DeployerKind::Helm => cluster
-                .release(name)?
-                .map(|release| (cluster.clone(), release)),
-            DeployerKind::Flux => {
-                let stored = cluster.stored_release(name, &cluster.namespace()?)?;
-                stored.map(|(storage, release)| (cluster.in_namespace(&storage), release))
-            }
-            DeployerKind::Argocd => {
-                return Ok(Self {
-                    namespace: cluster.namespace()?,
-                    cluster,
-                    release: None,
-                });
-            }
-        };
-        Ok(match found {
-            Some((cluster, release)) => Self {
-                cluster,
-                namespace: release.content.namespace.clone(),
-                release: Some(release),
-            },
-            None => Self {
-                namespace: namespace_of_first_install(&cluster, name, chart)?,
-                cluster,
-                release: None,
-            },
-        })
-    }
-}
-
-/// What is not looked into could hold CRDs, and Helm would not install the chart without it.
-fn require_dependencies(chart: &Chart) -> Result<()> {
-    let missing = chart.package.unvendored();
-    if missing.is_empty() {
-        return Ok(());
-    }
-    let names = words::some_of(missing.iter().map(|dependency| &dependency.name), 3);
-    let cause =
-        format!("charts/ lacks {names}: run `helm dependency build`, or pass --fetch-dependencies");
-    Err(Error::input(&chart.metadata.file, cause))
-}
-
-/// A mistyped name or namespace must not pass as a first install.
-fn namespace_of_first_install(cluster: &Cluster, name: &str, chart: &Chart) -> Result<String> {
+fn locate<'a>(request: &PreflightRequest<'a>, chart: &Chart) -> Result<Installation<'a>> {
+    let name = match (request.release, request.deployer) {
+        (Some(name), _) => name,
+        (None, DeployerKind::Argocd) => &chart.metadata.name,
+        (None, _) => return Err(Error::Usage("name the release with --release".into())),
+    };
+    let cluster = Cluster::connect(request.address)?;
     let namespace = cluster.namespace()?;
+    let stored = match request.deployer {
+        DeployerKind::Helm => cluster.release_in(&namespace, name)?,
+        DeployerKind::Flux => cluster.stored_release(name, &namespace)?,
+        DeployerKind::Argocd => return Installation::new(cluster, name, Operation::Install, None),
+    };
+    if let Some(stored) = stored {
+        let stored = stored.unblocked()?;
+        let cluster = cluster.in_namespace(&stored.storage);
+        return Installation::new(cluster, name, Operation::Upgrade, Some(stored.release));
+    }
+    // A mistyped name or namespace must not pass as a first install.
     match cluster.similar_release(name, &namespace, &chart.metadata.name)? {
         Some(similar) => Err(Error::Usage(format!(
             "the release {namespace}/{name} is not found; did you mean {similar}?"
         ))),
-        None => Ok(namespace),
+        None => Installation::new(cluster, name, Operation::Install, None),
     }
 }
 
-fn examine_objects(
-    cluster: &Cluster,
+fn compare(installation: &Installation, rendering: &Rendering) -> Result<Comparison> {
+    let Chart {
+        metadata, files, ..
+    } = rendering.chart;
+    let (inventory, snapshot) = installation.render(rendering)?;
+    let old_name = rendering.installed_chart.map(|it| it.metadata.name.clone());
+    let installed = installation.release.as_ref();
+    Ok(Comparison {
+        outside: Vec::new(),
+        name: metadata.name.clone(),
+        path: files.path.clone(),
+        old_name: old_name.filter(|name| *name != metadata.name),
+        old_version: installed.map(|it| it.content.chart_version.clone()),
+        new_version: metadata.version.clone(),
+        evaluations: vec![installation.evaluate(&inventory, &snapshot, &metadata.version)?],
+    })
+}
+
+fn check_objects(
+    installation: &Installation,
     upgrade: &Upgrade,
     deleted: &BTreeSet<String>,
     show_values: bool,
     progress: &dyn Fn(ObjectsRead),
-) -> Result<Vec<CensusResult>> {
+) -> Result<Vec<CheckedObjects>> {
     let mut results = Vec::new();
     for crd in &upgrade.crds {
-        let Some(mut census) =
-            Census::new(crd, deleted.contains(&crd.name), upgrade.kube, show_values)
-        else {
-            continue;
-        };
-        for version in census.versions_to_read() {
-            let mut read = 0;
-            let failure = cluster.objects(census.live, &version.name, |page| {
-                census.add_page(version, &page.objects);
-                read += page.objects.len() as u64;
-                progress(ObjectsRead {
-                    crd: &crd.name,
-                    read,
-                    total: read.saturating_add(page.remaining),
-                });
-            })?;
-            if let Some(said) = failure {
-                census.add_unread(version, said.message);
-            }
+        let is_deleted = deleted.contains(&crd.name);
+        if let Some(mut check) = ObjectCheck::new(crd, is_deleted, upgrade.kube, show_values) {
+            let unread = installation.feed(&mut check, |_, read| progress(read))?;
+            results.push(check.finish(&unread));
         }
-        results.push(census.finish());
     }
     Ok(results)
+}
+
+/// What becomes of the objects of this release and of others.
+fn of_releases(installation: &Installation, upgrade: &Upgrade) -> Result<Vec<Finding>> {
+    let others = installation.other_releases(upgrade)?;
+    let mut findings: Vec<Finding> = others.stranded.iter().map(Stranded::finding).collect();
+    if let Some(said) = others.refusal {
+        let message =
+            format!("a release in another namespace may list a version that goes: {said}");
+        let finding = Finding::new(Rule::ReleaseStranded, message);
+        let help =
+            "run this with the right to list Secrets in all namespaces, which the script needs too";
+        findings.push(finding.help(help).with_level(Level::Warning));
+    }
+    let missing = installation.missing_fields(upgrade)?;
+    findings.extend(missing.iter().map(|it| it.finding()));
+    Ok(findings)
 }

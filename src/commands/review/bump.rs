@@ -2,19 +2,19 @@
 
 use std::collections::BTreeSet;
 
-use super::secrets::Secrets;
 use super::sides::Sides;
 use super::{entry, script, stopover};
 use crate::commands::excerpts::{self, Quotable};
 use crate::commands::reading::Reading;
+use crate::commands::redactor::Redactor;
 use crate::error::{Error, Result};
-use crate::input::gitops::manifests;
-use crate::input::gitops::{Bumps, Checkouts, Downloads, PinBump, PinnedChart};
+use crate::input::gitops::{self, Bumps, Checkouts, Downloads, PinBump, PinnedChart};
 use crate::input::render::RenderSettings;
 use crate::input::source::remote::Remote;
 use crate::judge::Evaluation;
 use crate::judge::chart_diff::VersionLabels;
-use crate::judge::manifest_objects::{self, CrdFate, TriedManifests};
+use crate::judge::objects::manifests::TriedManifests;
+use crate::judge::objects::{self, CrdFate};
 use crate::judge::policy::with_levels;
 use crate::judge::upgrade::{Forecast, Operator};
 use crate::model::config::Config;
@@ -104,20 +104,19 @@ impl Reviewer<'_> {
             self.downloads,
             &self.reading.render,
         )?;
-        let secrets = Secrets::of(&[
-            &old.release.values.overrides(),
-            &new.release.values.overrides(),
-            &self.reading.render.values,
-        ])?;
-        let report = self
-            .compare(published, &sides)
-            .map_err(|error| secrets.hide_in_error(error))?;
+        let values = [
+            old.release.values.overrides().to_json()?,
+            new.release.values.overrides().to_json()?,
+            self.reading.render.values.to_json()?,
+        ];
         let names = [&new.release.name, &new.chart.name, &published.new.chart]
             .into_iter()
             .chain(&new.release.namespace)
             .chain(&published.new.repository);
-        let public: Vec<&String> = names.chain(&self.checkouts.new.paths).collect();
-        Ok(secrets.hide_in_report(report, &[&sides.old, &sides.new], &public))
+        let names = names.chain(&self.checkouts.new.paths);
+        let redactor = Redactor::new(&values, [&sides.old, &sides.new], names);
+        let report = self.compare(published, &sides);
+        Ok(redactor.report(report.map_err(|error| redactor.error(error))?))
     }
 
     fn compare(&self, published: &PublishedBump, sides: &Sides) -> Result<ChartReport> {
@@ -208,7 +207,7 @@ impl Reviewer<'_> {
 
     fn try_objects(&self, fates: &[CrdFate], settings: &RenderSettings) -> TriedManifests {
         let groups: BTreeSet<&str> = fates.iter().map(|fate| fate.crd().group.as_str()).collect();
-        let own = manifests::of_repository(
+        let own = gitops::manifests::of_repository(
             self.checkouts,
             &groups,
             &self.bumps.patch_files,
@@ -219,7 +218,7 @@ impl Reviewer<'_> {
         } else {
             self.given_objects
         };
-        manifest_objects::check(fates, &own.with(given), settings.kube())
+        objects::manifests::check(fates, &own.with(given), settings.kube())
     }
 }
 

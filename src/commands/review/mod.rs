@@ -4,7 +4,6 @@ mod bump;
 mod entry;
 mod run;
 mod script;
-mod secrets;
 mod sides;
 mod stopover;
 

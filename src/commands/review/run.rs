@@ -30,6 +30,8 @@ pub struct ReviewRequest<'a> {
     pub deployer: Option<DeployerKind>,
     /// More manifests, beside the repository's own.
     pub objects: &'a [String],
+    /// Where charts may be downloaded, beside the hosts that the base names.
+    pub allowed_hosts: &'a [String],
     /// Whether to name the bumps only.
     pub list: bool,
 }
@@ -96,7 +98,13 @@ pub fn run(request: &ReviewRequest, reading: &Reading, progress: &dyn Progress) 
         bumps: &bumps,
         is_included: &is_included,
         given_objects: &manifests::given(&reading.opener, request.objects)?,
-        downloads: &Downloads::default(),
+        downloads: &Downloads::from_hosts(
+            bumps
+                .base_hosts
+                .iter()
+                .chain(request.allowed_hosts)
+                .cloned(),
+        ),
     };
     if request.list {
         charts.extend(changed.iter().map(|bump| reviewer.list(bump)));

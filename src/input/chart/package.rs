@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use super::metadata::read_metadata;
 use crate::error::{Error, Result};
-use crate::input::source::{ChartFiles, Tree, archive};
+use crate::input::source::{ChartFiles, File, Tree, archive};
 use crate::model::chart::{Dependency, Metadata, VersionRange};
 use crate::model::paths::{is_in_crds_dir, join};
 use crate::report::Delivery;
+use crate::yaml::Json;
 use crate::{limits, version};
 
 /// One version of a chart, with its vendored subcharts unpacked.
@@ -52,9 +53,25 @@ impl Chart {
             packaging: Packaging::default(),
         })
     }
+
+    /// The same chart with other default values.
+    pub fn with_defaults(&self, values: &Json) -> Self {
+        let mut chart = self.clone();
+        let file = File::in_memory("the release's values".into(), values.to_string().into());
+        chart.package.files.insert("values.yaml".into(), file);
+        chart
+    }
 }
 
 impl Package {
+    /// Whether any of its files or its subcharts' has this text.
+    pub fn holds(&self, text: &str) -> bool {
+        let finder = memchr::memmem::Finder::new(text);
+        let mut contents = self.files.values().filter_map(|file| file.bytes().ok());
+        contents.any(|bytes| finder.find(&bytes).is_some())
+            || self.subcharts.iter().any(|subchart| subchart.holds(text))
+    }
+
     fn load(
         tree: Tree,
         place: &str,

@@ -8,33 +8,27 @@ use crate::input::tools::helm::{self, HelmReply};
 use crate::input::tools::kubectl::{
     Address, Kubectl, KubectlError, KubectlErrorKind, KubectlReply, REQUEST_LIMITS,
 };
+use crate::judge::upgrade::ResourceRef;
 use crate::schema::KubeVersion;
 use crate::schema::crd::Crd;
-use crate::yaml::Json;
+use crate::yaml::{self, Json};
 
-/// The first page is small, since one object can have 1.5 MiB. Later ones are sized by what came before.
-const FIRST_PAGE: usize = 10;
-const PAGE_BYTES: usize = 1 << 20;
-const LARGEST_PAGE: usize = 1000;
 /// An older `kubectl get --raw` drops the path in the server's address.
 const RAW_KEEPS_PATH: KubeVersion = KubeVersion::v1(34);
 
 #[derive(Clone)]
 pub struct Cluster<'a> {
-    address: &'a Address,
+    pub address: &'a Address,
     /// Where Helm looks for releases.
     pub(super) namespace: Option<String>,
-    pub(super) kubectl: Arc<Kubectl>,
+    pub kubectl: Arc<Kubectl>,
     /// What has to stand before the path of a raw request.
     root: String,
     /// Such as `1.34.3`.
     pub server_version: String,
-}
-
-/// Some objects of a kind.
-pub struct ObjectPage {
-    pub objects: Vec<Json>,
-    pub remaining: u64,
+    pub kubectl_version: Option<KubeVersion>,
+    /// The major and the minor number.
+    pub helm_version: (u32, u32),
 }
 
 impl<'a> Cluster<'a> {
@@ -64,6 +58,8 @@ impl<'a> Cluster<'a> {
             kubectl: Arc::new(kubectl),
             root,
             server_version: server_version.into(),
+            kubectl_version: client,
+            helm_version: helm::version()?,
         })
     }
 
@@ -74,9 +70,39 @@ impl<'a> Cluster<'a> {
         }
     }
 
-    fn get(&self, path: &str) -> KubectlReply {
-        self.kubectl
-            .run(&["get", &format!("--raw={}{path}", self.root)])
+    pub fn is_helm_3(&self) -> bool {
+        self.helm_version.0 == 3
+    }
+
+    /// A path of the API as `kubectl --raw` needs it.
+    pub fn raw(&self, path: &str) -> String {
+        format!("--raw={}{path}", self.root)
+    }
+
+    pub fn get(&self, path: &str) -> KubectlReply {
+        self.kubectl.run(&["get", &self.raw(path)])
+    }
+
+    /// The object at a path of the API, if there is one.
+    pub fn object(&self, what: &str, path: &str) -> Result<Option<Json>> {
+        let text = found(what, self.get(path)?)?;
+        text.map(|text| parse("kubectl", what, &text)).transpose()
+    }
+
+    /// The live form of a resource of a release in `namespace`, if it has one.
+    pub fn resource(&self, resource: &ResourceRef, namespace: &str) -> Result<Option<Json>> {
+        let namespace = resource.namespace.as_deref().unwrap_or(namespace);
+        let namespace = format!("--namespace={namespace}");
+        let name = resource.for_kubectl();
+        let text = match self
+            .kubectl
+            .run(&["get", &namespace, "--output=json", "--", &name])?
+        {
+            Err(said) if said.kind == KubectlErrorKind::NoSuchKind => None,
+            reply => found(&resource.label, reply)?,
+        };
+        text.map(|text| parse("kubectl", &resource.label, &text))
+            .transpose()
     }
 
     pub(super) fn helm(&self, arguments: &[&str]) -> HelmReply<String> {
@@ -109,71 +135,29 @@ impl<'a> Cluster<'a> {
 
     /// A CRD as JSON, if the cluster has it.
     pub(super) fn crd(&self, name: &str) -> Result<Option<String>> {
-        match self.get(&format!(
-            "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/{}",
-            uri_part(name)
-        ))? {
-            Ok(json) => Ok(Some(json)),
-            Err(said) if said.kind == KubectlErrorKind::NoSuchObject => Ok(None),
-            Err(said) => Err(unreadable(
-                "kubectl",
-                &format!("the CRD {name}"),
-                &said.message,
-            )),
-        }
+        found(&format!("the CRD {name}"), self.get(&crd_path(name))?)
     }
 
-    /// Hands over the objects of a kind in all namespaces, a page at a time.
-    ///
-    /// If the CRD's conversion webhook may be why the server stops listing, that is no error, and is returned.
-    pub fn objects(
-        &self,
-        crd: &Crd,
-        version: &str,
-        mut take: impl FnMut(ObjectPage),
-    ) -> Result<Option<KubectlError>> {
-        let what = format!("the objects of {} {version}", crd.name);
-        let list = format!(
-            "/apis/{}/{}/{}",
-            uri_part(&crd.group),
-            uri_part(version),
-            uri_part(&crd.names.plural)
-        );
-        let mut limit = FIRST_PAGE;
-        let mut token = String::new();
-        loop {
-            let reply = match self.get(&format!(
-                "{list}?limit={limit}&continue={}",
-                uri_part(&token)
-            ))? {
-                Ok(reply) => reply,
-                // While its cache cannot be filled, the server answers with other errors than the webhook's.
-                Err(said) if crd.webhook.is_some() && said.kind != KubectlErrorKind::Forbidden => {
-                    return Ok(Some(said));
-                }
-                Err(said) => return Err(unreadable("kubectl", &what, &said.message)),
-            };
-            let mut page = parse("kubectl", &what, &reply)?;
-            let Some(Json::Array(objects)) = page.get_mut("items").map(Json::take) else {
-                return Err(unreadable("kubectl", &what, "the answer is not a list"));
-            };
-            limit = (objects.len() * PAGE_BYTES / reply.len().max(1)).clamp(1, LARGEST_PAGE);
-            take(ObjectPage {
-                objects,
-                remaining: page["metadata"]["remainingItemCount"].as_u64().unwrap_or(0),
-            });
-            match page["metadata"]["continue"].as_str() {
-                None | Some("") => return Ok(None),
-                Some(next) if next == token => {
-                    return Err(unreadable("kubectl", &what, "the server repeats a page"));
-                }
-                Some(next) => next.clone_into(&mut token),
-            }
-        }
+    pub fn typed_crd(&self, name: &str) -> Result<Option<Crd>> {
+        let read = |text: String| Ok(Crd::read(yaml::first_document(name, &text)?).0);
+        self.crd(name)?.map(read).transpose()
     }
 }
 
-pub(super) fn unreadable(tool: &str, what: &str, cause: &str) -> Error {
+pub fn crd_path(name: &str) -> String {
+    let crds = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
+    format!("{crds}/{}", uri_part(name))
+}
+
+fn found(what: &str, reply: std::result::Result<String, KubectlError>) -> Result<Option<String>> {
+    match reply {
+        Ok(text) => Ok(Some(text)),
+        Err(said) if said.kind == KubectlErrorKind::NoSuchObject => Ok(None),
+        Err(said) => Err(unreadable("kubectl", what, &said.message)),
+    }
+}
+
+pub fn unreadable(tool: &str, what: &str, cause: &str) -> Error {
     Error::tool(tool, format!("cannot read {what}: {cause}"))
 }
 

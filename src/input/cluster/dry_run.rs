@@ -8,20 +8,20 @@ use serde_json::json;
 use super::client::Cluster;
 use crate::error::{Error, Result};
 use crate::input::tools::kubectl::{KubectlError, KubectlErrorKind};
-use crate::input::tools::scratch::Scratch;
 use crate::model::chart::{Operation, Shipped};
-use crate::model::cluster::{DryRun, InstalledRelease, Snapshot};
+use crate::model::cluster::{CA_BUNDLE, DryRun, Snapshot, ownership};
 use crate::model::values::merge;
 use crate::report::Delivery;
 use crate::yaml::Json;
 
 const APPLY: &[&str] = &["apply", "--server-side", "--field-manager=helm"];
-const CA_BUNDLE: &str = "/spec/conversion/webhook/clientConfig/caBundle";
 
 pub struct DryRunRequest<'a> {
     pub name: &'a str,
     pub namespace: &'a str,
-    pub release: Option<&'a InstalledRelease>,
+    pub has_release: bool,
+    /// Whether Helm would send them with server-side apply.
+    pub is_server_side: bool,
     pub snapshot: &'a Snapshot,
     /// The CRDs that the values switch on.
     pub crds: &'a [Shipped],
@@ -32,10 +32,6 @@ pub struct DryRunRequest<'a> {
 impl Cluster<'_> {
     /// The answer for each CRD, by name.
     pub fn dry_runs(&self, request: &DryRunRequest) -> Result<BTreeMap<String, DryRun>> {
-        if request.crds.is_empty() {
-            return Ok(BTreeMap::new());
-        }
-        let is_server_side = self.applies_server_side(request.release)?;
         let crds = request
             .crds
             .par_iter()
@@ -43,7 +39,7 @@ impl Cluster<'_> {
         let answer = |(shipped, document): (&Shipped, &Json)| {
             Ok((
                 shipped.crd.name.clone(),
-                self.dry_run(shipped, document, is_server_side, request)?,
+                self.dry_run(shipped, document, request)?,
             ))
         };
         let answers: Vec<Result<_>> = crds.map(answer).collect();
@@ -54,26 +50,20 @@ impl Cluster<'_> {
         &self,
         shipped: &Shipped,
         document: &Json,
-        is_server_side: bool,
         request: &DryRunRequest,
     ) -> Result<DryRun> {
         let name = &shipped.crd.name;
         let mut document = document.clone();
         if shipped.delivery == Delivery::Template {
-            let annotations = json!({"meta.helm.sh/release-name": request.name, "meta.helm.sh/release-namespace": request.namespace});
-            let labels = json!({"app.kubernetes.io/managed-by": "Helm"});
-            merge(
-                &mut document,
-                json!({"metadata": {"annotations": annotations, "labels": labels}}),
-            );
+            merge(&mut document, ownership(request.name, request.namespace));
         }
         if !request.snapshot.state.crds.contains_key(name) {
             return answer(name, self.try_write(&["create"], &document)?);
         }
-        let is_sent = request.release.is_none()
+        let is_sent = !request.has_release
             || shipped.delivery == Delivery::Template
             || shipped.is_hook_of(Operation::Upgrade);
-        let merged = if is_server_side && is_sent {
+        let merged = if request.is_server_side && is_sent {
             Some(answer(name, self.try_write(APPLY, &document)?)?)
         } else {
             None
@@ -88,7 +78,11 @@ impl Cluster<'_> {
             .pointer(CA_BUNDLE)
             .and_then(Json::as_str)
             .is_none_or(|bundle| !is_sent || bundle.is_empty());
-        if let Some(bundle) = request.snapshot.ca_bundles.get(name)
+        if let Some(bundle) = request
+            .snapshot
+            .documents
+            .get(name)
+            .and_then(|it| it.pointer(CA_BUNDLE))
             && shipped.crd.webhook.is_some()
             && lacks_bundle
         {
@@ -111,14 +105,9 @@ impl Cluster<'_> {
 
     /// Why the server would not do what `command` asks.
     fn try_write(&self, command: &[&str], document: &Json) -> Result<Option<KubectlError>> {
-        let scratch = Scratch::new()?;
-        let file = scratch.write("crd.json", document.to_string().as_bytes())?;
-        let file = format!("--filename={}", file.display());
         // Unknown keys are the model's to report, since only Helm 4 minds them.
-        Ok(self
-            .kubectl
-            .run(&[command, &["--dry-run=server", "--validate=false", &file]].concat())?
-            .err())
+        let arguments = [command, &["--dry-run=server", "--validate=false"]].concat();
+        Ok(self.kubectl.send(&arguments, document)?.err())
     }
 }
 
@@ -130,9 +119,11 @@ fn answer(name: &str, refusal: Option<KubectlError>) -> Result<DryRun> {
         KubectlErrorKind::Forbidden => Ok(DryRun::Forbidden),
         KubectlErrorKind::Conflict => Ok(DryRun::Conflict(message)),
         KubectlErrorKind::Invalid => Ok(DryRun::Refused(message)),
-        KubectlErrorKind::NoSuchObject | KubectlErrorKind::Other => Err(Error::tool(
-            "kubectl",
-            format!("cannot try {name}: {message}"),
-        )),
+        KubectlErrorKind::NoSuchObject | KubectlErrorKind::NoSuchKind | KubectlErrorKind::Other => {
+            Err(Error::tool(
+                "kubectl",
+                format!("cannot try {name}: {message}"),
+            ))
+        }
     }
 }

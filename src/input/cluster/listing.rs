@@ -3,9 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::client::{Cluster, parse, unreadable};
-use crate::error::Result;
+use super::release::resources_in;
+use crate::error::{Error, Result};
 use crate::limits;
-use crate::model::cluster::{InstalledRelease, version_in};
+use crate::model::chart::Resource;
+use crate::model::cluster::{History, InstalledRelease, version_in};
 use crate::yaml::Json;
 
 pub struct ReleaseList {
@@ -19,6 +21,30 @@ pub struct ListedRelease {
     pub namespace: String,
     /// `NAME-VERSION`.
     chart: String,
+    status: String,
+}
+
+pub struct StoredRelease {
+    /// The namespace that stores it. Under Flux, that may be another than the one that it is rendered for.
+    pub storage: String,
+    pub history: History,
+    /// The revision that Helm upgrades from.
+    pub release: InstalledRelease,
+}
+
+impl StoredRelease {
+    /// Whether it is rendered for this namespace.
+    pub fn is_for(&self, namespace: &str) -> bool {
+        self.release.content.namespace == namespace
+    }
+
+    /// The same, unless Helm refuses to touch it.
+    pub fn unblocked(self) -> Result<Self> {
+        match self.history.blocked(&self.storage) {
+            Some(why) => Err(Error::Usage(why)),
+            None => Ok(self),
+        }
+    }
 }
 
 impl Cluster<'_> {
@@ -70,6 +96,7 @@ impl Cluster<'_> {
                 name: text("name"),
                 namespace: text("namespace"),
                 chart: text("chart"),
+                status: text("status"),
             }
         };
         Ok(listed.iter().map(read).collect())
@@ -90,17 +117,43 @@ impl Cluster<'_> {
         Ok(similar.map(|release| format!("{}/{}", release.namespace, release.name)))
     }
 
-    /// The release that is rendered for `namespace`, with the namespace that stores it. Under Flux that may be another.
-    pub fn stored_release(
-        &self,
-        name: &str,
-        namespace: &str,
-    ) -> Result<Option<(String, InstalledRelease)>> {
-        let stored_in = |place: &str| -> Result<Option<(String, InstalledRelease)>> {
-            let release = self.in_namespace(place).release(name)?;
-            Ok(release
-                .filter(|it| it.content.namespace == namespace)
-                .map(|it| (place.into(), it)))
+    /// The objects that Helm reads when it upgrades a release.
+    pub fn listed_objects(&self, listed: &ListedRelease) -> Result<Vec<Resource>> {
+        let ListedRelease {
+            name, namespace, ..
+        } = listed;
+        if listed.status == "deployed"
+            && let Some(manifest) = self.in_namespace(namespace).manifest(name)?
+        {
+            return resources_in(name, &manifest);
+        }
+        let stored = self.stored_release(name, namespace)?;
+        Ok(stored
+            .map(|it| it.release.content.resources)
+            .unwrap_or_default())
+    }
+
+    /// The release of this name that is stored in the namespace `storage`.
+    pub fn release_in(&self, storage: &str, name: &str) -> Result<Option<StoredRelease>> {
+        let cluster = self.in_namespace(storage);
+        let Some(history) = cluster.history(name)? else {
+            return Ok(None);
+        };
+        let base = history.base().map_or(0, |revision| revision.number);
+        let release = cluster.release_at(&history, base)?;
+        Ok(Some(StoredRelease {
+            storage: storage.into(),
+            history,
+            release,
+        }))
+    }
+
+    /// The release that is rendered for `namespace`, wherever it is stored.
+    pub fn stored_release(&self, name: &str, namespace: &str) -> Result<Option<StoredRelease>> {
+        let stored_in = |place: &str| -> Result<Option<StoredRelease>> {
+            Ok(self
+                .release_in(place, name)?
+                .filter(|it| it.is_for(namespace)))
         };
         if let Some(found) = stored_in(namespace)? {
             return Ok(Some(found));

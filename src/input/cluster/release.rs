@@ -1,12 +1,15 @@
 //! Reads the installed release from Helm's records.
 
+use std::collections::BTreeMap;
+
 use super::client::{Cluster, parse, unreadable};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::input::tools::helm::{self, HelmErrorKind};
-use crate::model::chart::Resource;
-use crate::model::cluster::{InstalledRelease, Revision, RevisionContent};
+use crate::model::chart::{Resource, Shipped};
+use crate::model::cluster::{History, InstalledRelease, Revision, RevisionContent};
 use crate::model::paths::is_manifest;
-use crate::schema::crd::{self, Crd};
+use crate::report::Delivery;
+use crate::schema::crd;
 use crate::yaml::{self, Json};
 
 /// No command prints a release's `crds/` folder, but this template of `helm get all` does, whatever the storage.
@@ -19,65 +22,59 @@ version {{ printf "%x" .Chart.Metadata.Version }}
 subchart {{ printf "%x" .Name }}
 {{ end -}}
 manifest {{ printf "%x" .Manifest }}
-{{ range .Hooks }}{{ if eq .Kind "CustomResourceDefinition" -}}
-crds {{ printf "%x" .Manifest }}
-{{ end }}{{ end -}}
+{{ range .Hooks -}}
+file {{ printf "%x" .Path }}
+hook {{ printf "%x" .Manifest }}
+{{ end -}}
 {{ range .Chart.Files }}{{ if eq (printf "%.5s" .Name) "crds/" -}}
 file {{ printf "%x" .Name }}
 crds {{ printf "%x" .Data }}
 {{ end }}{{ end }}{{ end }}"#;
 
 impl Cluster<'_> {
-    /// `None` if there is no release of this name.
-    pub fn release(&self, name: &str) -> Result<Option<InstalledRelease>> {
+    pub fn release_at(&self, history: &History, revision: u64) -> Result<InstalledRelease> {
+        let earlier = history.revisions.iter().filter(|it| it.number < revision);
+        Ok(InstalledRelease {
+            name: history.name.clone(),
+            revision,
+            content: self.revision(&history.name, revision)?,
+            earlier: earlier.cloned().collect(),
+        })
+    }
+
+    /// What the user set, or with `with_defaults` all that the chart was rendered with. It may hold secrets.
+    pub fn values(&self, name: &str, revision: u64, with_defaults: bool) -> Result<Json> {
         let what = format!("the release {name}");
-        let Some(mut earlier) = self.history(name, &what)? else {
-            return Ok(None);
-        };
-        let deployed = earlier
-            .iter()
-            .rposition(|revision| revision.status == "deployed");
-        match earlier.last() {
-            // Its history was kept, and Helm installs over that.
-            Some(last) if last.status == "uninstalled" => return Ok(None),
-            Some(last) if last.status.starts_with("pending") || last.status == "uninstalling" => {
-                return Err(pending(name, last));
-            }
-            _ => {}
+        let revision = format!("--revision={revision}");
+        let all = format!("--all={with_defaults}");
+        let arguments = [
+            "get",
+            "values",
+            &revision,
+            &all,
+            "--output=json",
+            "--",
+            name,
+        ];
+        parse("helm", &what, &self.read_with_helm(&what, &arguments)?)
+    }
+
+    /// That of the newest revision. `None` if the release is not stored here.
+    pub fn manifest(&self, name: &str) -> Result<Option<String>> {
+        match self.helm(&["get", "manifest", "--", name])? {
+            Ok(manifest) => Ok(Some(manifest)),
+            Err(said) if said.kind == HelmErrorKind::NoSuchRelease => Ok(None),
+            Err(said) => Err(unreadable(
+                "helm",
+                &format!("the release {name}"),
+                &said.message,
+            )),
         }
-        // Helm upgrades from the last revision that was deployed, or if none was, from the last that failed.
-        earlier.truncate(deployed.map_or(usize::MAX, |at| at + 1));
-        let number = earlier
-            .pop()
-            .ok_or_else(|| unreadable("helm", &what, "it has no revision"))?
-            .number;
-        Ok(Some(InstalledRelease {
-            name: name.into(),
-            revision: number,
-            content: self.revision(name, number)?,
-            earlier,
-        }))
     }
 
-    /// What the user set. It may hold secrets.
-    pub fn values(&self, release: &InstalledRelease) -> Result<Json> {
-        let what = format!("the release {}", release.name);
-        let revision = format!("--revision={}", release.revision);
-        let values = self.read_with_helm(
-            &what,
-            &[
-                "get",
-                "values",
-                &revision,
-                "--output=json",
-                "--",
-                &release.name,
-            ],
-        )?;
-        parse("helm", &what, &values)
-    }
-
-    fn history(&self, name: &str, what: &str) -> Result<Option<Vec<Revision>>> {
+    /// `None` if there is no release of this name. Helm installs over one that was uninstalled with its history kept.
+    pub fn history(&self, name: &str) -> Result<Option<History>> {
+        let what = &format!("the release {name}");
         let history = match self.helm(&["history", "--output=json", "--", name])? {
             Ok(history) => parse("helm", what, &history)?,
             Err(said) if said.kind == HelmErrorKind::NoSuchRelease => return Ok(None),
@@ -91,14 +88,15 @@ impl Cluster<'_> {
                 status: text("status"),
             })
         };
-        Ok(Some(
-            history
-                .as_array()
-                .into_iter()
-                .flatten()
-                .filter_map(read)
-                .collect(),
-        ))
+        let revisions = history.as_array().into_iter().flatten();
+        let revisions: Vec<Revision> = revisions.filter_map(read).collect();
+        let is_installed = revisions
+            .last()
+            .is_some_and(|it| it.status != "uninstalled");
+        Ok(is_installed.then(|| History {
+            name: name.into(),
+            revisions,
+        }))
     }
 
     pub fn revision(&self, name: &str, number: u64) -> Result<RevisionContent> {
@@ -116,8 +114,7 @@ impl Cluster<'_> {
             ],
         )?;
         let mut content = RevisionContent::default();
-        // Hooks come before the first file.
-        let mut file: Option<String> = None;
+        let mut file = String::new();
         for (key, digits) in facts.lines().filter_map(|line| line.split_once(' ')) {
             let bytes = hex::decode(digits)
                 .map_err(|_| unreadable("helm", &what, "the answer is garbled"))?;
@@ -128,9 +125,10 @@ impl Cluster<'_> {
                 "manifest" => add_manifest(&mut content, &what, &text()?)?,
                 "chart" => content.chart_name = text()?.into(),
                 "subchart" => content.subcharts.push(text()?.into()),
-                "file" => file = Some(text()?.into()),
-                _ if file.as_deref().is_none_or(is_manifest) => {
-                    add_crds(&mut content, &what, file.as_ref(), &text()?)?
+                "file" => file = text()?.into(),
+                "hook" => add(&mut content, &what, &file, &text()?, Delivery::Hook)?,
+                "crds" if is_manifest(&file) => {
+                    add(&mut content, &what, &file, &text()?, Delivery::CrdsDir)?;
                 }
                 _ => {}
             }
@@ -143,6 +141,9 @@ impl Cluster<'_> {
 
     /// The namespace that Helm uses: the given one, or that of the context.
     pub fn namespace(&self) -> Result<String> {
+        if let Some(given) = &self.namespace {
+            return Ok(given.clone());
+        }
         Ok(self
             .read_with_helm("the namespace", &["env", "HELM_NAMESPACE"])?
             .trim()
@@ -150,11 +151,8 @@ impl Cluster<'_> {
     }
 
     /// Whether the Helm in use would write the CRDs of this release, or of a new one, with server-side apply.
-    pub(super) fn applies_server_side(&self, release: Option<&InstalledRelease>) -> Result<bool> {
-        if self
-            .read_with_helm("its version", &["version", "--short"])?
-            .starts_with("v3")
-        {
+    pub fn applies_server_side(&self, release: Option<&InstalledRelease>) -> Result<bool> {
+        if self.is_helm_3() {
             return Ok(false);
         }
         let Some(InstalledRelease { name, .. }) = release else {
@@ -167,41 +165,60 @@ impl Cluster<'_> {
     }
 }
 
-fn pending(name: &str, last: &Revision) -> Error {
-    Error::Usage(format!(
-        "the release {name} is {}, and Helm does not upgrade it in that state. Wait for the Helm that is at work on it; \
-         if that was killed, delete the Secret sh.helm.release.v1.{name}.v{}",
-        last.status, last.number
-    ))
-}
-
-fn add_crds(
-    content: &mut RevisionContent,
-    what: &str,
-    file: Option<&String>,
-    text: &str,
-) -> Result<()> {
-    for document in yaml::objects(what, text)?.into_iter().filter(crd::is_crd) {
-        let crd = Crd::read(document).0;
-        content
-            .crd_files
-            .extend(file.map(|file| (crd.name.clone(), file.clone())));
-        content.other_crds.push(crd);
-    }
-    Ok(())
+/// The objects other than CRDs in the manifest of a release.
+pub(super) fn resources_in(release: &str, manifest: &str) -> Result<Vec<Resource>> {
+    let mut content = RevisionContent::default();
+    add_manifest(&mut content, &format!("the release {release}"), manifest)?;
+    Ok(content.resources)
 }
 
 fn add_manifest(content: &mut RevisionContent, what: &str, manifest: &str) -> Result<()> {
     for (template, body) in helm::by_template(manifest) {
-        for document in yaml::objects(what, body)? {
-            if crd::is_crd(&document) {
-                content.managed_crds.push(Crd::read(document).0);
-            } else {
-                content
-                    .resources
-                    .push(Resource::read(&document, template, template));
-            }
-        }
+        add(content, what, template, body, Delivery::Template)?;
     }
     Ok(())
+}
+
+fn add(
+    content: &mut RevisionContent,
+    what: &str,
+    file: &str,
+    text: &str,
+    delivery: Delivery,
+) -> Result<()> {
+    let known = content.crds.len();
+    for document in yaml::objects(what, text)? {
+        match delivery {
+            _ if crd::is_crd(&document) => content.crds.push(Shipped {
+                delivery,
+                ..Shipped::read(document, file)
+            }),
+            Delivery::Template => content
+                .resources
+                .push(Resource::read(&document, file, file)),
+            Delivery::Hook => content.hooks.push(Resource::read(&document, file, file)),
+            _ => {}
+        }
+    }
+    if content.crds.len() > known {
+        content.crd_texts.push(text.into());
+    }
+    Ok(())
+}
+
+/// The CRDs in some texts of YAML, by name. Each text comes with the name of its file.
+pub fn crd_documents<'a>(
+    texts: impl IntoIterator<Item = (&'a str, &'a str)>,
+) -> Result<BTreeMap<String, Json>> {
+    let mut documents = BTreeMap::new();
+    for (file, text) in texts {
+        for document in yaml::objects(file, text)?
+            .iter()
+            .filter(|it| crd::is_crd(it))
+        {
+            let name = document.text_at(&["metadata", "name"]).unwrap_or_default();
+            documents.insert(name.to_owned(), document.to_json());
+        }
+    }
+    Ok(documents)
 }

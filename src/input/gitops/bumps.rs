@@ -37,6 +37,8 @@ pub struct Bumps {
     pub removed: Vec<PinnedChart>,
     /// The files that hold parts of objects.
     pub patch_files: BTreeSet<String>,
+    /// Where the pins of the base get their charts.
+    pub base_hosts: BTreeSet<String>,
 }
 
 pub struct PinBump {
@@ -96,13 +98,20 @@ impl Bumps {
         let (old_documents, new_documents) = Documents::of_both(checkouts);
         let (old, new) = rayon::join(|| pins::all(&old_documents), || pins::all(&new_documents));
         let all = new?;
+        let old = old?;
+        let mut base_hosts = BTreeSet::new();
+        for pin in &old {
+            if let ChartOrigin::Published(remote) = &pin.chart.origin {
+                base_hosts.extend(remote.hosts());
+            }
+        }
         let pin_files: BTreeSet<&str> = all.iter().map(|pin| pin.chart.file.as_str()).collect();
         let unread = unread_files(checkouts, &old_documents, &new_documents);
         let Matched {
             pairs,
             removed,
             added,
-        } = Matched::of(old?, all.clone());
+        } = Matched::of(old, all.clone());
         // A wrapper that stays is upgraded without the dependency that it drops.
         let is_dropped = |pin: &PinnedChart| {
             pin.format == PinFormat::Dependency && lacks_dependency(&new_documents, pin)
@@ -149,6 +158,7 @@ impl Bumps {
             unread,
             added,
             removed,
+            base_hosts,
             patch_files: kustomize::patch_files(&new_documents),
             all,
         })

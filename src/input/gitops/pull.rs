@@ -1,11 +1,12 @@
 //! Downloads each published chart once.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::input::source::File;
-use crate::input::source::remote::Remote;
+use crate::input::source::remote::{Remote, host_of};
+use crate::input::tools::helm;
 use crate::sync::lock;
 
 /// Each Helm holds the whole index of a repository, which can take hundreds of MiB.
@@ -13,10 +14,21 @@ const AT_ONCE: usize = 4;
 
 type Download = Arc<OnceLock<Result<File>>>;
 
-#[derive(Default)]
-pub struct Downloads(Mutex<HashMap<Remote, Download>>);
+pub struct Downloads {
+    /// A pull request must not choose where the runner sends a request.
+    allowed_hosts: BTreeSet<String>,
+    done: Mutex<HashMap<Remote, Download>>,
+}
 
 impl Downloads {
+    /// The hosts of the user's own chart repositories are allowed too.
+    pub fn from_hosts(hosts: impl IntoIterator<Item = String>) -> Self {
+        Self {
+            allowed_hosts: hosts.into_iter().map(|it| it.to_lowercase()).collect(),
+            done: Mutex::default(),
+        }
+    }
+
     /// Downloads side by side, on threads of their own, since they mostly wait.
     pub fn fetch_all(&self, remotes: &[&Remote], done: &(dyn Fn() + Sync)) {
         let pending = Mutex::new(remotes.iter());
@@ -35,7 +47,24 @@ impl Downloads {
     }
 
     pub fn archive(&self, remote: &Remote) -> Result<File> {
-        let download = lock(&self.0).entry(remote.clone()).or_default().clone();
-        download.get_or_init(|| remote.pull()).clone()
+        let download = lock(&self.done).entry(remote.clone()).or_default().clone();
+        download.get_or_init(|| self.pull(remote)).clone()
+    }
+
+    fn pull(&self, remote: &Remote) -> Result<File> {
+        let is_users = |host: &String| {
+            let known = helm::repositories();
+            known
+                .iter()
+                .any(|(_, address)| host_of(address).as_ref() == Some(host))
+        };
+        let mut others = remote.hosts().filter(|it| !self.allowed_hosts.contains(it));
+        match others.find(|host| !is_users(host)) {
+            Some(host) => Err(Error::Usage(format!(
+                "no pin of the target branch gets its chart from {host}, so that was not contacted; \
+                 `--allow-host {host}` allows it"
+            ))),
+            None => remote.pull(),
+        }
     }
 }

@@ -4,16 +4,13 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 
 use crate::model::chart::secret_data;
-use crate::model::cluster::{ClusterState, Owner};
+use crate::model::cluster::{ClusterState, Owner, ownership};
 use crate::model::values::merge;
 use crate::yaml::Json;
 
 /// The named template that [`super::workspace`] calls in place of `lookup`.
 pub fn template(state: &ClusterState, release: &str, namespace: &str) -> String {
-    let ownership = json!({"metadata": {
-        "labels": {"app.kubernetes.io/managed-by": "Helm"},
-        "annotations": {"meta.helm.sh/release-name": release, "meta.helm.sh/release-namespace": namespace},
-    }});
+    let ownership = ownership(release, namespace);
     let mut index = json!({});
     let mut add = |api: &str, kind: &str, within: &str, name: &str, object: &Json| {
         // An empty namespace finds a cluster-scoped object, and an empty name lists.

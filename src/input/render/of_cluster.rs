@@ -9,17 +9,18 @@ use super::unrendered::Unrendered;
 use super::{install, jobs, unvendored, upgrade, values_schema};
 use crate::error::Result;
 use crate::input::chart::{Chart, ChartTree, crds_dir};
+use crate::input::cluster::crd_documents;
 use crate::input::tools::helm;
-use crate::model::chart::Contents;
+use crate::model::chart::{Contents, Resource};
 use crate::model::cluster::{ClusterState, LiveCrd};
 use crate::model::inventory::Inventory;
 use crate::model::paths::is_in_crds_dir;
-use crate::schema::crd;
-use crate::yaml::{self, Json};
+use crate::yaml::Json;
 
-/// Compares a chart with what a cluster holds.
+/// Compares a chart with what a cluster holds. `old_hooks` are those of the installed release.
 pub fn of_cluster(
     state: ClusterState,
+    old_hooks: Vec<Resource>,
     new: &Chart,
     settings: &RenderSettings,
     scope: Scope,
@@ -40,16 +41,12 @@ pub fn of_cluster(
     let values = values_schema::check(&renderer, &install.repairs)?;
     remarks.extend(values.remarks);
     // Only the release's own values matter in its cluster.
-    let enabled = install
-        .contents
-        .crds
-        .iter()
-        .filter(|shipped| shipped.enabled)
-        .cloned()
-        .collect();
+    let enabled = install.contents.enabled_crds();
+    let enabled = enabled.map(|it| state.as_applied(it)).collect();
     Ok(Inventory {
         old: Contents {
             crds: state.crds.values().map(LiveCrd::as_shipped).collect(),
+            resources: old_hooks,
             ..Contents::default()
         },
         release_size: size_of_release(&tree, &install.rendered.text, scope)?,
@@ -74,34 +71,13 @@ pub fn of_cluster(
 
 /// The CRDs in the `crds/` of the subcharts that are on, and in the rendered `manifest`.
 fn documents(chart: &ChartTree, manifest: &str) -> Result<BTreeMap<String, Json>> {
-    let mut documents = BTreeMap::new();
-    let mut add = |name: &str, text: &str| -> Result<()> {
-        for document in yaml::objects(name, text)?
-            .iter()
-            .filter(|document| crd::is_crd(document))
-        {
-            documents.insert(
-                document
-                    .text_at(&["metadata", "name"])
-                    .unwrap_or_default()
-                    .to_owned(),
-                document.to_json(),
-            );
-        }
-        Ok(())
-    };
+    let mut texts = Vec::new();
     for subchart in chart.subcharts.iter().filter(|subchart| subchart.enabled) {
-        for (_, file) in subchart
-            .package
-            .files
-            .iter()
-            .filter(|(path, _)| is_in_crds_dir(path))
-        {
-            add(&file.name, &file.text()?)?;
+        let files = subchart.package.files.iter();
+        for (_, file) in files.filter(|(path, _)| is_in_crds_dir(path)) {
+            texts.push((&file.name, file.text()?));
         }
     }
-    for (template, body) in helm::by_template(manifest) {
-        add(template, body)?;
-    }
-    Ok(documents)
+    let files = texts.iter().map(|(name, text)| (name.as_str(), &**text));
+    crd_documents(files.chain(helm::by_template(manifest)))
 }

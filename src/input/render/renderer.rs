@@ -143,6 +143,7 @@ impl<'a> Renderer<'a> {
             api_versions: job
                 .api_versions
                 .iter()
+                .chain(&self.settings.api_versions)
                 .map(String::as_str)
                 .chain([CRD_API])
                 .collect(),

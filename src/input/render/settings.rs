@@ -18,6 +18,8 @@ pub struct RenderSettings {
     pub old_values: Option<Overrides>,
     /// As the user or the server wrote it, since templates see all of it.
     pub kube_version: Option<String>,
+    /// What a live cluster serves, beside the chart's own CRDs.
+    pub api_versions: Vec<String>,
     pub release: String,
     pub namespace: String,
     pub timeout_seconds: u64,
@@ -39,6 +41,7 @@ impl Default for RenderSettings {
             values: Overrides::default(),
             old_values: None,
             kube_version: None,
+            api_versions: Vec::new(),
             release: "release-name".into(),
             namespace: "default".into(),
             timeout_seconds: limits::RENDER_SECONDS,

@@ -23,6 +23,18 @@ pub enum Source {
 }
 
 impl Source {
+    /// Reads a chart as `helm upgrade` does.
+    pub fn for_helm(chart: &str, version: &str) -> Self {
+        if Path::new(chart).exists() || chart.starts_with(['.', '/']) {
+            return Self::Path(chart.into());
+        }
+        Self::Remote(remote::Remote {
+            chart: chart.into(),
+            repository: None,
+            version: Some(version.into()),
+        })
+    }
+
     /// Reads a source as a user writes it. An existing path always wins.
     pub fn parse(text: &str) -> Self {
         if text == "-" {

@@ -118,23 +118,30 @@ impl Remote {
 
     /// Downloads the archive.
     pub fn pull(&self) -> Result<File> {
-        self.download()?.map_err(|refusal| self.error(&refusal))
+        self.pull_with(&[])
+    }
+
+    /// As [`Self::pull`], with more flags for `helm pull`.
+    pub fn pull_with(&self, flags: &[String]) -> Result<File> {
+        self.download(flags)?
+            .map_err(|refusal| self.error(&refusal))
     }
 
     /// As [`Self::pull`], but a version that is not published is no error.
     pub fn pull_if_published(&self) -> Result<Option<File>> {
-        match self.download()? {
+        match self.download(&[])? {
             Ok(archive) => Ok(Some(archive)),
             Err(refusal) if refusal.kind == HelmErrorKind::NoSuchVersion => Ok(None),
             Err(refusal) => Err(self.error(&refusal)),
         }
     }
 
-    fn download(&self) -> HelmReply<File> {
+    fn download(&self, given: &[String]) -> HelmReply<File> {
         let scratch = Scratch::new()?;
         let pull = |flags: &[&str]| {
             let mut helm = helm::command();
             helm.arg("pull")
+                .args(given)
                 .args(flags)
                 .arg("--destination")
                 .arg(scratch.path());
@@ -159,7 +166,7 @@ impl Remote {
             }
             // Helm sends the user's login only to a repository that is called by its name.
             Err(refusal) if refusal.kind == HelmErrorKind::Other => match self.by_known_name() {
-                Some(known) => return known.download(),
+                Some(known) => return known.download(given),
                 None => Err(refusal),
             },
             reply => reply,
@@ -196,6 +203,14 @@ impl Remote {
         Error::tool(self.label(), redacted(&refusal.message))
     }
 
+    /// Where a download may go, each with its port. A repository that Helm knows by name has none.
+    pub fn hosts(&self) -> impl Iterator<Item = String> {
+        self.repository
+            .iter()
+            .chain([&self.chart])
+            .filter_map(|it| host_of(it))
+    }
+
     fn is_on_this_machine(&self) -> bool {
         let address = without_credentials(&self.chart);
         let host = address
@@ -203,6 +218,13 @@ impl Remote {
             .and_then(|rest| rest.split(['/', ':']).next());
         matches!(host, Some("localhost" | "127.0.0.1"))
     }
+}
+
+/// The host and the port in an address, as Go finds them.
+pub fn host_of(address: &str) -> Option<String> {
+    let (_, rest) = address.split_once("://")?;
+    let authority = rest.split(['/', '?', '#']).next()?;
+    authority.rsplit('@').next().map(str::to_lowercase)
 }
 
 fn is_url(text: &str) -> bool {
@@ -284,6 +306,18 @@ mod tests {
         assert!(
             !local("oci://localhost:x@example.com/b") && !local("oci://localhost.example.com/b")
         );
+    }
+
+    #[test]
+    fn a_host_cannot_pass_for_another() {
+        for address in [
+            "https://me@A:1/b",
+            "http://a:1#@b/",
+            "oci://a:1?@b",
+            "https://b@a:1",
+        ] {
+            assert_eq!(host_of(address).as_deref(), Some("a:1"), "{address}");
+        }
     }
 
     #[test]

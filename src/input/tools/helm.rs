@@ -5,7 +5,8 @@ use std::process::Command;
 use std::time::Duration;
 
 use super::process::{self, ProcessLimits, path_variable};
-use crate::error::Result;
+use super::scratch::Scratch;
+use crate::error::{Error, Result};
 use crate::limits;
 
 /// Helm ran, and refused.
@@ -98,6 +99,24 @@ pub fn run(helm: &mut Command, label: &str, limits: ProcessLimits) -> HelmReply<
     })
 }
 
+/// The major and the minor number of the Helm in use.
+pub fn version() -> Result<(u32, u32)> {
+    let printed = run(
+        command().args(["version", "--short"]),
+        "helm",
+        ProcessLimits::default(),
+    )?;
+    let printed = printed.map_err(|said| Error::tool("helm version", said.message))?;
+    let mut numbers = printed.trim_start_matches('v').split(['.', '+', '\n']);
+    let mut next = || numbers.next()?.parse().ok();
+    next().zip(next()).ok_or_else(|| {
+        Error::tool(
+            "helm version",
+            format!("{} is not a version", printed.trim()),
+        )
+    })
+}
+
 /// One run of `helm template`.
 pub struct TemplateRun<'a> {
     pub chart: &'a Path,
@@ -155,6 +174,22 @@ pub fn template(run_of: &TemplateRun, label: &str) -> HelmReply<String> {
             memory: Some(limits::RENDER_BYTES),
         },
     )
+}
+
+/// What the post-renderer that `flags` name makes of `manifest`. Only Helm knows how to start one.
+pub fn post_render(manifest: &str, flags: &[String]) -> Result<String> {
+    let chart = Scratch::new()?;
+    chart.write(
+        "Chart.yaml",
+        b"{apiVersion: v2, name: manifest, version: 0.0.0}",
+    )?;
+    chart.write("templates/all.yaml", br#"{{ .Files.Get "manifest" }}"#)?;
+    chart.write("manifest", manifest.as_bytes())?;
+    let label = "helm template with the post-renderer";
+    let mut helm = command();
+    helm.arg("template").arg(chart.path()).args(flags);
+    run(&mut helm, label, ProcessLimits::default())?
+        .map_err(|said| Error::tool(label, said.message))
 }
 
 /// The name and the address of each chart repository that Helm knows. Without a working Helm there are none.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use serde_json::json;
+use serde_json::{Value as Json, json};
 
 use super::process::{self, ProcessLimits, variable};
 use super::scratch::Scratch;
@@ -49,6 +49,8 @@ pub struct KubectlError {
 pub enum KubectlErrorKind {
     /// The server has the kind, and no object of that name.
     NoSuchObject,
+    /// The server does not serve the kind in that version.
+    NoSuchKind,
     /// The user lacks the right.
     Forbidden,
     /// Another field manager owns a field that the request would change.
@@ -62,7 +64,19 @@ pub enum KubectlErrorKind {
 pub type KubectlReply = Result<std::result::Result<String, KubectlError>>;
 
 impl KubectlError {
-    fn read(stderr: &str) -> Self {
+    /// Whether the server refuses an update because a field can never change.
+    pub fn is_immutable(&self) -> bool {
+        let words = [
+            "immutable",
+            "cannot change roleRef",
+            "may not be changed",
+            "may not change",
+            "updates to ",
+        ];
+        words.iter().any(|words| self.message.contains(words))
+    }
+
+    pub(super) fn read(stderr: &str) -> Self {
         // Warnings and log lines come before the cause, and advice after it.
         let is_cause = |line: &&str| {
             ["Error", "error", "The "]
@@ -89,6 +103,10 @@ impl KubectlError {
 fn kind_of(message: &str) -> KubectlErrorKind {
     if message.contains("(NotFound)") && message.ends_with("\" not found") {
         KubectlErrorKind::NoSuchObject
+    } else if message.contains("could not find the requested resource")
+        || message.contains("doesn't have a resource type")
+    {
+        KubectlErrorKind::NoSuchKind
     } else if message.contains("Apply failed with ") {
         KubectlErrorKind::Conflict
     } else if message.contains(" is invalid: ")
@@ -153,34 +171,83 @@ impl Kubectl {
         })
     }
 
-    pub fn run(&self, arguments: &[&str]) -> KubectlReply {
+    pub(super) fn command(&self, arguments: &[&str]) -> Command {
         let mut kubectl = Command::new("kubectl");
         kubectl.args(&self.flags).args(arguments);
+        // A kuberc can give any command default flags.
+        kubectl.env("KUBERC", "off");
         if let Some(files) = &self.kubeconfig {
             kubectl.env("KUBECONFIG", files);
         }
-        Ok(
-            match process::run(&mut kubectl, "kubectl", REQUEST_LIMITS)? {
-                Ok(output) => Ok(String::from_utf8_lossy(&output).into_owned()),
-                Err(stderr) => Err(KubectlError::read(&stderr)),
-            },
-        )
+        kubectl
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> KubectlReply {
+        let reply = process::run(&mut self.command(arguments), "kubectl", REQUEST_LIMITS)?;
+        Ok(match reply {
+            Ok(output) => Ok(String::from_utf8_lossy(&output).into_owned()),
+            Err(stderr) => Err(KubectlError::read(&stderr)),
+        })
+    }
+
+    /// Runs a command on `document`, which it gets as a file.
+    pub fn send(&self, arguments: &[&str], document: &Json) -> KubectlReply {
+        let scratch = Scratch::new()?;
+        let file = scratch.write("object.json", document.to_string().as_bytes())?;
+        self.run(&[arguments, &[&format!("--filename={}", file.display())]].concat())
+    }
+
+    /// Gives each object that `file` names a JSON patch, and returns what went wrong. One that is gone needs no patch.
+    pub fn patch_each(&self, file: &Path, patch: &str) -> Result<Vec<String>> {
+        let file = format!("--filename={}", file.display());
+        let arguments = [
+            "patch",
+            &file,
+            "--type=json",
+            "--patch",
+            patch,
+            "--output=name",
+        ];
+        let Err(stderr) = process::run(
+            &mut self.command(&arguments),
+            "kubectl",
+            ProcessLimits::default(),
+        )?
+        else {
+            return Ok(Vec::new());
+        };
+        let is_gone = |line: &&str| kind_of(line) == KubectlErrorKind::NoSuchObject;
+        let lines = stderr.lines().filter(|line| !line.starts_with("Warning: "));
+        let (gone, rest): (Vec<&str>, Vec<&str>) = lines.partition(is_gone);
+        if gone.is_empty() && rest.is_empty() {
+            return Ok(vec!["kubectl patch failed".into()]);
+        }
+        Ok(rest.into_iter().map(Into::into).collect())
+    }
+
+    /// One setting of the context in use. In a pod there is no kubeconfig, and it is empty.
+    fn setting(&self, path: &str) -> Result<String> {
+        let output = format!("--output=jsonpath={{{path}}}");
+        let setting = self.run(&["config", "view", "--minify", &output])?;
+        Ok(setting.unwrap_or_default())
+    }
+
+    /// The name of the context in use.
+    pub fn context(&self) -> Result<String> {
+        self.setting(".current-context")
+    }
+
+    /// The address of the server.
+    pub fn server(&self) -> Result<String> {
+        match variable("HELM_KUBEAPISERVER") {
+            Some(address) => Ok(address),
+            None => self.setting(".clusters[0].cluster.server"),
+        }
     }
 
     /// The path in the server's address, as behind Rancher. Most have none.
     pub fn server_path(&self) -> Result<String> {
-        let address = match variable("HELM_KUBEAPISERVER") {
-            Some(address) => address,
-            // In a pod there is no kubeconfig, and no path either.
-            None => self
-                .run(&[
-                    "config",
-                    "view",
-                    "--minify",
-                    "--output=jsonpath={.clusters[0].cluster.server}",
-                ])?
-                .unwrap_or_default(),
-        };
+        let address = self.server()?;
         let host_and_path = address
             .split_once("://")
             .map_or(address.as_str(), |(_, rest)| rest);
@@ -217,7 +284,7 @@ mod tests {
             ),
             (
                 "Error from server (NotFound): the server could not find the requested resource",
-                Other,
+                NoSuchKind,
             ),
             (
                 r#"Error from server (Forbidden): widgets.example.com is forbidden: User "a" cannot list"#,

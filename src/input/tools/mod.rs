@@ -5,3 +5,4 @@ pub mod helm;
 pub mod kubectl;
 pub mod process;
 pub mod scratch;
+pub mod watch;

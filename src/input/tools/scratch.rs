@@ -17,7 +17,7 @@ pub struct Scratch(tempfile::TempDir);
 impl Scratch {
     pub fn new() -> Result<Self> {
         let mut live = LIVE.write().unwrap_or_else(PoisonError::into_inner);
-        let folder = tempfile::Builder::new().prefix("crdlint-").tempdir();
+        let folder = private_folders().prefix("crdlint-").tempdir();
         let folder =
             folder.map_err(|error| Error::input(std::env::temp_dir().display(), plain(&error)))?;
         live.push(folder.path().into());
@@ -51,6 +51,30 @@ impl Drop for Scratch {
         let _ = fs::remove_dir_all(self.path());
         live.retain(|path| path != self.path());
     }
+}
+
+/// Makes folders that no other user can enter, from the moment that they exist.
+pub fn private_folders<'a>() -> tempfile::Builder<'a, 'a> {
+    #[cfg_attr(not(unix), allow(unused_mut))]
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    builder
+}
+
+/// Opens a file to add to it. If it is new, no other user can read it.
+pub fn private_file(path: &Path) -> std::io::Result<fs::File> {
+    let mut folders = fs::DirBuilder::new();
+    let mut options = fs::File::options();
+    #[cfg(unix)]
+    {
+        std::os::unix::fs::DirBuilderExt::mode(&mut folders, 0o700);
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    }
+    folders
+        .recursive(true)
+        .create(path.parent().unwrap_or(path))?;
+    options.create(true).append(true).open(path)
 }
 
 /// Stops every tool, removes every temporary folder and ends the process.

@@ -7,9 +7,7 @@ use super::age::Keys;
 use super::chart_diff;
 use super::evaluation::Evaluation;
 use super::kubernetes::{ServerHazard, caution_keys};
-use super::upgrade::{
-    self, Deployer, Hazard, Plan, ResourceStep, Selection, Step, remedy, rollback,
-};
+use super::upgrade::{self, Deployer, Hazard, Plan, Step, remedy};
 use crate::remark::{Remark, RemarkId};
 use crate::report::{Change, CrdEntry, Finding, Impact, Outcome, PlainUpgrade};
 use crate::rules::Rule;
@@ -18,6 +16,8 @@ use crate::rules::Rule;
 pub struct Comparison {
     pub name: String,
     pub path: String,
+    /// The name of the old chart, if it had another.
+    pub old_name: Option<String>,
     /// `None` for a new chart.
     pub old_version: Option<String>,
     pub new_version: String,
@@ -150,86 +150,20 @@ impl Comparison {
         all
     }
 
-    /// The steps of an upgrade that is safe with each of `deployers`.
+    /// The steps of an upgrade that is safe with each of `deployers`. It refuses only for the values in use.
     pub fn plan(&self, deployers: &[Deployer]) -> Plan {
-        let mut steps = Steps::default();
+        let mut in_use = Vec::new();
+        let mut for_other_values = Vec::new();
         for evaluation in &self.evaluations {
             for hazard in &evaluation.hazards {
-                let is_in_use = evaluation.profile.is_none() && hazard.is_under_given_values();
-                let resource = match hazard {
-                    Hazard::Resource(resource, _) => Some(&resource.selection),
-                    _ => None,
-                };
-                steps.add(
-                    is_in_use,
-                    resource,
-                    deployers
-                        .iter()
-                        .flat_map(|&deployer| remedy(hazard, deployer)),
-                );
+                let steps = deployers.iter().flat_map(|&it| remedy(hazard, it));
+                if evaluation.profile.is_none() && hazard.is_under_given_values() {
+                    in_use.extend(steps);
+                } else {
+                    for_other_values.extend(steps.filter(|it| !matches!(it, Step::Refuse(_))));
+                }
             }
         }
-        steps.into_plan()
-    }
-
-    /// The steps from the new release back to the old one.
-    pub fn rollback_plan(&self, deployers: &[Deployer]) -> Plan {
-        let mut steps = Steps::default();
-        for evaluation in &self.evaluations {
-            let Some(upgrade) = &evaluation.upgrade else {
-                continue;
-            };
-            let is_in_use = evaluation.profile.is_none();
-            for &deployer in deployers {
-                for crd in &upgrade.crds {
-                    steps.add(
-                        is_in_use && crd.under_given_values,
-                        None,
-                        rollback::for_crd(crd, upgrade, deployer),
-                    );
-                }
-                for (resource, step) in rollback::for_resources(upgrade, deployer) {
-                    steps.add(is_in_use, Some(&resource), [step]);
-                }
-                steps.add(is_in_use, None, rollback::for_release(upgrade, deployer));
-            }
-        }
-        steps.into_plan()
-    }
-}
-
-/// Steps, sorted by whether the values in use need them.
-#[derive(Default)]
-struct Steps {
-    in_use: Vec<Step>,
-    for_other_values: Vec<Step>,
-}
-
-impl Steps {
-    /// A script refuses outright only for the values in use. For others it looks at the cluster: it tries each CRD on
-    /// the server, and checks whether `resource` is rendered.
-    fn add(
-        &mut self,
-        is_in_use: bool,
-        resource: Option<&Selection>,
-        steps: impl IntoIterator<Item = Step>,
-    ) {
-        for step in steps {
-            match (step, resource) {
-                (step, _) if is_in_use => self.in_use.push(step),
-                (Step::Refuse(refusal), Some(resource)) => {
-                    self.for_other_values.push(Step::Resources(
-                        resource.clone(),
-                        ResourceStep::RefuseIfRendered(refusal),
-                    ));
-                }
-                (Step::Refuse(_), None) => {}
-                (step, _) => self.for_other_values.push(step),
-            }
-        }
-    }
-
-    fn into_plan(self) -> Plan {
-        Plan::new(self.in_use.into_iter().chain(self.for_other_values))
+        Plan::new(in_use.into_iter().chain(for_other_values))
     }
 }

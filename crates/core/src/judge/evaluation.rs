@@ -4,8 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::chart_diff::{self, CrdPair, VersionLabels};
 use super::install;
-use super::upgrade::drift::{self, Drift};
-use super::upgrade::{self, Deployer, Hazard, Plan, ReleaseHazard, Upgrade, remedy};
+use super::upgrade::{self, Deployer, Hazard, Plan, ReleaseHazard, Upgrade, live_hazards, remedy};
 use super::{kubernetes, validity};
 use crate::error::Result;
 use crate::model::cluster::{DryRun, Records};
@@ -122,20 +121,12 @@ impl Evaluation {
                 .iter()
                 .flat_map(|hazard| remedy(hazard, Deployer::Helm3)),
         );
-        let drift = Drift {
-            upgrade,
-            changes: &modelled.changes,
-            records,
-            plan: &plan,
-        };
-        let answered = upgrade
-            .crds
-            .iter()
-            .filter_map(|crd| drift::of_dry_run(crd, dry_runs.get(&crd.name)?, &modelled.hazards));
+        let answered = upgrade.crds.iter().filter_map(|crd| {
+            live_hazards::of_dry_run(crd, dry_runs.get(&crd.name)?, &modelled.hazards)
+        });
         // What is only untidy in the chart is for its maintainers.
         let concerns_operator = |hazard: &&Hazard| !matches!(hazard, Hazard::Install(fault) if fault.outcome(true) == Outcome::Ok);
-        let hazards = drift
-            .hazards()
+        let hazards = live_hazards::of_past(upgrade, records, &plan)
             .into_iter()
             .chain(answered)
             .chain(modelled.hazards.iter().filter(concerns_operator).cloned())
@@ -144,7 +135,7 @@ impl Evaluation {
             .remarks
             .iter()
             .cloned()
-            .chain(drift.remark())
+            .chain(live_hazards::unrecorded(upgrade, records))
             .collect();
         Ok(Self {
             hazards,

@@ -1,7 +1,7 @@
 //! The table of an audit, which the formats for people share. Nothing here is escaped.
 
 use super::sentences;
-use crate::report::{ChartReport, Report, Status};
+use crate::report::{ChartReport, Level, Report, Status};
 use crate::rules::Rule;
 use crate::words::count;
 
@@ -16,18 +16,23 @@ pub fn headline(report: &Report) -> String {
         .collect();
     let number =
         |test: fn(&ChartReport) -> bool| releases.iter().filter(|chart| test(chart)).count();
-    let mut parts = vec![
-        match number(|chart| chart.error.is_none() && !chart.passed()) {
-            0 => format!(
-                "no CRD is behind or missing in {}",
-                count(number(|chart| chart.error.is_none()), "release")
-            ),
-            failed => format!(
-                "a CRD is behind or missing in {failed} of {}",
-                count(releases.len(), "release")
-            ),
-        },
-    ];
+    let is_behind = |chart: &ChartReport| fails_on(chart, Rule::CrdBehind);
+    let mut parts = vec![match number(is_behind) {
+        0 => format!(
+            "no CRD is behind or missing in {}",
+            count(number(is_fully_seen), "release")
+        ),
+        failed => format!(
+            "a CRD is behind or missing in {failed} of {}",
+            count(releases.len(), "release")
+        ),
+    }];
+    if let stranded @ 1.. = number(|chart| fails_on(chart, Rule::ReleaseStranded)) {
+        parts.push(format!("{stranded} that Helm cannot upgrade"));
+    }
+    if let partly @ 1.. = number(|chart| chart.error.is_none() && !is_fully_seen(chart)) {
+        parts.push(format!("{partly} with subcharts that were not seen"));
+    }
     if let unread @ 1.. = number(|chart| chart.error.is_some()) {
         parts.push(format!("{unread} not read"));
     }
@@ -37,9 +42,18 @@ pub fn headline(report: &Report) -> String {
     parts.join("; ")
 }
 
-/// Whether a release has, or may have, CRDs.
+fn fails_on(chart: &ChartReport, rule: Rule) -> bool {
+    let mut findings = chart.findings.iter();
+    findings.any(|finding| finding.rule == rule && finding.level == Level::Error)
+}
+
+fn is_fully_seen(chart: &ChartReport) -> bool {
+    chart.error.is_none() && chart.remarks.is_empty()
+}
+
+/// Whether a release has, or may have, CRDs or a fault.
 pub fn is_listed(chart: &ChartReport) -> bool {
-    !chart.crds.is_empty() || chart.error.is_some() || !chart.remarks.is_empty()
+    !chart.crds.is_empty() || !chart.findings.is_empty() || !is_fully_seen(chart)
 }
 
 /// `NAMESPACE/NAME`, or what stands for releases that could not be listed.
@@ -86,6 +100,9 @@ fn state(chart: &ChartReport) -> String {
             "shared",
         ),
         (found(Rule::StoredVersionOld), "with old stored versions"),
+        (found(Rule::ObjectsLeftBehind), "abandoned"),
+        (found(Rule::ResourceFieldMissing), "with missing fields"),
+        (found(Rule::ReleaseStranded), "not served"),
     ];
     let mut states: Vec<String> = counts
         .iter()

@@ -18,8 +18,8 @@ pub mod paint;
 mod relevance;
 pub mod rules;
 mod sarif;
-pub mod script;
 mod sentences;
+pub mod steps;
 pub mod text;
 
 pub use format::{OutputFormat, report};

@@ -22,5 +22,6 @@ pub use validate_crd::{
 };
 pub(crate) use write::check;
 pub use write::{
-    Admission, Cause, Edit, EditKind, Fault, Write, write, write_object, write_status,
+    Admission, Cause, Edit, EditKind, Fault, Write, decode_object, write, write_object,
+    write_status,
 };

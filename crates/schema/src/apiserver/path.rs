@@ -2,15 +2,18 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 use crate::yaml::Json;
 use crate::yaml::Located;
 
 /// A place in an object.
-#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Path(pub Vec<PathStep>);
 
 /// The way from a value to one of its members.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(untagged)]
 pub enum PathStep {
     Key(String),
     Index(usize),
@@ -39,6 +42,19 @@ impl Path {
             PathStep::Key(key) => value.get(key),
             PathStep::Index(index) => value.get(index),
         })
+    }
+
+    /// As [`Self::get`], to change the value.
+    pub fn get_mut<'a>(&self, root: &'a mut Json) -> Option<&'a mut Json> {
+        self.0.iter().try_fold(root, |value, step| match step {
+            PathStep::Key(key) => value.get_mut(key),
+            PathStep::Index(index) => value.get_mut(index),
+        })
+    }
+
+    /// Whether it leads into `.status`.
+    pub fn is_in_status(&self) -> bool {
+        matches!(self.0.first(), Some(PathStep::Key(key)) if key == "status")
     }
 }
 

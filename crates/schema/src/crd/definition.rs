@@ -29,12 +29,14 @@ pub struct Crd {
     pub lines: Lines,
 }
 
-/// What only the validation of a CRD asks about. Like its lines, this takes no part in comparisons.
+/// How a CRD is written. Like its lines, this takes no part in comparisons.
 #[derive(Debug, Clone, Default)]
 pub struct Written {
     /// Whether it is `apiextensions.k8s.io/v1beta1`.
     pub legacy_api: bool,
     pub(crate) finalizers: Vec<String>,
+    /// The names of the versions in the order of the file, which a JSON patch goes by.
+    pub version_order: Vec<String>,
 }
 
 impl PartialEq for Written {
@@ -101,6 +103,22 @@ impl Crd {
     /// The version in which objects are stored. A valid CRD has one.
     pub fn storage_version(&self) -> Option<&Version> {
         self.versions.iter().find(|version| version.storage)
+    }
+
+    /// The version of this name, if it is served.
+    pub fn served_version(&self, name: &str) -> Option<&Version> {
+        self.version(name).filter(|version| version.served)
+    }
+
+    /// The versions that are served.
+    pub fn served_versions(&self) -> impl Iterator<Item = &Version> {
+        self.versions.iter().filter(|version| version.served)
+    }
+
+    /// The served version in which objects show the most: the storage version, if that is served.
+    pub fn fullest_version(&self) -> Option<&Version> {
+        let storage = self.storage_version().filter(|storage| storage.served);
+        storage.or(self.preferred_version())
     }
 
     /// The served version that kubectl uses: GA, then beta, then alpha, and higher numbers first.

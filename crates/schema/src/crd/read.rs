@@ -153,6 +153,7 @@ impl Reader {
             let version = self.version(node, &shared, &mut crd.unknown);
             crd.versions.push(version);
         }
+        crd.written.version_order = crd.versions.iter().map(|it| it.name.clone()).collect();
         crd.versions.sort_by(|a, b| a.name.cmp(&b.name));
     }
 

@@ -29,12 +29,13 @@ pub enum ObjectHarm {
     /// The model cannot tell whether the server rejects it.
     Undecided(Fault),
     Pruned(Path),
-    NullDropped(Path),
+    /// Whether it stays is up to a conversion webhook.
+    Unconverted(Path),
     /// A null gives way to a default.
     NullReplaced(Path),
     /// A field that was left out gets a default.
     Defaulted(Path),
-    /// A field that did not exist appears, with its default.
+    /// A field appears whose default changes nothing for the readers that there are: it is new, or `false` or 0.
     GainsField(Path),
     /// The version that it is written in is no longer served.
     NotServed,
@@ -71,7 +72,8 @@ pub fn harms(
         .edits
         .into_iter()
         .filter(|edit| !earlier.edits.contains(edit));
-    let edits = edits.filter_map(|edit| of_edit(edit, &before.version.schema, &earlier.stored));
+    let edits = edits
+        .filter_map(|edit| of_edit(edit, &before.version.schema, &earlier.stored, &now.stored));
     faults.map(of_fault).chain(edits).collect()
 }
 
@@ -89,21 +91,35 @@ pub(super) fn of_fault(fault: Fault) -> ObjectHarm {
     }
 }
 
-/// `kept` is what the earlier `schema` makes of the object.
-fn of_edit(edit: Edit, schema: &Schema, kept: &Json) -> Option<ObjectHarm> {
+/// `kept` is what the earlier `schema` makes of the object, and `made` what the later one does.
+fn of_edit(edit: Edit, schema: &Schema, kept: &Json, made: &Json) -> Option<ObjectHarm> {
     match edit.kind {
         EditKind::Pruned => edit
             .path
             .get(kept)
             .is_some()
             .then_some(ObjectHarm::Pruned(edit.path)),
-        EditKind::NullDropped => Some(ObjectHarm::NullDropped(edit.path)),
+        EditKind::NullDropped => Some(ObjectHarm::Pruned(edit.path)),
         EditKind::NullReplaced => Some(ObjectHarm::NullReplaced(edit.path)),
-        EditKind::Defaulted if declares(schema, &edit.path) => {
-            Some(ObjectHarm::Defaulted(edit.path))
-        }
-        EditKind::Defaulted => Some(ObjectHarm::GainsField(edit.path)),
+        EditKind::Defaulted => match edit.path.get(made)? {
+            // Go reads an absent field as its zero value.
+            default if is_empty(default) => None,
+            default if *default == false || *default == 0 => {
+                Some(ObjectHarm::GainsField(edit.path))
+            }
+            _ if declares(schema, &edit.path) => Some(ObjectHarm::Defaulted(edit.path)),
+            _ => Some(ObjectHarm::GainsField(edit.path)),
+        },
         EditKind::StatusIgnored => None,
+    }
+}
+
+fn is_empty(value: &Json) -> bool {
+    match value {
+        Json::String(text) => text.is_empty(),
+        Json::Array(items) => items.is_empty(),
+        Json::Object(fields) => fields.values().all(is_empty),
+        Json::Null | Json::Bool(_) | Json::Number(_) => false,
     }
 }
 

@@ -34,7 +34,7 @@ pub fn manifest_harms(
 }
 
 fn served<'a>(crd: &'a Crd, name: &str) -> Option<ApiVersion<'a>> {
-    let version = crd.version(name).filter(|version| version.served)?;
+    let version = crd.served_version(name)?;
     Some(ApiVersion { crd, version })
 }
 

@@ -2,14 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use super::repair::RepairCommands;
-use super::standing::{CrdStanding, migration_may_erase};
+use super::objects::{Abandoned, OwnObject};
+use super::repair::Repairs;
+use crate::judge::drift::Drift;
+use crate::judge::upgrade::commands::Site;
+use crate::model::chart::Shipped;
 use crate::model::cluster::{InstalledRelease, LiveCrd, Owner, Snapshot};
 use crate::remark::{Remark, RemarkId};
 use crate::report::{CrdEntry, Delivery, Finding, Impact, Level, ReleaseName, Status};
 use crate::rules::Rule;
 use crate::schema::KubeVersion;
-use crate::schema::crd::Crd;
 use crate::words::{all_of, some_of};
 
 /// What was read of one release.
@@ -17,6 +19,8 @@ pub struct ReleaseFacts<'a> {
     pub release: &'a InstalledRelease,
     pub storage: &'a str,
     pub snapshot: &'a Snapshot,
+    pub own_objects: &'a [OwnObject<'a>],
+    pub abandoned: &'a [Abandoned],
     pub kube: Option<KubeVersion>,
     /// The context that repairs have to name.
     pub context: Option<&'a str>,
@@ -33,20 +37,25 @@ pub struct AuditedRelease {
 
 /// A CRD of the chart, and how the cluster has it.
 struct AuditedCrd<'a> {
-    installed: &'a Crd,
+    installed: &'a Shipped,
     live: Option<&'a LiveCrd>,
-    standing: CrdStanding,
+    drift: Drift,
 }
 
 impl AuditedCrd<'_> {
+    /// Its file in `crds/`.
+    fn file(&self) -> Option<&String> {
+        (self.installed.delivery == Delivery::CrdsDir).then_some(&self.installed.file)
+    }
+
     fn needs_repair(&self) -> bool {
-        self.live.is_none() || !self.standing.behind.is_empty()
+        self.live.is_none() || !self.drift.behind.is_empty()
     }
 
     /// Whether the chart's CRD can be applied with no look at the objects.
     fn is_safe_to_apply(&self) -> bool {
         self.live.is_none_or(|live| {
-            self.standing.impact < Impact::Breaking
+            self.drift.impact < Impact::Breaking
                 && live.crd.webhook.is_none()
                 && !matches!(live.owner, Owner::Other(_))
         })
@@ -57,14 +66,14 @@ impl ReleaseFacts<'_> {
     pub fn judge(&self) -> AuditedRelease {
         let Snapshot { state, records, .. } = self.snapshot;
         let mut crds = Vec::new();
-        for (name, installed) in &records.installed {
-            let live = state.crds.get(name);
-            let standing =
-                live.map(|live| CrdStanding::of(&live.crd, installed, records, self.kube));
+        let content = &self.release.content;
+        for installed in records.installed.keys().filter_map(|it| content.crd(it)) {
+            let live = state.crds.get(&installed.crd.name);
+            let drift = live.map(|live| Drift::of(live, records, None, self.kube));
             crds.push(AuditedCrd {
                 installed,
                 live,
-                standing: standing.unwrap_or_default(),
+                drift: drift.unwrap_or_default(),
             });
         }
         let mut findings: Vec<Finding> = Vec::new();
@@ -79,11 +88,12 @@ impl ReleaseFacts<'_> {
                 found
                     .into_iter()
                     .flatten()
-                    .map(|finding| finding.about(&crd.installed.name)),
+                    .map(|finding| finding.about(&crd.installed.crd.name)),
             );
         }
         findings.extend(self.without_keep(&crds));
-        let content = &self.release.content;
+        findings.extend(self.of_own_objects());
+        findings.extend(self.abandoned.iter().map(|it| self.left_behind(it)));
         AuditedRelease {
             chart: content.chart_name.clone(),
             version: content.chart_version.clone(),
@@ -93,30 +103,28 @@ impl ReleaseFacts<'_> {
         }
     }
 
-    fn commands(&self) -> RepairCommands<'_> {
-        RepairCommands {
+    fn repairs(&self) -> Repairs<'_> {
+        Repairs {
             release: self.release,
-            storage: self.storage,
-            context: self.context,
+            site: Site {
+                context: self.context.map(Into::into),
+                namespace: self.storage.into(),
+                ..Site::default()
+            },
         }
     }
 
-    fn file_of(&self, crd: &AuditedCrd) -> Option<&String> {
-        self.release.content.crd_files.get(&crd.installed.name)
-    }
-
-    fn is_template(&self, crd: &AuditedCrd) -> bool {
-        self.release
-            .content
-            .managed_crds
-            .iter()
-            .any(|it| it.name == crd.installed.name)
+    pub(super) fn script_help(&self) -> String {
+        format!(
+            "write a script that repairs all of them, and run it once you have mended the objects that `preflight` names (REPO is your name for the chart's repository):\n  {}",
+            self.repairs().script()
+        )
     }
 
     fn behind(&self, crd: &AuditedCrd, all: &[AuditedCrd]) -> Option<Finding> {
-        let name = &crd.installed.name;
+        let name = &crd.installed.crd.name;
         let version = &self.release.content.chart_version;
-        let message = match (crd.live, &crd.standing.behind[..]) {
+        let message = match (crd.live, &crd.drift.behind[..]) {
             (None, _) => format!(
                 "{name} is missing: the installed chart ({version}) has it, and the cluster does not"
             ),
@@ -127,23 +135,18 @@ impl ReleaseFacts<'_> {
             ),
         };
         // One script repairs them all, so it is offered for all if one needs it.
-        let needs_script = |it: &AuditedCrd| {
-            it.needs_repair() && (self.file_of(it).is_none() || !it.is_safe_to_apply())
-        };
+        let needs_script =
+            |it: &AuditedCrd| it.needs_repair() && (it.file().is_none() || !it.is_safe_to_apply());
         let is_safe = |file: &&String| {
-            !all.iter().any(|it| {
-                needs_script(it) || self.file_of(it) == Some(file) && !it.is_safe_to_apply()
-            })
+            !all.iter()
+                .any(|it| needs_script(it) || it.file() == Some(file) && !it.is_safe_to_apply())
         };
-        let help = match self.file_of(crd).filter(is_safe) {
+        let help = match crd.file().filter(is_safe) {
             Some(file) => format!(
                 "apply it from the chart that the release stores, which takes nothing away:\n  {}",
-                self.commands().apply(file)
+                self.repairs().apply(file)
             ),
-            None => format!(
-                "write a script that repairs all of them, and run it once you have mended the objects that `preflight` names (REPO is your name for the chart's repository):\n  {}",
-                self.commands().script()
-            ),
+            None => self.script_help(),
         };
         Some(
             Finding::new(Rule::CrdBehind, message)
@@ -153,14 +156,14 @@ impl ReleaseFacts<'_> {
     }
 
     fn ahead(&self, crd: &AuditedCrd) -> Option<Finding> {
-        if crd.standing.ahead.is_empty() {
+        if crd.drift.ahead.is_empty() {
             return None;
         }
         let message = format!(
             "{} is ahead of the installed chart ({}), which would take away {}",
-            crd.installed.name,
+            crd.installed.crd.name,
             self.release.content.chart_version,
-            some_of(&crd.standing.ahead, 3)
+            some_of(&crd.drift.ahead, 3)
         );
         let help = "do not apply this chart's CRD; upgrade the release to a chart that is as new as the CRD";
         Some(Finding::new(Rule::CrdAhead, message).help(help))
@@ -169,7 +172,7 @@ impl ReleaseFacts<'_> {
     fn old_versions(&self, crd: &AuditedCrd) -> Option<Finding> {
         let live = crd.live?;
         let storage = live.crd.storage_version()?;
-        let mut old = live.stored_versions();
+        let mut old = live.stored_versions.clone();
         old.retain(|version| *version != storage.name);
         if old.is_empty() {
             return None;
@@ -179,48 +182,26 @@ impl ReleaseFacts<'_> {
             live.crd.name,
             all_of(&old)
         );
-        let help = if !storage.served
-            || old
-                .iter()
-                .any(|version| migration_may_erase(&live.crd, version, self.kube))
-        {
-            format!(
-                "rewriting them as {} may erase fields. When a chart drops the old version, upgrade with the script of \
-                 `crdlint preflight --format script`, which names those objects and saves them first",
-                storage.name
-            )
-        } else {
-            format!(
-                "rewrite them as {}:\n  {}",
-                storage.name,
-                self.commands().migrate(&live.crd, &storage.name)
-            )
-        };
+        let help = format!(
+            "rewrite them as {}. This saves them first, and stops if a value would be erased:\n  {}",
+            storage.name,
+            self.repairs().site.migrate(&live.crd.name)
+        );
         Some(Finding::new(Rule::StoredVersionOld, message).help(help))
     }
 
     /// An upgrade reads `keep` from the live CRD, and an uninstall from the release's manifest.
     fn without_keep(&self, crds: &[AuditedCrd]) -> Option<Finding> {
-        let managed: Vec<(&Crd, &LiveCrd)> = crds
+        let managed = crds
             .iter()
-            .filter(|crd| self.is_template(crd))
-            .filter_map(|crd| Some((crd.installed, crd.live?)))
-            .collect();
-        let lacks_keep = |crd: &Crd| {
-            crd.annotations
-                .get("helm.sh/resource-policy")
-                .is_none_or(|policy| policy != "keep")
-        };
-        let in_manifest: Vec<&str> = managed
-            .iter()
-            .filter(|(crd, _)| lacks_keep(crd))
-            .map(|(crd, _)| crd.name.as_str())
-            .collect();
-        let in_cluster: Vec<&str> = managed
-            .iter()
-            .filter(|(_, live)| !live.kept)
-            .map(|(crd, _)| crd.name.as_str())
-            .collect();
+            .filter(|it| it.installed.delivery == Delivery::Template);
+        let mut in_manifest = Vec::new();
+        let mut in_cluster = Vec::new();
+        for (shipped, live) in managed.filter_map(|it| Some((it.installed, it.live?))) {
+            let name = shipped.crd.name.as_str();
+            in_manifest.extend((!shipped.is_kept()).then_some(name));
+            in_cluster.extend((!live.kept).then_some(name));
+        }
         let value = "only the chart can guard it against an uninstall, so set its value for `keep` if it has one";
         if let [first, ..] = in_cluster[..] {
             let message = format!(
@@ -229,7 +210,7 @@ impl ReleaseFacts<'_> {
             );
             let help = format!(
                 "{value}. Against an upgrade or a rollback, run:\n  {}",
-                self.commands().keep(&in_cluster)
+                self.repairs().keep(&in_cluster)
             );
             return Some(
                 Finding::new(Rule::CrdKeepMissing, message)
@@ -260,22 +241,17 @@ impl ReleaseFacts<'_> {
     }
 
     fn entry(&self, crd: &AuditedCrd) -> CrdEntry {
-        let delivery = match self.file_of(crd) {
-            _ if self.is_template(crd) => Delivery::Template,
-            Some(_) => Delivery::CrdsDir,
-            None => Delivery::Hook,
-        };
         CrdEntry {
-            name: crd.installed.name.clone(),
+            name: crd.installed.crd.name.clone(),
             status: match crd.live {
                 None => Status::Added,
-                Some(_) if crd.standing.impact > Impact::None => Status::Changed,
+                Some(_) if crd.drift.impact > Impact::None => Status::Changed,
                 Some(_) => Status::Unchanged,
             },
-            impact: crd.standing.impact,
+            impact: crd.drift.impact,
             enabled: true,
             old_delivery: None,
-            new_delivery: Some(delivery),
+            new_delivery: Some(crd.installed.delivery),
             subchart: None,
             kept: crd.live.is_some_and(|live| live.kept),
             gates: Vec::new(),
@@ -287,7 +263,10 @@ fn owned_elsewhere(crd: &AuditedCrd) -> Option<Finding> {
     let Owner::Other(release) = &crd.live?.owner else {
         return None;
     };
-    let message = format!("{} belongs to the release {release}", crd.installed.name);
+    let message = format!(
+        "{} belongs to the release {release}",
+        crd.installed.crd.name
+    );
     Some(Finding::new(Rule::CrdOwnedElsewhere, message))
 }
 

@@ -23,17 +23,18 @@ fn by_script(steps: &[Step]) -> String {
         return "no script can do this safely; `--format script` prints the steps to take by hand"
             .into();
     }
+    let migrates = |step: &Step| matches!(step, Step::Crd(_, CrdStep::Migrate(_)));
     let does = match steps.first() {
-        _ if has(CrdStep::Migrate) => "migrates the objects first",
+        _ if steps.iter().any(migrates) => "migrates the objects first",
         _ if has(CrdStep::Adopt) => "hands it to the release",
         _ if has(CrdStep::DropWebhook) => {
             "removes what is left of the webhook, and applies the CRD first"
         }
         Some(Step::Crd(_, CrdStep::SaveObjects { .. })) => "saves the objects first",
-        Some(Step::Resources(_, ResourceStep::Adopt { .. })) => "hands it to the release",
-        Some(Step::Resources(_, ResourceStep::Keep)) => "gives it `keep` first",
-        Some(Step::Resources(_, ResourceStep::RemakeHook)) => "creates it again after Helm has run",
-        Some(Step::Resources(_, ResourceStep::Recreate(_))) => {
+        Some(Step::Resource(_, ResourceStep::Adopt)) => "hands it to the release",
+        Some(Step::Resource(_, ResourceStep::Keep)) => "gives it `keep` first",
+        Some(Step::Resource(_, ResourceStep::RemakeHook)) => "creates it again after Helm has run",
+        Some(Step::Resource(_, ResourceStep::Recreate(_))) => {
             "saves it and deletes it, so that Helm creates it again"
         }
         _ => "applies the CRD first",
@@ -87,7 +88,9 @@ fn for_release(hazard: &ReleaseHazard) -> &'static str {
         ReleaseHazard::NearSizeLimit { .. } | ReleaseHazard::PastSizeLimit { .. } => {
             "switch off parts of the chart that you do not use, or use Helm's SQL storage driver"
         }
-        ReleaseHazard::ValuesRefused(_) => "correct that value, or remove it with `--set KEY=null`",
+        ReleaseHazard::ValuesRefused(_) => {
+            "correct that value, or leave it out of a values file and pass that with --reset-values"
+        }
         ReleaseHazard::RollbackLeaves(_)
         | ReleaseHazard::RollbackDeletes(_)
         | ReleaseHazard::RollbackLacksVersion(_)

@@ -7,10 +7,11 @@ use super::object_hazards;
 use super::outcome::Deployer;
 use super::remedy::remedy;
 use super::step::{CrdStep, Step};
-use super::transition::{Transition, Upgrade, dropped_versions, immutable_difference, serves};
+use super::transition::{Transition, Upgrade, dropped_versions, immutable_difference};
 use crate::model::chart::{Operation, Shipped};
 use crate::model::cluster::{LiveCrd, Owner};
 use crate::model::inventory::Elsewhere;
+use crate::report::Impact;
 use crate::schema::apiserver::ANNOTATION_BYTES;
 
 pub fn of(crd: &Arc<Transition>, upgrade: &Upgrade) -> Vec<Hazard> {
@@ -28,11 +29,11 @@ pub fn of(crd: &Arc<Transition>, upgrade: &Upgrade) -> Vec<Hazard> {
             found.extend(outside_release(crd, wanted, upgrade.operation));
         }
         found.extend(refused_update(crd));
-        if !crd.narrowings.is_empty() {
+        if crd.impact == Impact::Breaking || crd.may_erase {
             found.push(CrdHazard::Narrows);
         }
         found.extend(object_hazards::of(crd, wanted, upgrade));
-        found.extend(of_applying_by_hand(crd, wanted, &found, upgrade));
+        found.extend(of_applying_by_hand(crd, wanted, &found));
     }
     found
         .into_iter()
@@ -44,7 +45,7 @@ pub fn of(crd: &Arc<Transition>, upgrade: &Upgrade) -> Vec<Hazard> {
 fn of_membership(crd: &Transition, live: &LiveCrd) -> Option<CrdHazard> {
     match (live.in_release, crd.in_manifest) {
         (true, false) if !live.kept => Some(CrdHazard::Deleted),
-        (true, false) => live.is_assumed().then_some(CrdHazard::LeavesWithKeep),
+        (true, false) => live.is_assumed.then_some(CrdHazard::LeavesWithKeep),
         (false, true) => match &live.owner {
             Owner::ThisRelease => None,
             Owner::Nobody => Some(CrdHazard::NotOwned),
@@ -77,11 +78,11 @@ fn refused_update(crd: &Transition) -> Option<CrdHazard> {
     }
     let dropped = dropped_versions(live, wanted);
     let cluster = crd.live.as_ref()?;
-    let mut blocking = cluster.stored_versions();
+    let mut blocking = cluster.stored_versions.clone();
     blocking.retain(|version| wanted.version(version).is_none());
     if !blocking.is_empty() {
         Some(CrdHazard::StoredVersionDropped(blocking))
-    } else if !dropped.is_empty() && cluster.is_assumed() {
+    } else if !dropped.is_empty() && cluster.is_assumed {
         Some(CrdHazard::FormerVersionDropped(dropped))
     } else {
         None
@@ -93,32 +94,22 @@ fn of_applying_by_hand(
     crd: &Arc<Transition>,
     wanted: &Shipped,
     so_far: &[CrdHazard],
-    upgrade: &Upgrade,
 ) -> Vec<CrdHazard> {
-    let steps = so_far
+    let mut steps = so_far
         .iter()
         .flat_map(|hazard| remedy(&Hazard::Crd(crd.clone(), hazard.clone()), Deployer::Helm3));
+    let is_applied = steps.any(|step| matches!(step, Step::Crd(_, CrdStep::Apply { .. })));
     let mut found = Vec::new();
-    if !steps
-        .into_iter()
-        .any(|step| matches!(step, Step::Crd(_, CrdStep::Apply { .. })))
-    {
-        return found;
-    }
-    if wanted.source.json_bytes > ANNOTATION_BYTES {
+    if is_applied && wanted.source.json_bytes > ANNOTATION_BYTES {
         found.push(CrdHazard::TooLarge);
     }
-    if let Some((live, wanted)) = crd.both() {
-        // Helm reads the installed manifest with the cluster's CRDs, so its versions must outlive the upgrade.
-        let release_needs_version = upgrade
-            .before
-            .iter()
-            .any(|object| object.is_of(live) && !serves(wanted, object));
-        if (crd.under_given_values && release_needs_version)
-            || !dropped_versions(live, wanted).is_empty()
-        {
-            found.push(CrdHazard::VersionInUseDropped);
-        }
+    // Helm reads the installed manifest with the cluster's CRDs, so its versions must outlive the upgrade. In a live
+    // cluster, there are more reasons to apply a CRD than these hazards.
+    if let Some(live) = &crd.live
+        && (is_applied || !live.is_assumed)
+        && (crd.ends_version_of_release || !dropped_versions(&live.crd, &wanted.crd).is_empty())
+    {
+        found.push(CrdHazard::VersionInUseDropped);
     }
     found
 }

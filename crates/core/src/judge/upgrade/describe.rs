@@ -313,7 +313,7 @@ fn of_resource(resource: &ResourceRef, hazard: &ResourceHazard) -> Finding {
             } else {
                 ""
             };
-            let holds_data = matches!(resource.selection.kind.as_str(), "Secret" | "ConfigMap");
+            let holds_data = matches!(resource.kind.as_str(), "Secret" | "ConfigMap");
             let save = if holds_data { "save it and " } else { "" };
             let help = format!(
                 "for this one upgrade, users must first {save}run `kubectl delete {label}{flag}`; --force does not get past it"

@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use super::step::{Pods, Selection};
+use super::step::Pods;
 use super::transition::Transition;
 use crate::judge::age::Age;
 use crate::judge::install::Fault;
@@ -52,7 +52,7 @@ pub enum CrdHazard {
     FormerVersionDropped(Vec<String>),
     /// A version goes that no object is stored in, but that the release or a field manager may still name.
     VersionInUseDropped,
-    /// It has breaking changes.
+    /// It has breaking changes, or may erase values.
     Narrows,
     /// It is too large for client-side apply.
     TooLarge,
@@ -90,22 +90,23 @@ pub enum CrdHazard {
 }
 
 /// A resource of the chart, without its content.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ResourceRef {
     /// `Kind/name`.
     pub label: String,
     pub api_version: String,
+    pub kind: String,
+    pub name: String,
+    pub namespace: Option<String>,
     pub file: String,
-    pub selection: Selection,
+    /// As Helm names it after `# Source:`.
+    pub template: String,
 }
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum ResourceHazard {
-    /// The upgrade does not render it, or only as a hook of the install. `installed` selects it in the old manifest.
-    Deleted {
-        installed: Selection,
-        becomes_hook: bool,
-    },
+    /// The upgrade does not render it, or only as a hook of the install.
+    Deleted { becomes_hook: bool },
     /// It becomes a pre-upgrade hook, which Helm runs and then deletes with the rest of the last release.
     DeletedAfterHook,
     /// It becomes an upgrade hook that Helm does not delete first.
@@ -162,12 +163,32 @@ pub enum ReleaseHazard {
 }
 
 impl ResourceRef {
+    pub fn of_crd(name: &str) -> Self {
+        Self {
+            label: format!("CustomResourceDefinition/{name}"),
+            api_version: "apiextensions.k8s.io/v1".into(),
+            kind: "CustomResourceDefinition".into(),
+            name: name.into(),
+            namespace: None,
+            file: String::new(),
+            template: String::new(),
+        }
+    }
+
+    pub fn is(&self, resource: &Resource) -> bool {
+        (&self.api_version, &self.kind) == (&resource.api_version, &resource.kind)
+            && (&self.namespace, &self.name) == (&resource.namespace, &resource.name)
+    }
+
     pub fn of(resource: &Resource) -> Self {
         Self {
             label: resource.label(),
             api_version: resource.api_version.clone(),
+            kind: resource.kind.clone(),
+            name: resource.name.clone(),
+            namespace: resource.namespace.clone(),
             file: resource.file.clone(),
-            selection: Selection::of(resource),
+            template: resource.template.clone(),
         }
     }
 }

@@ -63,8 +63,8 @@ pub fn difference(old: &Resource, new: &Resource) -> Option<Difference> {
 }
 
 /// Whether deleting the resource deletes its volumes too.
-pub fn owns_volumes(resource: &Resource) -> bool {
-    resource.body["spec"]["persistentVolumeClaimRetentionPolicy"]["whenDeleted"] == "Delete"
+pub fn owns_volumes(resource: &Json) -> bool {
+    resource["spec"]["persistentVolumeClaimRetentionPolicy"]["whenDeleted"] == "Delete"
 }
 
 /// Whether a manifest can be written over the live resource. The server adds to these what can never be taken away.

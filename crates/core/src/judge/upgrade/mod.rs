@@ -1,13 +1,15 @@
 //! From the state of a cluster and a chart: the hazards of a plain upgrade, and the steps of a safe one.
 
 mod advice;
+pub mod commands;
 mod crd_hazards;
+mod crd_steps;
 mod describe;
 mod detect;
-pub mod drift;
 mod forecast;
 mod hazard;
 mod immutable;
+pub mod live_hazards;
 mod object_hazards;
 mod operator;
 mod outcome;
@@ -25,10 +27,11 @@ pub use advice::for_operator;
 pub use describe::describe;
 pub use detect::hazards;
 pub use forecast::Forecast;
-pub use hazard::{CrdHazard, Hazard, ReleaseHazard, ResourceHazard};
+pub use hazard::{CrdHazard, Hazard, ReleaseHazard, ResourceHazard, ResourceRef};
+pub use immutable::owns_volumes;
 pub use operator::Operator;
 pub use outcome::{Deployer, plain_upgrade, with_helm};
 pub use plan::Plan;
 pub use remedy::remedy;
-pub use step::{CrdStep, Pods, Refusal, ResourceStep, Selection, Step};
-pub use transition::{Narrowing, Transition, Upgrade, place_of};
+pub use step::{CrdStep, Migration, Pods, Refusal, ResourceStep, Step};
+pub use transition::{Transition, Upgrade, place_of, serves};

@@ -19,11 +19,7 @@ impl Plan {
         };
         let mut steps: Vec<Step> = steps.into_iter().filter(is_first).collect();
         steps.sort();
-        // One selection can stand for several resources. The more careful form of a step sorts first, and is kept.
         steps.dedup_by(|later, earlier| match (&*later, &*earlier) {
-            (Step::Resources(one, step), Step::Resources(other, other_step)) => {
-                one == other && discriminant(step) == discriminant(other_step)
-            }
             (Step::Refuse(Refusal::InvalidChart(_)), Step::Refuse(Refusal::InvalidChart(_))) => {
                 true
             }
@@ -34,6 +30,14 @@ impl Plan {
 
     pub fn steps(&self) -> &[Step] {
         &self.0
+    }
+
+    /// The CRD of each step that has one.
+    pub fn crds(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().filter_map(|step| match step {
+            Step::Crd(name, _) => Some(name.as_str()),
+            _ => None,
+        })
     }
 
     /// The steps on one CRD.
@@ -56,24 +60,33 @@ impl Plan {
             .any(|step| matches!(step, CrdStep::Apply { .. }))
     }
 
+    /// Whether a CRD is applied only for those whose values switch it on.
+    pub fn is_optional(&self, crd: &str) -> bool {
+        self.of_crd(crd)
+            .any(|step| matches!(step, CrdStep::Apply { enabled: false, .. }))
+    }
+
     /// Whether a CRD has to be labelled, annotated or migrated.
     pub fn prepares(&self, crd: &str) -> bool {
         self.of_crd(crd)
-            .any(|step| matches!(step, CrdStep::Adopt | CrdStep::Keep | CrdStep::Migrate))
+            .any(|step| matches!(step, CrdStep::Adopt | CrdStep::Keep | CrdStep::Migrate(_)))
+    }
+
+    /// Whether the new CRD may erase values of the objects.
+    pub fn may_erase(&self, crd: &str) -> bool {
+        self.of_crd(crd).any(|step| {
+            matches!(
+                step,
+                CrdStep::SaveObjects {
+                    may_erase: true,
+                    ..
+                }
+            )
+        })
     }
 
     pub fn refusals(&self) -> Vec<&Refusal> {
-        let refusals = self.0.iter().filter_map(|step| match step {
-            Step::Refuse(refusal) => Some(refusal),
-            _ => None,
-        });
-        refusals.collect()
-    }
-
-    pub fn touches_other_resources(&self) -> bool {
-        self.0
-            .iter()
-            .any(|step| matches!(step, Step::Resources(..)))
+        self.0.iter().filter_map(Step::refusal).collect()
     }
 
     /// Whether the deployer alone does it.

@@ -2,7 +2,7 @@
 
 use super::hazard::{Hazard, Recreation, ResourceHazard, ResourceRef};
 use super::immutable::{self, Difference};
-use super::step::{Pods, Selection};
+use super::step::Pods;
 use super::transition::Upgrade;
 use crate::model::chart::{HookEvent, Operation, Resource, secret_data};
 
@@ -25,7 +25,9 @@ pub fn of(upgrade: &Upgrade) -> Vec<Hazard> {
                 );
             }
             // A Job is meant to run and go.
-            (Some(fresh), hook) if old.kind != "Job" => {
+            (Some(fresh), hook)
+                if old.kind != "Job" && upgrade.operation != Operation::Rollback =>
+            {
                 let found = leaves(old, fresh, hook);
                 hazards
                     .extend(found.map(|hazard| Hazard::Resource(ResourceRef::of(fresh), hazard)));
@@ -72,7 +74,6 @@ fn stays(old: &Resource, fresh: &Resource, new: &Resource) -> Vec<ResourceHazard
 fn leaves(old: &Resource, fresh: &Resource, hook: Option<&Resource>) -> Option<ResourceHazard> {
     let Some(hook) = hook.filter(|hook| hook.is_hook_of(Operation::Upgrade)) else {
         return (!old.kept).then(|| ResourceHazard::Deleted {
-            installed: Selection::of(old),
             becomes_hook: fresh.is_hook(),
         });
     };
@@ -104,10 +105,10 @@ fn enters(hook: &Resource, new: &Resource, fresh: Option<&Resource>) -> Resource
     }
 }
 
-pub fn recreation(live: &Resource, difference: &Difference) -> Recreation {
+fn recreation(live: &Resource, difference: &Difference) -> Recreation {
     if live.kind == "Secret" {
         Recreation::LosesData
-    } else if difference.pods == Pods::Go && immutable::owns_volumes(live) {
+    } else if difference.pods == Pods::Go && immutable::owns_volumes(&live.body) {
         Recreation::DeletesVolumes
     } else {
         Recreation::Safe(difference.pods)
@@ -115,7 +116,7 @@ pub fn recreation(live: &Resource, difference: &Difference) -> Recreation {
 }
 
 /// Each hook that stayed in the cluster and is now an ordinary resource, with that resource.
-pub fn former_hooks(upgrade: &Upgrade) -> Vec<(&Resource, &Resource)> {
+fn former_hooks(upgrade: &Upgrade) -> Vec<(&Resource, &Resource)> {
     let after = upgrade.by_identity(&upgrade.after);
     let mut pairs = Vec::new();
     for hook in upgrade
@@ -138,7 +139,7 @@ fn delete_policy(hook: &Resource) -> &str {
         .unwrap_or("before-hook-creation")
 }
 
-fn stays_after_running(hook: &Resource) -> bool {
+pub fn stays_after_running(hook: &Resource) -> bool {
     let has_run = hook.is_hook_of(Operation::Install) || hook.is_hook_of(Operation::Upgrade);
     has_run && !delete_policy(hook).contains("hook-succeeded")
 }

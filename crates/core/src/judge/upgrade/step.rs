@@ -1,35 +1,32 @@
 //! What has to be done beside running the deployer. A script and a note print the same steps.
 
-use super::transition::Narrowing;
-use crate::model::chart::{Operation, Resource};
+use super::hazard::ResourceRef;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Step {
     /// On the CRD of this name.
     Crd(String, CrdStep),
-    Resources(Selection, ResourceStep),
-    /// Render without this API group, or a guard in the chart would leave its CRDs out.
-    HideApiGroup(String),
-    /// Keep Helm 3 from running the hooks of this operation, since it fails on a CRD among them.
-    SkipHooks(Operation),
-    /// Before a rollback, let the release list again what it left behind with `keep`.
-    TakeBack,
+    Resource(ResourceRef, ResourceStep),
+    /// Keep Helm 3 from running hooks, since it fails on a CRD among them.
+    SkipHooks,
     /// Change nothing, since no script can do this safely.
     Refuse(Refusal),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum CrdStep {
-    /// In a rollback: leave it unless the user asks, since going back drops what was written since.
-    LeaveUnlessAsked,
+    /// In a rollback: leave it, since going back drops what was written since.
+    Leave,
+    /// Save the objects, since the new CRD refuses some or erases values.
+    SaveObjects {
+        /// The objects in each served version, as kubectl names them.
+        resources: Vec<String>,
+        may_erase: bool,
+    },
+    /// Store the objects in another version.
+    Migrate(Migration),
     /// Set `preserveUnknownFields` to false, which otherwise stays as v1beta1 left it.
     StartPruning,
-    /// Warn of these breaking changes, and save the objects.
-    SaveObjects(Vec<Narrowing>),
-    /// Look for objects that hold one of these fields, each as `VERSION.PATH`. For a CRD that a script cannot render.
-    FindErased(Vec<String>),
-    /// Move objects out of the versions that go, and keep those versions until the deployer has run.
-    Migrate,
     /// Patch the conversion webhook away, which server-side apply would leave half there.
     DropWebhook,
     Apply {
@@ -48,26 +45,42 @@ pub enum CrdStep {
     Keep,
     /// As `Keep`, where the old chart gives it `keep` already, unless a cluster's values left that out.
     ConfirmKeep,
-    /// After the deployer has run, apply it without the versions that go.
-    FinishMigration,
+    /// Take versions away only once the deployer has run, and then move the objects' field managers off them.
+    RetireVersions {
+        /// Whether the deployer does that itself.
+        by_deployer: bool,
+        /// Whether Helm needs one of them to read the installed release.
+        is_needed: bool,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Migration {
+    pub version: String,
+    /// The objects in that version, as kubectl names them.
+    pub resource: String,
+    /// The JSON patch that makes the live CRD store that version, unless it does.
+    pub storage_patch: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ResourceStep {
-    /// Hand a former hook to the release. Helm would only merge into it, so it is rewritten first if it can be.
-    Adopt { rewrite: bool },
-    /// Protect what this selects in the installed release.
+    /// Write the chart's form over a former hook, which Helm would only merge into.
+    Overwrite,
+    /// Hand it to the release.
+    Adopt,
+    /// Give it `helm.sh/resource-policy: keep`.
     Keep,
-    /// Protect what this selects in the target chart, for a deployer that stores no manifest.
-    KeepRendered,
     /// Delete it if the server refuses to update it.
     Recreate(Pods),
+    /// Before a rollback, let the release list again what it left behind with `keep`.
+    TakeBack,
     /// Create a new hook again that Helm ran, and then deleted as part of the last release.
     RemakeHook,
-    /// In a rollback: give a resource that is a hook again its old content.
+    /// After a rollback, give a resource that is a hook again its old content.
     RestoreHook,
-    /// Refuse if the values in use render it.
-    RefuseIfRendered(Refusal),
+    /// After the upgrade, send the fields that an old CRD dropped and Helm does not send twice.
+    Resend,
 }
 
 /// What becomes of the pods of a resource that is recreated.
@@ -76,13 +89,6 @@ pub enum Pods {
     Go,
     /// The new resource adopts them.
     Stay,
-}
-
-/// Resources by their template, since their names depend on the release.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Selection {
-    pub template: String,
-    pub kind: String,
 }
 
 /// Why no script is safe. Resources are named as `Kind/name`.
@@ -113,6 +119,11 @@ pub enum Refusal {
         crd: String,
         places: Vec<String>,
     },
+    /// Another release lists an object in an API version that goes.
+    Strands {
+        release: String,
+        api_version: String,
+    },
     RecreationLosesData(String),
     RecreationDeletesVolumes(String),
     HookCollides(String),
@@ -122,32 +133,22 @@ pub enum Refusal {
     },
 }
 
-impl Selection {
-    pub fn of(resource: &Resource) -> Self {
-        Self {
-            template: resource.template.clone(),
-            kind: resource.kind.clone(),
+impl Step {
+    pub fn refusal(&self) -> Option<&Refusal> {
+        match self {
+            Self::Refuse(refusal) => Some(refusal),
+            _ => None,
         }
     }
-}
 
-impl Step {
     /// Whether a person has to do it. The other steps are precautions that a script takes.
     pub fn is_by_hand(&self) -> bool {
-        match self {
+        !matches!(
+            self,
             Self::Crd(
                 _,
-                CrdStep::SaveObjects(_)
-                | CrdStep::FindErased(_)
-                | CrdStep::ConfirmKeep
-                | CrdStep::LeaveUnlessAsked,
-            ) => false,
-            Self::Resources(_, ResourceStep::RefuseIfRendered(_)) | Self::HideApiGroup(_) => false,
-            Self::Crd(..)
-            | Self::Resources(..)
-            | Self::SkipHooks(_)
-            | Self::TakeBack
-            | Self::Refuse(_) => true,
-        }
+                CrdStep::SaveObjects { .. } | CrdStep::ConfirmKeep | CrdStep::Leave
+            )
+        )
     }
 }

@@ -233,7 +233,7 @@ fn each_hazard_has_its_steps() {
             Way::CrdsDir,
             Way::CrdsDir,
             Edit::VersionReplaced,
-            "Migrate Apply FinishMigration",
+            "Migrate Apply RetireVersions",
         ),
         (
             Way::UpgradeHook,
@@ -262,7 +262,8 @@ fn the_owner_of_a_live_crd_decides_whether_it_can_enter_the_release() {
         let mut state = ClusterState::assumed(&old);
         let live = state.crds.get_mut(NAME).unwrap();
         live.owner = owner.clone();
-        live.stored_versions = Some(vec!["v1".into()]);
+        live.stored_versions = vec!["v1".into()];
+        live.is_assumed = false;
         let comparison = compare(old, contents(Way::Template, Edit::Same), state);
         assert_eq!(
             comparison.plain_upgrade().unwrap().worst(),

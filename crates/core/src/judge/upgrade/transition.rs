@@ -8,9 +8,9 @@ use crate::model::chart::{CrdJob, Operation, Resource, Setting, Shipped};
 use crate::model::cluster::{ClusterState, LiveCrd};
 use crate::model::inventory::{Elsewhere, Inventory};
 use crate::report::{Change, Delivery, Impact};
-use crate::rules::Rule;
 use crate::schema::KubeVersion;
 use crate::schema::crd::Crd;
+use crate::schema::object_check::Replacement;
 
 /// Everything that the hazards of an upgrade depend on.
 #[derive(Debug, Clone)]
@@ -48,46 +48,10 @@ pub struct Transition {
     pub in_manifest: bool,
     /// The worst change from `live` to `wanted`.
     pub impact: Impact,
-    pub narrowings: Vec<Narrowing>,
-}
-
-/// A breaking change, as a script warns of it.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Narrowing {
-    /// The API version and the field.
-    pub place: String,
-    pub message: String,
-    /// What it erases, as `VERSION.PATH`. A path that ends in `.**` stands for the undeclared fields there.
-    pub erases: Option<String>,
-}
-
-impl Narrowing {
-    pub fn all_of(changes: &[Change]) -> Vec<Self> {
-        let breaking = changes
-            .iter()
-            .filter(|change| change.impact == Impact::Breaking);
-        breaking
-            .map(|change| Self {
-                place: place_of(change),
-                message: change.message.clone(),
-                erases: erased_by(change),
-            })
-            .collect()
-    }
-}
-
-fn erased_by(change: &Change) -> Option<String> {
-    let version = change.version.as_ref()?;
-    let path = change
-        .path
-        .as_deref()
-        .unwrap_or_default()
-        .trim_end_matches('.');
-    match change.rule {
-        Rule::FieldRemoved | Rule::ConversionLosesField => Some(format!("{version}{path}")),
-        Rule::UnknownFieldsPruned => Some(format!("{version}{path}.**")),
-        _ => None,
-    }
+    /// Whether `wanted` may have no place for a value that an object has now.
+    pub may_erase: bool,
+    /// Whether the installed manifest has an object in a version that `wanted` does not serve.
+    pub ends_version_of_release: bool,
 }
 
 /// `v1 .spec.size`. It is empty for a change to the CRD as a whole.
@@ -114,11 +78,7 @@ impl Upgrade {
         // No cluster holds a CRD with such a name, and in a script kubectl would take it for an option.
         let possible = pairs.iter().filter(|pair| !pair.name.starts_with('-'));
         Self {
-            operation: if state.has_release {
-                Operation::Upgrade
-            } else {
-                Operation::Install
-            },
+            operation: state.operation,
             crds: possible
                 .flat_map(|pair| transitions(inventory, state, pair))
                 .map(Arc::new)
@@ -163,27 +123,38 @@ fn transitions(inventory: &Inventory, state: &ClusterState, pair: &CrdPair) -> V
             Some(upgrade) if under_given_values => upgrade.crds.contains(pair.name),
             _ => wanted.is_some_and(|wanted| wanted.delivery == Delivery::Template),
         };
-        let read = state.crds.get(pair.name).filter(|live| !live.is_assumed());
-        let has_both = old.is_some() && wanted.is_some();
+        let read = state.crds.get(pair.name).filter(|live| !live.is_assumed);
+        let live = old.map(|old| read.cloned().unwrap_or_else(|| LiveCrd::assumed(old)));
+        let both = live.as_ref().zip(wanted);
+        let impact = both.map_or(Impact::None, |_| pair.impact());
+        let may_erase = |(live, wanted): (&LiveCrd, &Shipped)| {
+            // After a fresh install, only a change that the comparison doubts can erase.
+            let is_in_doubt = !live.is_assumed || impact >= Impact::Risky;
+            is_in_doubt
+                && Replacement {
+                    live: &live.crd.unpacked(),
+                    stored: &live.stored_versions,
+                    new: &wanted.crd.unpacked(),
+                    kube: None,
+                }
+                .may_erase()
+        };
+        let ends_version = |(live, wanted): (&LiveCrd, &Shipped)| {
+            let mut objects = state.resources.iter();
+            objects.any(|object| object.is_of(&live.crd) && !serves(&wanted.crd, object))
+        };
         Transition {
             name: pair.name.into(),
             under_given_values,
-            live: old.map(|old| read.cloned().unwrap_or_else(|| LiveCrd::assumed(old))),
             old: old.cloned(),
             wanted: wanted.cloned(),
             offered: pair.new.cloned(),
             elsewhere: inventory.elsewhere.get(pair.name).cloned(),
             in_manifest,
-            impact: if has_both {
-                pair.impact()
-            } else {
-                Impact::None
-            },
-            narrowings: if has_both {
-                Narrowing::all_of(&pair.changes)
-            } else {
-                Vec::new()
-            },
+            impact,
+            may_erase: both.is_some_and(may_erase),
+            ends_version_of_release: under_given_values && both.is_some_and(ends_version),
+            live,
         }
     };
     let mut transitions = Vec::new();
@@ -286,6 +257,5 @@ pub fn immutable_difference(live: &Crd, wanted: &Crd) -> Option<&'static str> {
 
 /// Whether `crd` serves the version that `object` is written in.
 pub fn serves(crd: &Crd, object: &Resource) -> bool {
-    crd.version(object.api().1)
-        .is_some_and(|version| version.served)
+    crd.served_version(object.api().1).is_some()
 }

@@ -4,6 +4,6 @@ mod release;
 mod snapshot;
 mod state;
 
-pub use release::{InstalledRelease, Revision, RevisionContent, version_in};
-pub use snapshot::{Crds, DryRun, Records, Snapshot};
-pub use state::{ClusterState, LiveCrd, Owner};
+pub use release::{History, InstalledRelease, Revision, RevisionContent, version_in};
+pub use snapshot::{CA_BUNDLE, Crds, DryRun, Records, Snapshot};
+pub use state::{ClusterState, LiveCrd, Owner, ownership};

@@ -7,6 +7,9 @@ use super::state::ClusterState;
 use crate::schema::crd::Crd;
 use crate::yaml::Json;
 
+/// Where a CRD has the certificate of its conversion webhook.
+pub const CA_BUNDLE: &str = "/spec/conversion/webhook/clientConfig/caBundle";
+
 /// CRDs by name.
 pub type Crds = BTreeMap<String, Arc<Crd>>;
 
@@ -17,14 +20,14 @@ pub struct Records {
     pub version: String,
     pub installed: Crds,
     /// From the earlier revisions whose chart is older than the new one.
-    pub earlier: Vec<Crd>,
+    pub earlier: Vec<Arc<Crd>>,
 }
 
 pub struct Snapshot {
     pub state: ClusterState,
     pub records: Records,
-    /// The `caBundle` of each live CRD that has one. The state leaves out what an injector wrote.
-    pub ca_bundles: BTreeMap<String, Json>,
+    /// Each live CRD as the server has it. The state leaves out what others have added.
+    pub documents: BTreeMap<String, Json>,
 }
 
 /// What the server says to one CRD.

@@ -3,14 +3,16 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::model::chart::{Contents, Keep, Resource, Shipped};
+use serde_json::{Value as Json, json};
+
+use crate::model::chart::{Contents, Keep, Operation, Resource, Shipped};
 use crate::report::Delivery;
 use crate::schema::crd::Crd;
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone)]
 pub struct ClusterState {
-    /// False before the first install.
-    pub has_release: bool,
+    /// What comes next: an install where there is no release yet.
+    pub operation: Operation,
     /// The CRDs that the installed chart or the new one ships, by name.
     pub crds: BTreeMap<String, LiveCrd>,
     /// The rest of the release's manifest. Hooks are not part of it.
@@ -25,13 +27,17 @@ pub struct LiveCrd {
     pub owner: Owner,
     /// Whether the live object has `helm.sh/resource-policy: keep`.
     pub kept: bool,
-    /// `status.storedVersions`, which no file shows: `None` for an assumed state.
-    pub stored_versions: Option<Vec<String>>,
+    /// Whether it was not read, and is taken to be as a fresh install of the old chart leaves it.
+    pub is_assumed: bool,
+    /// `status.storedVersions`. After a fresh install, that is the storage version alone.
+    pub stored_versions: Vec<String>,
+    /// Whether its conversion webhook is from an operator, and not from a chart.
+    pub has_operators_webhook: bool,
     /// About its size as compact JSON, without what the server and clients add.
     pub json_bytes: usize,
 }
 
-/// Whose label and annotations a CRD carries.
+/// Whose label and annotations an object carries.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Owner {
     Nobody,
@@ -40,12 +46,47 @@ pub enum Owner {
     Other(String),
 }
 
+/// The label and the annotations by which Helm knows an object of a release.
+pub fn ownership(release: &str, namespace: &str) -> Json {
+    json!({"metadata": {
+        "labels": {"app.kubernetes.io/managed-by": "Helm"},
+        "annotations": {"meta.helm.sh/release-name": release, "meta.helm.sh/release-namespace": namespace},
+    }})
+}
+
+impl Owner {
+    /// Whose a live object is, for the release `name` in `namespace`.
+    pub fn of(object: &Json, name: &str, namespace: &str) -> Self {
+        let metadata = &object["metadata"];
+        let annotation = |key: &str| metadata["annotations"][key].as_str();
+        let is_labelled = metadata["labels"]["app.kubernetes.io/managed-by"] == "Helm";
+        match annotation("meta.helm.sh/release-namespace")
+            .zip(annotation("meta.helm.sh/release-name"))
+        {
+            Some(owner) if owner != (namespace, name) => {
+                Self::Other(format!("{}/{}", owner.0, owner.1))
+            }
+            Some(_) if is_labelled => Self::ThisRelease,
+            _ => Self::Nobody,
+        }
+    }
+}
+
 impl ClusterState {
+    /// A chart's CRD as this cluster would have it once it is applied.
+    pub fn as_applied(&self, shipped: &Shipped) -> Shipped {
+        let live = self.crds.get(&shipped.crd.name);
+        Shipped {
+            crd: live.map_or(shipped.crd.clone(), |it| it.after_applying(&shipped.crd)),
+            ..shipped.clone()
+        }
+    }
+
     /// The state after a fresh install.
     pub fn assumed(contents: &Contents) -> Self {
         let installed = contents.crds.iter().filter(|shipped| shipped.enabled);
         Self {
-            has_release: true,
+            operation: Operation::Upgrade,
             crds: installed
                 .map(|shipped| (shipped.crd.name.clone(), LiveCrd::assumed(shipped)))
                 .collect(),
@@ -62,6 +103,7 @@ impl ClusterState {
 impl LiveCrd {
     pub fn assumed(shipped: &Shipped) -> Self {
         let in_release = shipped.delivery == Delivery::Template;
+        let storage = shipped.crd.storage_version();
         let owner = if in_release {
             Owner::ThisRelease
         } else {
@@ -72,25 +114,22 @@ impl LiveCrd {
             in_release,
             owner,
             kept: shipped.is_kept(),
-            stored_versions: None,
+            is_assumed: true,
+            stored_versions: Vec::from_iter(storage.map(|version| version.name.clone())),
+            has_operators_webhook: false,
             json_bytes: shipped.source.json_bytes,
         }
     }
 
-    pub fn is_assumed(&self) -> bool {
-        self.stored_versions.is_none()
-    }
-
-    /// The versions that objects are stored in. After a fresh install, that is the storage version alone.
-    pub fn stored_versions(&self) -> Vec<String> {
-        match &self.stored_versions {
-            Some(known) => known.clone(),
-            None => Vec::from_iter(
-                self.crd
-                    .storage_version()
-                    .map(|version| version.name.clone()),
-            ),
+    /// What it becomes when a chart's CRD is applied, which leaves an operator's webhook in place.
+    pub fn after_applying(&self, crd: &Arc<Crd>) -> Arc<Crd> {
+        if !self.has_operators_webhook || crd.webhook.is_some() {
+            return crd.clone();
         }
+        Arc::new(Crd {
+            webhook: self.crd.webhook.clone(),
+            ..Crd::clone(crd)
+        })
     }
 
     /// As the old side of a comparison.

@@ -11,7 +11,7 @@ use super::{changes, controllers, other_ways};
 use crate::judge::kubernetes::ServerHazard;
 use crate::judge::upgrade::{CrdHazard, Hazard, ResourceHazard};
 use crate::judge::{Comparison, Described};
-use crate::output::script::Publication;
+use crate::output::steps::Publication;
 use crate::report::{Change, Impact};
 use crate::words::all_of;
 

@@ -15,7 +15,7 @@ pub fn opening(changes: &[&Change], work: Work, has_caveats: bool) -> String {
         Work::None => None,
         Work::Apply => Some("apply the new CRDs, since `helm upgrade` will not"),
         Work::Prepare => Some("run the commands below, since `helm upgrade` alone is not safe"),
-        Work::Script => Some("follow the steps below, since `helm upgrade` alone is not safe"),
+        Work::ByHand => Some("follow the steps below, since `helm upgrade` alone is not safe"),
     };
     let is_update = |change: &&Change| change.rule != Rule::CrdRemoved;
     let rest = if changes.iter().any(is_update) {

@@ -1,10 +1,10 @@
 //! The part of a note that tells users what to run, from the same steps as the script.
 
-use super::blocks::{folded, text};
+use super::blocks::text;
 use crate::escape::{markdown_block, terminal};
 use crate::judge::Comparison;
-use crate::judge::upgrade::{CrdStep, Deployer, Plan, Refusal, Step};
-use crate::output::script::{self, Direction, Publication, ScriptRequest, refusal};
+use crate::judge::upgrade::{CrdStep, Deployer, Refusal, Step};
+use crate::output::steps::{Pasted, Publication, refusal, sentences, to_paste};
 use crate::words::all_of;
 
 /// What users have to do beside `helm upgrade`.
@@ -15,8 +15,8 @@ pub enum Work {
     Apply,
     /// Run a few commands that keep Helm from failing or deleting.
     Prepare,
-    /// Run a script in place of Helm, or take steps by hand.
-    Script,
+    /// Take steps that are more than commands to paste.
+    ByHand,
 }
 
 pub fn paragraphs(comparison: &Comparison, publication: &Publication) -> (Work, Vec<String>) {
@@ -26,25 +26,69 @@ pub fn paragraphs(comparison: &Comparison, publication: &Publication) -> (Work, 
     }
     let refusals = plan.refusals();
     if !refusals.is_empty() {
-        return (Work::Script, refusals.into_iter().map(by_hand).collect());
+        return (Work::ByHand, refusals.into_iter().map(by_hand).collect());
     }
-    let Some(commands) = short_commands(&plan, comparison, publication) else {
-        // A guide that people wrote is shorter than a script that has to foresee every cluster.
-        let steps = match &publication.guide {
-            Some(guide) => format!(
-                "Follow the [steps for the CRDs](<{guide}>), or run the script that `crdlint plan` writes."
-            ),
-            None => whole_script(comparison, publication),
-        };
-        return (Work::Script, vec![steps]);
-    };
-    let is_prepared = |step: &Step| matches!(step, Step::Crd(crd, _) if plan.prepares(crd));
-    let work = if plan.steps().iter().any(is_prepared) {
+    let others = plan
+        .steps()
+        .iter()
+        .filter(|it| !matches!(it, Step::Crd(..)));
+    let others = sentences(others, usize::MAX);
+    let migrates = |step: &Step| matches!(step, Step::Crd(_, CrdStep::Migrate(_)));
+    let is_long = !others.is_empty() || plan.steps().iter().any(migrates);
+    // A guide that people wrote is shorter than commands that have to foresee every cluster.
+    if let (true, Some(guide)) = (is_long, &publication.guide) {
+        let steps = format!(
+            "Follow the [steps for the CRDs](<{guide}>), or run the script that `crdlint plan` writes."
+        );
+        return (Work::ByHand, vec![steps]);
+    }
+
+    // These commands fail for a CRD that the cluster lacks.
+    let is_apart = |crd: &str| plan.is_optional(crd) && (plan.prepares(crd) || plan.may_erase(crd));
+    let mut apart: Vec<&str> = plan.crds().filter(|crd| is_apart(crd)).collect();
+    apart.dedup();
+    let for_all = to_paste(&plan, |crd| !is_apart(crd), comparison, publication);
+    let mut paragraphs = Vec::from_iter(block("Run this first", &for_all.before, &for_all));
+    let mut afterwards = Vec::from_iter(block(
+        "Run this after the upgrade",
+        &for_all.after,
+        &for_all,
+    ));
+    for crd in apart {
+        let own = to_paste(&plan, |other| other == crd, comparison, publication);
+        let condition = format!("If your values switch on {}", text(crd));
+        paragraphs.extend(block(
+            &format!("{condition}, run this first"),
+            &own.before,
+            &own,
+        ));
+        afterwards.extend(block(
+            &format!("{condition}, run this after the upgrade"),
+            &own.after,
+            &own,
+        ));
+    }
+    if !others.is_empty() {
+        let list: Vec<String> = others.iter().map(|it| format!("- {}", text(it))).collect();
+        paragraphs.push(format!(
+            "Take these steps by hand, with the names that your release gives:\n\n{}",
+            list.join("\n")
+        ));
+    }
+    paragraphs.extend(afterwards);
+    if is_long {
+        paragraphs.push(
+            "`crdlint preflight --format script` writes all of this as a script that checks your cluster first.".into(),
+        );
+    }
+    let work = if is_long {
+        Work::ByHand
+    } else if plan.crds().any(|crd| plan.prepares(crd)) {
         Work::Prepare
     } else {
         Work::Apply
     };
-    (work, vec![commands])
+    (work, paragraphs)
 }
 
 fn by_hand(why: &Refusal) -> String {
@@ -60,40 +104,15 @@ fn by_hand(why: &Refusal) -> String {
     )
 }
 
-fn short_commands(
-    plan: &Plan,
-    comparison: &Comparison,
-    publication: &Publication,
-) -> Option<String> {
-    let pasted = script::lines_to_paste(plan, comparison, publication)?;
-    let variables = all_of(pasted.variables.iter().map(|variable| variable.meaning()));
-    let with = if variables.is_empty() {
-        variables
-    } else {
-        format!(", with {variables}")
-    };
-    // A CRD must not change hands after a step has failed.
-    let adopts = plan
-        .steps()
+fn block(opening: &str, commands: &str, pasted: &Pasted) -> Option<String> {
+    let used = pasted
+        .variables
         .iter()
-        .any(|step| matches!(step, Step::Crd(_, CrdStep::Adopt)));
-    let block = markdown_block(
-        "sh",
-        &pasted.lines.join(if adopts { " &&\n" } else { "\n" }),
-    );
-    Some(format!("Run this first{with}:\n\n{}", block.trim_end()))
-}
-
-fn whole_script(comparison: &Comparison, publication: &Publication) -> String {
-    let script = script::write(&ScriptRequest {
-        comparison,
-        direction: Direction::Forward,
-        deployers: Deployer::HELMS,
-        new_version: &publication.version,
-        defaults: Vec::from_iter(publication.chart.clone().map(|chart| ("CHART", chart))),
-    });
-    let script = folded("The upgrade script", &markdown_block("sh", &script));
-    format!(
-        "Upgrade with this script in place of `helm upgrade`. Its first lines say how to run it.\n\n{script}"
-    )
+        .filter(|it| commands.contains(it.name()));
+    let with = match all_of(used.map(|variable| variable.meaning())) {
+        none if none.is_empty() => none,
+        variables => format!(", with {variables}"),
+    };
+    let block = markdown_block("sh", commands);
+    (!commands.is_empty()).then(|| format!("{opening}{with}:\n\n{}", block.trim_end()))
 }

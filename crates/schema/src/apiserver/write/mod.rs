@@ -10,7 +10,7 @@ mod validate;
 
 use coerce::Pruning;
 pub use metadata::is_embeddable;
-pub use resource::{write_object, write_status};
+pub use resource::{decode_object, write_object, write_status};
 pub use result::{Admission, Cause, Edit, EditKind, Fault, Write};
 use site::Site;
 

@@ -17,7 +17,7 @@ pub fn write_object(
     old: Option<&Json>,
     kube: Option<KubeVersion>,
 ) -> Write {
-    let (mut stored, mut edits) = coerce::decoded(&version.schema, object, pruning(crd));
+    let (mut stored, mut edits) = decode_object(crd, version, object);
     let keeps_status = old.is_some_and(|old| old.get("status") == object.get("status"));
     let old = old.map(|old| as_read(crd, version, old));
     if version.status && !keeps_status {
@@ -57,8 +57,6 @@ pub fn write_status(
     let mut merged = old.clone();
     set_status(&mut merged, object.get("status"));
     let (mut stored, mut edits) = coerce::decoded(&version.schema, &merged, pruning(crd));
-    let in_status =
-        |path: &Path| matches!(path.0.first(), Some(PathStep::Key(key)) if key == "status");
     let old = as_read(crd, version, old);
     let site = Site::top(&version.schema, &stored, Some(&old), kube);
     let mut faults = validate::faults(&version.schema, &site, true);
@@ -66,7 +64,7 @@ pub fn write_status(
     faults.retain(|fault| match fault.cause {
         Cause::Rule(_) | Cause::RuleError(_) | Cause::Keyword(LIST_TYPE) => true,
         Cause::Keyword(EMBEDDED) => false,
-        _ => in_status(&fault.path),
+        _ => fault.path.is_in_status(),
     });
     store(crd, version, &mut stored, &mut edits);
     Write {
@@ -74,6 +72,11 @@ pub fn write_status(
         edits,
         faults,
     }
+}
+
+/// An object as one version's schema leaves it when the server decodes it, and what that changed.
+pub fn decode_object(crd: &Crd, version: &Version, object: &Json) -> (Json, Vec<Edit>) {
+    coerce::decoded(&version.schema, object, pruning(crd))
 }
 
 fn pruning(crd: &Crd) -> Pruning {
