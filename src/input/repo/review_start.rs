@@ -13,6 +13,18 @@ const VERSION_SEARCH: usize = 50;
 
 /// For one chart. `None` if the target branch is unknown, or the clone has no earlier commit.
 pub fn of_chart(branch: &Branch, locator: &ChartLocator) -> Result<Option<ReviewStart>> {
+    if let Some(fork) = branch.fork()?
+        && fork.position == Position::NewBranch
+    {
+        return Ok(Some(ReviewStart {
+            place: format!(
+                "{}, since this branch has no commit of its own",
+                fork.branch
+            ),
+            commit: fork.commit,
+            is_proposal: true,
+        }));
+    }
     find(branch, |head| {
         if branch.ci.is_ci {
             // The push may have had any number of commits, and a build step may have changed the work tree.
@@ -57,13 +69,7 @@ fn find(
     };
     let fork = branch.fork()?;
     if let Some(fork) = fork.as_ref().filter(|it| it.position != Position::OnTarget) {
-        let place = match fork.position {
-            Position::NewBranch => format!(
-                "{}, since this branch has no commit of its own",
-                fork.branch
-            ),
-            _ => format!("the merge base with {}", fork.branch),
-        };
+        let place = format!("the merge base with {}", fork.branch);
         return Ok(Some(ReviewStart {
             is_proposal: true,
             ..at(fork.commit.clone(), &place)

@@ -257,4 +257,11 @@ mod tests {
             assert_eq!(HelmError::read(stderr).kind, kind, "{stderr}");
         }
     }
+
+    #[test]
+    fn a_manifest_is_split_at_its_sources_and_loses_no_line() {
+        let manifest = "a: 1\n---\n# Source: w/templates/b.yaml\nb: 2\n";
+        let pieces: Vec<_> = super::by_template(manifest).collect();
+        assert_eq!(pieces, [("", "a: 1\n"), ("w/templates/b.yaml", "b: 2\n")]);
+    }
 }
