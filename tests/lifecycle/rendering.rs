@@ -426,3 +426,42 @@ fn asking_for_the_api_of_crds_is_no_guard_and_an_invalid_template_fails() {
         json!({"helm3": "fails", "helm4": "fails"})
     );
 }
+
+#[test]
+fn lookup_answers_from_a_release_that_is_larger_than_a_file_may_be() {
+    let dashboards = r#"{{- range until 7 }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: dashboard-{{ . }}}
+data: {panels: {{ repeat 300000 "é." }} }
+{{- end }}
+"#;
+    // An upgrade drops this resource only if each of the answers is right.
+    let guarded = r#"{{- $one := lookup "v1" "ConfigMap" .Release.Namespace "dashboard-6" }}
+{{- $all := lookup "v1" "ConfigMap" "" "" }}
+{{- $none := lookup "v1" "ConfigMap" .Release.Namespace "absent" }}
+{{- if not (and $one (eq $one.data.panels (repeat 300000 "é.")) (eq (len $all.items) 7) (not $none)) }}
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: once}
+{{- end }}
+"#;
+    let sandbox = pair(
+        "",
+        &[
+            ("templates/dashboards.yaml", dashboards),
+            ("templates/guarded.yaml", guarded),
+        ],
+    );
+    sandbox.write("new/values.yaml", "replicas: 2\n");
+    for helm in HELMS {
+        let ran = sandbox
+            .command(BINARY)
+            .env("HELM_BIN", tool(helm))
+            .args(["check", "new", "--against=old"])
+            .run();
+        ran.exits(0)
+            .says("helm upgrade deletes ServiceAccount/once");
+    }
+}

@@ -12,6 +12,7 @@ mod subcharts;
 pub mod values;
 
 pub use metadata::read_metadata;
+pub use oversized::LARGEST_FILE;
 pub use package::{Chart, Package, Packaging, packaged_files};
 pub use size_limit::SizeLimit;
 pub use subcharts::{ChartTree, Subchart};

@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::input::source::File;
 
 /// Helm's `MaxDecompressedFileSize`.
-const LARGEST_FILE: u64 = 5 << 20;
+pub const LARGEST_FILE: u64 = 5 << 20;
 
 /// The names and sizes of such files, in the chart and in its subcharts, whether or not those are switched on.
 pub fn files(chart: &Chart) -> Result<Vec<(String, u64)>> {

@@ -8,18 +8,39 @@ use crate::model::cluster::{ClusterState, Owner, ownership};
 use crate::model::values::merge;
 use crate::yaml::Json;
 
-/// The named template that [`super::workspace`] calls in place of `lookup`.
-pub fn template(state: &ClusterState, release: &str, namespace: &str) -> String {
+/// How much text one named template holds, so that any number of them can be spread over files that Helm takes.
+const PIECE_BYTES: usize = 512 * 1024;
+
+/// Joins the pieces that it is given the names of.
+const JOIN: &str =
+    r#"{{ define "crdlint.join" }}{{ range . }}{{ include . "" }}{{ end }}{{ end }}"#;
+
+/// Finds the objects in the index, which has the pieces of each. Only those objects are decoded.
+const LOOKUP: &str = r#"{{ define "crdlint.lookup" }}
+{{- $index := include "crdlint.index" "" | fromJson }}
+{{- $keys := list }}
+{{- range . }}{{ $keys = append $keys (toString .) }}{{ end }}
+{{- $found := list }}
+{{- range dig (index $keys 0) (index $keys 1) (index $keys 2) (index $keys 3) (list) $index }}
+{{- $found = append $found (include "crdlint.join" .) }}
+{{- end }}
+{{- if not $found }}{}{{ else if index $keys 3 }}{{ last $found }}{{ else }}{"items":[{{ join "," $found }}]}{{ end }}
+{{- end }}"#;
+
+/// The definitions of `crdlint.lookup`, which [`super::workspace`] calls in place of `lookup`, and of all that it needs.
+pub fn definitions(state: &ClusterState, release: &str, namespace: &str) -> Vec<String> {
     let ownership = ownership(release, namespace);
+    let mut definitions = vec![JOIN.to_owned(), LOOKUP.to_owned()];
     let mut index = json!({});
     let mut add = |api: &str, kind: &str, within: &str, name: &str, object: &Json| {
+        let pieces = json!(define_pieces(object, &mut definitions));
         // An empty namespace finds a cluster-scoped object, and an empty name lists.
         for within in std::collections::BTreeSet::from([within, ""]) {
-            let named = &mut index[api][kind][within];
-            named[name] = object.clone();
-            match named[""]["items"].as_array_mut() {
-                Some(items) => items.push(object.clone()),
-                None => named[""] = json!({"items": [object]}),
+            for name in [name, ""] {
+                match &mut index[api][kind][within][name] {
+                    Json::Array(objects) => objects.push(pieces.clone()),
+                    absent => *absent = json!([pieces]),
+                }
             }
         }
     };
@@ -59,11 +80,26 @@ pub fn template(state: &ClusterState, release: &str, namespace: &str) -> String 
             add(api, "CustomResourceDefinition", namespace, name, &object);
         }
     }
-    let keys: String = (0..4)
-        .map(|place| format!("(index . {place} | toString) "))
+    let includes: String = define_pieces(&index, &mut definitions)
+        .iter()
+        .map(|name| format!("{{{{ include {name:?} . }}}}"))
         .collect();
-    let packed = BASE64_STANDARD.encode(index.to_string());
-    format!(
-        "{{{{ define \"crdlint.lookup\" }}}}{{{{ dig {keys}(dict) (b64dec \"{packed}\" | fromJson) | toJson }}}}{{{{ end }}}}"
-    )
+    definitions.push(format!(
+        "{{{{ define \"crdlint.index\" }}}}{includes}{{{{ end }}}}"
+    ));
+    definitions
+}
+
+/// Adds named templates that together print `value`, and returns their names.
+fn define_pieces(value: &Json, definitions: &mut Vec<String>) -> Vec<String> {
+    let mut names = Vec::new();
+    for piece in value.to_string().as_bytes().chunks(PIECE_BYTES) {
+        let name = format!("crdlint.piece.{}", definitions.len());
+        let packed = BASE64_STANDARD.encode(piece);
+        definitions.push(format!(
+            "{{{{ define {name:?} }}}}{{{{ b64dec \"{packed}\" }}}}{{{{ end }}}}"
+        ));
+        names.push(name);
+    }
+    names
 }

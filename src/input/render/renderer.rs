@@ -37,8 +37,8 @@ pub struct Job<'a> {
     pub settings: Vec<Setting>,
     pub api_versions: Vec<String>,
     pub is_upgrade: bool,
-    /// A template that answers `lookup`.
-    pub lookup: Option<String>,
+    /// The named templates that answer `lookup`.
+    pub lookup: Option<Vec<String>>,
     /// Whether to print one more object, whose `values` is the merged values as JSON.
     pub prints_values: bool,
 }

@@ -42,7 +42,8 @@ pub fn render(
         wanted,
         api_versions: served,
         is_upgrade: true,
-        lookup: looks_up.then(|| lookup::template(state, &settings.release, &settings.namespace)),
+        lookup: looks_up
+            .then(|| lookup::definitions(state, &settings.release, &settings.namespace)),
         ..Job::default()
     };
     let again = repair::render(renderer, &job, install.repairs.clone())?;

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::scan::{Scan, Text, yields_manifests};
 use crate::error::{Error, Result};
 use crate::input::chart::cache::Cache;
-use crate::input::chart::{ChartTree, Package};
+use crate::input::chart::{ChartTree, LARGEST_FILE, Package};
 use crate::input::template::replace_calls;
 use crate::input::tools::scratch::Scratch;
 use crate::limits;
@@ -31,22 +31,23 @@ pub struct Workspace<'a> {
     pub repairs: &'a Repairs,
     /// The files of the templates to render. The others are emptied.
     pub wanted: &'a BTreeSet<&'a str>,
-    /// A template that answers `lookup`, which finds nothing without a cluster.
-    pub lookup: Option<&'a str>,
+    /// The named templates that answer `lookup`, which finds nothing without a cluster.
+    pub lookup: Option<&'a [String]>,
 }
 
 impl Workspace<'_> {
     /// Writes the chart to the folder `chart`.
     pub fn write(&self, scratch: &Scratch) -> Result<()> {
         self.write_package(self.chart.top, "chart", scratch, &mut 0)?;
-        let stubs: String = stubbed_names(self.chart, self.scan)
+        let stubs: Vec<String> = stubbed_names(self.chart, self.scan)
             .iter()
-            .map(|name| format!("{{{{ define {name:?} }}}}{{{{ end }}}}\n"))
+            .map(|name| format!("{{{{ define {name:?} }}}}{{{{ end }}}}"))
             .collect();
-        scratch.write(
-            "chart/templates/_crdlint.tpl",
-            (stubs + self.lookup.unwrap_or_default()).as_bytes(),
-        )?;
+        let definitions = stubs.iter().chain(self.lookup.unwrap_or_default());
+        for (index, text) in in_files(definitions).iter().enumerate() {
+            let path = format!("chart/templates/_crdlint-{index}.tpl");
+            scratch.write(&path, text.as_bytes())?;
+        }
         Ok(())
     }
 
@@ -178,6 +179,20 @@ impl Workspace<'_> {
         }
         text
     }
+}
+
+/// Spreads definitions over as few files as Helm's limit on their size allows.
+fn in_files<'a>(definitions: impl Iterator<Item = &'a String>) -> Vec<String> {
+    let mut files: Vec<String> = Vec::new();
+    for definition in definitions {
+        match files.last_mut() {
+            Some(file) if (file.len() + definition.len()) as u64 <= LARGEST_FILE => {
+                file.push_str(definition)
+            }
+            _ => files.push(definition.clone()),
+        }
+    }
+    files
 }
 
 /// The named templates that an unvendored dependency would have to define.
