@@ -1,7 +1,7 @@
 id: cosmetic-change-undelivered
 number: 6
-level: warning
-summary: Only the wording of a CRD changed, and `helm upgrade` will not update it.
+level: note
+summary: A CRD only changed its wording or spelled out a default, and `helm upgrade` will not update it.
 reason: >-
   Nothing breaks, but `kubectl explain` keeps showing the old text on clusters that upgrade.
 remedy: >-

@@ -1,6 +1,6 @@
 id: rollback-deletes-crd
 number: 65
-level: warning
+level: note
 summary: A rollback deletes a CRD that this release adds to the templates.
 reason: >-
   The old release does not list it, so Helm deletes it, and every object of its kind.

@@ -35,7 +35,7 @@ pub fn run(args: &Args) -> Result<Exit> {
     let printer = args.format.printer();
     let options = args.release.options(args.chart.as_slice(), &printer);
     let checked = meter::during("comparing charts", |_| describe::release(&options))?;
-    for remark in &checked.remarks {
+    for remark in checked.remarks.iter().filter(|it| !it.id.is_routine()) {
         emit::inform(&remark.text);
     }
     let (Some(_), Some(publication)) = (&checked.release, &checked.publication) else {

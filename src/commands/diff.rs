@@ -65,7 +65,7 @@ pub fn run(request: &DiffRequest, reading: &Reading) -> Result<Report> {
         };
         (inventory, VersionLabels::default())
     };
-    let evaluation = Evaluation::new(None, &inventory, &labels)?;
+    let evaluation = Evaluation::new(&inventory, &labels)?;
     let tried = objects::manifests::check(
         &CrdFate::between(&inventory.old, &inventory.new),
         &manifests,

@@ -149,3 +149,58 @@ fn a_renamed_api_group_gets_a_hint() {
         .stdout;
     assert!(!note.contains("kubectl delete"), "{note}");
 }
+
+/// The level and the message of each finding on a copy that differs from its source.
+fn behind(repository: &Sandbox) -> Vec<String> {
+    let report = repository.crdlint(&["--format=json"]).json();
+    let charts = report["charts"].as_array().unwrap().iter();
+    let findings = charts.flat_map(|chart| chart["findings"].as_array().unwrap());
+    findings
+        .filter(|finding| finding["rule"] == "crd-behind-source")
+        .map(|finding| {
+            let [level, file, message] =
+                ["level", "file", "message"].map(|key| finding[key].as_str().unwrap());
+            format!(
+                "{level} {file} {}",
+                message.rsplit_once(" at v1 ").unwrap().1
+            )
+        })
+        .collect()
+}
+
+#[test]
+fn a_copy_is_behind_only_where_its_source_has_moved() {
+    let repository = released("1.4.1");
+    repository.write(SOURCE, crd("widgets", &["size"]));
+    repository.set_fields(&["size", "patched"]);
+    repository.release("1.4.2");
+    repository.set_version("1.4.3");
+    assert_eq!(behind(&repository), [format!("note {CRD} .spec.patched")]);
+
+    repository.write(
+        "config/crd/kustomization.yaml",
+        "resources: [bases/example.com_widgets.yaml]\npatches: [{path: patches/field.yaml}]\n",
+    );
+    assert_eq!(behind(&repository), NONE);
+    repository.write(SOURCE, crd("widgets", &["size", "colour"]));
+    assert_eq!(behind(&repository), [format!("warning {CRD} .spec.colour")]);
+}
+
+#[test]
+fn the_released_copy_of_a_staged_chart_is_not_behind() {
+    let staged = "staging/widgets/crds/widgets.yaml";
+    let repository = Sandbox::repository();
+    repository.add_chart(CHART, "1.4.2");
+    repository.add_chart("staging/widgets", "1.4.2");
+    repository.write(SOURCE, crd("widgets", &["size"]));
+    repository.release("1.4.2");
+    for file in [SOURCE, staged] {
+        repository.write(file, crd("widgets", &["size", "colour"]));
+    }
+    assert_eq!(behind(&repository), NONE);
+    repository.write(SOURCE, crd("widgets", &["size", "colour", "shape"]));
+    assert_eq!(
+        behind(&repository),
+        [format!("warning {staged} .spec.shape")]
+    );
+}

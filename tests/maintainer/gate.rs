@@ -113,20 +113,20 @@ fn a_report_is_quiet_unless_asked() {
         .crdlint(&["--verbose"])
         .says("compared with the tag");
 
-    let template = "charts/widgets/templates/gadgets.yaml";
-    repository.write(template, crd("gadgets", &["size"]));
+    let secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: app}\nstringData: {token: {{ randAlpha 8 }} }\n";
+    repository.write("charts/widgets/templates/secret.yaml", secret);
     repository.release("1.1.0");
-    repository.write(template, crd("gadgets", &["size", "colour"]));
+    repository.write("charts/widgets/values.yaml", "replicas: 2\n");
     repository.set_version("1.2.0");
     let text = repository
         .crdlint(&[])
         .exits(0)
-        .says("as before: crd-keep-missing")
+        .says("as before: secret-regenerated")
         .stdout;
     assert!(!text.contains("warning"), "{text}");
     repository
         .crdlint(&["--verbose"])
-        .says("warning[crd-keep-missing]");
+        .says("warning[secret-regenerated]");
 
     repository.set_fields(&["size", "colour"]);
     repository.crdlint(&["fix"]).exits(0);

@@ -6,6 +6,7 @@ mod crd_sources;
 mod delivery;
 mod fix;
 mod gate;
+mod harm;
 mod history;
 mod history_agrees;
 mod init;
@@ -13,6 +14,7 @@ mod note_text;
 mod notes;
 mod policy;
 mod published;
+mod quiet;
 mod shortcuts;
 mod versioning;
 

@@ -93,7 +93,7 @@ fn a_lower_version_is_an_error_even_if_it_was_released() {
 }
 
 #[test]
-fn wording_that_helm_leaves_behind_is_a_warning() {
+fn wording_that_helm_leaves_behind_is_told() {
     let repository = released("1.4.2");
     repository.write(CRD, described(&repository.read(CRD), "A widget."));
     assert_eq!(

@@ -79,7 +79,7 @@ fn without_app_version_the_values_show_that_the_version_is_the_apps() {
         }
         repository.set_fields(&["colour"]);
         repository
-            .crdlint(&[])
+            .crdlint(&["--verbose"])
             .says(&format!("versioning: {versioning} ("));
     }
 }
@@ -90,7 +90,7 @@ fn the_apps_version_needs_its_note_and_is_never_raised() {
     repository.set_fields(&["colour"]);
     repository.set_version("1.21.0");
     let chart = repository.check(&[], 1);
-    assert_eq!(level_of(&chart, "major-bump-missing"), "warning");
+    assert_eq!(level_of(&chart, "major-bump-missing"), "note");
     assert_eq!(level_of(&chart, "upgrade-notes-missing"), "error");
     assert_eq!(chart["bump"]["suggested_version"], "1.21.0");
     repository.crdlint(&["fix"]).exits(0);
@@ -108,15 +108,14 @@ fn the_apps_version_needs_its_note_and_is_never_raised() {
 }
 
 #[test]
-fn the_apps_version_still_needs_a_minor_bump() {
+fn a_patch_of_the_app_may_add_a_field() {
     let repository = following_the_app();
     repository.write(".crdlint.yaml", "crd-delivery: job\n");
     repository.set_fields(&["size", "colour"]);
     repository.set_version("1.20.2");
-    assert_eq!(
-        level_of(&repository.check(&[], 1), "minor-bump-missing"),
-        "error"
-    );
+    let chart = repository.check(&[], 0);
+    assert_eq!(level_of(&chart, "minor-bump-missing"), "note");
+    assert_eq!(chart["bump"]["suggested_version"], "1.20.2");
 }
 
 #[test]

@@ -158,7 +158,7 @@ fn a_raised_floor_is_held_to_the_kube_version_of_the_chart() {
             "",
             address,
             "",
-            Some(("note", "has no `kubeVersion`")),
+            Some(("warning", "has no `kubeVersion`")),
         ),
         (
             plain,

@@ -34,6 +34,8 @@ pub enum RemarkId {
     Profile,
     /// Where a dependency was read from.
     DependencySource,
+    /// The lock file was set aside, since it no longer fits `Chart.yaml`.
+    LockStale,
     /// Dependencies that were not looked into.
     DependencyUnread,
     /// Nothing that the templates read has changed.
@@ -69,7 +71,12 @@ impl RemarkId {
     pub fn is_routine(self) -> bool {
         matches!(
             self,
-            Self::Baseline | Self::ReleaseMode | Self::RenderSkipped
+            Self::Baseline
+                | Self::Versioning
+                | Self::ReleaseMode
+                | Self::AlreadyMerged
+                | Self::DependencySource
+                | Self::RenderSkipped
         )
     }
 }

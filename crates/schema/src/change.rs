@@ -91,6 +91,27 @@ impl Impact {
 }
 
 impl Change {
+    /// The change as a release answers for it. An empty default, or a new field beside unknown ones, can alter or refuse
+    /// some object, but leaves users nothing to do.
+    #[doc(hidden)]
+    pub fn in_practice(self) -> Self {
+        let most = if self.marks.contains(&Mark::EmptyDefault) {
+            Impact::Compatible
+        } else if !self.marks.contains(&Mark::BesideUnknown) {
+            return self;
+        } else if self.new.get("default").is_some() {
+            Impact::Risky
+        } else {
+            Impact::Compatible
+        };
+        Self {
+            impact: self.impact.min(most),
+            witness: None,
+            undecided: false,
+            ..self
+        }
+    }
+
     /// The same change, with `file` as the file of the old CRD.
     #[doc(hidden)]
     pub fn with_old_file(mut self, file: &str) -> Self {

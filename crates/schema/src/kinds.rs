@@ -73,6 +73,10 @@ words! {
         Alpha,
         /// It lies inside a type that the CRD takes from Kubernetes.
         Embedded,
+        /// It is a default that programs read as they read an absent field, such as `""` or `false`.
+        EmptyDefault,
+        /// It is a new field of an object that declares its fields, and keeps unknown ones too.
+        BesideUnknown,
     }
 }
 
@@ -93,13 +97,17 @@ impl Effect {
 }
 
 impl Mark {
-    /// Where the change lies.
+    /// As an aside on the change.
     #[doc(hidden)]
     pub fn in_words(self) -> &'static str {
         match self {
             Self::Status => "under .status, which controllers write",
             Self::Embedded => "in a type that comes from Kubernetes",
             Self::Alpha => "in an alpha version",
+            Self::EmptyDefault => "such a default reads like an absent field",
+            Self::BesideUnknown => {
+                "the old CRD keeps it as an unknown field; only a stray value of this name is hurt"
+            }
         }
     }
 }

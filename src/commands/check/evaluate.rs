@@ -15,7 +15,7 @@ use crate::input::repo::layout::RepositoryLayout;
 use crate::input::repo::project::Project;
 use crate::input::source;
 use crate::judge::chart_diff::VersionLabels;
-use crate::judge::source_drift::{self, SourceDrift};
+use crate::judge::source_drift;
 use crate::judge::{Comparison, Evaluation};
 use crate::model::config::Profile;
 use crate::model::inventory::Inventory;
@@ -96,7 +96,7 @@ pub fn compare(
     for (profile, settings) in settings_of(session, &pair.chart)? {
         let inventory = render::of_charts(old.as_ref(), new, &settings, scope(session, pair))?;
         let elsewhere = removed_crds.find(&inventory.old, &inventory.new)?;
-        evaluations.push(Evaluation::new(
+        evaluations.push(Evaluation::of_release(
             profile,
             &Inventory {
                 elsewhere,
@@ -119,18 +119,15 @@ pub fn compare(
     };
     let drift = match (&pair.sourcing, layout) {
         (Sourcing::Copied(source), Some(layout)) => {
-            sources::drift(new, source, &comparison, layout, &session.reading.render)?
+            let settings = &session.reading.render;
+            sources::drift(old.as_ref(), new, source, &comparison, layout, settings)?
         }
         _ => Vec::new(),
     };
     let of_dependencies = unread
         .iter()
         .map(|dependency| source_drift::of_dependency(dependency, &new.metadata.file));
-    let outside = drift
-        .iter()
-        .map(SourceDrift::finding)
-        .chain(of_dependencies)
-        .collect();
+    let outside = drift.into_iter().chain(of_dependencies).collect();
     Ok(Comparison {
         outside,
         ..comparison

@@ -15,9 +15,9 @@ use crate::judge::source_drift::{self, SourceDrift};
 use crate::model::chart::{Contents, Shipped};
 use crate::model::config::{Config, CrdDelivery};
 use crate::model::inventory::Elsewhere;
-use crate::model::paths::is_in_crds_dir;
+use crate::model::paths::{is_in_crds_dir, join};
 use crate::remark::{Remark, RemarkId};
-use crate::report::Delivery;
+use crate::report::{Delivery, Finding, Impact, Level};
 use crate::words;
 
 /// What the repository has for `chart`.
@@ -73,10 +73,9 @@ pub fn packagings(old: Option<&Chart>, sourcing: &Sourcing, config: &Config) -> 
         Some(_) if !added.is_evident => return Ok(as_they_are),
         Some(delivery) => (None, config.crd_delivery.unwrap_or(delivery)),
         None => {
-            let top = old.and_then(|old| old.files.folder.as_ref()?.repository_root());
-            let in_git = top.filter(|top| matches!(top, Folder::Git(_)));
+            let top = old.and_then(top_in_git);
             (
-                in_git.map(|top| added.source.at(&top)).transpose()?,
+                top.map(|top| added.source.at(&top)).transpose()?,
                 added.delivery,
             )
         }
@@ -131,25 +130,93 @@ fn assumption(added: &AddedCrds, delivery: CrdDelivery, config: &Config) -> Rema
     )
 }
 
-/// Where the chart's copies differ from `source`.
+/// The findings on where the chart's copies differ from `source`.
 pub fn drift(
+    old: Option<&Chart>,
     chart: &Chart,
     source: &CrdSource,
     comparison: &Comparison,
     layout: &RepositoryLayout,
     settings: &RenderSettings,
-) -> Result<Vec<SourceDrift>> {
+) -> Result<Vec<Finding>> {
+    let generated = read_source(source, chart, settings)?;
+    let drifts = differing_copies(chart, &generated, comparison, layout, settings)?;
+    if drifts.is_empty() {
+        return Ok(Vec::new());
+    }
+    // A source that cannot be read at the last release counts as new.
+    let earlier = old
+        .and_then(top_in_git)
+        .and_then(|top| read_source(&source.at(&top).ok()?, chart, settings).ok())
+        .unwrap_or_default();
+    let is_patched = source.is_patched(&layout.top);
+    let mut findings = Vec::new();
+    for drift in drifts {
+        if comparison.impact() == Impact::None && is_staged_elsewhere(&drift, chart, layout)? {
+            continue;
+        }
+        match drift.left_behind(&earlier, &generated)? {
+            Some(behind) => findings.push(behind.finding()),
+            None if is_patched && drift.copy_file().is_some() => {}
+            None => findings.push(drift.finding().with_level(Level::Note)),
+        }
+    }
+    Ok(findings)
+}
+
+/// The top of the repository that a chart was read from, if that is a commit.
+fn top_in_git(chart: &Chart) -> Option<Folder> {
+    let top = chart.files.folder.as_ref()?.repository_root()?;
+    matches!(top, Folder::Git(_)).then_some(top)
+}
+
+fn read_source(
+    source: &CrdSource,
+    chart: &Chart,
+    settings: &RenderSettings,
+) -> Result<Vec<Shipped>> {
     let packaging = Packaging {
         added: Some((source.files.clone(), Delivery::CrdsDir)),
         has_crd_job: None,
     };
-    let generated = crds_dir::added(
+    crds_dir::added(
         &Chart {
             packaging,
             ..chart.clone()
         },
         &settings.caches.manifests,
-    )?;
+    )
+}
+
+/// Whether the repository has the same chart in a second folder, where the file has been edited: then this one is the
+/// copy that a release overwrites.
+fn is_staged_elsewhere(
+    drift: &SourceDrift,
+    chart: &Chart,
+    layout: &RepositoryLayout,
+) -> Result<bool> {
+    let mut files = chart.files.loaded.iter();
+    let Some((inside, file)) = files.find(|(_, file)| drift.copy_file() == Some(&file.name)) else {
+        return Ok(false);
+    };
+    for home in layout.other_homes(&drift.name, &chart.files.path)? {
+        if home.chart == chart.metadata.name
+            && let Some(staged) = layout.top.file(&join(&home.path, inside))?
+            && !staged.same_content(file)?
+        {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+fn differing_copies(
+    chart: &Chart,
+    generated: &[Shipped],
+    comparison: &Comparison,
+    layout: &RepositoryLayout,
+    settings: &RenderSettings,
+) -> Result<Vec<SourceDrift>> {
     let upgrades = comparison
         .evaluations
         .iter()
@@ -177,7 +244,7 @@ pub fn drift(
                     .other_homes(&shipped.crd.name, &chart.files.path)?
                     .is_empty())
         {
-            expected.push(shipped);
+            expected.push(shipped.clone());
         }
     }
     source_drift::find(&copies, &expected)

@@ -124,7 +124,6 @@ impl Reviewer<'_> {
         let pin = &published.bump.new;
         let inventory = sides.inventory(pin)?;
         let evaluation = Evaluation::new(
-            None,
             &inventory,
             &VersionLabels::of_charts(&old.metadata, &new.metadata, None),
         )?;

@@ -10,6 +10,7 @@ use crate::input::source::{ChartFiles, Entry, File, Folder, Tree, same_files};
 use crate::input::tools::git::{ObjectId, Repository};
 use crate::model::config::{Config, CrdDelivery};
 use crate::model::paths::{base_name, below, join};
+use crate::yaml;
 
 /// The CRDs in some places of a repository, each from one file.
 #[derive(Debug, Clone, Default)]
@@ -58,6 +59,20 @@ impl CrdSource {
             }
         }
         Ok(best)
+    }
+
+    /// Whether a kustomization beside the CRDs patches them.
+    pub fn is_patched(&self, top: &Folder) -> bool {
+        let has_patches = |file: &File| {
+            let text = file.text().ok()?;
+            let kustomization = yaml::first_document(&file.name, &text).ok()?.to_json();
+            let keys = ["patches", "patchesJson6902", "patchesStrategicMerge"];
+            Some(keys.iter().any(|key| kustomization[key].get(0).is_some()))
+        };
+        let files = manifests(top, &self.places).unwrap_or_default();
+        files.iter().any(|(path, file)| {
+            base_name(path).starts_with("kustomization.") && has_patches(file) == Some(true)
+        })
     }
 
     fn groups(&self) -> BTreeSet<&str> {

@@ -67,13 +67,14 @@ impl Loader<'_> {
             if seen.contains(&(name, range.clone())) {
                 continue;
             }
+            if let Some(pin) = stale_pin {
+                let text = format!(
+                    "the lock file pins {name} {pin}, which no longer fits {range}, so Chart.yaml counts; `helm dependency update` renews the lock"
+                );
+                remarks.push(Remark::new(RemarkId::LockStale, text));
+            }
             let mut remark =
                 |text: String| remarks.push(Remark::new(RemarkId::DependencySource, text));
-            if let Some(pin) = stale_pin {
-                remark(format!(
-                    "the lock file pins {name} {pin}, which no longer fits {range}, so Chart.yaml counts; `helm dependency update` renews the lock"
-                ));
-            }
             // Aliases may ask for several versions of one chart.
             let place = match seen.iter().filter(|(other, _)| *other == name).count() {
                 0 => format!("charts/{name}"),

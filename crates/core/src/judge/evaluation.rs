@@ -31,17 +31,35 @@ pub struct Evaluation {
 }
 
 impl Evaluation {
-    pub fn new(
+    /// With each change at the worst that any object can meet.
+    pub fn new(inventory: &Inventory, labels: &VersionLabels) -> Result<Self> {
+        Self::weighed(inventory, labels, |change| change)
+    }
+
+    /// With each change as a release answers for it.
+    pub fn of_release(
         profile: Option<&str>,
         inventory: &Inventory,
         labels: &VersionLabels,
+    ) -> Result<Self> {
+        Ok(Self {
+            profile: profile.map(Into::into),
+            ..Self::weighed(inventory, labels, Change::in_practice)?
+        })
+    }
+
+    fn weighed(
+        inventory: &Inventory,
+        labels: &VersionLabels,
+        weigh: fn(Change) -> Change,
     ) -> Result<Self> {
         let kube = inventory.kube;
         let (pairs, mut invalid) = rayon::join(
             || chart_diff::pair(&inventory.old, &inventory.new, labels, kube),
             || validity::check(inventory),
         );
-        let pairs = pairs?;
+        let weighed = |pair| CrdPair::with_each_change(pair, weigh);
+        let pairs: Vec<CrdPair> = pairs?.into_iter().map(weighed).collect();
         invalid.extend(
             pairs
                 .iter()
@@ -89,7 +107,7 @@ impl Evaluation {
             .chunk_by(|a, b| a.crd == b.crd)
             .filter(|of_crd| of_crd.iter().all(|change| labels.explain(change)));
         Ok(Self {
-            profile: profile.map(Into::into),
+            profile: None,
             crds: pairs.iter().map(CrdPair::entry).collect(),
             only_version_differs: only_versions
                 .flatten()
@@ -111,7 +129,7 @@ impl Evaluation {
         records: &Records,
         dry_runs: &BTreeMap<String, DryRun>,
     ) -> Result<Self> {
-        let modelled = Self::new(None, inventory, labels)?;
+        let modelled = Self::new(inventory, labels)?;
         let Some(upgrade) = &modelled.upgrade else {
             return Ok(modelled);
         };

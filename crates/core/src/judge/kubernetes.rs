@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::age::{Age, Keys};
 use crate::model::chart::{Form, Shipped, VersionRange};
-use crate::model::inventory::{DEFAULT_KUBE_VERSION, Inventory};
+use crate::model::inventory::Inventory;
 use crate::report::{Finding, Level};
 use crate::rules::Rule;
 use crate::schema::KubeVersion;
@@ -43,7 +43,7 @@ enum TooOld {
     Given(KubeVersion),
     /// The lowest version that the chart's `kubeVersion` allows.
     Allowed { range: String, lowest: KubeVersion },
-    /// The chart has no `kubeVersion`.
+    /// The chart has no `kubeVersion`, and so claims to install on every server.
     Unstated,
     /// The last release allowed it, and the `kubeVersion` of this one no longer does.
     RuledOut,
@@ -270,19 +270,7 @@ impl Floor {
             TooOld::Allowed { range, lowest } => {
                 finding(&format!("`kubeVersion: {range}` allows {lowest}")).help(help)
             }
-            TooOld::Unstated => {
-                // A chart that promises nothing is taken to be for the version that charts are rendered for.
-                let assumed = KubeVersion::parse(DEFAULT_KUBE_VERSION);
-                let is_refused = self.requirement.feature.is_missing_on(assumed);
-                let level = if is_refused {
-                    Level::Warning
-                } else {
-                    Level::Note
-                };
-                finding("the chart has no `kubeVersion`")
-                    .help(help)
-                    .with_level(level)
-            }
+            TooOld::Unstated => finding("the chart has no `kubeVersion`").help(help),
             TooOld::RuledOut => finding("`kubeVersion` now rules such a server out")
                 .help("tell users in the upgrade note")
                 .with_level(Level::Note),

@@ -12,7 +12,7 @@ use crate::words::some_of;
 /// A generated CRD that the chart does not ship as it is.
 #[derive(Debug, Clone)]
 pub struct SourceDrift {
-    name: String,
+    pub name: String,
     source_file: String,
     /// The file of the chart's copy, and the places at which it differs. `None` if the chart has no copy.
     copy: Option<(String, Vec<String>)>,
@@ -77,6 +77,31 @@ fn differences(copy: &Shipped, source: &Shipped) -> Result<Vec<String>> {
 }
 
 impl SourceDrift {
+    /// The file of the chart's copy, if it has one.
+    pub fn copy_file(&self) -> Option<&str> {
+        self.copy.as_ref().map(|(file, _)| file.as_str())
+    }
+
+    /// The part of the drift that the source's own changes account for: there the copy was left behind. Any other
+    /// difference may be one that the project makes on purpose.
+    pub fn left_behind(&self, earlier: &[Shipped], generated: &[Shipped]) -> Result<Option<Self>> {
+        let [before, after] =
+            [earlier, generated].map(|all| all.iter().find(|it| it.crd.name == self.name));
+        let Some((before, after)) = before.zip(after) else {
+            return Ok(Some(self.clone()));
+        };
+        let Some((file, places)) = &self.copy else {
+            return Ok(None);
+        };
+        let moved = differences(before, after)?;
+        let mut behind = places.clone();
+        behind.retain(|place| moved.contains(place));
+        Ok((!behind.is_empty()).then(|| Self {
+            copy: Some((file.clone(), behind)),
+            ..self.clone()
+        }))
+    }
+
     pub fn finding(&self) -> Finding {
         let Self {
             name,

@@ -17,9 +17,13 @@ pub fn is_repeated(finding: &Finding) -> bool {
 
 /// Whether a finding asks for a bump or a note.
 pub fn is_demand(finding: &Finding) -> bool {
+    is_about_bump(finding) || finding.rule == Rule::UpgradeNotesMissing
+}
+
+fn is_about_bump(finding: &Finding) -> bool {
     matches!(
         finding.rule,
-        Rule::MajorBumpMissing | Rule::MinorBumpMissing | Rule::UpgradeNotesMissing
+        Rule::MajorBumpMissing | Rule::MinorBumpMissing
     )
 }
 
@@ -71,16 +75,33 @@ pub fn inherited(chart: &ChartReport) -> Option<String> {
 /// The remarks to show, each with its id.
 pub fn remarks(chart: &ChartReport, verbose: bool) -> Vec<(RemarkId, &String)> {
     let all = chart.remark_ids.iter().copied().zip(&chart.remarks);
-    // A tag names itself, but the id of a commit does not say why it is the base.
-    let base = chart
-        .against
-        .as_deref()
-        .and_then(|it| it.strip_prefix("git:"));
-    let is_commit = base.is_some_and(|id| id.chars().all(|c| c.is_ascii_hexdigit()));
-    let is_shown = |id: RemarkId| {
-        verbose || !is_release(chart) || !id.is_routine() || (id == RemarkId::Baseline && is_commit)
-    };
+    let is_shown = |id: RemarkId| verbose || !is_release(chart) || bears_on_verdict(chart, id);
     all.filter(|(id, _)| is_shown(*id)).collect()
+}
+
+/// Whether a remark is on something that decides the verdict, went unread or was excused.
+fn bears_on_verdict(chart: &ChartReport, id: RemarkId) -> bool {
+    let news = || chart.findings.iter().filter(|it| !is_repeated(it));
+    let has_new_version = chart.old_version != chart.new_version;
+    match id {
+        // A tag names itself, but the id of a commit does not say why it is the base.
+        RemarkId::Baseline => {
+            let against = chart.against.as_deref().unwrap_or_default();
+            let base = against.strip_prefix("git:");
+            base.is_some_and(|id| id.chars().all(|c| c.is_ascii_hexdigit()))
+        }
+        RemarkId::ReleaseMode => !has_new_version && news().any(is_demand),
+        RemarkId::AlreadyMerged => chart.findings.iter().any(is_demand),
+        RemarkId::Versioning => {
+            let is_unnumbered = chart.notes.as_ref().is_some_and(|notes| notes.required)
+                && chart.bump.iter().all(|it| it.suggested_version.is_none());
+            let is_due = has_new_version || !chart.passed();
+            is_unnumbered || (is_due && news().any(is_about_bump))
+        }
+        RemarkId::DependencySource => !chart.passed(),
+        RemarkId::CrdSource | RemarkId::RenderRepaired => !is_quiet(chart),
+        _ => !id.is_routine(),
+    }
 }
 
 /// Why a chart passes although a plain upgrade is not enough.

@@ -135,6 +135,14 @@ fn has_unread_dependency(chart: &ChartReport) -> bool {
 
 /// `1 CRD changed, 2 unchanged; 4 changes: 1 breaking, 3 compatible`.
 pub fn tally(chart: &ChartReport) -> String {
+    // A CRD has an entry for each of its variants, and has changed unless they all fare alike.
+    let mut statuses = BTreeMap::new();
+    for crd in &chart.crds {
+        let status = statuses.entry(&crd.name).or_insert(crd.status);
+        if *status != crd.status {
+            *status = Status::Changed;
+        }
+    }
     let mut states = Vec::new();
     for status in [
         Status::Changed,
@@ -142,7 +150,7 @@ pub fn tally(chart: &ChartReport) -> String {
         Status::Removed,
         Status::Unchanged,
     ] {
-        match chart.crds.iter().filter(|crd| crd.status == status).count() {
+        match statuses.values().filter(|own| **own == status).count() {
             0 => {}
             number if states.is_empty() => {
                 states.push(format!("{} {status}", count(number, "CRD")))

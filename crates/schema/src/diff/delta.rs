@@ -13,7 +13,9 @@ use crate::witness::Safety;
 use crate::yaml::Json;
 
 /// The longest value that a message quotes whole.
-const QUOTED_CHARS: usize = 80;
+const QUOTED_CHARS: usize = 78;
+/// How much is shown of what comes before a difference.
+const CONTEXT_CHARS: usize = 20;
 
 /// The fields mean what they do in [`Change`].
 #[derive(Clone)]
@@ -30,6 +32,8 @@ pub struct Delta {
     pub witness: Option<Witness>,
     pub undecided: bool,
     pub hint: Option<String>,
+    /// Those that the place of the difference does not show.
+    pub marks: Vec<Mark>,
 }
 
 impl Delta {
@@ -48,6 +52,7 @@ impl Delta {
             witness: None,
             undecided: false,
             hint: None,
+            marks: Vec::new(),
         }
     }
 
@@ -64,9 +69,11 @@ impl Delta {
         let message = match (&old, &new) {
             (Json::Null, new) => format!("{what} {} added", quoted(new)),
             (old, Json::Null) => format!("{what} {} removed", quoted(old)),
-            (old, new) => format!("{what} changed from {} to {}", quoted(old), quoted(new)),
+            (old, new) => {
+                let [old, new] = quoted_apart(old, new);
+                format!("{what} changed from {old} to {new}")
+            }
         };
-        let is_long = |value| one_line(value).chars().count() > QUOTED_CHARS;
         let quoting = if is_long(&old) || is_long(&new) {
             Quoting::Cut
         } else {
@@ -88,6 +95,11 @@ impl Delta {
 
     pub fn with_impact(self, impact: Impact) -> Self {
         Self { impact, ..self }
+    }
+
+    pub fn marked(mut self, mark: Mark) -> Self {
+        self.marks.push(mark);
+        self
     }
 
     pub fn with_message(self, message: String) -> Self {
@@ -184,7 +196,7 @@ impl Delta {
         };
         let is_breaking = self.impact == Impact::Breaking;
         let first_step = self.path.as_ref().and_then(|path| path.0.first());
-        let mut marks = Vec::new();
+        let mut marks = self.marks;
         if is_breaking && matches!(first_step, Some(Step::Field(name)) if name == "status") {
             marks.push(Mark::Status);
         }
@@ -227,20 +239,50 @@ fn one_line(value: &Json) -> String {
     match value {
         Json::String(text) => {
             let lines: Vec<_> = text.trim_end().lines().map(str::trim).collect();
-            format!("`{}`", lines.join(" "))
+            lines.join(" ")
         }
         other => other.to_string(),
     }
 }
 
+fn is_long(value: &Json) -> bool {
+    one_line(value).chars().count() > QUOTED_CHARS
+}
+
 /// A value on one line, which is cut if it is long.
 pub fn quoted(value: &Json) -> String {
-    let text = one_line(value);
-    if text.chars().count() <= QUOTED_CHARS {
-        return text;
+    quoted_part(value, &one_line(value))
+}
+
+/// Two values as [`quoted`] has them, but long ones from near their first difference.
+fn quoted_apart(old: &Json, new: &Json) -> [String; 2] {
+    if !is_long(old) && !is_long(new) {
+        return [quoted(old), quoted(new)];
     }
-    let start: String = text.chars().take(QUOTED_CHARS - 4).collect();
-    format!("{start}...{}", if value.is_string() { "`" } else { "" })
+    let [before, after] = from_first_difference(&one_line(old), &one_line(new));
+    [quoted_part(old, &before), quoted_part(new, &after)]
+}
+
+fn quoted_part(value: &Json, part: &str) -> String {
+    let mut shown: String = part.chars().take(QUOTED_CHARS).collect();
+    if shown.len() < part.len() {
+        shown += "...";
+    }
+    if value.is_string() {
+        format!("`{shown}`")
+    } else {
+        shown
+    }
+}
+
+/// Two texts with `...` in place of most of the start that they share.
+pub fn from_first_difference(old: &str, new: &str) -> [String; 2] {
+    let shared = old.chars().zip(new.chars()).take_while(|(a, b)| a == b);
+    let skipped = shared.count().saturating_sub(CONTEXT_CHARS);
+    [old, new].map(|text| match skipped {
+        0..=3 => text.to_owned(),
+        _ => "...".chars().chain(text.chars().skip(skipped)).collect(),
+    })
 }
 
 /// The members of `these` that `those` lacks.

@@ -2,12 +2,13 @@
 
 use serde_json::json;
 
+use super::defaults;
 use super::delta::{Delta, quoted};
 use super::key::Key;
 use super::scalars::type_name;
 use super::walk::SchemaDiff;
 use crate::crd::{Schema, Step, Type};
-use crate::kinds::Impact;
+use crate::kinds::{Impact, Mark};
 use crate::rules::Rule;
 use crate::witness::schema_cursor::{self, Cursor, IMPLICIT};
 use crate::witness::{Breakage, Safety};
@@ -151,11 +152,21 @@ impl SchemaDiff<'_> {
                     .with_impact(Impact::Risky)
                     .shown_by(self.search.default_witness(&field));
             }
+            if change.impact == Impact::Risky && defaults::is_off(schema) {
+                change = change.marked(Mark::EmptyDefault);
+            }
+        }
+        // An object that declares no field is one for users to fill, so their names may be any.
+        let is_beside_unknown =
+            at.old.preserve_unknown && at.old.values().is_none() && !at.old.properties.is_empty();
+        if is_beside_unknown && change.impact < Impact::Breaking {
+            change = change.marked(Mark::BesideUnknown);
         }
         let least = change.impact;
         let mut change = change.with_worst_of(self.field_consequences(at, name));
-        if change.impact > least {
+        if change.impact > least && !is_beside_unknown {
             change.message += ", under a name that could hold other values";
+            change.marks.clear();
         }
         self.add(&field, change);
     }

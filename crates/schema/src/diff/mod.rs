@@ -2,6 +2,7 @@
 
 mod collections;
 mod conversion;
+mod defaults;
 mod definition;
 mod delta;
 mod embedded;
@@ -20,6 +21,7 @@ mod wording;
 use std::borrow::Cow;
 
 use delta::Delta;
+pub use delta::from_first_difference;
 use key::Key;
 
 use crate::KubeVersion;

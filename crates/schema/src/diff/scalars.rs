@@ -34,18 +34,6 @@ fn listed(values: &[&Json]) -> String {
     shown.join(", ")
 }
 
-/// The server's type check lets any list pass for a string that has a format which it validates.
-fn refuses_lists_now(old: &Schema, new: &Schema) -> bool {
-    let format = |schema: &Schema| schema.format.as_deref().and_then(Format::named);
-    // An enum has no list among its members, and a rule cannot read one as a string.
-    let took_lists =
-        old.kind == Some(Type::String) && old.allowed.is_empty() && old.validations.is_empty();
-    took_lists
-        && new.kind == old.kind
-        && format(old).is_some_and(|format| !format.is_recent())
-        && format(new).is_none()
-}
-
 /// A limit on a number, a length or a count.
 #[derive(Clone, Copy, PartialEq)]
 struct SchemaBound {
@@ -156,18 +144,6 @@ impl SchemaDiff<'_> {
         if old.format != new.format {
             self.format(at);
         }
-    }
-
-    fn default(&mut self, at: &Cursor) {
-        let before = at.old.default.as_deref().cloned();
-        let after = at.new.default.as_deref().cloned();
-        let rule = match (&before, &after) {
-            (None, _) => Rule::DefaultAdded,
-            (_, None) => Rule::DefaultRemoved,
-            _ => Rule::DefaultChanged,
-        };
-        let change = Delta::replaced(rule, Key::at(at, "default"), "default", before, after);
-        self.add(at, change.shown_by(self.search.default_witness(at)));
     }
 
     fn multiple_of(&mut self, at: &Cursor) {
@@ -326,17 +302,6 @@ impl SchemaDiff<'_> {
             return self.judge(at, change, None);
         }
         match name(new).as_deref() {
-            _ if refuses_lists_now(old, new) => {
-                let change = self.with_unchanged_rules(at, change.with_impact(Impact::Compatible));
-                if change.impact > Impact::Compatible {
-                    return self.changes.push(change.at(at.path()));
-                }
-                let message = format!(
-                    "{}: the server let a list pass for such a string, and no longer does",
-                    change.message
-                );
-                self.add(at, change.with_message(message).with_impact(Impact::Risky));
-            }
             None => self.judge(at, change, None),
             Some("int32") if new.kind == Some(Type::Integer) => {
                 let range = Breakage::Outside(i32::MIN.into(), i32::MAX.into());

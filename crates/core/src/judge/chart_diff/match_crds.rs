@@ -271,6 +271,13 @@ impl<'a> Match<'a> {
 }
 
 impl CrdPair<'_> {
+    pub fn with_each_change(self, weigh: fn(Change) -> Change) -> Self {
+        Self {
+            changes: self.changes.into_iter().map(weigh).collect(),
+            ..self
+        }
+    }
+
     pub fn impact(&self) -> Impact {
         Impact::of(&self.changes)
     }

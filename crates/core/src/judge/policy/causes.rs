@@ -6,7 +6,8 @@ use crate::judge::comparison::Comparison;
 use crate::judge::upgrade;
 use crate::model::config::Config;
 use crate::model::config::presets::Cell;
-use crate::report::{Change, Impact, Outcome};
+use crate::report::{Change, Impact, Mark, Outcome};
+use crate::rules::Rule;
 use crate::words::{count, some_of};
 
 #[derive(Clone, Copy)]
@@ -53,10 +54,8 @@ pub fn all<'a>(
         .collect();
     for change in changes.iter().filter(|change| change.ignored.is_none()) {
         let is_delivered = !undelivered.contains(change.crd.as_str());
-        reasons.extend(
-            Cell::of(counted_impact(change, config), is_delivered)
-                .map(|cell| Reason::Change(change, cell)),
-        );
+        reasons
+            .extend(cell_of(change, is_delivered, config).map(|cell| Reason::Change(change, cell)));
     }
     reasons
 }
@@ -84,6 +83,29 @@ pub fn undelivered(comparison: &Comparison) -> BTreeSet<&str> {
         .flat_map(|it| &it.undelivered)
         .map(String::as_str)
         .collect()
+}
+
+/// The row of the policy, by what users have to do about the change.
+fn cell_of(change: &Change, is_delivered: bool, config: &Config) -> Option<Cell> {
+    if change.impact != Impact::Compatible {
+        return Cell::of(counted_impact(change, config), is_delivered);
+    }
+    Some(match change.rule {
+        // These only spell out what held anyway.
+        Rule::ListTypeChanged | Rule::MapTypeChanged => Cell::Cosmetic,
+        Rule::DefaultAdded | Rule::DefaultChanged | Rule::DefaultRemoved => Cell::Cosmetic,
+        // The field works with the CRD that clusters have.
+        _ if change.marks.contains(&Mark::BesideUnknown) => Cell::CompatibleDelivered,
+        _ if !is_delivered => Cell::CompatibleUndelivered,
+        Rule::CrdAdded
+        | Rule::VersionAdded
+        | Rule::VersionServed
+        | Rule::FieldAdded
+        | Rule::SelectableFieldAdded
+        | Rule::ScaleSubresourceAdded
+        | Rule::StatusSubresourceAdded => Cell::CompatibleDelivered,
+        _ => Cell::FixDelivered,
+    })
 }
 
 /// The configuration can lower a change that has a mark.
@@ -135,7 +157,7 @@ pub fn because(reasons: &[Reason]) -> String {
                 count(changes, "CRD change")
             )
         }
-        Cell::Cosmetic | Cell::CompatibleDelivered => {
+        Cell::Cosmetic | Cell::FixDelivered | Cell::CompatibleDelivered => {
             format!("it has {}", count(reasons.len(), "CRD change"))
         }
     }

@@ -1,4 +1,4 @@
-//! Warnings about changes of wording that Helm does not deliver.
+//! Notes on changes that Helm does not deliver, and that no cluster needs.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,7 +9,7 @@ use crate::report::{Change, Finding};
 use crate::rules::Rule;
 use crate::words::count;
 
-/// The undelivered CRDs in which only the wording changed, each with its first change.
+/// The undelivered CRDs with only such changes, each with its first change.
 pub fn reworded<'a>(
     reasons: &[Reason<'a>],
     comparison: &Comparison,
@@ -50,7 +50,7 @@ pub fn findings(reworded: &BTreeMap<&str, &Change>, comparison: &Comparison) -> 
     }
     for first in other {
         let message = format!(
-            "only the wording of {} changed, and `helm upgrade` will not deliver it",
+            "`helm upgrade` leaves {} as it was, which works as the new one does",
             first.crd
         );
         findings.push(

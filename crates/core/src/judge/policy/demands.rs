@@ -41,6 +41,14 @@ pub struct NoteCheck {
     pub faults: Vec<Finding>,
 }
 
+fn rule_for(missing: Bump) -> Rule {
+    if missing == Bump::Major {
+        Rule::MajorBumpMissing
+    } else {
+        Rule::MinorBumpMissing
+    }
+}
+
 impl Demands<'_> {
     pub fn bump(&self) -> BumpCheck {
         let release = self.release;
@@ -57,7 +65,8 @@ impl Demands<'_> {
         };
         let is_missing = falls_short && waiver.is_none();
         let waits_for_a_number = release.timing == Timing::NumberedLater && required == Bump::None;
-        let next = if waits_for_a_number || (is_missing && self.is_only_warned_of(required)) {
+        let is_bound = self.config.has_bound_version();
+        let next = if waits_for_a_number || (is_missing && is_bound) {
             Some(self.next_in_line())
         } else if is_missing {
             Some(bump::next(old, new, required))
@@ -88,6 +97,8 @@ impl Demands<'_> {
                 self.comparison.name, release.old.text, release.new.text
             );
             Some(Finding::new(Rule::VersionLowered, message))
+        } else if is_missing && is_bound {
+            Some(self.bump_out_of_reach(required, &deciding))
         } else if is_missing {
             Some(self.missing_bump(required, suggested_version.as_deref(), &deciding))
         } else {
@@ -96,7 +107,7 @@ impl Demands<'_> {
         BumpCheck {
             verdict: BumpVerdict {
                 actual: Bump::between(old, new),
-                required,
+                required: if is_bound { Bump::None } else { required },
                 suggested_version,
             },
             version: next.unwrap_or_else(|| new.clone()),
@@ -136,9 +147,6 @@ impl Demands<'_> {
             ),
         };
         let help = match suggested {
-            _ if self.is_only_warned_of(required) => {
-                "the version is not the chart's to choose, so the upgrade note has to tell users; to ask for the bump, set `policy` in .crdlint.yaml".into()
-            }
             Some(version) if self.release.is_deferred() => format!("release it as {version}"),
             Some(version) => format!("set version to {version}; `crdlint fix` does that"),
             None => format!(
@@ -148,25 +156,24 @@ impl Demands<'_> {
                 self.free_patch_version()
             ),
         };
-        let rule = if required == Bump::Major {
-            Rule::MajorBumpMissing
-        } else {
-            Rule::MinorBumpMissing
-        };
-        let finding = Finding::new(rule, message).help(help);
-        if self.is_only_warned_of(required) {
-            finding.with_level(Level::Warning)
-        } else if self.release.timing == Timing::NumberedLater {
+        let finding = Finding::new(rule_for(required), message).help(help);
+        if self.release.timing == Timing::NumberedLater {
             finding.with_level(Level::Note)
         } else {
             finding
         }
     }
 
-    /// A version that is the app's or a date cannot be made a major one, nor be set by a change that leaves it alone.
-    fn is_only_warned_of(&self, required: Bump) -> bool {
-        self.config.has_bound_version()
-            && (required == Bump::Major || self.release.timing == Timing::NumberedLater)
+    /// A version that is the app's or a date cannot be raised for a CRD, so this asks for nothing.
+    fn bump_out_of_reach(&self, required: Bump, reasons: &[Reason]) -> Finding {
+        let message = format!(
+            "the version of {} is not the chart's to choose, so it does not show that {}",
+            self.comparison.name,
+            because(reasons)
+        );
+        Finding::new(rule_for(required), message)
+            .help("if it is the chart's own, set `versioning: own` in .crdlint.yaml")
+            .with_level(Level::Note)
     }
 
     /// The version that a release will have when its changes have no say in that.

@@ -4,10 +4,11 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::causes::{self, Reason};
 use super::notes::Notes;
-use crate::judge::age::{Age, Keys};
+use crate::judge::age::Keys;
 use crate::judge::comparison::{Comparison, Described};
 use crate::judge::upgrade::{Hazard, ReleaseHazard, ResourceHazard};
-use crate::report::{Change, Finding, Impact};
+use crate::model::config::presets::Cell;
+use crate::report::{Change, Finding};
 use crate::rules::Rule;
 
 #[derive(Debug, Clone, Default)]
@@ -80,7 +81,7 @@ impl Milestones {
     /// Whether the chart had this hazard before the changes under review.
     pub(super) fn had_hazard(&self, described: &Described) -> bool {
         match described.hazard {
-            Hazard::Release(ReleaseHazard::KeepMissing { age, .. }) if *age != Age::New => true,
+            Hazard::Release(ReleaseHazard::KeepMissing { is_habit: true, .. }) => true,
             Hazard::Resource(secret, ResourceHazard::SecretRegenerated(_))
                 if self.unchanged_templates.contains(&secret.file) =>
             {
@@ -111,12 +112,10 @@ impl Milestones {
 
 /// A word, in lower case, that a note on `reason` would have. `None` if there is nothing to put into words.
 pub(super) fn telling_word(reason: &Reason) -> Option<String> {
+    if reason.cell() == Cell::Cosmetic {
+        return None;
+    }
     if let Some(change) = reason.change() {
-        let spells_out_default = change.impact == Impact::Compatible
-            && matches!(change.rule, Rule::ListTypeChanged | Rule::MapTypeChanged);
-        if change.impact <= Impact::Cosmetic || spells_out_default {
-            return None;
-        }
         let path = change.path.as_deref().unwrap_or_default();
         if let Some(field) = path
             .rsplit(['.', '[', ']', '*'])

@@ -3,7 +3,6 @@
 use super::hazard::{CrdHazard, Hazard, Recreation, ReleaseHazard, ResourceHazard, ResourceRef};
 use super::step::Pods;
 use super::transition::Transition;
-use crate::judge::age::Age;
 use crate::judge::install;
 use crate::model::chart::{CrdJob, Keep, Operation, Setting};
 use crate::model::inventory::{CrdHome, Elsewhere};
@@ -339,17 +338,16 @@ fn of_release(hazard: &ReleaseHazard) -> Finding {
         format!("the release takes about {percent}% of the 1 MiB that Helm can store")
     };
     match hazard {
-        ReleaseHazard::KeepMissing { crds, age } => {
+        ReleaseHazard::KeepMissing { crds, is_habit } => {
             let names = some_of(crds.iter().map(|crd| &crd.name), 2);
             let message = format!(
                 "without helm.sh/resource-policy: keep, an uninstall deletes every object of {names}"
             );
             let finding = Finding::new(Rule::CrdKeepMissing, message);
-            // A release that leaves the CRDs alone is not the place for a warning about them.
-            let finding = if *age != Age::Old {
-                finding
-            } else {
+            let finding = if *is_habit {
                 finding.with_level(Level::Note)
+            } else {
+                finding
             };
             match crds.iter().find_map(|crd| crd.wanted.as_ref()) {
                 Some(first) => finding.near(&first.file, first.crd.lines.start),

@@ -8,10 +8,8 @@ use super::plan::Plan;
 use super::remedy::remedy;
 use super::transition::{Transition, Upgrade};
 use super::{crd_hazards, resource_hazards, rollback};
-use crate::judge::age::Keys;
 use crate::model::chart::{Operation, Shipped};
 use crate::model::inventory::ReleaseSize;
-use crate::report::Impact;
 
 /// The share of Helm's limit on a release, in percent, from which there is a warning.
 const NEAR_LIMIT: usize = 90;
@@ -49,17 +47,10 @@ fn keep_missing(upgrade: &Upgrade) -> Option<ReleaseHazard> {
         crd.in_manifest && !was_kept && crd.wanted.as_ref().is_some_and(|wanted| !wanted.is_kept())
     };
     let crds: Vec<_> = upgrade.given().filter(is_exposed).cloned().collect();
-    let touched = upgrade
-        .crds
+    let is_habit = crds
         .iter()
-        .any(|crd| crd.differs() || crd.impact > Impact::None);
-    let keys = |crd: &Arc<Transition>| Keys::of(&crd.name, ["keep"]);
-    let were_exposed = crds
-        .iter()
-        .filter(|crd| crd.was_in_release() && crd.old.is_some());
-    let age =
-        Keys::from_iter(crds.iter().map(keys)).age(&were_exposed.map(keys).collect(), touched);
-    (!crds.is_empty()).then_some(ReleaseHazard::KeepMissing { crds, age })
+        .any(|crd| crd.was_in_release() && crd.old.is_some());
+    (!crds.is_empty()).then_some(ReleaseHazard::KeepMissing { crds, is_habit })
 }
 
 fn of_size(size: &ReleaseSize) -> Option<ReleaseHazard> {

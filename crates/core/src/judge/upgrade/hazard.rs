@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use super::step::Pods;
 use super::transition::Transition;
-use crate::judge::age::Age;
 use crate::judge::install::Fault;
 use crate::judge::kubernetes::ServerHazard;
 use crate::judge::validity::Invalid;
@@ -137,10 +136,11 @@ pub enum Recreation {
 
 #[derive(Debug, Clone)]
 pub enum ReleaseHazard {
-    /// These templated CRDs have no `keep`. It is touched if this release changes any CRD.
+    /// These templated CRDs have no `keep`.
     KeepMissing {
         crds: Vec<Arc<Transition>>,
-        age: Age,
+        /// Whether the last release shipped one of them so too.
+        is_habit: bool,
     },
     /// The release takes most of the room that Helm has for it, or by this estimate a little more.
     NearSizeLimit {

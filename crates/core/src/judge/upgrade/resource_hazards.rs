@@ -1,23 +1,33 @@
 //! The hazards of resources that are not CRDs.
 
+use std::collections::HashSet;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+
 use super::hazard::{Hazard, Recreation, ResourceHazard, ResourceRef};
 use super::immutable::{self, Difference};
 use super::step::Pods;
 use super::transition::Upgrade;
-use crate::model::chart::{HookEvent, Operation, Resource, secret_data};
+use crate::model::chart::{HookEvent, Operation, Resource, members, secret_data};
+use crate::yaml::Json;
 
 pub fn of(upgrade: &Upgrade) -> Vec<Hazard> {
     let wanted = upgrade.by_identity(&upgrade.wanted);
     let after = upgrade.by_identity(&upgrade.after);
     let mut hazards = Vec::new();
-    for old in &upgrade.before {
+    let ambiguous = ambiguous(upgrade);
+    let is_told_apart = |resource: &Resource| {
+        !resource.name.is_empty() && !ambiguous.contains(&resource.identity(&upgrade.namespace))
+    };
+    let renews_ca = has_ca_bundle(upgrade);
+    for old in upgrade.before.iter().filter(|old| is_told_apart(old)) {
         let identity = old.identity(&upgrade.namespace);
         match (
             wanted.get(&identity).copied(),
             after.get(&identity).copied(),
         ) {
             (fresh, Some(new)) if !new.is_hook() => {
-                let found = stays(old, fresh.unwrap_or(new), new);
+                let found = stays(old, fresh.unwrap_or(new), new, renews_ca);
                 hazards.extend(
                     found
                         .into_iter()
@@ -36,6 +46,9 @@ pub fn of(upgrade: &Upgrade) -> Vec<Hazard> {
         }
     }
     for (hook, new) in former_hooks(upgrade) {
+        if !is_told_apart(new) {
+            continue;
+        }
         let fresh = wanted.get(&new.identity(&upgrade.namespace)).copied();
         hazards.push(Hazard::Resource(
             ResourceRef::of(new),
@@ -45,8 +58,35 @@ pub fn of(upgrade: &Upgrade) -> Vec<Hazard> {
     hazards
 }
 
+/// The identities that several resources of one side share, as they do where a chart that was not read names them.
+fn ambiguous(upgrade: &Upgrade) -> HashSet<[&str; 4]> {
+    let mut shared = HashSet::new();
+    for side in [&upgrade.before, &upgrade.wanted] {
+        let mut seen = HashSet::new();
+        for resource in side.iter().filter(|resource| !resource.is_hook()) {
+            let identity = resource.identity(&upgrade.namespace);
+            if !seen.insert(identity) {
+                shared.insert(identity);
+            }
+        }
+    }
+    shared
+}
+
+/// Whether the upgrade tells the API server which CA to trust, for a webhook or an APIService.
+fn has_ca_bundle(upgrade: &Upgrade) -> bool {
+    let is_set = |holder: &Json| holder["caBundle"].as_str().is_some_and(|ca| !ca.is_empty());
+    let calls_with_ca = |webhook: &Json| is_set(&webhook["clientConfig"]);
+    let sent = upgrade.given().filter(|crd| crd.in_manifest);
+    let mut conversions = sent.filter_map(|crd| crd.wanted.as_ref()?.crd.webhook.as_ref());
+    conversions.any(calls_with_ca)
+        || upgrade.after.iter().any(|resource| {
+            is_set(&resource.body["spec"]) || members(&resource.body["webhooks"]).any(calls_with_ca)
+        })
+}
+
 /// For a resource in both manifests. `fresh` is what an install renders, where `lookup` finds nothing.
-fn stays(old: &Resource, fresh: &Resource, new: &Resource) -> Vec<ResourceHazard> {
+fn stays(old: &Resource, fresh: &Resource, new: &Resource, renews_ca: bool) -> Vec<ResourceHazard> {
     let mut found = Vec::new();
     if let Some(difference) = immutable::difference(old, fresh)
         && immutable::difference(old, new).is_some()
@@ -63,7 +103,14 @@ fn stays(old: &Resource, fresh: &Resource, new: &Resource) -> Vec<ResourceHazard
             recreation,
         });
     }
-    let keys = regenerated_keys(old, fresh, new);
+    let mut keys = regenerated_keys(old, fresh, new);
+    if renews_ca {
+        // Nothing keeps a certificate that is replaced together with the trust in it.
+        let data = secret_data(&new.body);
+        if data.values().any(|value| is_pem(value, "CERTIFICATE")) {
+            keys.retain(|key| !data.get(key).is_some_and(|value| is_pem(value, "")));
+        }
+    }
     if !keys.is_empty() {
         found.push(ResourceHazard::SecretRegenerated(keys));
     }
@@ -161,4 +208,11 @@ fn regenerated_keys(old: &Resource, installed: &Resource, upgraded: &Resource) -
         .filter(|key| differs(&old, key) && differs(&installed, key))
         .cloned()
         .collect()
+}
+
+/// Whether a value of a Secret is a PEM block whose label starts with `label`.
+fn is_pem(value: &Json, label: &str) -> bool {
+    let bytes = BASE64_STANDARD.decode(value.as_str().unwrap_or_default());
+    let start = format!("-----BEGIN {label}");
+    bytes.is_ok_and(|bytes| bytes.trim_ascii_start().starts_with(start.as_bytes()))
 }

@@ -110,7 +110,7 @@ fn compare(old: Contents, new: Contents, state: ClusterState) -> Comparison {
     };
     Comparison {
         name: "widgets".into(),
-        evaluations: vec![Evaluation::new(None, &inventory, &VersionLabels::default()).unwrap()],
+        evaluations: vec![Evaluation::new(&inventory, &VersionLabels::default()).unwrap()],
         ..Comparison::default()
     }
 }

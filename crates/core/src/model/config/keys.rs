@@ -255,7 +255,11 @@ impl Config {
 
     pub fn demand(&self, cell: Cell) -> Demand {
         let preset = self.policy.unwrap_or_default().demand(cell);
-        let own = self.cells.get(&cell);
+        let own = match self.cells.get(&cell) {
+            // A fix is a kind of compatible change.
+            None if cell == Cell::FixDelivered => self.cells.get(&Cell::CompatibleDelivered),
+            own => own,
+        };
         Demand {
             bump: own.and_then(|own| own.bump).unwrap_or(preset.bump),
             notes: own.and_then(|own| own.notes).unwrap_or(preset.notes),

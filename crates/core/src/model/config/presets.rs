@@ -28,6 +28,8 @@ pub enum Preset {
 #[serde(rename_all = "kebab-case")]
 pub enum Cell {
     Cosmetic,
+    /// A compatible change that adds nothing to the API, such as a looser pattern.
+    FixDelivered,
     CompatibleDelivered,
     CompatibleUndelivered,
     RiskyDelivered,
@@ -68,7 +70,7 @@ impl Preset {
         let (bump, notes) = match (self, cell) {
             (Self::Notes, _) => (Bump::None, Self::Helm.demand(cell).notes),
             (Self::Strict, _) | (_, Cell::Breaking) => (Bump::Major, true),
-            (_, Cell::Cosmetic) => (Bump::None, false),
+            (_, Cell::Cosmetic | Cell::FixDelivered) => (Bump::None, false),
             (_, Cell::CompatibleDelivered) => (Bump::Minor, false),
             (Self::Semver, _) | (_, Cell::RiskyDelivered) => (Bump::Minor, true),
             (Self::Helm, Cell::CompatibleUndelivered | Cell::RiskyUndelivered) => {

@@ -6,6 +6,7 @@ use crate::escape;
 use crate::output::Look;
 use crate::output::paint::{ERROR, GOOD};
 use crate::output::sentences::clip;
+use crate::schema::diff::from_first_difference;
 
 /// Equal words shown on each side of a difference.
 const CONTEXT: usize = 4;
@@ -57,10 +58,13 @@ pub fn line(old: &str, new: &str, look: Look) -> Option<String> {
             parts.push("...".into());
             break;
         } else {
-            let removed =
-                (!before.is_empty()).then(|| look.paint(ERROR, format!("[-{}-]", show(before))));
-            let added =
-                (!after.is_empty()).then(|| look.paint(GOOD, format!("{{+{}+}}", show(after))));
+            let mut texts = [before.join(" "), after.join(" ")];
+            if texts.iter().any(|text| text.chars().count() > width) {
+                texts = from_first_difference(&texts[0], &texts[1]);
+            }
+            let [old, new] = texts.map(|text| show(&[&text]));
+            let removed = (!before.is_empty()).then(|| look.paint(ERROR, format!("[-{old}-]")));
+            let added = (!after.is_empty()).then(|| look.paint(GOOD, format!("{{+{new}+}}")));
             parts.push(removed.into_iter().chain(added).collect());
             shown += 1;
         }
@@ -82,6 +86,16 @@ mod tests {
         );
         assert_eq!(diff.unwrap(), "... d e f g [-old-]{+new+} h i j k ...");
         assert_eq!(line("a b", "a\n b", Look::default()), None);
+    }
+
+    #[test]
+    fn a_long_word_is_shown_from_where_it_differs() {
+        let [old, new] = ["sm", "smh"].map(|units| format!("{}[{units}]", "é".repeat(200)));
+        let diff = line(&old, &new, Look::default()).unwrap();
+        assert!(
+            diff.contains("[sm]-]") && diff.contains("[smh]+}"),
+            "{diff}"
+        );
     }
 
     #[test]
