@@ -173,7 +173,7 @@ fn abandoned(cluster: &Cluster, records: &Records) -> Result<Vec<Abandoned>> {
             objects += page.objects.len();
             Ok(())
         })?;
-        abandoned.extend((objects > 0).then(|| Abandoned {
+        abandoned.extend((objects > 0).then_some(Abandoned {
             crd: crd.name,
             objects,
         }));

@@ -67,6 +67,12 @@ spec:
     )
 }
 
+/// The caller's `PATH`, with the built crdlint first on it.
+fn path() -> String {
+    let built = Path::new(BINARY).parent().unwrap();
+    format!("{}:{}", built.display(), env::var("PATH").unwrap())
+}
+
 /// Where a tool is on the path.
 pub fn tool(name: &str) -> PathBuf {
     let found = env::split_paths(&env::var_os("PATH").unwrap())
@@ -258,15 +264,10 @@ impl Sandbox {
     /// A command that sees nothing of the caller's environment but `PATH`, with the built crdlint first on it.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let (root, mut command) = (self.root.path(), Command::new(program));
-        let path = format!(
-            "{}:{}",
-            Path::new(BINARY).parent().unwrap().display(),
-            env::var("PATH").unwrap()
-        );
         command
             .current_dir(root.join("work"))
             .env_clear()
-            .env("PATH", path);
+            .env("PATH", path());
         command
             .env("HOME", root.join("home"))
             .env("TMPDIR", root.join("tmp"))
@@ -364,10 +365,7 @@ impl Cluster {
     pub fn command_with_helm(&self, helm: &str, program: impl AsRef<OsStr>) -> Command {
         let mut command = self.command(program);
         let first = self.sandbox.path(&format!("../home/{helm}"));
-        command.env(
-            "PATH",
-            format!("{}:{}", first.display(), env::var("PATH").unwrap()),
-        );
+        command.env("PATH", format!("{}:{}", first.display(), path()));
         command
     }
 

@@ -67,9 +67,6 @@ fn the_note_and_the_script_have_the_steps_of_every_profile() {
             "{}",
             note.stdout
         );
-        let recreates = |line: &str| {
-            line.starts_with("find_refused ") && line.contains(&format!("{name}.yaml"))
-        };
-        assert!(script.lines().any(recreates), "{script}");
+        assert!(script.contains(&format!("Deployment/{name}")), "{script}");
     }
 }

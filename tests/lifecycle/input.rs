@@ -152,10 +152,10 @@ fn a_ref_is_never_an_option_and_control_characters_stay_off_the_terminal() {
         "old/crds/widgets.yaml",
         crd("widgets", &["size", "\"\\e[2J\\a\""]),
     );
-    for command in ["check", "plan", "notes"] {
+    for (command, text) in [("check", "2J"), ("notes", "2J"), ("plan", "Apply")] {
         let ran = sandbox
             .crdlint(&[command, "new", "--against", "old"])
-            .says("2J");
+            .says(text);
         assert!(!ran.stdout.contains(['\x1b', '\x07']), "{command}");
     }
 }

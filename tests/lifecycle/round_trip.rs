@@ -88,10 +88,10 @@ fn there_and_back(installer: &str, helm: &str) {
     run(&cluster, helm, "CHART=new sh up.sh");
     let saved = run(&cluster, helm, "cat crd-backup.*/resources.yaml");
     assert!(
-        saved.contains("name: from-hook") && saved.contains("name: immutable"),
+        saved.contains(r#""name": "from-hook""#) && saved.contains(r#""name": "immutable""#),
         "{saved}"
     );
-    assert!(!run(&cluster, helm, "CHART=new sh up.sh").contains("Recreating"));
+    assert!(!run(&cluster, helm, "CHART=new sh up.sh").contains("Delete "));
     assert_eq!(content(&cluster), NEW);
     run(&cluster, helm, "CHART=old sh back.sh");
     assert_eq!((content(&cluster).as_str(), crds()), (OLD, before));
@@ -160,7 +160,7 @@ fn what_another_release_owns_is_never_recreated() {
     let take = "kubectl annotate configmap immutable --namespace=demo --overwrite meta.helm.sh/release-name=other";
     let said = run(&cluster, "helm3", &format!("{take}; CHART=new sh steps.sh"));
     assert!(
-        said.contains("Recreating Job/job") && !said.contains("Recreating ConfigMap"),
+        said.contains("delete Job.v1.batch/job") && !said.contains("delete ConfigMap"),
         "{said}"
     );
 }

@@ -69,7 +69,10 @@ fn a_shipped_fault_is_judged_only_on_request() {
         .exits(0)
         .says("colour")
         .says("1.4.2");
-    repository.crdlint(&["plan"]).exits(0).says("kubectl apply");
+    repository
+        .crdlint(&["plan"])
+        .exits(0)
+        .says("Apply widgets.example.com.");
 }
 
 #[test]

@@ -203,10 +203,10 @@ fn controllers_are_told_what_they_do_unless_the_configuration_drops_them() {
 }
 
 #[test]
-fn a_guide_takes_the_place_of_the_script() {
+fn a_guide_takes_the_place_of_a_migration() {
     let sandbox = Sandbox::new();
     sandbox.copy("fixtures/lifecycle/crds-stored-version-dropped", ".");
-    assert!(note(&sandbox).contains("#!/bin/sh"));
+    assert!(note(&sandbox).contains("storedVersions"));
     sandbox.write(
         ".crdlint.yaml",
         "upgrade-guide: https://example.com/{version}/\n",
@@ -214,7 +214,7 @@ fn a_guide_takes_the_place_of_the_script() {
     sandbox.crdlint(&["fix", "new", "--against=old"]).exits(0);
     let note = sandbox.read("new/UPGRADE.md");
     assert!(
-        note.contains("https://example.com/2.0.0/") && !note.contains("#!/bin/sh"),
+        note.contains("https://example.com/2.0.0/") && !note.contains("storedVersions"),
         "{note}"
     );
 }

@@ -51,7 +51,7 @@ fn behind_and_ahead(cluster: &Cluster, helm: &str) {
         behind["plain_upgrade"],
         json!({"helm3": "stale", "helm4": "stale"})
     );
-    run("script").says("kubectl apply");
+    run("script").says("#   Apply widgets");
 
     // What other tools add to a CRD is no difference.
     apply(cluster, &[crd(release, "pqr")]);
@@ -64,7 +64,7 @@ fn behind_and_ahead(cluster: &Cluster, helm: &str) {
         (&current["impact"], rules(&current["findings"])),
         (&json!("none"), vec![])
     );
-    assert!(!run("script").exits(0).stdout.contains("\napply "));
+    assert!(!run("script").exits(0).stdout.contains("#   Apply "));
 
     apply(cluster, &[crd(release, "pqrs")]);
     run("json")

@@ -180,7 +180,7 @@ fn a_regretted_upgrade_is_undone(site: &Site) {
 
     let before = site.marks();
     let named =
-        "regret/main: .spec.disk .spec.free.any .spec.ports[1].disk .spec.zones.a/b~\\\"c.disk\n";
+        "regret/main: .spec.disk .spec.free.any .spec.ports[1].disk .spec.zones.a/b~\"c.disk\n";
     let stopped = site
         .run(&script, 2, &[], &[])
         .exits(1)
@@ -308,13 +308,17 @@ fn a_crd_that_a_job_applies_is_guarded(site: &Site) {
 
 fn what_a_webhook_loses_is_found_and_what_it_renames_is_not(site: &Site) {
     let webhook = Webhook::start();
-    let old = version("v1beta1", true, strings(&["colour", "disk"]));
-    let new = |storage| version("v1", storage, strings(&["paint"]));
+    let old = version("v1beta1", true, strings(&["colour", "disk", "size"]));
+    let new = |storage| version("v1", storage, strings(&["paint", "size"]));
     site.chart(1, "crds", &webhook.converts(site.crd(&[old, new(false)])));
     site.chart(2, "crds", &site.crd(&[new(true)]));
     site.install(&[]);
     // The value that is lost also stands in a field that is kept.
-    site.store("v1beta1", "lossy", json!({"colour": "red", "disk": "red"}));
+    site.store(
+        "v1beta1",
+        "lossy",
+        json!({"colour": "red", "disk": "3", "size": "3"}),
+    );
     site.store("v1beta1", "renamed", json!({"colour": "blue"}));
     let script = site.plan(&[]);
     let stopped = site

@@ -90,12 +90,16 @@ fn audit_and_preflight_agree(site: &Site) {
 
 fn the_running_webhook_is_asked(site: &Site) {
     let webhook = Webhook::start();
-    let old = version("v1beta1", true, strings(&["colour", "disk"]));
-    let new = |storage| version("v1", storage, strings(&["paint"]));
+    let old = version("v1beta1", true, strings(&["colour", "disk", "size"]));
+    let new = |storage| version("v1", storage, strings(&["paint", "size"]));
     site.chart(1, "crds", &webhook.converts(site.crd(&[old, new(false)])));
     site.chart(2, "crds", &site.crd(&[new(true)]));
     site.install(&[]);
-    site.store("v1beta1", "main", json!({"colour": "red", "disk": "red"}));
+    site.store(
+        "v1beta1",
+        "main",
+        json!({"colour": "red", "disk": "3", "size": "3"}),
+    );
     let report = report(site, &[], 1);
     let objects = report["objects"].as_array().unwrap().iter();
     let pruned = objects.filter(|it| it["effect"] == "pruned");

@@ -133,7 +133,8 @@ fn a_release_is_found_in_its_storage_namespace(site: &Site) {
         .says("found no Helm release flux");
     site.run(&script, 2, &[], &["--values=/dev/null"])
         .exits(0)
-        .says("your values switch it off");
+        .says("Only the values that you passed count");
+    assert!(!site.has_field("colour"));
 
     record["metadata"] =
         json!({"name": record["metadata"]["name"], "labels": record["metadata"]["labels"]});

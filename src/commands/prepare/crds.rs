@@ -17,8 +17,9 @@ use crate::report::{Change, Effect, Impact};
 use crate::schema::object_check::{Migration, Replacement, View};
 use crate::yaml::Json;
 
-/// How many breaking changes, and how many refused objects, are named for one CRD.
-const NAMED: usize = 12;
+/// How many are named for one CRD. The objects matter more, since they are this cluster's.
+const NAMED_CHANGES: usize = 3;
+const NAMED_OBJECTS: usize = 12;
 
 #[derive(Default)]
 pub struct CrdWrites {
@@ -174,7 +175,11 @@ impl Crds<'_> {
                 .trim_start()
                 .into()
         });
-        self.list(&format!("{name} has breaking changes:"), breaking.collect());
+        self.list(
+            &format!("{name} has breaking changes:"),
+            breaking.collect(),
+            NAMED_CHANGES,
+        );
         let refused = check
             .finish(&unread)
             .hurt
@@ -187,18 +192,19 @@ impl Crds<'_> {
         self.list(
             &format!("The new {name} refuses these objects, so correct them:"),
             refused.collect(),
+            NAMED_OBJECTS,
         );
         Ok(())
     }
 
-    fn list(&self, title: &str, lines: Vec<String>) {
+    fn list(&self, title: &str, lines: Vec<String>, most: usize) {
         let mut text: String = lines
             .iter()
-            .take(NAMED)
+            .take(most)
             .map(|line| format!("\n  {line}"))
             .collect();
-        if lines.len() > NAMED {
-            text += &format!("\n  and {} more", lines.len() - NAMED);
+        if lines.len() > most {
+            text += &format!("\n  and {} more", lines.len() - most);
         }
         if !text.is_empty() {
             (self.tell)(&format!("{title}{text}"));

@@ -8,7 +8,7 @@ use crate::model::chart::{Contents, Resource, Shipped};
 use crate::model::inventory::{Inventory, UpgradeManifest};
 use crate::report::Delivery;
 use crate::schema::crd;
-use crate::yaml;
+use crate::yaml::{self, Json};
 
 const NAME: &str = "the post-renderer's output";
 
@@ -30,7 +30,7 @@ pub fn apply(inventory: Inventory, flags: &[String]) -> Result<Inventory> {
         .iter()
         .filter_map(|it| inventory.documents.get(&it.crd.name));
     let bodies = bodies.chain(others.iter().map(|it| &it.body));
-    let manifest: String = bodies.map(|body| format!("---\n{body}\n")).collect();
+    let manifest = as_written(bodies, &inventory.manifest)?;
     let output = helm::post_render(&manifest, flags)?;
 
     let mut resources: Vec<Resource> = hooks.into_iter().cloned().collect();
@@ -69,4 +69,19 @@ pub fn apply(inventory: Inventory, flags: &[String]) -> Result<Inventory> {
         documents: inventory.documents.into_iter().chain(documents).collect(),
         ..inventory
     })
+}
+
+/// A post-renderer may be `sed`, so each object has the text that it has in `printed`, if it is there.
+fn as_written<'a>(bodies: impl Iterator<Item = &'a Json>, printed: &str) -> Result<String> {
+    let mut written = Vec::new();
+    for (template, text) in helm::by_template(printed) {
+        if let [only] = &yaml::objects(template, text)?[..] {
+            written.push((only.to_json(), text));
+        }
+    }
+    let text_of = |body: &Json| match written.iter().find(|(it, _)| it == body) {
+        Some((_, text)) => format!("---\n{text}\n"),
+        None => format!("---\n{body}\n"),
+    };
+    Ok(bodies.map(text_of).collect())
 }

@@ -11,10 +11,11 @@ use crate::error::Result;
 use crate::input::chart::{Chart, ChartTree, crds_dir};
 use crate::input::cluster::crd_documents;
 use crate::input::tools::helm;
-use crate::model::chart::{Contents, Resource};
+use crate::model::chart::{Contents, Form, Resource, Shipped};
 use crate::model::cluster::{ClusterState, LiveCrd};
 use crate::model::inventory::Inventory;
 use crate::model::paths::is_in_crds_dir;
+use crate::report::Delivery;
 use crate::yaml::Json;
 
 /// Compares a chart with what a cluster holds. `old_hooks` are those of the installed release.
@@ -52,7 +53,8 @@ pub fn of_cluster(
         release_size: size_of_release(&tree, &install.rendered.text, scope)?,
         shown_by_helm: None,
         elsewhere: BTreeMap::new(),
-        documents: documents(&tree, &install.rendered.text)?,
+        documents: documents(&tree, &install.contents.crds, &install.rendered.text)?,
+        manifest: install.rendered.text,
         values_faults: values.faults,
         release: settings.release.clone(),
         namespace: settings.namespace.clone(),
@@ -69,12 +71,21 @@ pub fn of_cluster(
     })
 }
 
-/// The CRDs in the `crds/` of the subcharts that are on, and in the rendered `manifest`.
-fn documents(chart: &ChartTree, manifest: &str) -> Result<BTreeMap<String, Json>> {
+/// The CRDs in the `crds/` of the subcharts that are on, in the files that a Job applies, and in the rendered `manifest`.
+fn documents(
+    chart: &ChartTree,
+    crds: &[Shipped],
+    manifest: &str,
+) -> Result<BTreeMap<String, Json>> {
+    let is_for_job = |name: &String| {
+        let mut shipped = crds.iter().filter(|it| it.delivery == Delivery::Other);
+        shipped.any(|it| it.file == *name && it.form != Form::TemplateText)
+    };
     let mut texts = Vec::new();
     for subchart in chart.subcharts.iter().filter(|subchart| subchart.enabled) {
         let files = subchart.package.files.iter();
-        for (_, file) in files.filter(|(path, _)| is_in_crds_dir(path)) {
+        for (_, file) in files.filter(|(path, file)| is_in_crds_dir(path) || is_for_job(&file.name))
+        {
             texts.push((&file.name, file.text()?));
         }
     }

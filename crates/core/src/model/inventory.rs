@@ -29,6 +29,8 @@ pub struct Inventory {
     pub shown_by_helm: Option<BTreeSet<String>>,
     /// For a live cluster: the document of each new CRD, by name.
     pub documents: BTreeMap<String, Json>,
+    /// For a live cluster: the manifest as Helm printed it.
+    pub manifest: String,
     /// For a live cluster: what `values.schema.json` refuses.
     pub values_faults: Vec<ValuesFault>,
     /// Where the CRDs that the new chart no longer has are now, by name.

@@ -1,8 +1,9 @@
 //! The live CRDs of a release against those of the chart that is stored in it.
 
+mod facts;
 mod objects;
 mod repair;
 mod verdict;
 
-pub use objects::{Abandoned, OwnObject, OwnState};
-pub use verdict::{AuditedRelease, ReleaseFacts, shared};
+pub use facts::{Abandoned, OwnObject, OwnState, ReleaseFacts};
+pub use verdict::{AuditedRelease, shared};

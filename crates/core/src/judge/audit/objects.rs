@@ -1,8 +1,6 @@
 //! What the objects of a release show, also of CRDs that Helm has no record of.
 
-use std::sync::Arc;
-
-use super::verdict::ReleaseFacts;
+use super::facts::{Abandoned, OwnObject, OwnState, ReleaseFacts};
 use crate::judge::objects::own::MissingFields;
 use crate::judge::other_releases;
 use crate::model::chart::Resource;
@@ -10,24 +8,6 @@ use crate::report::{Finding, Level};
 use crate::rules::Rule;
 use crate::schema::crd::Crd;
 use crate::words::{count, some_of};
-use crate::yaml::Json;
-
-/// A custom resource in the release's manifest.
-pub struct OwnObject<'a> {
-    pub resource: &'a Resource,
-    pub state: OwnState,
-}
-
-pub enum OwnState {
-    NotServed,
-    Served { crd: Arc<Crd>, live: Json },
-}
-
-/// A CRD that an earlier revision had, and that still has objects.
-pub struct Abandoned {
-    pub crd: String,
-    pub objects: usize,
-}
 
 impl ReleaseFacts<'_> {
     pub(super) fn of_own_objects(&self) -> Vec<Finding> {

@@ -2,29 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use super::objects::{Abandoned, OwnObject};
-use super::repair::Repairs;
+use super::facts::ReleaseFacts;
 use crate::judge::drift::Drift;
-use crate::judge::upgrade::commands::Site;
 use crate::model::chart::Shipped;
-use crate::model::cluster::{InstalledRelease, LiveCrd, Owner, Snapshot};
+use crate::model::cluster::{LiveCrd, Owner, Snapshot};
 use crate::remark::{Remark, RemarkId};
 use crate::report::{CrdEntry, Delivery, Finding, Impact, Level, ReleaseName, Status};
 use crate::rules::Rule;
-use crate::schema::KubeVersion;
 use crate::words::{all_of, some_of};
-
-/// What was read of one release.
-pub struct ReleaseFacts<'a> {
-    pub release: &'a InstalledRelease,
-    pub storage: &'a str,
-    pub snapshot: &'a Snapshot,
-    pub own_objects: &'a [OwnObject<'a>],
-    pub abandoned: &'a [Abandoned],
-    pub kube: Option<KubeVersion>,
-    /// The context that repairs have to name.
-    pub context: Option<&'a str>,
-}
 
 /// The result for one release. It holds no schema, so that all of a cluster's fit in memory.
 pub struct AuditedRelease {
@@ -101,24 +86,6 @@ impl ReleaseFacts<'_> {
             findings,
             remarks: Vec::from_iter(self.unseen()),
         }
-    }
-
-    fn repairs(&self) -> Repairs<'_> {
-        Repairs {
-            release: self.release,
-            site: Site {
-                context: self.context.map(Into::into),
-                namespace: self.storage.into(),
-                ..Site::default()
-            },
-        }
-    }
-
-    pub(super) fn script_help(&self) -> String {
-        format!(
-            "write a script that repairs all of them, and run it once you have mended the objects that `preflight` names (REPO is your name for the chart's repository):\n  {}",
-            self.repairs().script()
-        )
     }
 
     fn behind(&self, crd: &AuditedCrd, all: &[AuditedCrd]) -> Option<Finding> {

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use super::hazard::ResourceRef;
-use super::step::{CrdStep, Migration, Pods, ResourceStep, Step};
+use super::hazard::{Pods, ResourceRef};
+use super::step::{CrdStep, Migration, ResourceStep, Step};
 use crate::escape::{shell_word, uri_part};
 
 /// Server-side, since a CRD can be too large otherwise, and under Helm's name, so that Helm 4 meets no conflict.

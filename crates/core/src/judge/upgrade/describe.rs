@@ -1,7 +1,8 @@
 //! A hazard in words, with help for the chart's maintainer.
 
-use super::hazard::{CrdHazard, Hazard, Recreation, ReleaseHazard, ResourceHazard, ResourceRef};
-use super::step::Pods;
+use super::hazard::{
+    CrdHazard, Hazard, Pods, Recreation, ReleaseHazard, ResourceHazard, ResourceRef,
+};
 use super::transition::Transition;
 use crate::judge::install;
 use crate::model::chart::{CrdJob, Keep, Operation, Setting};

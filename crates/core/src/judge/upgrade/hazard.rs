@@ -4,7 +4,6 @@
 
 use std::sync::Arc;
 
-use super::step::Pods;
 use super::transition::Transition;
 use crate::judge::install::Fault;
 use crate::judge::kubernetes::ServerHazard;
@@ -215,4 +214,12 @@ impl Hazard {
             | Self::Install(_) => None,
         }
     }
+}
+
+/// What becomes of the pods of a resource that is recreated.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Pods {
+    Go,
+    /// The new resource adopts them.
+    Stay,
 }

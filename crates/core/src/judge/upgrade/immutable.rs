@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::step::Pods;
+use super::hazard::Pods;
 use crate::model::chart::{Resource, secret_data};
 use crate::schema::apiserver::quantity;
 use crate::yaml::Json;

@@ -4,9 +4,8 @@ use std::collections::HashSet;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use super::hazard::{Hazard, Recreation, ResourceHazard, ResourceRef};
+use super::hazard::{Hazard, Pods, Recreation, ResourceHazard, ResourceRef};
 use super::immutable::{self, Difference};
-use super::step::Pods;
 use super::transition::Upgrade;
 use crate::model::chart::{HookEvent, Operation, Resource, members, secret_data};
 use crate::yaml::Json;

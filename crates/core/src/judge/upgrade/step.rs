@@ -1,6 +1,6 @@
 //! What has to be done beside running the deployer. A script and a note print the same steps.
 
-use super::hazard::ResourceRef;
+use super::hazard::{Pods, ResourceRef};
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Step {
@@ -81,14 +81,6 @@ pub enum ResourceStep {
     RestoreHook,
     /// After the upgrade, send the fields that an old CRD dropped and Helm does not send twice.
     Resend,
-}
-
-/// What becomes of the pods of a resource that is recreated.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Pods {
-    Go,
-    /// The new resource adopts them.
-    Stay,
 }
 
 /// Why no script is safe. Resources are named as `Kind/name`.
