@@ -128,6 +128,14 @@ fn a_new_field_needs_a_note_only_if_users_have_to_act() {
             "type: boolean, default: true",
             &[MINOR, NOTE],
         ),
+        (TEMPLATE, closed, "type: string, default: 30s", &[MINOR]),
+        (
+            TEMPLATE,
+            closed,
+            "type: string, default: Enabled",
+            &[MINOR, NOTE],
+        ),
+        (IN_CRDS, open, "type: string, default: 30s", &BOTH),
         (IN_CRDS, closed, "type: boolean, default: false", &BOTH),
         (TEMPLATE, open, "type: boolean", &[MINOR]),
         (IN_CRDS, open, "type: boolean", &[MINOR]),
@@ -185,4 +193,26 @@ fn a_long_value_is_shown_from_where_it_differs() {
         .crdlint(&["check", "new", "--against=old", "--format=markdown"])
         .says("[sm]$` to `...")
         .says("[smh]$`");
+}
+
+#[test]
+fn a_required_field_may_become_optional_with_a_default() {
+    let sandbox = patch_release(
+        TEMPLATE,
+        [
+            "{type: object, required: [mode], properties: {mode: {type: string}}}",
+            "{type: object, properties: {mode: {type: string, default: head}}}",
+        ],
+    );
+    assert_eq!(errors(&sandbox), NONE);
+}
+
+#[test]
+fn declaring_what_every_object_has_adds_nothing() {
+    for file in [TEMPLATE, IN_CRDS] {
+        let sandbox = patch_release(file, ["{type: string}"; 2]);
+        let declared = "\n          kind: {type: string}\n          spec:";
+        sandbox.edit(&format!("new/{file}"), "\n          spec:", declared);
+        assert_eq!(errors(&sandbox), NONE, "{file}");
+    }
 }

@@ -145,3 +145,18 @@ fn resources_that_an_unread_library_names_are_not_taken_for_each_other() {
         assert_eq!(warnings(&repository.check(&[CHART], 0)), NONE, "{suffix}");
     }
 }
+
+#[test]
+fn untagged_charts_without_changes_share_one_line() {
+    let repository = Sandbox::repository();
+    repository.add_chart(CHART, "1.0.0");
+    repository.add_chart("charts/gadgets", "1.0.0");
+    repository.commit("Start");
+    repository.git(&["switch", "--create", "change"]);
+    repository.write("README.md", "Charts.\n");
+    repository.commit("Describe");
+    assert_eq!(
+        repository.crdlint(&[]).exits(0).stdout,
+        "passed: 2 charts with no CRD changes: gadgets and widgets\n"
+    );
+}

@@ -212,3 +212,14 @@ fn a_key_that_the_given_server_drops_is_a_warning_and_no_change() {
     assert_eq!(chart["changes"].as_array().unwrap().len(), 1);
     assert_eq!(said(&chart, "kubernetes-too-old"), [""; 0]);
 }
+
+#[test]
+fn a_rule_that_an_allowed_server_only_ignores_is_a_note() {
+    let selectable = edited(&["/spec/versions/0 {selectableFields: [{jsonPath: .spec.name}]}"]);
+    for (new, level) in [(ruled("self.s != 'a'"), "note"), (selectable, "warning")] {
+        let range = ">= 1.23.0-0";
+        let sandbox = charts(release(range, edited(&[])), release(range, new));
+        let found = said(&check(&sandbox, &[]), "kubernetes-too-old");
+        assert!(found[0].starts_with(level), "{found:?}");
+    }
+}

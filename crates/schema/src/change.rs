@@ -91,11 +91,11 @@ impl Impact {
 }
 
 impl Change {
-    /// The change as a release answers for it. An empty default, or a new field beside unknown ones, can alter or refuse
+    /// The change as a release answers for it. A harmless default, or a new field beside unknown ones, can alter or refuse
     /// some object, but leaves users nothing to do.
     #[doc(hidden)]
     pub fn in_practice(self) -> Self {
-        let most = if self.marks.contains(&Mark::EmptyDefault) {
+        let most = if self.marks.contains(&Mark::HarmlessDefault) {
             Impact::Compatible
         } else if !self.marks.contains(&Mark::BesideUnknown) {
             return self;

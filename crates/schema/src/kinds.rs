@@ -73,8 +73,8 @@ words! {
         Alpha,
         /// It lies inside a type that the CRD takes from Kubernetes.
         Embedded,
-        /// It is a default that programs read as they read an absent field, such as `""` or `false`.
-        EmptyDefault,
+        /// It is a default that is empty or `false`, or that of a new field which switches nothing on.
+        HarmlessDefault,
         /// It is a new field of an object that declares its fields, and keeps unknown ones too.
         BesideUnknown,
     }
@@ -104,7 +104,7 @@ impl Mark {
             Self::Status => "under .status, which controllers write",
             Self::Embedded => "in a type that comes from Kubernetes",
             Self::Alpha => "in an alpha version",
-            Self::EmptyDefault => "such a default reads like an absent field",
+            Self::HarmlessDefault => "users can go on leaving the field out",
             Self::BesideUnknown => {
                 "the old CRD keeps it as an unknown field; only a stray value of this name is hurt"
             }

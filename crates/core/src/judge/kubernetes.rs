@@ -268,7 +268,15 @@ impl Floor {
         match &self.too_old {
             TooOld::Given(given) => finding(&format!("this check is for {given}")).help(help),
             TooOld::Allowed { range, lowest } => {
-                finding(&format!("`kubeVersion: {range}` allows {lowest}")).help(help)
+                let finding = finding(&format!("`kubeVersion: {range}` allows {lowest}"));
+                // A server that ignores a rule only takes more, which is no reason to rule it out.
+                if refuses(&self.requirement)
+                    || self.requirement.feature == Feature::SelectableFields
+                {
+                    finding.help(help)
+                } else {
+                    finding.with_level(Level::Note)
+                }
             }
             TooOld::Unstated => finding("the chart has no `kubeVersion`").help(help),
             TooOld::RuledOut => finding("`kubeVersion` now rules such a server out")

@@ -1,16 +1,16 @@
-//! Defaults, and which of them programs cannot tell from an absent field.
+//! Defaults, and which of them leave users nothing to do.
 
 use super::delta::Delta;
 use super::key::Key;
 use super::walk::SchemaDiff;
-use crate::crd::Schema;
+use crate::crd::{Schema, Step};
 use crate::kinds::{Impact, Mark};
 use crate::rules::Rule;
 use crate::witness::schema_cursor::Cursor;
 use crate::yaml::Json;
 
-/// How a switch that is a string says that it is off.
-const OFF: [&str; 5] = ["disabled", "false", "never", "none", "off"];
+/// How a switch that is a string says that it is on.
+const ON: [&str; 4] = ["always", "enabled", "on", "true"];
 
 /// Whether a field has no default, or one that is empty or `false`, with all the defaults below it.
 fn is_empty(schema: &Schema) -> bool {
@@ -27,12 +27,22 @@ fn is_empty(schema: &Schema) -> bool {
     }
 }
 
-/// Whether the default of a new field leaves its feature off.
-pub fn is_off(schema: &Schema) -> bool {
-    match schema.default.as_deref() {
-        Some(Json::Number(number)) => number.as_f64() == Some(0.0),
-        Some(Json::String(word)) if OFF.contains(&word.to_lowercase().as_str()) => true,
-        _ => is_empty(schema),
+/// Whether the default of a new field turns a feature on for everyone. Any other only says what the operator does where
+/// the field is left out, as it would with no default in the schema.
+pub fn switches_on(schema: &Schema) -> bool {
+    let Some(default) = schema.default.as_deref() else {
+        return false;
+    };
+    let mut fields = schema.properties.iter();
+    is_on(default) || fields.any(|(_, field)| switches_on(field))
+}
+
+fn is_on(value: &Json) -> bool {
+    match value {
+        Json::Bool(is_on) => *is_on,
+        Json::String(word) => ON.contains(&word.to_lowercase().as_str()),
+        Json::Object(fields) => fields.values().any(is_on),
+        Json::Null | Json::Number(_) | Json::Array(_) => false,
     }
 }
 
@@ -45,11 +55,17 @@ impl SchemaDiff<'_> {
             (_, None) => Rule::DefaultRemoved,
             _ => Rule::DefaultChanged,
         };
-        let mut change = Delta::replaced(rule, Key::at(at, "default"), "default", before, after)
+        let change = Delta::replaced(rule, Key::at(at, "default"), "default", before, after)
             .shown_by(self.search.default_witness(at));
-        if change.impact < Impact::Breaking && is_empty(at.old) && is_empty(at.new) {
-            change = change.marked(Mark::EmptyDefault);
-        }
+        let was_required =
+            matches!(at.parent, Some((parent, Step::Field(name))) if parent.old.requires(name));
+        let change = match rule {
+            _ if change.impact == Impact::Breaking => change,
+            // No valid object lacks the field.
+            Rule::DefaultAdded if was_required => change.with_impact(Impact::Compatible),
+            _ if is_empty(at.old) && is_empty(at.new) => change.marked(Mark::HarmlessDefault),
+            _ => change,
+        };
         self.add(at, change);
     }
 }

@@ -152,8 +152,8 @@ impl SchemaDiff<'_> {
                     .with_impact(Impact::Risky)
                     .shown_by(self.search.default_witness(&field));
             }
-            if change.impact == Impact::Risky && defaults::is_off(schema) {
-                change = change.marked(Mark::EmptyDefault);
+            if change.impact == Impact::Risky && !defaults::switches_on(schema) {
+                change = change.marked(Mark::HarmlessDefault);
             }
         }
         // An object that declares no field is one for users to fill, so their names may be any.

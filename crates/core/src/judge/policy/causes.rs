@@ -90,12 +90,19 @@ fn cell_of(change: &Change, is_delivered: bool, config: &Config) -> Option<Cell>
     if change.impact != Impact::Compatible {
         return Cell::of(counted_impact(change, config), is_delivered);
     }
+    let is_implicit = matches!(
+        change.path.as_deref(),
+        Some(".apiVersion" | ".kind" | ".metadata")
+    );
     Some(match change.rule {
         // These only spell out what held anyway.
         Rule::ListTypeChanged | Rule::MapTypeChanged => Cell::Cosmetic,
         Rule::DefaultAdded | Rule::DefaultChanged | Rule::DefaultRemoved => Cell::Cosmetic,
+        Rule::FieldAdded | Rule::FieldRemoved if is_implicit => Cell::Cosmetic,
         // The field works with the CRD that clusters have.
-        _ if change.marks.contains(&Mark::BesideUnknown) => Cell::CompatibleDelivered,
+        _ if change.marks.contains(&Mark::BesideUnknown) && change.new.get("default").is_none() => {
+            Cell::CompatibleDelivered
+        }
         _ if !is_delivered => Cell::CompatibleUndelivered,
         Rule::CrdAdded
         | Rule::VersionAdded

@@ -77,7 +77,10 @@ fn chart(page: &mut Page, chart: &ChartReport) {
         return summary::unchanged(page, chart);
     }
     summary::write(page, chart);
-    let told = chart.findings.iter().filter(|it| !summary::folds(page, it));
+    let told = chart
+        .findings
+        .iter()
+        .filter(|it| !summary::folds(page, chart, it));
     let told: Vec<Finding> = told.cloned().collect();
     let (notes, graver): (Vec<_>, Vec<_>) = fold::findings(&told, page.look.all)
         .into_iter()

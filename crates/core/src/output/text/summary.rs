@@ -7,6 +7,8 @@ use crate::output::paint::{ERROR, GOOD};
 use crate::output::{relevance, sentences};
 use crate::remark::RemarkId;
 use crate::report::{ChartReport, Finding, Level};
+use crate::rules::Rule;
+use crate::version::Bump;
 use crate::words::all_of;
 
 /// How many are shown, unless the user asks for all.
@@ -62,21 +64,25 @@ pub fn unread(page: &mut Page, charts: &[&ChartReport]) {
     let mut lines = Vec::new();
     for chart in charts {
         let remarks = relevance::remarks(chart, false).into_iter();
-        lines.extend(remarks.map(|(id, text)| (id, format!("{}: {text}", sentences::name(chart)))));
+        let unread = remarks.filter(|(id, _)| !id.is_routine());
+        lines.extend(unread.map(|(id, text)| (id, format!("{}: {text}", sentences::name(chart)))));
     }
     notes(page, &lines);
 }
 
 /// What the next release needs is told every time, since it is the answer that was asked for.
-pub fn folds(page: &Page, finding: &Finding) -> bool {
-    !page.look.verbose && relevance::is_repeated(finding) && !relevance::is_demand(finding)
+pub fn folds(page: &Page, chart: &ChartReport, finding: &Finding) -> bool {
+    let needs_bump = chart.bump.iter().any(|bump| bump.required > Bump::None);
+    let is_needed =
+        finding.rule == Rule::UpgradeNotesMissing || (needs_bump && relevance::is_demand(finding));
+    !page.look.verbose && relevance::is_repeated(finding) && !is_needed
 }
 
 fn standing(page: &mut Page, chart: &ChartReport) {
     let folded = chart
         .findings
         .iter()
-        .filter(|it| folds(page, it) && it.level == Level::Warning);
+        .filter(|it| folds(page, chart, it) && it.level == Level::Warning);
     let rules: BTreeSet<&str> = folded.map(|finding| finding.rule.id()).collect();
     if !rules.is_empty() {
         page.field(
