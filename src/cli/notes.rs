@@ -33,6 +33,11 @@ pub fn run(args: &Args) -> Result<Exit> {
     let markdown = checked.note();
     if markdown.is_none() {
         emit::inform("there is nothing to tell users about CRDs");
+    } else if let Some(demanded) = checked.demanded_version() {
+        emit::inform(&format!(
+            "this note is for {}, which `crdlint check` refuses; `--new-version {demanded}` writes it for the version that passes",
+            checked.version
+        ));
     }
     printer.emit_text(
         &[OutputFormat::Markdown, OutputFormat::ArtifactHub],

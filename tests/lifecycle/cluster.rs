@@ -2,7 +2,7 @@
 
 use super::charts::{Case, chart_yaml, check};
 use super::release::Release;
-use crate::common::{BINARY, Cluster, HELMS, Run, crd, rules};
+use crate::common::{BINARY, Cluster, HELMS, Ran, Run, crd, rules};
 
 const PLAIN: &str = r#"helm upgrade "$RELEASE" "$CHART" --namespace "$NAMESPACE""#;
 
@@ -283,13 +283,11 @@ fn a_release_near_or_past_the_limit_is_reported_as_helm_finds_it() {
     }
 }
 
-#[test]
-fn the_commands_of_a_note_take_no_crd_from_another_release() {
-    let cluster = Cluster::start();
+/// Installs the case's old chart as `release` with Helm 3, and pastes the commands of its note with Helm 4.
+fn paste_note(cluster: &Cluster, case: &str, release: &str) -> Ran {
     let sandbox = &cluster.sandbox;
-    let case = Case::named("move-crds-to-templates");
     for side in ["old", "new"] {
-        sandbox.copy(case.side(side), side);
+        sandbox.copy(Case::named(case).side(side), side);
         // Helm 4 assumes a later version where it has no cluster.
         sandbox.write(
             &format!("{side}/Chart.yaml"),
@@ -300,25 +298,29 @@ fn the_commands_of_a_note_take_no_crd_from_another_release() {
         .crdlint(&["notes", "new", "--against", "old"])
         .exits(0)
         .stdout;
-    let run = |release: &str| {
-        cluster
-            .command_with_helm("helm3", "helm")
-            .args(["install", release, "old"])
-            .run()
-            .exits(0);
-        let mut sh = cluster.command_with_helm("helm4", "sh");
-        sh.args(["-c", commands_of(&note)])
-            .env("RELEASE", release)
-            .env("NAMESPACE", "default")
-            .env("CHART", "new")
-            .run()
-    };
-    run("first").exits(0).says("serverside-applied");
-    assert!(
-        !run("second")
-            .exits(1)
-            .says("(first)")
-            .stdout
-            .contains("serverside-applied")
-    );
+    cluster
+        .command_with_helm("helm3", "helm")
+        .args(["install", release, "old"])
+        .run()
+        .exits(0);
+    let mut sh = cluster.command_with_helm("helm4", "sh");
+    sh.args(["-c", commands_of(&note)])
+        .env("RELEASE", release)
+        .env("NAMESPACE", "default")
+        .env("CHART", "new")
+        .run()
+}
+
+#[test]
+fn the_commands_of_a_note_take_no_crd_from_another_release() {
+    let cluster = Cluster::start();
+    let paste = |release| paste_note(&cluster, "move-crds-to-templates", release);
+    paste("first").exits(0).says("labeled");
+    assert_eq!(paste("second").exits(1).says("(first)").stdout, "");
+}
+
+#[test]
+fn the_commands_of_a_note_render_a_crd_for_the_clusters_version() {
+    let ran = paste_note(&Cluster::start(), "hook-pre-install", "first");
+    assert_eq!(ran.exits(0).stdout.matches("serverside-applied").count(), 1);
 }

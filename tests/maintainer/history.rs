@@ -10,7 +10,7 @@ fn with_a_past() -> Sandbox {
     repository.release("1.2.0");
     repository.set_fields(&["colour"]);
     repository.release("2.0.0-rc.1");
-    repository.write(UPGRADE, format!("## 2.0.0\n\n{APPLY}"));
+    repository.write(UPGRADE, format!("## 2.0.0\n\n`size` is gone. {APPLY}"));
     repository.release("2.0.0");
     repository
 }

@@ -117,18 +117,181 @@ fn it_opens_with_what_the_reader_has_to_do() {
 }
 
 #[test]
-fn one_edit_in_many_places_is_one_line_with_every_place_below() {
+fn one_edit_in_many_places_is_one_line_that_names_them() {
     let limits = |bound: &str| {
         let fields = (0..40).map(|n| format!("limit{n}: {{type: integer{bound}}}"));
         with_spec(&Vec::from_iter(fields).join(", "))
     };
     let note = note(&pair("crds", &limits(""), &limits(", minimum: 0")));
-    let (open, folded) = note.split_once("<details>").unwrap();
+    let line = note
+        .lines()
+        .find(|it| it.contains("may no longer be negative"));
     assert!(
-        open.contains("40 fields of `Widget`: may no longer be negative")
-            && !open.contains("limit7")
+        (0..40).all(|n| line.unwrap().contains(&format!("`limit{n}`"))),
+        "{note}"
     );
-    assert!((0..40).all(|n| folded.contains(&format!("`.spec.limit{n}`"))));
+}
+
+/// The length of the file that `fix` starts. Its note has to pass without a word.
+fn lines_written(sandbox: &Sandbox) -> usize {
+    let chart = sandbox
+        .crdlint(&["fix", "new", "--against=old", "--format=json"])
+        .chart();
+    assert!(
+        !findings(&chart).iter().any(|rule| rule.contains("note")),
+        "{chart:#}"
+    );
+    sandbox.read("new/UPGRADE.md").lines().count()
+}
+
+#[test]
+fn a_note_takes_30_lines_however_much_changes() {
+    let edits = [
+        ("type: integer", "type: integer, maximum: N"),
+        ("type: integer", "type: string"),
+        ("type: string", "type: string, enum: [aN]"),
+        ("type: string", "type: string, pattern: aN"),
+        ("type: string", "type: string, default: aN"),
+        ("type: string, nullable: true", "type: string"),
+        ("type: string, maxLength: N", "type: string"),
+        (
+            "type: object",
+            "type: object, properties: {aN: {type: string}}",
+        ),
+        (
+            "type: object, properties: {bN: {type: string}}",
+            "type: object",
+        ),
+    ];
+    let mut sides = [Vec::new(), Vec::new()];
+    for (n, (old, new)) in edits.iter().cycle().take(90).enumerate() {
+        for (side, schema) in sides.iter_mut().zip([old, new]) {
+            side.push(format!("fieldN: {{{schema}}}").replace('N', &n.to_string()));
+        }
+    }
+    let [old, new] = sides.map(|fields| with_spec(&fields.join(", ")));
+    for folder in ["crds", "templates"] {
+        let sandbox = pair(folder, &old, &new);
+        assert!(lines_written(&sandbox) <= 30, "{}", note(&sandbox));
+    }
+}
+
+#[test]
+fn a_removed_api_version_takes_100_lines_and_no_script() {
+    for case in [
+        "crds-stored-version-dropped",
+        "template-stored-version-dropped",
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.copy(format!("fixtures/lifecycle/{case}"), ".");
+        assert!(lines_written(&sandbox) <= 100 && !note(&sandbox).contains("#!"));
+    }
+}
+
+#[test]
+fn a_move_to_templates_takes_four_short_commands() {
+    for fields in [&["size"][..], &["size", "colour"]] {
+        let sandbox = pair("crds", &crd("widgets", &["size"]), "");
+        std::fs::remove_dir_all(sandbox.path("new/crds")).unwrap();
+        sandbox.write("new/templates/widgets.yaml", crd("widgets", fields));
+        let note = note(&sandbox);
+        let commands = note.split("```").nth(1).unwrap();
+        assert!(
+            commands.len() <= 400 && commands.contains("release-name"),
+            "{note}"
+        );
+        assert_eq!(note.contains("add `--force-conflicts`"), fields.len() == 2);
+    }
+}
+
+#[test]
+fn it_names_the_value_of_those_who_have_to_act() {
+    let sandbox = Sandbox::new();
+    for (side, version, fields) in [("old", 1, &["size"][..]), ("new", 2, &["size", "colour"])] {
+        let write = |file: &str, text: &str| sandbox.write(&format!("{side}/{file}"), text);
+        let dependency = "{name: crds, version: 0.0.0, condition: crds.plain}";
+        write(
+            "Chart.yaml",
+            &format!(
+                "apiVersion: v2\nname: widgets\nversion: {version}.0.0\ndependencies: [{dependency}]\n"
+            ),
+        );
+        write("values.yaml", "crds: {plain: false}\n");
+        write(
+            "charts/crds/Chart.yaml",
+            "apiVersion: v2\nname: crds\nversion: 0.0.0\n",
+        );
+        let text = crd("widgets", fields);
+        write("charts/crds/crds/widgets.yaml", &text);
+        write(
+            "templates/crd.yaml",
+            &format!("{{{{ if not .Values.crds.plain }}}}\n{text}{{{{ end }}}}\n"),
+        );
+    }
+    let note = note(&sandbox);
+    assert!(
+        note.contains("\nIf you set `crds.plain=true`, first apply the new CRDs"),
+        "{note}"
+    );
+    assert!(
+        note.contains("\"$dir\"/widgets/charts/crds/crds\n"),
+        "{note}"
+    );
+    lines_written(&sandbox);
+}
+
+#[test]
+fn a_crd_that_the_chart_still_uses_is_to_be_kept() {
+    let object = "apiVersion: example.com/v1\nkind: Gadget\nmetadata: {name: a}\n";
+    let gated = format!("{{{{ if .Values.gadget }}}}\n{object}{{{{ end }}}}\n");
+    for (template, is_used) in [(object, true), (&gated, true), ("", false)] {
+        let widgets = crd("widgets", &["size"]);
+        let sandbox = pair("crds", &widgets, &widgets);
+        sandbox.write("old/crds/gadgets.yaml", crd("gadgets", &["size"]));
+        sandbox.write("new/templates/gadget.yaml", template);
+        let note = note(&sandbox);
+        assert_eq!(note.contains("kubectl delete crd"), !is_used, "{note}");
+        assert_eq!(
+            note.contains("Keep `gadgets.example.com`"),
+            is_used,
+            "{note}"
+        );
+        let report = sandbox.crdlint(&["check", "new", "--against=old"]).stdout;
+        assert_eq!(
+            report.contains("warning[crd-orphaned]"),
+            is_used,
+            "{report}"
+        );
+    }
+}
+
+#[test]
+fn the_note_of_a_report_is_for_the_version_that_the_report_asks_for() {
+    let sandbox = pair(
+        "crds",
+        &crd("widgets", &["size"]),
+        &crd("widgets", &["colour"]),
+    );
+    sandbox.edit("new/Chart.yaml", "2.0.0", "1.1.0");
+    for (level, version) in [("error", "2.0.0"), ("warning", "1.1.0")] {
+        sandbox.write(
+            ".crdlint.yaml",
+            format!("rules: {{major-bump-missing: {level}}}\n"),
+        );
+        let chart = sandbox
+            .crdlint(&["check", "new", "--against=old", "--format=json"])
+            .chart();
+        let suggested = chart["suggested_note"].as_str().unwrap();
+        assert!(suggested.starts_with(&format!("## Upgrading to {version}\n")));
+        assert!(suggested.contains(&format!("--version {version} ")));
+        let printed = sandbox
+            .crdlint(&["notes", "new", "--against=old"])
+            .says("--version 1.1.0");
+        assert_eq!(
+            printed.stderr.contains("`--new-version 2.0.0`"),
+            level == "error"
+        );
+    }
 }
 
 #[test]

@@ -73,7 +73,8 @@ fn a_note_has_to_be_for_this_version_speak_of_crds_and_cover_them_all() {
             false,
             false,
         ),
-        (format!("## Upgrading\n\n{APPLY}"), false, false),
+        (format!("## Upgrading\n\n{APPLY}"), true, true),
+        (format!("## Upgrading from Helm 2\n\n{APPLY}"), false, false),
         (format!("## From 0.x to 1.x\n\n{APPLY}"), false, false),
         (
             format!("## 2.0.0\n\nFaster.\n\n## 1.4.2\n\n{APPLY}"),
@@ -257,4 +258,15 @@ fn of_several_charts_the_one_whose_crds_changed_is_described() {
         .crdlint(&["notes"])
         .exits(2)
         .says("name one of gadgets and widgets");
+}
+
+#[test]
+fn a_heading_with_the_apps_version_is_no_model() {
+    let repository = with_two_changed(|_| {});
+    repository.write(
+        "charts/widgets/README.md",
+        "#### Upgrading from widgets v7.1.3\n",
+    );
+    let note = repository.crdlint(&["notes"]).exits(0).stdout;
+    assert!(note.starts_with("## Upgrading to 2.0.0\n"), "{note}");
 }

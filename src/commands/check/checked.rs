@@ -27,8 +27,9 @@ use crate::output::edit::note::NoteTarget;
 use crate::output::note;
 use crate::output::steps::Publication;
 use crate::remark::Remark;
-use crate::report::ChartReport;
 use crate::report::excerpt::Excerpts;
+use crate::report::{ChartReport, Finding, Level};
+use crate::rules::Rule;
 use crate::version::Version;
 
 #[derive(Debug, Clone)]
@@ -41,6 +42,8 @@ pub struct CheckedChart {
     pub version: Version,
     /// `None` for a release that is judged after the fact.
     pub publication: Option<Publication>,
+    /// The version that the check fails for lack of, and where that will be published.
+    demanded: Option<(Version, Publication)>,
     against: Option<String>,
     /// In the order of the report.
     pub remarks: Vec<Remark>,
@@ -82,9 +85,12 @@ impl CheckedChart {
         } else {
             Excerpts::new()
         };
-        let publication = publication(pair, &checked, &notes, history, packaged);
+        let of = |version| publication(pair, &checked, version, &notes, history, &packaged);
+        let publication = of(&checked.version);
+        let demanded = checked.demanded_version();
         Ok(Self {
             publication: Some(publication),
+            demanded: demanded.map(|version| (version.clone(), of(version))),
             excerpts,
             redactor,
             ..checked
@@ -163,6 +169,7 @@ impl CheckedChart {
             verdict,
             version,
             publication: None,
+            demanded: None,
             against: pair.baseline.label.clone(),
             remarks,
             excerpts: Excerpts::new(),
@@ -170,11 +177,25 @@ impl CheckedChart {
         })
     }
 
+    /// The version that the chart has to be given before it can be released, if that is not the one of the note.
+    pub fn demanded_version(&self) -> Option<&Version> {
+        let refuses_version = |finding: &Finding| {
+            matches!(
+                finding.rule,
+                Rule::MajorBumpMissing | Rule::MinorBumpMissing
+            ) && finding.level == Level::Error
+        };
+        let demanded = self.verdict.version.as_ref()?;
+        let is_refused = self.verdict.findings.iter().any(refuses_version);
+        (is_refused && *demanded != self.version).then_some(demanded)
+    }
+
     pub fn into_report(self) -> ChartReport {
-        let suggested_note = if self.verdict.needs_note() {
-            self.note()
-        } else {
-            None
+        // Who pastes the note follows the rest of the report too.
+        let suggested_note = match &self.demanded {
+            _ if !self.verdict.needs_note() => None,
+            Some((version, publication)) => self.note_for(version, publication),
+            None => self.note(),
         };
         let Self {
             comparison,
@@ -202,22 +223,26 @@ impl CheckedChart {
 
     /// The note without its heading. It is empty if there is nothing to tell.
     pub fn note_body(&self) -> String {
-        match &self.publication {
-            Some(publication) => {
-                let note = note::markdown(&self.comparison, &self.verdict.changes, publication);
-                self.redactor.text(note)
-            }
-            None => String::new(),
-        }
+        let publication = self.publication.as_ref();
+        publication.map(|it| self.body_for(it)).unwrap_or_default()
+    }
+
+    fn body_for(&self, publication: &Publication) -> String {
+        let note = note::markdown(&self.comparison, &self.verdict.changes, publication);
+        self.redactor.text(note)
     }
 
     /// The note, headed in the style of the chart's notes, if there is anything to tell.
     pub fn note(&self) -> Option<String> {
+        self.note_for(&self.version, self.publication.as_ref()?)
+    }
+
+    fn note_for(&self, version: &Version, publication: &Publication) -> Option<String> {
         let release = self.release.as_ref()?;
-        let body = self.note_body();
+        let body = self.body_for(publication);
         let step = VersionStep {
             old: &release.old.version,
-            new: &self.version,
+            new: version,
         };
         let target = NoteTarget {
             chart: &self.comparison.name,
@@ -248,18 +273,16 @@ fn chart_version(chart: &Chart, text: &str, notes: &NotesFiles) -> Result<ChartV
 fn publication(
     pair: &ChartPair,
     checked: &CheckedChart,
+    version: &Version,
     notes: &NotesFiles,
     history: Option<&GitHistory>,
-    packaged: BTreeMap<String, String>,
+    packaged: &BTreeMap<String, String>,
 ) -> Publication {
     let Candidate {
         metadata, config, ..
     } = &pair.chart;
     let is_as_written = pair.baseline.new_version.is_none()
-        && checked
-            .release
-            .iter()
-            .any(|it| it.new.version == checked.version);
+        && checked.release.iter().any(|it| it.new.version == *version);
     let prefix = if metadata.version.starts_with('v') {
         "v"
     } else {
@@ -276,7 +299,7 @@ fn publication(
         .changes
         .iter()
         .all(|change| own_files.contains(&change.file));
-    let raw_base = match history.and_then(|history| history.releases.tag_for(&checked.version)) {
+    let raw_base = match history.and_then(|history| history.releases.tag_for(version)) {
         Some(tag) if is_all_in_git => {
             notes_files::raw_url(&metadata.raw, &pair.chart.path(), &tag, config)
         }
@@ -292,13 +315,13 @@ fn publication(
         } else if is_as_written {
             checked.comparison.new_version.clone()
         } else {
-            format!("{prefix}{}", checked.version)
+            format!("{prefix}{version}")
         },
         // Helm would take a reference that starts with `-` for a flag.
         chart: chart.filter(|reference| !reference.starts_with('-')),
         raw_base,
-        packaged,
-        guide: config.guide_for(&metadata.name, &checked.version),
+        packaged: packaged.clone(),
+        guide: config.guide_for(&metadata.name, version),
         controllers: config.controllers(),
     }
 }

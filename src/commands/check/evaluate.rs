@@ -91,6 +91,7 @@ pub fn compare(
             .iter()
             .any(|dependency| dependency.new_version.is_some()),
         path: &pair.chart.path(),
+        package: &new.package,
     };
     let mut evaluations = Vec::new();
     for (profile, settings) in settings_of(session, &pair.chart)? {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::candidate::Candidate;
 use crate::error::Result;
-use crate::input::chart::{Chart, Packaging, crds_dir};
+use crate::input::chart::{Chart, Package, Packaging, crds_dir};
 use crate::input::render::{self, RenderSettings};
 use crate::input::repo::branch::Branch;
 use crate::input::repo::crd_sources::{AddedCrds, CrdSource, SourceSearch, Sourcing};
@@ -18,6 +18,7 @@ use crate::model::inventory::Elsewhere;
 use crate::model::paths::{is_in_crds_dir, join};
 use crate::remark::{Remark, RemarkId};
 use crate::report::{Delivery, Finding, Impact, Level};
+use crate::schema::crd::Crd;
 use crate::words;
 
 /// What the repository has for `chart`.
@@ -257,6 +258,8 @@ pub struct RemovedCrdSearch<'a> {
     pub has_unread_dependency: bool,
     /// Of the chart.
     pub path: &'a str,
+    /// The new chart.
+    pub package: &'a Package,
 }
 
 impl RemovedCrdSearch<'_> {
@@ -288,6 +291,8 @@ impl RemovedCrdSearch<'_> {
                 Elsewhere::Chart(home)
             } else if let Some(successor) = new.crds.iter().find(is_successor) {
                 Elsewhere::Renamed(successor.crd.name.clone())
+            } else if let Some(file) = self.user_of(gone, new)? {
+                Elsewhere::StillUsed(file)
             } else if self.has_unread_dependency
                 || self
                     .source
@@ -301,4 +306,38 @@ impl RemovedCrdSearch<'_> {
         }
         Ok(places)
     }
+
+    /// A template that makes an object of `crd`, under the given values or others.
+    fn user_of(&self, crd: &Crd, new: &Contents) -> Result<Option<String>> {
+        if self.has_unread_dependency {
+            return Ok(None);
+        }
+        match new.resources.iter().find(|object| object.is_of(crd)) {
+            Some(object) => Ok(Some(object.file.clone())),
+            None => template_with(self.package, crd),
+        }
+    }
+}
+
+/// A template whose text has the group and the kind of `crd`.
+fn template_with(package: &Package, crd: &Crd) -> Result<Option<String>> {
+    // A kind that is indented is a reference, or a part of the CRD itself.
+    let sets_kind = |line: &str| {
+        let value = line.strip_prefix("kind:");
+        value.is_some_and(|it| it.trim().trim_matches(['"', '\'']) == crd.names.kind)
+    };
+    for (path, file) in &package.files {
+        if path.starts_with("templates/") {
+            let text = file.lossy_text()?;
+            if text.contains(&format!("{}/", crd.group)) && text.lines().any(sets_kind) {
+                return Ok(Some(file.name.clone()));
+            }
+        }
+    }
+    for subchart in &package.subcharts {
+        if let Some(file) = template_with(subchart, crd)? {
+            return Ok(Some(file));
+        }
+    }
+    Ok(None)
 }

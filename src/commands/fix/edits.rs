@@ -14,11 +14,11 @@ use crate::error::{Error, Result};
 use crate::input::repo::notes_files;
 use crate::input::source::{File, Folder, disk};
 use crate::judge::policy::Release;
-use crate::judge::policy::notes::{Document, VersionStep};
+use crate::judge::policy::notes::{self, Document, VersionStep};
 use crate::model::paths::{base_name, join};
 use crate::model::releases::{Baseline, Numbering};
-use crate::output::edit::chart_yaml::{self, ENTRY_PREFIX};
-use crate::output::edit::note::NoteTarget;
+use crate::output::edit::chart_yaml;
+use crate::output::edit::note::{NoteTarget, Obstacle};
 use crate::output::note::artifact_hub;
 use crate::rules::Rule;
 use crate::version::{self, Bump};
@@ -98,6 +98,8 @@ fn fixes_of(
         Some(bump) if lacks_bump => bump.suggested_version.clone(),
         _ => None,
     };
+    // `1.5-SNAPSHOT` is 1.5.0-SNAPSHOT already, and the build may rely on its spelling.
+    let wanted = wanted.filter(|text| version::parse(text).as_ref() != Some(&current));
     let advice = match &wanted {
         Some(version) if release_please::sets_version(&pair.chart) => {
             vec![release_please::advice(&pair.chart, version)]
@@ -214,8 +216,8 @@ fn with_change_entry(
         .as_ref()
         .map(|list| list.text.as_str());
     // An entry from an earlier run is rewritten even if no bump is required any more.
-    let has_own_entry =
-        listed != shipped && listed.is_some_and(|text| text.contains(&format!("{ENTRY_PREFIX}: ")));
+    let entries = notes::entries(listed.unwrap_or_default());
+    let has_own_entry = listed != shipped && entries.iter().any(chart_yaml::is_own_entry);
     if !has_own_entry
         && checked
             .verdict
@@ -323,10 +325,18 @@ fn notes_file(
 }
 
 fn written(target: &NoteTarget, document: &Document, note: &str) -> Result<String> {
-    let cause = "a note would not show where it belongs; is a code fence or a comment left open?";
-    target
-        .write(document, note)
-        .ok_or_else(|| Error::input(&document.name, cause))
+    target.write(document, note).map_err(|obstacle| {
+        let cause = match obstacle {
+            Obstacle::Edited => {
+                "the note is out of date, and somebody has edited it between the crdlint markers; move those words \
+                 outside the markers and delete the block, or delete only the markers to keep the note up yourself"
+            }
+            Obstacle::Hidden => {
+                "a note would not show where it belongs; is a code fence or a comment left open?"
+            }
+        };
+        Error::input(&document.name, cause)
+    })
 }
 
 fn new_file(chart: &Candidate, checked: &CheckedChart, target: &NoteTarget) -> Result<FileEdit> {

@@ -30,8 +30,9 @@ pub struct Manifest {
     mappings: usize,
     /// Why Helm could not install it from `crds/`.
     defects: Vec<Defect>,
-    /// Whether it starts with `---`.
-    is_separated: bool,
+    /// Whether the first line that is no comment is `---`, and whether the last is.
+    starts_separated: bool,
+    ends_separated: bool,
 }
 
 impl Manifest {
@@ -50,8 +51,11 @@ impl Manifest {
     fn parse(name: &str, bytes: &[u8], holding: Holding) -> Result<Self> {
         let text = yaml::decode(name, bytes)?;
         let documents = yaml::objects(name, &text).map_err(|error| explained(error, &text))?;
+        let has_content = |line: &&str| !line.trim().is_empty() && !line.starts_with('#');
+        let is_separator = |line: &str| line.starts_with("---");
         let mut manifest = Self {
-            is_separated: text.trim_start().starts_with("---"),
+            starts_separated: text.lines().find(has_content).is_some_and(is_separator),
+            ends_separated: text.lines().rfind(has_content).is_some_and(is_separator),
             ..Self::default()
         };
         if documents.is_empty() {
@@ -197,23 +201,29 @@ fn gather(
     manifests: impl Iterator<Item = Result<Arc<Manifest>>>,
 ) -> Result<Contents> {
     let mut contents = Contents::default();
-    for ((subchart, file), manifest) in files.iter().zip(manifests) {
-        let manifest = manifest?;
-        contents.crds_dir_runs_together |= files.len() > 1 && !manifest.is_separated;
+    let manifests: Vec<_> = manifests.take(files.len()).collect::<Result<_>>()?;
+    for (index, ((subchart, file), manifest)) in files.iter().zip(&manifests).enumerate() {
+        let next = manifests.get(index + 1);
+        let is_joined = !manifest.ends_separated && next.is_some_and(|it| !it.starts_separated);
         contents.defects.extend(
             manifest
                 .defects
                 .iter()
                 .map(|defect| (file.name.clone(), defect.clone())),
         );
-        contents
-            .crds
-            .extend(manifest.crds(file).map(|shipped| Shipped {
-                subchart: subchart.alias_path(),
-                enabled: subchart.enabled,
-                gates: subchart.gates.clone(),
-                ..shipped
-            }));
+        let count = manifest.crds(file).count();
+        contents.crds.extend(
+            manifest
+                .crds(file)
+                .enumerate()
+                .map(|(at, shipped)| Shipped {
+                    runs_into_next: is_joined && at + 1 == count,
+                    subchart: subchart.alias_path(),
+                    enabled: subchart.enabled,
+                    gates: subchart.gates.clone(),
+                    ..shipped
+                }),
+        );
     }
     Ok(contents)
 }

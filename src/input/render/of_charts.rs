@@ -187,7 +187,7 @@ fn shown_by_helm(chart: &Chart, contents: &Contents) -> Option<BTreeSet<String>>
             .crds
             .iter()
             .all(|shipped| shipped.delivery == Delivery::CrdsDir)
-        && !contents.crds_dir_runs_together
+        && !contents.crds.iter().any(|shipped| shipped.runs_into_next)
         && contents
             .crds
             .iter()

@@ -53,6 +53,8 @@ pub enum Elsewhere {
     Possibly,
     /// The chart has the same kind under this name, in another API group.
     Renamed(String),
+    /// Users have to bring it, since this template of the chart still makes an object of it.
+    StillUsed(String),
 }
 
 #[derive(Debug, Clone)]

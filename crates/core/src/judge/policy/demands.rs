@@ -2,9 +2,8 @@
 
 use super::bump;
 use super::causes::{Reason, because};
-use super::milestone::telling_word;
-use super::noted::noted_crds;
-use super::notes::VersionStep;
+use super::noted::{noted_crds, topics};
+use super::notes::{FoundNote, Needs, VersionStep};
 use super::release::{Release, Timing};
 use crate::escape::yaml_scalar;
 use crate::judge::comparison::Comparison;
@@ -223,11 +222,13 @@ impl Demands<'_> {
                 &release.new.version
             },
         };
-        let note = release.new.notes.find(
-            &release.old.notes,
+        let needs = Needs {
             step,
-            &noted_crds(self.comparison, &reasons),
-        );
+            crds: &noted_crds(self.comparison, &reasons),
+            topics: &topics(self.comparison, &reasons),
+            is_deferred: release.is_deferred(),
+        };
+        let note = release.new.notes.find(&release.old.notes, needs);
         let subject = if release.is_deferred() {
             format!("the next release of {name}")
         } else {
@@ -239,20 +240,32 @@ impl Demands<'_> {
         };
         let finding = match &note {
             _ if reasons.is_empty() => None,
-            Some(note) if note.uncovered.is_empty() => self.untold(&reasons, step).map(|later| {
-                let message = format!(
-                    "the note for {subject} is older than its last changes, and {}",
-                    because(&later)
-                );
-                missing(message).at(&note.file, note.line)
-            }),
-            Some(note) => {
+            Some(note) if !note.uncovered.is_empty() => {
                 let message = format!(
                     "the note for {subject} gives users no command for {}",
                     some_of(&note.uncovered, 3)
                 );
                 Some(missing(message).at(&note.file, note.line))
             }
+            Some(note) => match self.untold(&reasons, note, needs) {
+                Some(later) => {
+                    let message = format!(
+                        "the note for {subject} is older than its last changes, and {}",
+                        because(&later)
+                    );
+                    Some(missing(message).at(&note.file, note.line))
+                }
+                None if note.unnamed.is_empty() => None,
+                // It may tell them in other words, so this does not fail the release.
+                None => {
+                    let message = format!(
+                        "the note for {subject} does not name what breaks: {}",
+                        some_of(&note.unnamed, 3)
+                    );
+                    let finding = missing(message).at(&note.file, note.line);
+                    Some(finding.with_level(Level::Warning))
+                }
+            },
             None => Some(
                 missing(format!(
                     "{subject} has no upgrade note, but {}",
@@ -282,7 +295,12 @@ impl Demands<'_> {
     }
 
     /// The reasons that came after a pre-release, or with the branch under review, if the note has not grown since.
-    fn untold<'r>(&self, reasons: &[Reason<'r>], step: VersionStep) -> Option<Vec<Reason<'r>>> {
+    fn untold<'r>(
+        &self,
+        reasons: &[Reason<'r>],
+        note: &FoundNote,
+        needs: Needs,
+    ) -> Option<Vec<Reason<'r>>> {
         let Release {
             milestones, new, ..
         } = self.release;
@@ -298,9 +316,10 @@ impl Demands<'_> {
             .chain(review)
             .find_map(|milestone| {
                 let later = milestone.later(reasons);
-                let words: Vec<String> = later.iter().filter_map(telling_word).collect();
-                let is_told =
-                    words.is_empty() || new.notes.has_news(&milestone.notes, step, &words);
+                let topics = topics(self.comparison, &later);
+                let is_told = topics.is_empty()
+                    || (note.has_standing_command && needs.is_met_by_applying(&topics))
+                    || new.notes.has_news(&milestone.notes, needs.step, &topics);
                 (!is_told).then_some(later)
             })
     }

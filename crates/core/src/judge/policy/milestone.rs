@@ -7,7 +7,6 @@ use super::notes::Notes;
 use crate::judge::age::Keys;
 use crate::judge::comparison::{Comparison, Described};
 use crate::judge::upgrade::{Hazard, ReleaseHazard, ResourceHazard};
-use crate::model::config::presets::Cell;
 use crate::report::{Change, Finding};
 use crate::rules::Rule;
 
@@ -108,26 +107,4 @@ impl Milestones {
             .as_ref()
             .is_some_and(|it| keys.are_among(&it.findings))
     }
-}
-
-/// A word, in lower case, that a note on `reason` would have. `None` if there is nothing to put into words.
-pub(super) fn telling_word(reason: &Reason) -> Option<String> {
-    if reason.cell() == Cell::Cosmetic {
-        return None;
-    }
-    if let Some(change) = reason.change() {
-        let path = change.path.as_deref().unwrap_or_default();
-        if let Some(field) = path
-            .rsplit(['.', '[', ']', '*'])
-            .find(|part| !part.is_empty())
-        {
-            return Some(field.to_lowercase());
-        }
-    }
-    // What the kind and its plural share.
-    let plural = reason.crd().split('.').next()?;
-    let stem = ["ies", "es", "s"]
-        .iter()
-        .find_map(|ending| plural.strip_suffix(ending));
-    Some(stem.unwrap_or(plural).into())
 }

@@ -1,5 +1,7 @@
 //! From a step to commands. This is the only place that knows what a step runs, and when.
 
+use std::collections::BTreeSet;
+
 use serde_json::json;
 
 use super::hazard::{Pods, ResourceRef};
@@ -18,6 +20,8 @@ pub const APPLY_ARGUMENTS: [&str; 4] = [
 const DROP_WEBHOOK: &str = r#"{"spec":{"conversion":{"strategy":"None","webhook":null}}}"#;
 const START_PRUNING: &str = r#"{"spec":{"preserveUnknownFields":false}}"#;
 const MANAGED: &str = "app.kubernetes.io/managed-by=Helm";
+const READERS_RELEASE: &str =
+    r#""meta.helm.sh/release-name=$RELEASE" "meta.helm.sh/release-namespace=$NAMESPACE""#;
 /// The folder of the chart that [`ResourceStep::TakeBack`] records.
 pub const TAKE_BACK_CHART: &str = "rollback-step";
 
@@ -160,10 +164,8 @@ pub fn lines(mut commands: Vec<Command>) -> (Vec<String>, Vec<String>) {
 
 /// The commands for the readers of a note, who have only kubectl and Helm. A note finds its own way to apply a CRD.
 pub fn for_readers(crd: &str, step: &CrdStep) -> Vec<Command> {
-    let owner =
-        r#""meta.helm.sh/release-name=$RELEASE" "meta.helm.sh/release-namespace=$NAMESPACE""#;
     let patch = |phase, flags: &str, patch: &str| patch_crd("kubectl", phase, crd, flags, patch);
-    let mut commands = for_anyone("kubectl", crd, step, owner, "");
+    let mut commands = for_anyone("kubectl", crd, step, READERS_RELEASE, "");
     match step {
         CrdStep::SaveObjects {
             resources,
@@ -199,11 +201,42 @@ pub fn for_readers(crd: &str, step: &CrdStep) -> Vec<Command> {
         // Without `--overwrite`, this fails for a CRD of another release.
         CrdStep::Adopt => {
             let verb = "kubectl annotate --dry-run=client".into();
-            commands.push(Command::on_crd(Phase::CheckOwners, verb, crd, owner));
+            commands.push(Command::on_crd(
+                Phase::CheckOwners,
+                verb,
+                crd,
+                READERS_RELEASE,
+            ));
         }
         _ => {}
     }
     commands
+}
+
+/// For the readers of a note: gives CRDs to their release, and leaves it to Helm to update them.
+pub fn hand_over(crds: &BTreeSet<&str>) -> Option<Command> {
+    // Without `--overwrite`, the first line fails for a CRD of another release.
+    let lines = |crd: &str| {
+        [
+            format!("kubectl annotate crd {crd} {READERS_RELEASE}"),
+            format!("kubectl label --overwrite crd {crd} {MANAGED}"),
+            format!("kubectl annotate --overwrite crd {crd} {}", keep("")),
+        ]
+    };
+    let names: Vec<String> = crds.iter().map(|crd| shell_word(crd)).collect();
+    let marks = match names.as_slice() {
+        [] => return None,
+        [name] => lines(name).join(" &&\n"),
+        // In a subshell, so that `exit` does not close the reader's terminal.
+        _ => format!(
+            "(for crd in {}; do\n  {} || exit; done)",
+            names.join(" "),
+            lines("\"$crd\"").join(" &&\n  ")
+        ),
+    };
+    let release_exists = r#"helm status "$RELEASE" -n "$NAMESPACE" >/dev/null"#;
+    let text = format!("{release_exists} &&\n{marks}");
+    Some(Command::line(Phase::CheckOwners, text))
 }
 
 /// `mktemp` makes a file that only its owner can read, and a second run does not overwrite it.

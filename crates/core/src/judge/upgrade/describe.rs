@@ -87,12 +87,7 @@ fn of_crd(crd: &Transition, hazard: &CrdHazard) -> Option<Finding> {
             );
             return Some(Finding::new(Rule::ResourceUsesNewField, message).at(file, None));
         }
-        CrdHazard::Orphaned => (
-            Rule::CrdOrphaned,
-            format!(
-                "{name} is no longer installed by the chart, and stays in the cluster with its objects"
-            ),
-        ),
+        CrdHazard::Orphaned => return Some(orphaned(crd)),
         CrdHazard::KeepRemoved => (
             Rule::CrdKeepRemoved,
             format!(
@@ -183,6 +178,22 @@ fn of_crd(crd: &Transition, hazard: &CrdHazard) -> Option<Finding> {
         ),
     };
     Some(Finding::new(rule, message))
+}
+
+fn orphaned(crd: &Transition) -> Finding {
+    let name = &crd.name;
+    let Some(Elsewhere::StillUsed(file)) = &crd.elsewhere else {
+        let message = format!(
+            "{name} is no longer installed by the chart, and stays in the cluster with its objects"
+        );
+        return Finding::new(Rule::CrdOrphaned, message);
+    };
+    let message = format!(
+        "{name} is no longer installed by the chart, but {file} makes an object of it, on which a fresh install fails"
+    );
+    Finding::new(Rule::CrdOrphaned, message)
+        .with_level(Level::Warning)
+        .help("tell users to keep the CRD, and where to get it for a new cluster")
 }
 
 fn handed_over(name: &str, home: &CrdHome) -> Finding {

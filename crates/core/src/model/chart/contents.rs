@@ -17,8 +17,6 @@ pub struct Contents {
     pub resources: Vec<Resource>,
     /// Files in `crds/` that make `helm install` fail, with the reason.
     pub defects: Vec<(String, Defect)>,
-    /// Whether Helm 3 would print the files of `crds/` with no `---` between them.
-    pub crds_dir_runs_together: bool,
     /// Templates that did not render, so nothing is known of their resources.
     pub left_out: BTreeSet<String>,
     /// The keys of the values that can switch a CRD.

@@ -31,6 +31,8 @@ pub struct Shipped {
     pub keep: Keep,
     pub hooks: Vec<HookEvent>,
     pub job: CrdJob,
+    /// Whether Helm 3's `show crds` joins it with the next file of `crds/`, which has no `---`, so that kubectl misses it.
+    pub runs_into_next: bool,
     pub source: Arc<SourceFacts>,
 }
 
@@ -125,6 +127,7 @@ impl Shipped {
             keep: Keep::No,
             hooks: Vec::new(),
             job: CrdJob::None,
+            runs_into_next: false,
             source: Arc::default(),
         }
     }

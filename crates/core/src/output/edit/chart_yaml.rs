@@ -13,7 +13,7 @@ use crate::judge::policy::notes;
 use crate::model::notes::ANNOTATION;
 use crate::yaml::{self, Json};
 
-/// How crdlint's entry among the changes begins, and so how a later run knows it.
+/// How crdlint's entry among the changes begins.
 pub const ENTRY_PREFIX: &str = "CRD changes";
 
 fn read(file: &str, text: &str) -> Result<Json> {
@@ -60,6 +60,22 @@ fn set_version_at(file: &str, text: &str, pointer: &str, version: &str) -> Resul
         .ok_or_else(|| Error::input(file, cause))
 }
 
+/// Whether `fix` wrote this entry, and nobody has added to it.
+pub fn is_own_entry(entry: &Json) -> bool {
+    static SUMMARY: LazyLock<Regex> = LazyLock::new(|| {
+        let name = r"\S+\.[a-z0-9-]+";
+        let names = format!("{name}(, {name})*( and ({name}|[0-9]+ more))?");
+        let part = format!(
+            "(none|(updated|added|removed) {names}|[0-9]+ breaking changes?|see the upgrade notes for steps to run first)"
+        );
+        Regex::new(&format!("^{ENTRY_PREFIX}: {part}(; {part})*$")).expect("the pattern is valid")
+    });
+    let description = notes::description(entry);
+    let is_bare =
+        entry.is_string() || *entry == json!({"kind": "changed", "description": description});
+    is_bare && SUMMARY.is_match(description)
+}
+
 /// Puts `description` among the changes, if the chart lists any. `shipped` is the list of the last release.
 pub fn set_change(
     file: &str,
@@ -72,12 +88,11 @@ pub fn set_change(
         return Ok(text.into());
     };
     let shipped = notes::entries(shipped.unwrap_or_default());
-    let is_ours = |entry: &Json| notes::description(entry).starts_with(ENTRY_PREFIX);
     // The list describes one release, so the last one's makes way.
     let is_stale = current == shipped;
     let kept: Vec<bool> = current
         .iter()
-        .map(|entry| !is_stale && !is_ours(entry))
+        .map(|entry| !is_stale && !is_own_entry(entry))
         .collect();
     // Some repositories allow one entry only, and a person's comes first.
     let is_full = shipped.len() == 1 && kept == [true];
@@ -155,6 +170,10 @@ fn rewrite_block(text: &str, kept: Option<&[bool]>, new: &[String]) -> Option<St
         .map_or(key_indent + 2, |line| indent(line));
 
     let Some(kept) = kept else {
+        // A comment has no place in the list that is written anew.
+        if block.iter().chain(head.last()).any(|it| it.contains(" # ")) {
+            return None;
+        }
         let margin = " ".repeat(key_indent);
         let entries: String = new
             .iter()

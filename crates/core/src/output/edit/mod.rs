@@ -1,5 +1,6 @@
 //! Edits to a maintainer's files that leave every other byte as it is.
 
+mod block;
 pub mod chart_yaml;
 mod line_end;
 pub mod note;

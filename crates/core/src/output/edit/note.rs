@@ -3,16 +3,26 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
+use super::block;
 use super::line_end::line_end;
 use crate::judge::policy::notes::heading::{self, Subject};
 use crate::judge::policy::notes::{Document, Section};
 use crate::judge::policy::notes::{Notes, VersionStep};
 use crate::model::paths::base_name;
-use crate::version::Version;
+use crate::version::{self, Version};
 
-/// What stands between these two lines is crdlint's, and is replaced by the next `fix`.
-const BEGIN: &str = "<!-- crdlint:begin -->";
-const END: &str = "<!-- crdlint:end -->";
+/// The title of a section in a file that has no other to follow, before the version.
+const PLAIN_TITLE: &str = "Upgrading to";
+const UNRELEASED: &str = "Unreleased";
+
+/// Why a note is not written.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Obstacle {
+    /// The block has to change, and a person has written in it.
+    Edited,
+    /// The note would not be read as one, as after a code fence or a comment that is never closed.
+    Hidden,
+}
 
 /// The release that a note is written for.
 #[derive(Debug, Clone, Copy)]
@@ -40,7 +50,7 @@ impl NoteTarget<'_> {
             .filter(|section| match &section.subject {
                 Subject::Release(version) => widest.includes(version) && !self.has_shipped(section),
                 Subject::Unreleased => true,
-                Subject::After(_) | Subject::Notice => false,
+                Subject::After(_) | Subject::Notice | Subject::Standing => false,
             });
         open.min_by_key(|section| {
             (
@@ -59,13 +69,8 @@ impl NoteTarget<'_> {
     /// The block that an earlier `fix` wrote for this release. One that has been released is history.
     fn own_block(&self, document: &Document, section: &Section) -> Option<Range<usize>> {
         let body = document.body_of(section);
-        let mut ends = body.match_indices(END).map(|(at, _)| at + END.len());
-        ends.find_map(|end| {
-            let start = body.get(..end)?.rfind(BEGIN)?;
-            let block = body
-                .get(start..end)
-                .filter(|block| block.matches(END).count() == 1)?;
-            let block = block.replace("\r\n", "\n");
+        block::spans(body).find_map(|Range { start, end }| {
+            let block = body[start..end].replace("\r\n", "\n");
             let shipped = section.subject == Subject::Unreleased
                 && self
                     .before
@@ -97,7 +102,9 @@ impl NoteTarget<'_> {
                 let is_unreleased = self
                     .section(document)
                     .is_some_and(|it| it.subject == Subject::Unreleased);
-                let latest = latest(document).and_then(|section| section.subject.version());
+                let latest = self
+                    .latest(document)
+                    .and_then(|section| section.subject.version());
                 let rank = (
                     self.has_own_block(document),
                     is_unreleased,
@@ -113,29 +120,36 @@ impl NoteTarget<'_> {
 
     /// The heading for this release, with its `#` signs, in the style of `document`.
     pub fn heading(&self, document: Option<&Document>) -> String {
-        let model = document.and_then(latest);
-        let title = model.and_then(|model| {
-            heading::in_style_of(&model.title, self.chart, self.step.old, self.step.new)
-        });
-        let title = title.unwrap_or_else(|| format!("Upgrading to {}", self.step.new));
-        let signs = "#".repeat(model.map_or(2, |model| model.level));
-        format!(
-            "{signs} {}",
-            if self.is_release {
-                &title
-            } else {
-                "Unreleased"
-            }
-        )
+        let model = document.and_then(|it| self.latest(it));
+        let level = model.map_or(2, |model| model.level);
+        let title = if self.is_release {
+            self.title(model)
+        } else {
+            UNRELEASED.into()
+        };
+        format!("{} {title}", "#".repeat(level))
+    }
+
+    /// The section of the newest release. A higher version than this one's may be that of the app, or of another chart.
+    fn latest<'d>(&self, document: &'d Document) -> Option<&'d Section> {
+        let highest = version::stable(self.step.new.max(self.current));
+        let sections = document.sections.iter();
+        let dated = sections.filter(|it| it.subject.version().is_some_and(|it| *it <= highest));
+        dated.min_by_key(|section| Reverse(section.subject.version()))
+    }
+
+    fn title(&self, model: Option<&Section>) -> String {
+        let VersionStep { old, new } = self.step;
+        model
+            .and_then(|model| heading::in_style_of(&model.title, self.chart, old, new))
+            .unwrap_or_else(|| format!("{PLAIN_TITLE} {new}"))
     }
 
     /// The text of `document` with `note` in it. An empty note takes out what an earlier `fix` wrote.
-    ///
-    /// `None` if the note would not be read as one, as after a code fence or a comment that is never closed.
-    pub fn write(&self, document: &Document, note: &str) -> Option<String> {
+    pub fn write(&self, document: &Document, note: &str) -> Result<String, Obstacle> {
         let written = Document::parse(
             document.name.clone(),
-            self.with_note(document, note),
+            self.with_note(document, note)?,
             self.chart,
         );
         let is_visible = |section: &Section| {
@@ -143,33 +157,65 @@ impl NoteTarget<'_> {
                 .is_some_and(|block| written.has_passage_in(block))
         };
         let is_sound = self.section(&written).is_some_and(is_visible)
-            && self.with_note(&written, note) == written.text;
-        (is_sound || note.trim().is_empty()).then_some(written.text)
+            && self.with_note(&written, note).as_ref() == Ok(&written.text);
+        if is_sound || note.trim().is_empty() {
+            Ok(written.text)
+        } else {
+            Err(Obstacle::Hidden)
+        }
     }
 
-    fn with_note(&self, document: &Document, note: &str) -> String {
+    fn with_note(&self, document: &Document, note: &str) -> Result<String, Obstacle> {
         let text = &document.text;
         let newline = line_end(&document.text);
-        let mut note = note.trim().replace(BEGIN, "").replace(END, "");
+        let mut note = note.trim().to_owned();
         if document.name.ends_with(".gotmpl") {
             note = note.replace("{{", "{{ \"{{\" }}");
         }
-        let block = format!("{BEGIN}\n\n{note}\n\n{END}").replace('\n', newline);
+        let block = block::around(&note).replace('\n', newline);
         let Some(section) = self.section(document) else {
             let section = format!("{}{newline}{newline}{block}", self.heading(Some(document)));
-            return if note.is_empty() {
+            return Ok(if note.is_empty() {
                 text.clone()
             } else {
                 insert(text, self.place(document), &section)
-            };
+            });
         };
         let written = match self.own_block(document, section) {
-            Some(own) if note.is_empty() => return remove(document, section, own),
+            Some(own) if block::began_alike(&text[own.clone()], &block) => text.clone(),
+            Some(own) if block::is_edited(&text[own.clone()]) => return Err(Obstacle::Edited),
+            Some(own) if note.is_empty() => return Ok(self.remove(document, section, own)),
             Some(own) => splice(text, own, &block),
-            None if note.is_empty() => return text.clone(),
+            None if note.is_empty() => return Ok(text.clone()),
             None => insert(text, section.body.start, &block),
         };
-        self.with_heading(written, document, section)
+        Ok(self.with_heading(written, document, section))
+    }
+
+    /// Takes out a block, and with it a heading that has nothing else below it and no words of a person in it.
+    fn remove(&self, document: &Document, section: &Section, block: Range<usize>) -> String {
+        let text = &document.text;
+        let is_alone = document.body_of(section).trim().len() == block.len();
+        let start = if is_alone && self.is_own_heading(document, section) {
+            section.heading.start
+        } else {
+            block.start
+        };
+        let before = text.get(..start).unwrap_or_default();
+        let after = text.get(block.end..).unwrap_or_default();
+        match after.trim_start_matches(['\r', '\n']) {
+            "" => format!("{}{}", before.trim_end(), line_end(text)),
+            rest => [before, rest].concat(),
+        }
+    }
+
+    /// Whether `fix` would write this heading, but for its numbers.
+    fn is_own_heading(&self, document: &Document, section: &Section) -> bool {
+        let form = |title: &str| title.replace(|c| "0123456789.xX*# \r\n".contains(c), "");
+        let others = document.sections.iter();
+        let others = others.filter(|other| other.heading != section.heading);
+        let mut models = others.map(Some).chain([None]);
+        models.any(|model| form(&self.title(model)) == form(document.heading_of(section)))
     }
 
     /// The text of `document`, with the heading of a note that a person wrote moved to the new version.
@@ -181,21 +227,16 @@ impl NoteTarget<'_> {
     }
 
     fn with_heading(&self, text: String, document: &Document, section: &Section) -> String {
-        let length = document
-            .text
-            .get(section.heading.clone())
-            .unwrap_or_default()
-            .trim_end()
-            .len();
-        let span = section.heading.start..section.heading.start + length;
-        self.new_heading(document, section)
-            .map(|heading| splice(&text, span, &heading))
-            .unwrap_or(text)
+        match self.new_heading(document, section) {
+            Some(heading) => splice(&text, section.heading.clone(), &heading),
+            None => text,
+        }
     }
 
     /// A section follows the version when that changes. A standing `Unreleased` belongs to the release tooling.
     fn new_heading(&self, document: &Document, section: &Section) -> Option<String> {
         let is_unreleased = |section: &Section| section.subject == Subject::Unreleased;
+        let written = document.heading_of(section);
         match section.subject.version() {
             Some(version) if version == self.current && self.current != self.step.new => {}
             Some(_) if self.own_block(document, section).is_some() => {}
@@ -207,14 +248,17 @@ impl NoteTarget<'_> {
                     .iter()
                     .any(|old| old.sections.iter().any(is_unreleased));
                 let ours =
-                    self.own_block(document, section).is_some() && section.title == "Unreleased";
+                    self.own_block(document, section).is_some() && section.title == UNRELEASED;
                 return (self.is_release && ours && !standing)
-                    .then(|| self.heading(Some(document)));
+                    .then(|| written.replacen(UNRELEASED, &self.title(self.latest(document)), 1));
             }
         }
         let title = heading::in_style_of(&section.title, self.chart, self.step.old, self.step.new)?;
-        let differs = heading::subject(&title, self.chart).as_ref() != Some(&section.subject);
-        differs.then(|| format!("{} {title}", "#".repeat(section.level)))
+        if heading::subject(&title, self.chart).as_ref() == Some(&section.subject) {
+            return None;
+        }
+        let VersionStep { old, new } = self.step;
+        heading::renumbered(written, &section.title, self.chart, old, new)
     }
 
     /// Where a new section goes: before the newest, or in a file that runs oldest first, after it.
@@ -237,14 +281,6 @@ impl NoteTarget<'_> {
             _ => document.text.len(),
         }
     }
-}
-
-fn latest(document: &Document) -> Option<&Section> {
-    let dated = document
-        .sections
-        .iter()
-        .filter(|section| section.subject.version().is_some());
-    dated.min_by_key(|section| Reverse(section.subject.version()))
 }
 
 fn splice(text: &str, span: Range<usize>, new: &str) -> String {
@@ -278,28 +314,4 @@ fn insert(text: &str, offset: usize, block: &str) -> String {
         2
     });
     [before, &lead, block, &trail, after].concat()
-}
-
-/// Takes out a block, and with it the heading of a version that has nothing else to say.
-fn remove(document: &Document, section: &Section, block: Range<usize>) -> String {
-    let text = &document.text;
-    let alone = document.body_of(section).trim().len() == block.len()
-        && section.subject.version().is_some();
-    let start = if alone {
-        section.heading.start
-    } else {
-        block.start
-    };
-    match text
-        .get(block.end..)
-        .unwrap_or_default()
-        .trim_start_matches(['\r', '\n'])
-    {
-        "" => format!(
-            "{}{}",
-            text.get(..start).unwrap_or_default().trim_end(),
-            line_end(text)
-        ),
-        rest => [text.get(..start).unwrap_or_default(), rest].concat(),
-    }
 }

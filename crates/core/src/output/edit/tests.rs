@@ -6,7 +6,9 @@ use proptest::test_runner::RngSeed;
 
 use super::chart_yaml;
 use super::note::NoteTarget;
-use crate::judge::policy::notes::{self, Document, ManualStep, NotedCrd, Notes, VersionStep};
+use crate::judge::policy::notes::{
+    self, Document, ManualStep, Needs, NotedCrd, Notes, VersionStep,
+};
 use crate::model::config::Config;
 use crate::model::notes::ANNOTATION;
 use crate::version::Version;
@@ -96,16 +98,24 @@ proptest! {
             file: "crds/w.yaml".into(),
             action: Some(ManualStep::Apply),
             facts: Default::default(),
-is_templated: false,
+            is_templated: false,
+            runs_into_next: false,
         }];
-        let find = |text: &str| Notes { documents: vec![parse(text)], ..Notes::default() }.find(&before, step, &crds);
+        let needs = Needs { step, crds: &crds, topics: &[], is_deferred: false };
+        let find = |text: &str| Notes { documents: vec![parse(text)], ..Notes::default() }.find(&before, needs);
         find(&text);
 
         let note = "Apply the CRDs:\n\n```sh\nhelm show crds w | kubectl apply -f -\n```";
         let target = NoteTarget { chart: "widgets", step, current: step.new, is_release: true, before: &before };
-        let once = target.write(&parse(&text), note).ok_or(TestCaseError::reject("not written"))?;
+        let once = target.write(&parse(&text), note).map_err(|_| TestCaseError::reject("not written"))?;
         prop_assert!(find(&once).is_some_and(|found| found.uncovered.is_empty()), "{once:?}");
-        prop_assert_eq!(target.write(&parse(&once), note), Some(once.clone()));
+        prop_assert_eq!(target.write(&parse(&once), note), Ok(once.clone()));
+        let edited = once.replace("```sh\nhelm show crds w", "Mine.\n```sh\nhelm show crds w");
+        for later in [note, "Other CRDs.", ""] {
+            if let Ok(text) = target.write(&parse(&edited), later) {
+                prop_assert_eq!(text.contains("Mine."), edited != once, "{:?}", text);
+            }
+        }
         if !text.contains("<!-- crdlint") {
             let mut rest = once.bytes();
             prop_assert!(text.bytes().all(|byte| rest.any(|other| other == byte)), "text is lost in {once:?}");

@@ -10,6 +10,8 @@ use crate::rules::Rule;
 
 /// With more fields than this, a table of them would not fit a terminal.
 const MOST_COLUMNS: usize = 4;
+/// With more kinds than this, nobody would read through the objects.
+const MOST_KINDS: usize = 4;
 
 /// Whether users may have to edit a manifest. They write no `.status`.
 pub fn needs_edit(change: &Change) -> bool {
@@ -33,6 +35,9 @@ pub fn advice(change: &Change, crds: &CrdIndex) -> Option<String> {
     }
     if change.impact != Impact::Breaking {
         return None;
+    }
+    if let (Rule::CrdRemoved, Some(other)) = (change.rule, crds.namesake(&change.crd)) {
+        return Some(format!("Move the objects to {}.", code(&other.group)));
     }
     let advice = if needs_edit(change) {
         for_manifests(change)
@@ -91,6 +96,11 @@ pub fn how_to_find(changes: &[&Change], crds: &CrdIndex) -> Option<String> {
     }
     if resources.is_empty() {
         return None;
+    }
+    if resources.len() > MOST_KINDS {
+        return Some(
+            "`crdlint preflight` names the objects in your cluster that this affects.".into(),
+        );
     }
     let is_plain = |path: &&str| {
         path.len() > 1

@@ -1,10 +1,9 @@
-//! The part of a note that lists what changed: a line for each cause, and below them every place.
+//! The part of a note that lists what changed: a line for each cause, as far as there is room.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::advice::advice;
-use super::blocks::folded;
 use super::crd_index::CrdIndex;
 use super::phrases::{general, names_version, phrase};
 use super::subjects::Subjects;
@@ -13,9 +12,12 @@ use crate::report::{Change, Impact, Mark};
 use crate::rules::Rule;
 use crate::words::{all_of, count};
 
-/// With more causes of one impact than this, those of one rule share a line.
-const MOST_GRAVE_LINES: usize = 6;
+/// The most lines for changes of one impact that break nothing.
 const MOST_OTHER_LINES: usize = 4;
+/// Up to this many edits of one rule that share a line are each spelled out, if they break something.
+const MOST_SPELLED_OUT: usize = 3;
+/// A line tells of this many rules that break nothing, and counts the other changes.
+const MOST_RULES: usize = 3;
 
 /// One edit, with every change that makes it.
 struct SharedEdit<'a> {
@@ -26,39 +28,33 @@ struct SharedEdit<'a> {
     changes: Vec<&'a Change>,
 }
 
-struct ChangeList<'a> {
-    crds: &'a CrdIndex<'a>,
-    open: Vec<String>,
-    /// What the open lines leave out.
-    details: Vec<String>,
-}
-
-pub fn paragraphs(changes: &[&Change], crds: &CrdIndex) -> Vec<String> {
+/// A list of at most `room` lines, of which the worst changes get the most.
+pub fn lines(changes: &[&Change], crds: &CrdIndex, room: usize) -> Vec<String> {
     let (embedded, own): (Vec<&Change>, Vec<&Change>) = changes
         .iter()
         .partition(|change| change.marks.contains(&Mark::Embedded));
     let own = edits(&own, crds);
     let embedded = edits(&embedded, crds);
-    let mut list = ChangeList {
-        crds,
-        open: Vec::new(),
-        details: Vec::new(),
-    };
-    for impact in [Impact::Breaking, Impact::Risky, Impact::Compatible] {
-        let of_impact: Vec<&SharedEdit> = own.iter().filter(|edit| edit.impact == impact).collect();
-        list.add_all(impact, &of_impact);
-        if embedded.first().is_some_and(|worst| worst.impact == impact) {
-            list.add_embedded(impact, &Vec::from_iter(&embedded));
+    let mut lines = Vec::new();
+    let by_impact: Vec<&[SharedEdit]> = own.chunk_by(|a, b| a.impact == b.impact).collect();
+    let room = room.saturating_sub(usize::from(!embedded.is_empty()));
+    for (index, edits) in by_impact.iter().enumerate() {
+        let impact = edits[0].impact;
+        let kept_for_others = by_impact.len() - index - 1;
+        let mut most = room.saturating_sub(lines.len() + kept_for_others).max(1);
+        if impact != Impact::Breaking {
+            most = most.min(MOST_OTHER_LINES);
+        }
+        for line in share_lines(edits, most) {
+            lines.push((impact, sentences(&line, crds)));
         }
     }
-    let mut paragraphs = Vec::new();
-    if !list.open.is_empty() {
-        paragraphs.push(list.open.join("\n"));
+    if let Some(worst) = embedded.first() {
+        lines.push((worst.impact, of_embedded(&embedded, crds)));
     }
-    if !list.details.is_empty() {
-        paragraphs.push(folded("Every field and kind", &list.details.join("\n")));
-    }
-    paragraphs
+    lines.sort_by_key(|(impact, _)| Reverse(*impact));
+    let item = |(impact, line)| format!("- {}{line}", label(impact));
+    lines.into_iter().map(item).collect()
 }
 
 /// The worst first, and among those what happens to whole kinds.
@@ -94,110 +90,74 @@ fn edits<'a>(changes: &[&'a Change], crds: &CrdIndex) -> Vec<SharedEdit<'a>> {
     edits
 }
 
-impl ChangeList<'_> {
-    fn add_all(&mut self, impact: Impact, edits: &[&SharedEdit]) {
-        let most = match impact {
-            Impact::Breaking => MOST_GRAVE_LINES,
-            _ => MOST_OTHER_LINES,
-        };
-        let is_crowded = edits.len() > most;
-        let mut lines: Vec<&[&SharedEdit]> = edits
-            .chunk_by(|a, b| is_crowded && a.rule == b.rule)
-            .collect();
-        // Every rule that breaks something keeps its line, since each has its own advice.
-        let rest = if impact != Impact::Breaking && lines.len() > most {
-            lines.sort_by_key(|line| !is_headline(line[0].rule));
-            lines.split_off(most - 1).concat()
-        } else {
-            Vec::new()
-        };
-        for line in lines {
-            match line {
-                [edit] => self.add_one(edit),
-                _ => self.add_alike(line),
-            }
-        }
-        if !rest.is_empty() {
-            let kinds = self.subjects(&rest).kinds();
-            let line = format!(
-                "{} to {kinds}, listed below.",
-                count(rest.len(), "other change")
-            );
-            self.add_line(impact, &line, &rest);
-        }
+/// Deals `edits` out over at most `most` lines: one each, or else one for each rule and one for the rest.
+fn share_lines<'e, 'a>(edits: &'e [SharedEdit<'a>], most: usize) -> Vec<Vec<&'e SharedEdit<'a>>> {
+    let is_crowded = edits.len() > most;
+    let lines = edits.chunk_by(|a, b| is_crowded && a.rule == b.rule);
+    let mut lines: Vec<Vec<&SharedEdit>> = lines.map(Vec::from_iter).collect();
+    if lines.len() > most {
+        lines.sort_by_key(|line| !is_headline(line[0].rule));
+        let rest = lines.split_off(most - 1).concat();
+        lines.push(rest);
     }
+    lines
+}
 
-    fn add_one(&mut self, edit: &SharedEdit) {
-        let subjects = self.subjects(&[edit]);
-        let line = format!("{}: {}.{}", subjects.brief(), edit.phrase, advices(&[edit]));
-        let detailed = if subjects.is_short() {
-            &[][..]
-        } else {
-            &[edit]
-        };
-        self.add_line(edit.impact, &line, detailed);
+/// The edits of one line. Every rule that breaks something is told, since each has its own advice.
+fn sentences(edits: &[&SharedEdit], crds: &CrdIndex) -> String {
+    let mut rules: Vec<&[&SharedEdit]> = edits.chunk_by(|a, b| a.rule == b.rule).collect();
+    let rest = if edits[0].impact != Impact::Breaking && rules.len() > MOST_RULES {
+        rules.split_off(MOST_RULES - 1).concat()
+    } else {
+        Vec::new()
+    };
+    let of_rule = |alike| format!("{}.{}", what_changed(alike, crds), advices(alike));
+    let mut sentences: Vec<String> = rules.into_iter().map(of_rule).collect();
+    if !rest.is_empty() {
+        let kinds = subjects(&rest, crds).kinds();
+        sentences.push(format!("{} to {kinds}.", count(rest.len(), "other change")));
     }
+    sentences.join(" ")
+}
 
-    /// Different edits of one rule.
-    fn add_alike(&mut self, edits: &[&SharedEdit]) {
-        let first = edits[0];
-        let subjects = self.subjects(edits).brief();
-        let mut what = general(first.changes[0]);
-        if names_version(first.rule) {
-            let changes = edits.iter().flat_map(|edit| &edit.changes);
-            let versions: BTreeSet<&str> = changes.filter_map(|it| it.version.as_deref()).collect();
-            what += &format!(
-                ", namely {}",
-                all_of(versions.into_iter().map(markdown_code))
-            );
-        }
-        let line = format!("{subjects}: {what}.{}", advices(edits));
-        self.add_line(first.impact, &line, edits);
+/// For edits of one rule and impact.
+fn what_changed(edits: &[&SharedEdit], crds: &CrdIndex) -> String {
+    let first = edits[0];
+    if edits.len() == 1 || (first.impact == Impact::Breaking && edits.len() <= MOST_SPELLED_OUT) {
+        let clause =
+            |edit: &SharedEdit| format!("{}: {}", subjects(&[edit], crds).named(), edit.phrase);
+        return Vec::from_iter(edits.iter().copied().map(clause)).join("; ");
     }
-
-    fn add_embedded(&mut self, impact: Impact, edits: &[&SharedEdit]) {
+    let mut what = general(first.changes[0]);
+    if names_version(first.rule) {
         let changes = edits.iter().flat_map(|edit| &edit.changes);
-        let types: BTreeSet<_> = changes.filter_map(|it| it.details.embedded_type).collect();
-        let mut line = format!(
-            "The types that come from Kubernetes ({}) are updated in {}.",
-            Vec::from_iter(types).join(", "),
-            self.subjects(edits).kinds()
-        );
-        let breaking: Vec<&SharedEdit> = edits
-            .iter()
-            .copied()
-            .filter(|it| it.impact == Impact::Breaking)
-            .collect();
-        let mut effects = Vec::new();
-        for alike in breaking.chunk_by(|a, b| a.rule == b.rule) {
-            let what = match alike {
-                [edit] => edit.phrase.clone(),
-                _ => general(alike[0].changes[0]),
-            };
-            effects.push(format!("{what} ({})", self.subjects(alike).brief()));
-        }
-        if !effects.is_empty() {
-            line += &format!(" What breaks: {}.{}", all_of(effects), advices(&breaking));
-        }
-        self.add_line(impact, &line, edits);
+        let versions: BTreeSet<&str> = changes.filter_map(|it| it.version.as_deref()).collect();
+        let versions = all_of(versions.into_iter().map(markdown_code));
+        what += &format!(", namely {versions}");
     }
+    format!("{}: {what}", subjects(edits, crds).named())
+}
 
-    fn add_line(&mut self, impact: Impact, line: &str, detailed: &[&SharedEdit]) {
-        self.open.push(format!("- {}{line}", label(impact)));
-        for edit in detailed {
-            let subjects = self.subjects(&[edit]).full();
-            self.details.push(format!(
-                "- {}{subjects}: {}.",
-                label(edit.impact),
-                edit.phrase
-            ));
-        }
+fn of_embedded(edits: &[SharedEdit], crds: &CrdIndex) -> String {
+    let mut edits = Vec::from_iter(edits);
+    let changes = edits.iter().flat_map(|edit| &edit.changes);
+    let types: BTreeSet<_> = changes.filter_map(|it| it.details.embedded_type).collect();
+    let line = format!(
+        "The types that come from Kubernetes ({}) are updated in {}.",
+        Vec::from_iter(types).join(", "),
+        subjects(&edits, crds).kinds()
+    );
+    edits.retain(|edit| edit.impact == Impact::Breaking);
+    if edits.is_empty() {
+        line
+    } else {
+        format!("{line} {}", sentences(&edits, crds))
     }
+}
 
-    fn subjects(&self, edits: &[&SharedEdit]) -> Subjects {
-        let changes: Vec<&Change> = edits.iter().flat_map(|edit| edit.changes.clone()).collect();
-        Subjects::of(&changes, self.crds)
-    }
+fn subjects(edits: &[&SharedEdit], crds: &CrdIndex) -> Subjects {
+    let changes: Vec<&Change> = edits.iter().flat_map(|edit| edit.changes.clone()).collect();
+    Subjects::of(&changes, crds)
 }
 
 /// What users most want to hear of, where not everything gets a line.

@@ -53,17 +53,24 @@ impl<'a> CrdIndex<'a> {
         }
     }
 
-    /// A CRD's kind as Markdown, or its full name if another CRD has the same kind.
+    /// A CRD's kind as Markdown, or its full name if another CRD of the new chart has the same kind.
     pub fn kind(&self, name: &str) -> String {
-        let Some(crd) = self.new_crd(name).or(self.old_crd(name)) else {
-            return code(name);
-        };
-        let mut all = self.old.values().chain(self.new.values());
-        if all.any(|other| other.names.kind == crd.names.kind && other.name != name) {
-            code(name)
-        } else {
-            code(&crd.names.kind)
+        match self.namesake(name) {
+            Some(_) => code(name),
+            None => self.bare_kind(name),
         }
+    }
+
+    pub fn bare_kind(&self, name: &str) -> String {
+        let crd = self.new_crd(name).or(self.old_crd(name));
+        code(crd.map_or(name, |crd| &crd.names.kind))
+    }
+
+    /// A CRD of the new chart with the same kind, in another API group.
+    pub fn namesake(&self, name: &str) -> Option<&'a Crd> {
+        let kind = &self.new_crd(name).or(self.old_crd(name))?.names.kind;
+        let mut all = self.new.values().copied();
+        all.find(|other| other.names.kind == *kind && other.name != name)
     }
 
     /// How many versions a CRD has on both sides. A change in that many is in all of them.

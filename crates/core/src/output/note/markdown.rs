@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::advice::how_to_find;
-use super::blocks::{folded, list, text};
+use super::blocks::text;
 use super::crd_index::CrdIndex;
 use super::opening::opening;
 use super::steps::{self, Work};
@@ -13,10 +13,14 @@ use crate::judge::upgrade::{CrdHazard, Hazard, ResourceHazard};
 use crate::judge::{Comparison, Described};
 use crate::output::steps::Publication;
 use crate::report::{Change, Impact};
-use crate::words::all_of;
+use crate::words::some_of;
 
-/// A longer list of consequences is folded.
-const MOST_OPEN_LINES: usize = 4;
+/// With its heading, the markers of `fix` and the title of a new file, a note of this length takes 30 lines.
+const MOST_LINES: usize = 22;
+/// A migration has more commands, and should not crowd out what breaks.
+const MOST_LINES_BY_HAND: usize = 50;
+/// The list of changes gets this many lines, however long the rest is.
+const FEWEST_LISTED: usize = 3;
 
 /// Where a note tells of a hazard.
 #[derive(Clone, Copy, PartialEq)]
@@ -41,70 +45,74 @@ pub fn markdown(comparison: &Comparison, judged: &[Change], publication: &Public
         .iter()
         .filter(|change| change.ignored.is_none() && !is_handed_over(change))
         .collect();
-    let (work, steps) = steps::paragraphs(comparison, publication);
+    let steps = steps::steps(comparison, publication, other_ways::optional_job(&hazards));
+    let has_steps = steps.work != Work::None;
     let requirements = requirements(&hazards, &crds);
-    let keep = list(
-        "If you changed how CRDs are kept",
-        &lines(&hazards, NotePart::Keep),
+    let keep = sentence(
+        "If you changed how CRDs are kept:",
+        &hazards,
+        NotePart::Keep,
     );
-    let leaving = [
-        other_ways::hand_overs(&hazards),
-        other_ways::orphans(&hazards),
-    ]
-    .concat();
-    let controllers = controllers::lines(comparison, &publication.controllers, work != Work::None);
-    let has_caveats = !requirements.is_empty()
-        || keep.is_some()
-        || !leaving.is_empty()
-        || !controllers.is_empty();
-
-    let mut paragraphs = requirements;
-    let listed = changes::paragraphs(&changes, &crds);
-    if listed.is_empty()
-        && changes
-            .iter()
-            .any(|change| change.impact >= Impact::Cosmetic)
-    {
-        paragraphs.push("Only the wording, labels or annotations of the CRDs changed.".into());
-    }
-    paragraphs.extend(listed);
-    paragraphs.extend(how_to_find(&changes, &crds));
-    paragraphs.extend(consequences(&lines(&hazards, NotePart::Consequence)));
-    paragraphs.extend(other_ways::optional_job(&hazards));
-    paragraphs.extend(steps);
-    paragraphs.extend(keep);
-    paragraphs.extend(leaving);
+    let controllers = controllers::lines(comparison, &publication.controllers, has_steps);
+    let mut caveats = Vec::from_iter(keep);
+    caveats.extend(other_ways::hand_overs(&hazards));
+    caveats.extend(other_ways::orphans(&hazards));
     if !controllers.is_empty() {
-        paragraphs.push(controllers.join("\n"));
+        caveats.push(controllers.join("\n"));
     }
-    if paragraphs.is_empty() {
+    let has_caveats = !requirements.is_empty() || !caveats.is_empty();
+
+    let danger = sentence("Without the steps,", &hazards, NotePart::Consequence);
+    let has_danger = danger.is_some();
+    let mut first = vec![opening(&changes, &steps, danger, has_caveats && !has_steps)];
+    first.extend(requirements);
+    let mut below = Vec::from_iter(how_to_find(&changes, &crds));
+    below.extend(steps.paragraphs);
+    below.extend(caveats);
+
+    // The opening and the list are each followed by an empty line.
+    let taken: usize = below.iter().map(|it| it.lines().count() + 1).sum();
+    let most = match steps.work {
+        Work::ByHand => MOST_LINES_BY_HAND,
+        _ => MOST_LINES,
+    };
+    let room = most.saturating_sub(taken + 2).max(FEWEST_LISTED);
+    let mut listed = changes::lines(&changes, &crds, room);
+    if listed.is_empty() && changes.iter().any(|it| it.impact >= Impact::Cosmetic) {
+        listed.push("Only the wording, labels or annotations of the CRDs changed.".into());
+    }
+    if listed.is_empty() && below.is_empty() && first.len() == 1 && !has_danger {
         return String::new();
     }
-    let mut first = opening(&changes, work, has_caveats && work == Work::None);
     if let Some(guide) = &publication.guide {
-        first += &format!(" The [upgrade guide](<{guide}>) says more about the CRDs.");
+        first.push(format!(
+            "The [upgrade guide](<{guide}>) says more about the CRDs."
+        ));
     }
-    format!("{first}\n\n{}\n", paragraphs.join("\n\n"))
+    let mut paragraphs = vec![first.join(" "), listed.join("\n")];
+    paragraphs.extend(below);
+    paragraphs.retain(|paragraph| !paragraph.is_empty());
+    paragraphs.join("\n\n") + "\n"
 }
 
 /// What the cluster has to offer.
 fn requirements(hazards: &[Described], crds: &CrdIndex) -> Vec<String> {
-    let mut paragraphs = Vec::new();
+    let mut sentences = Vec::new();
     if crds.leaves_legacy_api() {
-        paragraphs.push("The CRDs move from `apiextensions.k8s.io/v1beta1` to `v1`, which needs Kubernetes 1.16.".into());
+        sentences.push("The CRDs move from `apiextensions.k8s.io/v1beta1` to `v1`, which needs Kubernetes 1.16.".into());
     }
     for described in hazards {
         if let Hazard::Server(ServerHazard::Floor(floor)) = described.hazard {
-            paragraphs.push(text(&format!("{}.", floor.sentence())));
+            sentences.push(text(&format!("{}.", floor.sentence())));
         }
     }
-    paragraphs
+    sentences
 }
 
-/// A line for each hazard of `part`. CRDs of which the same is said share one.
-fn lines(hazards: &[Described], part: NotePart) -> Vec<String> {
+/// After `start`, a clause for each hazard of `part`. CRDs of which the same is said share one.
+fn sentence(start: &str, hazards: &[Described], part: NotePart) -> Option<String> {
     let mut shared = BTreeMap::<_, Vec<&str>>::new();
-    let mut lines = Vec::new();
+    let mut clauses = Vec::new();
     for Described { hazard, finding } in hazards.iter().filter(|it| part_for(it.hazard) == part) {
         let message = finding.message.as_str();
         match hazard.crd() {
@@ -112,32 +120,20 @@ fn lines(hazards: &[Described], part: NotePart) -> Vec<String> {
             Some(crd) if message.matches(crd).count() == 1 => {
                 shared.entry(message.split_once(crd)).or_default().push(crd)
             }
-            _ => lines.push(message.to_owned()),
+            _ => clauses.push(message.to_owned()),
         }
     }
     for (around, names) in shared {
         let (before, after) = around.unwrap_or_default();
-        lines.push(match names[..] {
-            [name] => format!("{before}{name}{after}"),
-            _ if before.ends_with("the new ") => {
-                format!("for {}, {before}CRD{after}", all_of(names))
-            }
-            _ => format!("for {}, {before}the CRD{after}", all_of(names)),
-        });
+        let each = match names.len() {
+            1 => "",
+            _ if before.ends_with("the new ") => "form of each of ",
+            _ if before.ends_with("ever stored ") => "any of ",
+            _ => "each of ",
+        };
+        clauses.push(format!("{before}{each}{}{after}", some_of(names, 3)));
     }
-    lines
-        .iter()
-        .map(|line| format!("- {}", text(line)))
-        .collect()
-}
-
-fn consequences(lines: &[String]) -> Option<String> {
-    const TITLE: &str = "Without the steps below";
-    if lines.len() > MOST_OPEN_LINES {
-        Some(folded(TITLE, &lines.join("\n")))
-    } else {
-        list(TITLE, lines)
-    }
+    (!clauses.is_empty()).then(|| format!("{start} {}.", text(&clauses.join("; "))))
 }
 
 fn part_for(hazard: &Hazard) -> NotePart {

@@ -2,6 +2,7 @@
 
 mod advice;
 pub mod artifact_hub;
+mod audience;
 mod blocks;
 mod changes;
 mod controllers;

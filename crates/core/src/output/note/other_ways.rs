@@ -7,9 +7,9 @@ use crate::judge::Described;
 use crate::judge::upgrade::{CrdHazard, Hazard};
 use crate::model::chart::CrdJob;
 use crate::model::inventory::Elsewhere;
-use crate::words::all_of;
+use crate::words::{all_of, some_of};
 
-/// Names the values that switch on a Job, if that applies every CRD that Helm does not.
+/// The flags that switch on a Job, if that applies every CRD that Helm does not.
 pub fn optional_job(hazards: &[Described]) -> Option<String> {
     let mut jobs = hazards
         .iter()
@@ -28,7 +28,7 @@ pub fn optional_job(hazards: &[Described]) -> Option<String> {
         .map(|setting| format!("--set {}", shell_word(&setting.to_string())))
         .collect();
     let flags = markdown_code(&flags.join(" "));
-    jobs.all(|job| job == first).then(|| format!("The easy way to update the CRDs is to upgrade with {flags}: a Job of the chart then applies them."))
+    jobs.all(|job| job == first).then_some(flags)
 }
 
 /// The steps for each chart that takes CRDs over.
@@ -67,32 +67,43 @@ pub fn hand_overs(hazards: &[Described]) -> Vec<String> {
 }
 
 /// Tells of the CRDs that stay behind. Deleting is offered only for those that live on nowhere.
-pub fn orphans(hazards: &[Described]) -> Vec<String> {
-    let mut paragraphs = Vec::new();
+pub fn orphans(hazards: &[Described]) -> Option<String> {
+    let mut sentences = Vec::new();
     let mut dead = BTreeSet::new();
     let mut alive = BTreeSet::new();
+    let mut used = BTreeSet::new();
     for described in hazards {
         let Hazard::Crd(crd, CrdHazard::Orphaned) = described.hazard else {
             continue;
         };
-        match &crd.elsewhere {
-            None if crd.offered.is_none() => dead.insert(markdown_code(&crd.name)),
-            _ => alive.insert(markdown_code(&crd.name)),
-        };
+        let name = markdown_code(&crd.name);
         if let Some(Elsewhere::Renamed(successor)) = &crd.elsewhere {
-            paragraphs.push(format!(
-                "{} takes the place of {}. Objects do not move to a new API group by themselves: create them again under it.",
+            sentences.push(format!(
+                "{} takes the place of {name}. Objects do not move to a new API group by themselves: create them again under it.",
                 markdown_code(successor),
-                markdown_code(&crd.name)
             ));
         }
+        match &crd.elsewhere {
+            Some(Elsewhere::StillUsed(_)) => used.insert(name),
+            None if crd.offered.is_none() => dead.insert(name),
+            _ => alive.insert(name),
+        };
+    }
+    if !used.is_empty() {
+        sentences.push(format!(
+            "**Keep {} in the cluster**, since the chart still makes such objects. Updates are now yours to apply, \
+             and so is the CRD itself before you install in a new cluster.",
+            all_of(used)
+        ));
     }
     if !alive.is_empty() {
-        paragraphs.push(format!("Helm leaves {} in the cluster.", all_of(alive)));
+        sentences.push(format!("Helm leaves {} in the cluster.", some_of(alive, 3)));
     }
     if !dead.is_empty() {
-        let names = all_of(dead);
-        paragraphs.push(format!("Helm leaves {names} in the cluster. `kubectl delete crd` removes a CRD together with all its objects."));
+        sentences.push(format!(
+            "Helm leaves {} in the cluster. Once nothing uses such a CRD, `kubectl delete crd` removes it with all its objects.",
+            some_of(dead, 3)
+        ));
     }
-    paragraphs
+    (!sentences.is_empty()).then(|| sentences.join(" "))
 }

@@ -21,8 +21,12 @@ pub fn phrase(change: &Change, schemas: &CrdSchemas) -> Option<String> {
     let own = match change.rule {
         Rule::DescriptionChanged => return deprecation(change),
         _ if change.impact <= Impact::Cosmetic => return None,
-        // The default is spelled out.
-        Rule::ListTypeChanged | Rule::MapTypeChanged if change.impact == Impact::Compatible => {
+        // Every object has these, declared or not.
+        _ if change.impact == Impact::Compatible && is_of_every_object(change) => return None,
+        // What held already is spelled out.
+        Rule::ListTypeChanged | Rule::MapTypeChanged | Rule::BoundTightened
+            if change.impact == Impact::Compatible =>
+        {
             return None;
         }
         Rule::CrdAdded => Some("new CRD".into()),
@@ -65,9 +69,17 @@ pub fn phrase(change: &Change, schemas: &CrdSchemas) -> Option<String> {
     };
     let phrase = own.unwrap_or_else(|| uncut(change));
     Some(match &change.hint {
-        Some(hint) => format!("{phrase} ({})", text(hint)),
+        // A report asks the maintainer, and a note does not ask its readers.
+        Some(hint) => format!("{phrase} (probably {})", text(hint.trim_end_matches('?'))),
         None => phrase,
     })
+}
+
+fn is_of_every_object(change: &Change) -> bool {
+    matches!(
+        change.path.as_deref(),
+        Some(".apiVersion" | ".kind" | ".metadata")
+    )
 }
 
 /// What a change has in common with others of its rule and impact.

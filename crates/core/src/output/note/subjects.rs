@@ -1,4 +1,4 @@
-//! Where some changes are, in few words and in full.
+//! Where some changes are, in as many words as they are worth.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,19 +6,27 @@ use super::blocks::text;
 use super::crd_index::CrdIndex;
 use super::phrases::names_version;
 use crate::escape::markdown_code as code;
-use crate::report::Change;
+use crate::judge::policy::notes::field_name;
+use crate::report::{Change, Impact};
 use crate::rules::Rule;
-use crate::words::{all_of, count};
+use crate::words::{all_of, count, some_of};
 
-/// A line names this many fields or kinds, and counts more.
-const MOST_NAMED: usize = 3;
+/// A line gives this many paths or kinds in full.
+const MOST_IN_FULL: usize = 3;
+/// It gives more paths, if they take no more than this together.
+const MOST_PATH_BYTES: usize = 160;
+/// Beyond that, it gives this many names, and counts more.
+const MOST_NAMES: usize = 6;
+/// Users have to look for each name that breaks.
+const MOST_BREAKING_NAMES: usize = 40;
 
 pub struct Subjects {
     /// The fields that each set of kinds shares. A change to a kind as a whole has none.
     rows: BTreeMap<Vec<String>, Vec<String>>,
     kinds: BTreeSet<String>,
-    /// The API groups of CRDs that come or go.
-    groups: BTreeSet<String>,
+    /// The kinds that come or go, by their API group.
+    groups: BTreeMap<String, BTreeSet<String>>,
+    most_names: usize,
 }
 
 impl Subjects {
@@ -58,25 +66,27 @@ impl Subjects {
                 .or_default();
             paths.extend(path.map(String::from));
         }
-        let whole = changes
-            .iter()
-            .filter(|it| matches!(it.rule, Rule::CrdAdded | Rule::CrdRemoved));
+        let mut groups = BTreeMap::<String, BTreeSet<String>>::new();
+        for change in changes {
+            if let (Rule::CrdAdded | Rule::CrdRemoved, Some((_, group))) =
+                (change.rule, change.crd.split_once('.'))
+            {
+                let kinds = groups.entry(code(group)).or_default();
+                kinds.insert(crds.bare_kind(&change.crd));
+            }
+        }
         Self {
-            groups: whole
-                .filter_map(|it| Some(code(it.crd.split_once('.')?.1)))
-                .collect(),
+            groups,
             rows,
             kinds: kinds.into_values().collect(),
+            most_names: match Impact::of(changes.iter().copied()) {
+                Impact::Breaking => MOST_BREAKING_NAMES,
+                _ => MOST_NAMES,
+            },
         }
     }
 
-    /// Whether [`Self::brief`] leaves nothing out.
-    pub fn is_short(&self) -> bool {
-        self.paths().count() <= MOST_NAMED
-            && self.rows.keys().all(|kinds| kinds.len() <= MOST_NAMED)
-    }
-
-    pub fn full(&self) -> String {
+    fn full(&self) -> String {
         let row = |(kinds, paths): (&Vec<String>, &Vec<String>)| {
             if paths.is_empty() {
                 all_of(kinds)
@@ -91,35 +101,32 @@ impl Subjects {
         self.rows.iter().map(row).collect::<Vec<_>>().join("; ")
     }
 
-    pub fn brief(&self) -> String {
-        if self.is_short() {
+    /// In full if that is short, and otherwise by the names that users would search their manifests for.
+    pub fn named(&self) -> String {
+        let places = self.paths().count();
+        if places <= MOST_IN_FULL && self.rows.keys().all(|kinds| kinds.len() <= MOST_IN_FULL) {
             return self.full();
         }
-        let kinds = self.kinds();
-        let places = self.paths().count();
-        let names: BTreeSet<&str> = self
-            .paths()
-            .filter_map(|path| path.rsplit('.').next())
-            .collect();
-        if self.kinds.len() > MOST_NAMED && !self.groups.is_empty() {
-            format!("{kinds} of {}", all_of(&self.groups))
-        } else if places == 0 {
-            kinds
-        } else if places <= MOST_NAMED {
-            format!("{} in {kinds}", all_of(self.paths().map(code)))
-        } else if names.len() <= 2 * MOST_NAMED {
-            format!(
-                "{} in {places} places of {kinds}",
-                all_of(names.into_iter().map(code))
-            )
-        } else {
-            format!("{places} fields of {kinds}")
+        if !self.groups.is_empty() {
+            let of_group =
+                |(group, kinds)| format!("{} of {group}", some_of(kinds, self.most_names));
+            return Vec::from_iter(self.groups.iter().map(of_group)).join("; ");
         }
+        let kinds = some_of(&self.kinds, self.most_names);
+        if places == 0 {
+            return kinds;
+        }
+        if places <= MOST_IN_FULL || self.paths().map(str::len).sum::<usize>() <= MOST_PATH_BYTES {
+            return format!("{} in {kinds}", all_of(self.paths().map(code)));
+        }
+        let names: BTreeSet<&str> = self.paths().filter_map(field_name).collect();
+        let names = some_of(names.into_iter().map(code), self.most_names);
+        format!("{names} in {kinds}")
     }
 
     /// The kinds by name, or their number.
     pub fn kinds(&self) -> String {
-        if self.kinds.len() <= MOST_NAMED {
+        if self.kinds.len() <= MOST_IN_FULL {
             all_of(&self.kinds)
         } else {
             count(self.kinds.len(), "kind")

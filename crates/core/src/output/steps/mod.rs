@@ -4,7 +4,9 @@ mod paste;
 pub mod refusal;
 mod script;
 mod sentences;
+mod sources;
 
-pub use paste::{Pasted, Publication, to_paste};
+pub use paste::{Pasted, to_paste};
 pub use script::{Direction, ScriptRequest};
 pub use sentences::sentences;
+pub use sources::{Publication, Sources};

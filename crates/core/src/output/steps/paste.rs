@@ -1,102 +1,39 @@
 //! A plan as a few lines to paste, for a note.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use crate::escape::{shell_word, uri};
-use crate::judge::Comparison;
-use crate::judge::upgrade::commands::{self, APPLY, Command, Phase};
-use crate::judge::upgrade::{CrdStep, Plan, Step};
-use crate::model::inventory::CRD_API;
-use crate::report::DeployerKind;
-
-/// Where users will get the release.
-#[derive(Debug, Clone, Default)]
-pub struct Publication {
-    pub version: String,
-    /// `repo/chart` or `oci://…`.
-    pub chart: Option<String>,
-    /// The URL of the repository's root at the release's tag, for raw files.
-    pub raw_base: Option<String>,
-    /// Where each file of a `crds/` lies in the published archive, by its name in reports.
-    pub packaged: BTreeMap<String, String>,
-    /// The address of an upgrade guide that lives elsewhere.
-    pub guide: Option<String>,
-    /// Those whose users get a line of their own.
-    pub controllers: Vec<DeployerKind>,
-}
+use super::sources::{Applied, Sources};
+use crate::judge::upgrade::commands::{self, Command, Phase};
+use crate::judge::upgrade::{CrdHazard, CrdStep, Deployer, Hazard, Step, remedy};
 
 /// Each block is one command, which stops at the first part that fails. It is empty if there is nothing to run.
-#[derive(Default)]
 pub struct Pasted {
     pub before: String,
     pub after: String,
-    /// The variables that the reader has to set.
-    pub variables: BTreeSet<Variable>,
+    /// Whether the commands save objects, since they erase values.
+    pub saves_objects: bool,
+    /// Whether Helm is left to update a CRD that it is handed.
+    pub leaves_update_to_helm: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Variable {
-    Release,
-    Namespace,
-    Chart,
-    Version,
-}
-
-impl Variable {
-    /// As a command names it.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Release => "$RELEASE",
-            Self::Namespace => "$NAMESPACE",
-            Self::Chart => "$CHART",
-            Self::Version => "$VERSION",
-        }
-    }
-
-    /// The variable, and what to put in it.
-    pub fn meaning(self) -> &'static str {
-        match self {
-            Self::Release => "your release in `RELEASE`",
-            Self::Namespace => "its namespace in `NAMESPACE`",
-            Self::Chart => "the chart's reference (`REPO/NAME` or `oci://...`) in `CHART`",
-            Self::Version => "the new version in `VERSION`",
-        }
-    }
-}
-
-/// A CRD that has to be applied.
-struct Applied<'a> {
-    crd: &'a str,
-    plain_file: Option<&'a str>,
-    enabled: bool,
-}
-
-/// The commands for the CRDs that `is_wanted` picks. Steps on other resources have none, since names differ by release.
-pub fn to_paste(
-    plan: &Plan,
-    is_wanted: impl Fn(&str) -> bool,
-    comparison: &Comparison,
-    publication: &Publication,
-) -> Pasted {
-    let mut pasted = Pasted::default();
-    let mut all = Vec::new();
-    let mut early = Vec::new();
-    let mut late = Vec::new();
+/// The commands for `crds`. Steps on other resources have none, since names differ by release.
+///
+/// With `are_all_wanted`, the reader's values are known to switch each of them on.
+pub fn to_paste(sources: Sources, crds: &BTreeSet<&str>, are_all_wanted: bool) -> Pasted {
+    let plan = sources.plan;
+    let handed_over = only_handed_over(sources, crds);
+    let mut all = Vec::from_iter(commands::hand_over(&handed_over));
+    let mut early = Applied::new();
+    let mut late = Applied::new();
     for step in plan.steps() {
         let (crd, step) = match step {
-            Step::Crd(crd, step) if is_wanted(crd) => (crd, step),
+            Step::Crd(crd, step) if crds.contains(crd.as_str()) => (crd.as_str(), step),
             _ => continue,
         };
-        let is_late = |step: &CrdStep| {
-            matches!(
-                step,
-                CrdStep::RetireVersions {
-                    is_needed: true,
-                    ..
-                }
-            )
-        };
         match step {
+            CrdStep::Apply { .. } | CrdStep::Adopt | CrdStep::Keep if handed_over.contains(crd) => {
+                continue;
+            }
             CrdStep::Apply {
                 plain_file,
                 enabled,
@@ -106,19 +43,13 @@ pub fn to_paste(
                 } else {
                     &mut early
                 };
-                applied.push(Applied {
-                    crd,
-                    plain_file: plain_file.as_deref(),
-                    enabled: *enabled,
-                });
+                let file = plain_file.as_deref().filter(|_| *enabled || are_all_wanted);
+                applied.insert(crd, file);
             }
-            // The reader's values may not switch it on.
-            CrdStep::Await if plan.is_optional(crd) => continue,
+            // The reader's values may not switch it on, and only an object of it has to wait.
+            CrdStep::Await if plan.is_optional(crd) || !has_object(sources, crd) => continue,
             // Helm makes this change, and the note has no command that erases.
             CrdStep::SaveObjects { .. } if !plan.applies(crd) => continue,
-            CrdStep::Adopt => pasted
-                .variables
-                .extend([Variable::Release, Variable::Namespace]),
             _ => {}
         }
         // A CRD that is new has no owner yet.
@@ -128,129 +59,57 @@ pub fn to_paste(
     }
     for (phase, applied) in [(Phase::Apply, early), (Phase::Retire, late)] {
         if !applied.is_empty() {
-            let text = pasted.apply(&applied, comparison, publication);
-            all.push(Command::line(phase, text));
+            all.push(Command::line(phase, sources.apply(&applied)));
         }
     }
+    let saves_objects = all.iter().any(|command| command.phase == Phase::Save);
     let (before, after) = commands::lines(all);
+    let is_updated = |hazard: &Hazard| matches!(hazard, Hazard::Crd(crd, _) if crd.differs() && handed_over.contains(&*crd.name));
     Pasted {
         before: before.join(" &&\n"),
         after: after.join(" &&\n"),
-        ..pasted
+        saves_objects,
+        leaves_update_to_helm: hazards(sources).any(is_updated),
     }
 }
 
-impl Pasted {
-    /// Takes the plainest way to the CRDs that is open.
-    fn apply(
-        &mut self,
-        applied: &[Applied],
-        comparison: &Comparison,
-        publication: &Publication,
-    ) -> String {
-        let files: Option<BTreeSet<&str>> =
-            applied.iter().map(Applied::file_for_everyone).collect();
-        if let (Some(files), Some(base)) = (&files, &publication.raw_base)
-            && !files.iter().any(|file| file.contains(".tgz/"))
-        {
-            let urls: Vec<String> = files
-                .iter()
-                .map(|file| format!("{base}/{}", uri(file)))
-                .collect();
-            return apply_each("", &urls);
+fn hazards(sources: Sources<'_>) -> impl Iterator<Item = &Hazard> {
+    let evaluations = sources.comparison.evaluations.iter();
+    evaluations.flat_map(|evaluation| &evaluation.hazards)
+}
+
+fn is_late(step: &CrdStep) -> bool {
+    matches!(
+        step,
+        CrdStep::RetireVersions {
+            is_needed: true,
+            ..
         }
-        if publication.chart.is_none() {
-            self.variables.insert(Variable::Chart);
-        }
-        // A chart with a placeholder and no tag has no version to pin.
-        let version = match publication.version.as_str() {
-            "" => {
-                self.variables.insert(Variable::Version);
-                "\"$VERSION\"".into()
+    )
+}
+
+/// Whether the upgrade makes an object of a CRD that is new.
+fn has_object(sources: Sources, name: &str) -> bool {
+    hazards(sources)
+        .any(|it| matches!(it, Hazard::Crd(crd, CrdHazard::ObjectNotServed(_)) if crd.name == name))
+}
+
+/// The CRDs that enter the release and need nothing else. Helm updates such a CRD once it is the release's.
+fn only_handed_over<'a>(sources: Sources, crds: &BTreeSet<&'a str>) -> BTreeSet<&'a str> {
+    let mut simple = crds.clone();
+    simple.retain(|crd| {
+        let needs_apply = [CrdStep::DropWebhook, CrdStep::StartPruning];
+        sources.plan.has(crd, &CrdStep::Adopt)
+            && !needs_apply.iter().any(|step| sources.plan.has(crd, step))
+    });
+    for hazard in hazards(sources) {
+        if !matches!(hazard, Hazard::Crd(_, CrdHazard::NotOwned)) {
+            for step in remedy(hazard, Deployer::Helm3) {
+                if let Step::Crd(crd, CrdStep::Apply { .. }) = step {
+                    simple.remove(crd.as_str());
+                }
             }
-            version => shell_word(version),
-        };
-        let chart = format!(
-            "{} --version {version}",
-            publication
-                .chart
-                .as_deref()
-                .map_or("\"$CHART\"".into(), shell_word),
-        );
-        let is_all_applied =
-            |shown: &BTreeSet<String>| shown.iter().eq(applied.iter().map(|it| it.crd));
-        let mut evaluations = comparison.evaluations.iter();
-        if evaluations.all(|it| it.shown_by_helm.as_ref().is_some_and(is_all_applied)) {
-            // Some releases of Helm tell on standard output what they pull from a registry.
-            let filter = match &publication.chart {
-                Some(chart) if !chart.starts_with("oci://") => "",
-                _ => " | grep -vE '^(Pulled|Digest): '",
-            };
-            return format!("helm show crds {chart}{filter} |\n  kubectl {APPLY} -");
         }
-        let in_archive = |file| {
-            publication
-                .packaged
-                .get(file)
-                .map(|path| format!("/{path}"))
-        };
-        let packaged: Option<Vec<String>> =
-            files.and_then(|files| files.into_iter().map(in_archive).collect());
-        if let Some(paths) = packaged {
-            return format!(
-                "dir=$(mktemp -d) && helm pull {chart} --untar --untardir \"$dir\" &&\n{}",
-                apply_each("\"$dir\"", &paths)
-            );
-        }
-        self.variables
-            .extend([Variable::Release, Variable::Namespace]);
-        render_and_apply(&chart, applied)
     }
-}
-
-impl<'a> Applied<'a> {
-    /// The file to apply, unless the CRD has to be rendered, or the reader's values decide whether it is wanted.
-    fn file_for_everyone(&self) -> Option<&'a str> {
-        if self.enabled { self.plain_file } else { None }
-    }
-}
-
-/// Applies `paths`, each after `start`, which is shell already.
-fn apply_each(start: &str, paths: &[String]) -> String {
-    let first = paths.first().map_or("", String::as_str);
-    if paths.len() == 1 {
-        return format!("kubectl {APPLY} {start}{}", shell_word(first));
-    }
-    let folders = first.rmatch_indices('/').map(|(at, _)| &first[..=at]);
-    let mut shared = folders.filter(|folder| paths.iter().all(|path| path.starts_with(folder)));
-    let folder = shared.next().unwrap_or_default();
-    let names: Vec<String> = paths
-        .iter()
-        .map(|path| shell_word(&path[folder.len()..]))
-        .collect();
-    // In a subshell, so that `exit` does not close the reader's terminal.
-    format!(
-        "(for file in {}; do\n  kubectl {APPLY} {start}{}\"$file\" || exit; done)",
-        names.join(" "),
-        shell_word(folder)
-    )
-}
-
-/// Renders the chart with the release's values, and picks the CRDs out. kubectl prints each object on one line for that.
-fn render_and_apply(chart: &str, applied: &[Applied]) -> String {
-    let pattern = |it: &Applied| {
-        format!(
-            " -e {}",
-            shell_word(&format!("CustomResourceDefinition/{} {{", it.crd))
-        )
-    };
-    let names: String = applied.iter().map(pattern).collect();
-    format!(
-        "values=$(helm get values \"$RELEASE\" -n \"$NAMESPACE\" -o yaml) && printf '%s\\n' \"$values\" |\n  \
-         helm template \"$RELEASE\" {chart} -n \"$NAMESPACE\" -f - --include-crds --api-versions {CRD_API} \
-         --kube-version \"$(kubectl version | sed -n 's/^Server Version: //p')\" |\n  \
-         sed -n '/^---/,$p' | \
-         kubectl patch --local -f - --type=merge -p '{{}}' -o jsonpath='{{.kind}}/{{.metadata.name}} {{@}}{{\"\\n\"}}' |\n  \
-         grep -F{names} | cut -d ' ' -f 2- | kubectl {APPLY} -"
-    )
+    simple
 }

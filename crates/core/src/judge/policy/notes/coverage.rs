@@ -1,5 +1,6 @@
 //! Whether a note speaks of CRDs, and whether its commands reach every CRD that needs one.
 
+use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
@@ -7,7 +8,7 @@ use regex::Regex;
 
 use super::document::Passage;
 use crate::model::kubectl::{ApplyFacts, KubectlCall, Verb};
-use crate::model::paths::{base_name, is_manifest};
+use crate::model::paths::{base_name, below, is_manifest, parent, parents};
 use crate::model::shell;
 
 /// A longer loop is taken to reach every CRD.
@@ -23,6 +24,8 @@ pub struct NotedCrd {
     pub facts: ApplyFacts,
     /// It is a template, and no file of `crds/`.
     pub is_templated: bool,
+    /// See [`crate::model::chart::Shipped::runs_into_next`].
+    pub runs_into_next: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -112,7 +115,7 @@ pub fn kubectl_calls(code: &str) -> Vec<KubectlCall> {
     pipelines.iter().filter_map(KubectlCall::read).collect()
 }
 
-/// A file that is named for some CRDs, or a pipe that picks some, reaches those. Anything else reaches all, and gives `None`.
+/// A file or folder that holds some CRDs, or a pipe that picks some, reaches those. Anything else reaches all: `None`.
 pub fn reached<'a>(calls: &[&KubectlCall], crds: &'a [NotedCrd]) -> Option<HashSet<&'a str>> {
     let mut by_file = HashMap::<&str, Vec<&str>>::new();
     for crd in crds {
@@ -131,32 +134,55 @@ pub fn reached<'a>(calls: &[&KubectlCall], crds: &'a [NotedCrd]) -> Option<HashS
         .filter(|names| !names.is_empty())
     };
     let mut reached = HashSet::new();
-    for KubectlCall {
-        pipeline, files, ..
-    } in calls
-    {
+    for call in calls {
+        let KubectlCall {
+            pipeline, files, ..
+        } = call;
         if pipeline.contains('|')
             && let Some(picked) = those(&|crd| pipeline.contains(&crd.name))
         {
             reached.extend(picked);
             continue;
         }
-        let mut files = files
-            .iter()
-            .map(|word| base_name(word))
-            .filter(|word| is_manifest(word))
-            .peekable();
-        files.peek()?;
-        for file in files {
-            reached.extend(
-                by_file
-                    .get(file)
-                    .cloned()
-                    .or_else(|| those(&|crd| is_named_for(file, crd)))?,
-            );
+        if files.is_empty() {
+            return None;
+        }
+        let has_manifest = files.iter().any(|word| is_manifest(word));
+        for word in files {
+            let file = base_name(word);
+            if is_manifest(file) {
+                let named = by_file.get(file).cloned();
+                reached.extend(named.or_else(|| those(&|crd| is_named_for(file, crd)))?);
+            } else if !has_manifest {
+                let folder = folder_of_chart(call, word, crds)?;
+                let is_recursive = call.has("-R") || call.has("--recursive");
+                let is_inside = |crd: &NotedCrd| {
+                    parent(&crd.file) == folder
+                        || (is_recursive && below(&crd.file, folder).is_some())
+                };
+                reached.extend(those(&is_inside).unwrap_or_default());
+            }
         }
     }
     Some(reached)
+}
+
+/// The `crds/` that `word` names: the one whose path ends most like it, and of those the outermost.
+fn folder_of_chart<'a>(call: &KubectlCall, word: &str, crds: &'a [NotedCrd]) -> Option<&'a str> {
+    // Only the shell, a server or kustomize knows what these hold.
+    if word.contains(['$', ':', '*']) || call.has("-k") || call.has("--kustomize") {
+        return None;
+    }
+    let word = word.trim_end_matches('/');
+    let likeness = |folder: &str| {
+        let pairs = folder.rsplit('/').zip(word.rsplit('/'));
+        pairs.take_while(|(own, named)| own == named).count()
+    };
+    let folders = crds.iter().flat_map(|crd| parents(&crd.file));
+    folders
+        .filter(|folder| likeness(folder) > 0 && folder.split('/').any(|it| it == "crds"))
+        .filter(|folder| !folder.ends_with("charts/crds"))
+        .max_by_key(|folder| (likeness(folder), Reverse(folder.len())))
 }
 
 fn is_named_for(file: &str, crd: &NotedCrd) -> bool {
@@ -172,7 +198,7 @@ fn is_named_for(file: &str, crd: &NotedCrd) -> bool {
 }
 
 /// Links are not followed. One counts if it stands beside talk of CRDs and of upgrading, and is not to a change.
-fn links_to_steps(passage: &Passage) -> bool {
+pub fn links_to_steps(passage: &Passage) -> bool {
     static CHANGE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"/(pull|pulls|issues|commit|commits|compare|merge_requests|releases/tag)/")
             .expect("the pattern is valid")

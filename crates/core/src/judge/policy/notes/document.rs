@@ -83,6 +83,11 @@ impl Document {
             .any(|passage| span.contains(&passage.start) && !passage.text.is_empty())
     }
 
+    /// A section's heading as it is written, with its markup and its line end.
+    pub fn heading_of(&self, section: &Section) -> &str {
+        self.text.get(section.heading.clone()).unwrap_or_default()
+    }
+
     pub fn body_of(&self, section: &Section) -> &str {
         self.text.get(section.body.clone()).unwrap_or_default()
     }
@@ -153,8 +158,13 @@ impl Outline<'_> {
             .last_mut()
             .filter(|section| section.body.end == self.length);
         let is_inside = open.as_ref().is_some_and(|section| section.level < level);
-        let subject = heading::subject(title, self.chart)
-            .filter(|subject| !is_inside || *subject != Subject::Notice);
+        let outer = open.as_ref().filter(|_| is_inside).map(|it| &it.subject);
+        // Inside a section, a heading that names no release is a part of it.
+        let subject = match (heading::subject(title, self.chart), outer) {
+            (Some(Subject::Notice), Some(Subject::Standing)) => Some(Subject::Notice),
+            (Some(Subject::Notice | Subject::Standing), Some(_)) => None,
+            (subject, _) => subject,
+        };
         if let Some(open) = open
             && (!is_inside || subject.is_some())
         {
@@ -174,6 +184,14 @@ impl Outline<'_> {
 }
 
 impl Passage {
+    /// One line of shell, with no words around it.
+    pub fn command(line: &str) -> Self {
+        Self {
+            code: line.into(),
+            ..Self::default()
+        }
+    }
+
     pub fn plain(text: &str) -> Self {
         let commands = text
             .find("helm ")

@@ -2,29 +2,37 @@
 
 use std::collections::BTreeMap;
 
-use super::coverage::{ManualStep, NotedCrd, kubectl_calls, reached};
+use super::coverage::{ManualStep, NotedCrd, reached};
+use super::pins::VERSION;
 use crate::model::kubectl::{KubectlCall, Refusal};
 use crate::model::notes::NamedText;
 use crate::model::paths::{base_name, parent};
+use crate::model::shell;
 use crate::words::some_of;
 use crate::yaml::{self, Json};
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 enum CommandFault<'a> {
     Refused(Refusal),
+    /// It is pinned to this version.
+    Outdated(String),
     NotShown,
+    RunsIntoNext,
     /// The kustomization of this name lacks it.
     NotListed(&'a str),
 }
 
 /// A clause for each way in which the note fails for some CRDs. One command that works is enough for a CRD.
-pub fn faults(code: &str, crds: &[NotedCrd], kustomizations: &[NamedText]) -> Vec<String> {
+pub fn faults(
+    code: &str,
+    crds: &[NotedCrd],
+    kustomizations: &[NamedText],
+    outdated: impl Fn(&str) -> Option<String>,
+) -> Vec<String> {
     let mut attempts = BTreeMap::<&str, Vec<Option<CommandFault>>>::new();
-    for command in kubectl_calls(code)
-        .into_iter()
-        .filter(KubectlCall::sends_objects)
-    {
+    for (command, source) in applies(code) {
         let names = reached(&[&command], crds);
+        let outdated = outdated(&source).map(CommandFault::Outdated);
         let kustomization = kustomizations.iter().find(|file| builds(&command, file));
         for crd in crds
             .iter()
@@ -34,10 +42,8 @@ pub fn faults(code: &str, crds: &[NotedCrd], kustomizations: &[NamedText]) -> Ve
                 .as_ref()
                 .is_none_or(|names| names.contains(crd.name.as_str()))
             {
-                attempts
-                    .entry(&crd.name)
-                    .or_default()
-                    .push(fault(&command, kustomization, crd));
+                let fault = outdated.clone().or(fault(&command, kustomization, crd));
+                attempts.entry(&crd.name).or_default().push(fault);
             }
         }
     }
@@ -53,6 +59,31 @@ pub fn faults(code: &str, crds: &[NotedCrd], kustomizations: &[NamedText]) -> Ve
         .collect()
 }
 
+/// Each call that sends objects, and the command that says which version it gets: itself, or a download before it.
+fn applies(code: &str) -> Vec<(KubectlCall, String)> {
+    const DOWNLOADS: [&str; 7] = [
+        "helm pull",
+        "helm fetch",
+        "show crds",
+        "git ",
+        "curl ",
+        "wget ",
+        "VERSION=",
+    ];
+    let mut applies = Vec::new();
+    let mut download = String::new();
+    for pipeline in shell::pipelines(code) {
+        let text = pipeline.text();
+        match KubectlCall::read(&pipeline).filter(KubectlCall::sends_objects) {
+            Some(call) if VERSION.is_match(&text) => applies.push((call, text)),
+            Some(call) => applies.push((call, download.clone())),
+            None if DOWNLOADS.iter().any(|it| text.contains(it)) => download = text,
+            None => {}
+        }
+    }
+    applies
+}
+
 fn fault<'a>(
     command: &KubectlCall,
     kustomization: Option<&'a NamedText>,
@@ -63,8 +94,15 @@ fn fault<'a>(
     {
         return Some(CommandFault::NotListed(&kustomization.name));
     }
-    if crd.is_templated && command.pipeline.contains("helm show crds") {
+    let shows = command.pipeline.contains("show crds") || command.pipeline.contains("inspect crds");
+    // A filter between Helm and kubectl may put the `---` in.
+    let is_filtered = ["sed ", "awk "]
+        .iter()
+        .any(|it| command.pipeline.contains(it));
+    if shows && crd.is_templated {
         Some(CommandFault::NotShown)
+    } else if shows && crd.runs_into_next && !is_filtered {
+        Some(CommandFault::RunsIntoNext)
     } else {
         command.refusal(crd.facts).map(CommandFault::Refused)
     }
@@ -119,6 +157,12 @@ impl CommandFault<'_> {
             Self::Refused(Refusal::DoesNotExist) => {
                 format!("`kubectl replace` fails on {crds}, which the cluster does not have yet")
             }
+            Self::Outdated(version) => format!(
+                "the command for {crds} is pinned to {version}, so it applies the CRDs of an earlier release"
+            ),
+            Self::RunsIntoNext => format!(
+                "`helm show crds` skips {crds} with Helm 3, since the next file in crds/ does not begin with `---`"
+            ),
             Self::NotShown => {
                 format!("`helm show crds` misses {crds}, since it prints no template")
             }

@@ -2,11 +2,15 @@
 
 use std::collections::HashSet;
 
-use super::coverage::{self, NotedCrd};
-use super::document::{Document, Passage};
+use super::coverage::{self, ManualStep, NotedCrd};
+use super::document::{Document, Passage, Section};
 use super::faults::faults;
 use super::heading::Subject;
+use super::pins::{Pins, VERSION};
+use super::topic::{Topic, unnamed_breaks};
+use crate::model::kubectl::KubectlCall;
 use crate::model::notes::{ANNOTATION, NamedText, NotesFiles};
+use crate::report::Impact;
 use crate::version::{self, Version};
 use crate::yaml::Json;
 
@@ -26,13 +30,41 @@ pub struct VersionStep<'a> {
     pub new: &'a Version,
 }
 
-/// A note that speaks of CRDs.
+/// What the note of a release has to do.
+#[derive(Debug, Clone, Copy)]
+pub struct Needs<'a> {
+    pub step: VersionStep<'a>,
+    pub crds: &'a [NotedCrd],
+    pub topics: &'a [Topic],
+    /// Whether a later step sets the version, and with it the version in a standing command.
+    pub is_deferred: bool,
+}
+
+/// The passages of one section, or the entries of the annotation.
+struct Excerpt<'a> {
+    file: &'a str,
+    section: Option<(&'a Document, &'a Section)>,
+    passages: Vec<&'a Passage>,
+}
+
+/// A command that applies the CRDs in every upgrade.
+struct StandingCommand<'a> {
+    document: &'a Document,
+    section: &'a Section,
+    call: KubectlCall,
+}
+
+/// A note that speaks of CRDs, or of what changed in one.
 #[derive(Debug, Clone, PartialEq)]
 pub struct FoundNote {
     pub file: String,
     pub line: Option<u32>,
     /// The CRDs for which users are not given the command that they need.
     pub uncovered: Vec<String>,
+    /// The breaking changes that it does not name.
+    pub unnamed: Vec<String>,
+    /// Whether the notes have a command for every upgrade, which will do for later changes too.
+    pub has_standing_command: bool,
     /// How its commands fail, each as a clause.
     pub faults: Vec<String>,
 }
@@ -41,6 +73,24 @@ impl VersionStep<'_> {
     /// A pre-release shares the note of the release that it leads to.
     pub fn includes(&self, version: &Version) -> bool {
         self.old < version && *version <= version::stable(self.new)
+    }
+}
+
+impl Needs<'_> {
+    /// Whether applying the CRDs is all that users have to do about these.
+    pub fn is_met_by_applying(&self, topics: &[Topic]) -> bool {
+        let is_applied = |topic: &Topic| {
+            let mut crds = self.crds.iter();
+            crds.any(|crd| crd.name == topic.crd && crd.action == Some(ManualStep::Apply))
+        };
+        topics
+            .iter()
+            .all(|topic| topic.impact <= Impact::Compatible && is_applied(topic))
+    }
+
+    fn are_spoken_of(&self, passages: &[&Passage]) -> bool {
+        passages.iter().any(|it| coverage::speaks_of_crds(it))
+            || self.topics.iter().any(|topic| topic.is_told_by(passages))
     }
 }
 
@@ -55,72 +105,146 @@ impl Notes {
         }
     }
 
-    /// The note for `step`. Text that names no version counts only if `before`, the last release, lacks it.
-    pub fn find(&self, before: &Notes, step: VersionStep, crds: &[NotedCrd]) -> Option<FoundNote> {
+    /// The note for a release. `before` are the notes of the last one.
+    pub fn find(&self, before: &Notes, needs: Needs) -> Option<FoundNote> {
+        let Needs { step, crds, .. } = needs;
         let entries = self.entries();
         let shipped_entries = before.entries();
-        let shipped = before.passages(|subject| !matches!(subject, Subject::Release(_)));
-        let shipped: HashSet<_> = shipped.chain(&shipped_entries).map(Passage::gist).collect();
-        let is_new = |passage: &&Passage| !shipped.contains(&passage.gist());
+        let is_past =
+            |subject: &Subject| !matches!(subject, Subject::Release(it) if step.includes(it));
+        let published = Vec::from_iter(before.passages(is_past).chain(&shipped_entries));
+        let undated = before.passages(|subject| !matches!(subject, Subject::Release(_)));
+        let excerpts = self.excerpts(&entries, undated.chain(&shipped_entries), needs);
+        let own: Vec<&Passage> = excerpts.iter().flat_map(|it| it.passages.clone()).collect();
 
-        let mut parts = Vec::new();
-        for document in &self.documents {
-            for section in &document.sections {
-                let passages = document.passages_of(section);
-                let speaks = match &section.subject {
-                    subject
-                        if subject
-                            .version()
-                            .is_some_and(|version| step.includes(version)) =>
-                    {
-                        passages.iter().any(coverage::speaks_of_crds)
-                    }
-                    Subject::Release(_) => false,
-                    Subject::After(version) if version > step.new => false,
-                    _ => passages.iter().filter(is_new).any(coverage::speaks_of_crds),
-                };
-                if speaks {
-                    parts.push((
-                        &document.name,
-                        Some((document, section)),
-                        Vec::from_iter(passages),
-                    ));
-                }
+        let pins = Pins {
+            old: step.old,
+            new: step.new,
+            published: &published,
+        };
+        let own_calls = coverage::kubectl_calls(&coverage::code_of(&own));
+        let has_own_command = own_calls.iter().any(KubectlCall::sends_objects);
+        let outdated = |command: &str| {
+            let is_pinned_later = needs.is_deferred && !has_own_command;
+            pins.outdated(command).filter(|_| !is_pinned_later)
+        };
+        let standing = self.standing_commands();
+        let (working, stale): (Vec<&StandingCommand>, Vec<&StandingCommand>) = standing
+            .iter()
+            .partition(|command| outdated(&command.call.pipeline).is_none());
+        // A release's own commands take the place of the standing ones.
+        let [working_lines, stale_lines] = [&working, &stale].map(|commands| {
+            let followed = commands.iter().filter(|_| !has_own_command);
+            Vec::from_iter(followed.map(|it| Passage::command(&it.call.pipeline)))
+        });
+        let whole = Vec::from_iter(own.iter().copied().chain(&working_lines));
+        let attempted = Vec::from_iter(whole.iter().copied().chain(&stale_lines));
+
+        let best = excerpts
+            .iter()
+            .min_by_key(|it| coverage::uncovered(&it.passages, crds).len());
+        let (file, section) = match (best, standing.first()) {
+            (Some(excerpt), _) => (excerpt.file, excerpt.section),
+            (None, Some(it))
+                if !needs.topics.is_empty() && needs.is_met_by_applying(needs.topics) =>
+            {
+                (it.document.name.as_str(), Some((it.document, it.section)))
             }
-        }
-        let entries: Vec<&Passage> = entries
-            .iter()
-            .filter(is_new)
-            .filter(|it| coverage::speaks_of_crds(it))
-            .collect();
-        if let Some(NamedText { name: file, .. }) = &self.annotation
-            && !entries.is_empty()
-        {
-            parts.push((file, None, entries));
-        }
-
-        let (file, place, _) = parts
-            .iter()
-            .min_by_key(|(.., passages)| coverage::uncovered(passages, crds).len())?;
-        let whole: Vec<&Passage> = parts
-            .iter()
-            .flat_map(|(.., passages)| passages)
-            .copied()
-            .collect();
-        let uncovered = coverage::uncovered(&whole, crds)
-            .iter()
-            .map(|crd| crd.name.clone())
-            .collect();
+            (None, _) => return None,
+        };
+        let uncovered = coverage::uncovered(&whole, crds);
+        let code = coverage::code_of(&attempted);
         Some(FoundNote {
-            file: file.to_string(),
-            line: place.map(|(document, section)| document.line_of(section)),
-            uncovered,
-            faults: faults(&coverage::code_of(&whole), crds, &self.kustomizations),
+            file: file.into(),
+            line: section.map(|(document, section)| document.line_of(section)),
+            uncovered: uncovered.iter().map(|crd| crd.name.clone()).collect(),
+            unnamed: unnamed_breaks(&own, is_copy_of(&published), needs.topics),
+            has_standing_command: !working.is_empty(),
+            faults: faults(&code, crds, &self.kustomizations, outdated),
         })
     }
 
-    /// Whether the text for `step` has gained, since `earlier`, a passage on CRDs or one that has any of `words`.
-    pub fn has_news(&self, earlier: &Notes, step: VersionStep, words: &[String]) -> bool {
+    /// What the notes say of the CRDs of one release. Text under no version counts only if it is not among `shipped`.
+    fn excerpts<'a>(
+        &'a self,
+        entries: &'a [Passage],
+        shipped: impl Iterator<Item = &'a Passage>,
+        needs: Needs,
+    ) -> Vec<Excerpt<'a>> {
+        let shipped: HashSet<_> = shipped.map(Passage::gist).collect();
+        let new_ones = |passages: &'a [Passage]| {
+            Vec::from_iter(passages.iter().filter(|it| !shipped.contains(&it.gist())))
+        };
+        let mut excerpts = Vec::new();
+        for document in &self.documents {
+            for section in &document.sections {
+                let passages = document.passages_of(section);
+                let counted = match &section.subject {
+                    Subject::Release(version) | Subject::After(version)
+                        if needs.step.includes(version) =>
+                    {
+                        Vec::from_iter(passages)
+                    }
+                    Subject::Release(_) | Subject::Standing => continue,
+                    Subject::After(version) if version > needs.step.new => continue,
+                    Subject::After(_) | Subject::Unreleased | Subject::Notice => new_ones(passages),
+                };
+                if needs.are_spoken_of(&counted) {
+                    excerpts.push(Excerpt {
+                        file: &document.name,
+                        section: Some((document, section)),
+                        passages: Vec::from_iter(passages),
+                    });
+                }
+            }
+        }
+        let mut passages = new_ones(entries);
+        passages.retain(|entry| needs.are_spoken_of(&[entry]));
+        if let Some(annotation) = &self.annotation
+            && !passages.is_empty()
+        {
+            excerpts.push(Excerpt {
+                file: &annotation.name,
+                section: None,
+                passages,
+            });
+        }
+        excerpts
+    }
+
+    /// Those under a heading with no version, in a section that speaks of upgrading.
+    fn standing_commands(&self) -> Vec<StandingCommand<'_>> {
+        let has_any = |text: &str, words: &[&str]| {
+            let text = text.to_lowercase();
+            words.iter().any(|word| text.contains(word))
+        };
+        let mut commands = Vec::new();
+        for document in &self.documents {
+            let sections = document.sections.iter();
+            for section in sections.filter(|it| it.subject == Subject::Standing) {
+                let passages = Vec::from_iter(document.passages_of(section));
+                if !passages
+                    .iter()
+                    .any(|it| has_any(&it.text, &["upgrad", "updat"]))
+                {
+                    continue;
+                }
+                for call in coverage::kubectl_calls(&coverage::code_of(&passages)) {
+                    if call.sends_objects() && has_any(&call.pipeline, &["crd", "definitions"]) {
+                        commands.push(StandingCommand {
+                            document,
+                            section,
+                            call,
+                        });
+                    }
+                }
+            }
+        }
+        commands
+    }
+
+    /// Whether the text for `step` has gained, since `earlier`, a passage on CRDs or on any of `topics`.
+    pub fn has_news(&self, earlier: &Notes, step: VersionStep, topics: &[Topic]) -> bool {
         let entries = self.entries();
         let earlier_entries = earlier.entries();
         let known = earlier.passages(|_| true).chain(&earlier_entries);
@@ -129,13 +253,12 @@ impl Notes {
             Subject::Release(version) => step.includes(version),
             Subject::After(version) => version <= step.new,
             Subject::Unreleased | Subject::Notice => true,
+            Subject::Standing => false,
         };
-        let mut passages = self.passages(is_for_step).chain(&entries);
-        passages.any(|passage| {
-            let text = passage.text.to_lowercase();
-            let is_relevant =
-                coverage::speaks_of_crds(passage) || words.iter().any(|word| text.contains(word));
-            is_relevant && !known.contains(&passage.gist())
+        let passages = self.passages(is_for_step).chain(&entries);
+        let mut news = passages.filter(|passage| !known.contains(&passage.gist()));
+        news.any(|passage| {
+            coverage::speaks_of_crds(passage) || topics.iter().any(|it| it.is_named_in(passage))
         })
     }
 
@@ -169,6 +292,16 @@ impl Notes {
         };
         entries.map(passage).collect()
     }
+}
+
+/// A test of whether a passage is one of `published`, but for its version numbers.
+fn is_copy_of(published: &[&Passage]) -> impl Fn(&Passage) -> bool {
+    fn wording(passage: &Passage) -> String {
+        let whole = format!("{} {}", passage.text, passage.links.join(" "));
+        VERSION.replace_all(&whole, "").into_owned()
+    }
+    let wordings: HashSet<String> = published.iter().map(|it| wording(it)).collect();
+    move |passage| wordings.contains(&wording(passage))
 }
 
 /// The list inside [`ANNOTATION`]. Artifact Hub shows nothing of one that is malformed.

@@ -18,13 +18,15 @@ pub enum Subject {
     Unreleased,
     /// `Upgrade notice`: about some release, but it does not say which.
     Notice,
+    /// `Upgrading`, `CRDs`: about every release.
+    Standing,
 }
 
 impl Subject {
     pub fn version(&self) -> Option<&Version> {
         match self {
             Self::Release(version) | Self::After(version) => Some(version),
-            Self::Unreleased | Self::Notice => None,
+            Self::Unreleased | Self::Notice | Self::Standing => None,
         }
     }
 }
@@ -117,6 +119,13 @@ pub fn subject(title: &str, chart: &str) -> Option<Subject> {
     static NOTICE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?i)\bupgrade (notice|warning)\b").expect("the pattern is valid")
     });
+    static STANDING: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i-u)\b(upgrad|updat|crds?\b|custom ?resource ?definition)")
+            .expect("the pattern is valid")
+    });
+    static ONE_OCCASION: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i-u)\bfrom\b|[0-9]\.[0-9x]|\bv[0-9]").expect("the pattern is valid")
+    });
     if UNRELEASED.is_match(title) {
         return Some(Subject::Unreleased);
     }
@@ -133,46 +142,66 @@ pub fn subject(title: &str, chart: &str) -> Option<Subject> {
             Some(Subject::After(step.apply(&only.version)))
         }
         Some(mention) => Some(Subject::Release(mention.version.clone())),
-        None => NOTICE.is_match(title).then_some(Subject::Notice),
+        None if NOTICE.is_match(title) => Some(Subject::Notice),
+        None if STANDING.is_match(title) && !ONE_OCCASION.is_match(title) => {
+            Some(Subject::Standing)
+        }
+        None => None,
     }
 }
 
 /// A title for the step from `old` to `new`, in the style of `model`.
 pub fn in_style_of(model: &str, chart: &str, old: &Version, new: &Version) -> Option<String> {
-    let mentions = mentions(model, chart);
+    let (title, rest) = renumber(model, model, chart, old, new)?;
+    // What follows is a date, a badge or words about that release.
+    let closers = rest.chars().take_while(|c| "`])+".contains(*c));
+    Some(title + &String::from_iter(closers))
+}
+
+/// `written`, which is the source of the heading `title`, with other versions and no other change.
+pub fn renumbered(
+    written: &str,
+    title: &str,
+    chart: &str,
+    old: &Version,
+    new: &Version,
+) -> Option<String> {
+    renumber(written, title, chart, old, new).map(|(start, rest)| start + rest)
+}
+
+/// `written` up to its new version, and the rest of it.
+fn renumber<'a>(
+    written: &'a str,
+    title: &str,
+    chart: &str,
+    old: &Version,
+    new: &Version,
+) -> Option<(String, &'a str)> {
+    let mentions = mentions(title, chart);
     let last = mentions
         .iter()
         .position(|mention| mention.role == Role::To)
         .unwrap_or(0);
-    let target = mentions
-        .get(last)
-        .filter(|mention| mention.role != Role::From)?;
+    if mentions.get(last)?.role == Role::From {
+        return None;
+    }
     // `88.x` cannot head a note on 88.6.0, so a wildcard moves right until it can.
     let needed = if new.patch > 0 || old >= &version::stable(new) {
         3
     } else {
         1 + usize::from(new.minor > 0)
     };
-    let mut title = String::new();
-    let mut copied = 0;
+    let mut start = String::new();
+    let mut rest = written;
     for (index, mention) in mentions.iter().enumerate().take(last + 1) {
         let version = if index == last { new } else { old };
-        title += model.get(copied..mention.span.start)?;
-        title += &spell(
-            version,
-            mention.numbers.max(needed),
-            model.get(mention.span.clone())?,
-        );
-        copied = mention.span.end;
+        let spelling = title.get(mention.span.clone())?;
+        let (before, after) = rest.split_once(spelling)?;
+        start += before;
+        start += &spell(version, mention.numbers.max(needed), spelling);
+        rest = after;
     }
-    // What follows is a date, a badge or words about that release.
-    title.extend(
-        model
-            .get(target.span.end..)?
-            .chars()
-            .take_while(|c| matches!(c, '`' | ']' | ')' | '+')),
-    );
-    Some(title)
+    Some((start, rest))
 }
 
 fn spell(version: &Version, numbers: usize, model: &str) -> String {
@@ -229,10 +258,13 @@ mod tests {
             Some(Subject::After(v("2.0.0")))
         );
         assert_eq!(subject("[Unreleased]", "w"), Some(Subject::Unreleased));
+        for title in ["Upgrading", "2. Apply the CRDs"] {
+            assert_eq!(subject(title, "w"), Some(Subject::Standing), "{title}");
+        }
         for title in [
             "Kubernetes 1.25 support",
-            "Upgrading",
-            "2. Apply the CRDs",
+            "Upgrading from Helm 2",
+            "2. Restart the pods",
             "Moving to v1beta1",
             "Next steps",
         ] {
