@@ -78,6 +78,16 @@ fn a_break_has_to_be_named_with_or_without_the_word_crd() {
 }
 
 #[test]
+fn a_report_says_why_a_note_that_names_no_break_passes() {
+    let sandbox = pair("crds", &["size", "colour"], &["size"]);
+    sandbox.write("new/UPGRADE.md", format!("## 2.0.0\n\n{APPLY}"));
+    sandbox
+        .crdlint(&["check", "new", "--against=old"])
+        .exits(0)
+        .says("it has a note, though with gaps");
+}
+
+#[test]
 fn a_few_breaks_are_named_each_and_many_as_a_whole() {
     let many = ["aa", "bb", "cc", "dd", "ee", "ff", "size"];
     for (old, wanted) in [(&many[4..], "breaks: Widget .spec.ee"), (&many[..], "")] {

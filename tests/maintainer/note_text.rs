@@ -189,6 +189,17 @@ fn a_removed_api_version_takes_100_lines_and_no_script() {
 }
 
 #[test]
+fn crds_that_need_the_same_steps_by_hand_share_them() {
+    let plurals = ["anvils", "gadgets", "widgets"];
+    let old = plurals.map(|plural| crd(plural, &["size"])).join("---\n");
+    let note = note(&pair("crds", &old, &old.replace("Namespaced", "Cluster")));
+    assert_eq!(note.matches("```text").count(), 1, "{note}");
+    for plural in plurals {
+        assert!(note.contains(&format!("the scope of {plural}.example.com")));
+    }
+}
+
+#[test]
 fn a_move_to_templates_takes_four_short_commands() {
     for fields in [&["size"][..], &["size", "colour"]] {
         let sandbox = pair("crds", &crd("widgets", &["size"]), "");

@@ -109,12 +109,12 @@ pub fn why_it_passes(chart: &ChartReport) -> Option<&'static str> {
     if !chart.passed() || !is_release(chart) || chart.plain_upgrade?.worst() < Outcome::Stale {
         return None;
     }
-    let lacks_note = chart
-        .findings
-        .iter()
-        .any(|it| it.rule == Rule::UpgradeNotesMissing);
+    let mut findings = chart.findings.iter();
+    let on_note = findings.find(|it| it.rule == Rule::UpgradeNotesMissing);
+    let is_warning = on_note.is_some_and(|it| it.level == Level::Warning);
     Some(match &chart.notes {
-        _ if lacks_note => {
+        Some(notes) if notes.found && is_warning => "it has a note, though with gaps",
+        _ if on_note.is_some() => {
             "the note is not due before the release, or the configuration lowers its level"
         }
         Some(notes) if notes.required && notes.found => "the upgrade note tells users",

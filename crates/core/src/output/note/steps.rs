@@ -1,6 +1,7 @@
 //! The part of a note that tells users what to run, from the same steps as the script.
 
 use std::collections::BTreeSet;
+use std::mem::discriminant;
 
 use super::audience::{Audience, condition};
 use super::blocks::text;
@@ -62,7 +63,8 @@ pub fn steps(comparison: &Comparison, publication: &Publication, job: Option<Str
     }
     let refusals = plan.refusals();
     if !refusals.is_empty() {
-        return for_everyone(Work::ByHand, refusals.into_iter().map(by_hand).collect());
+        let kinds = refusals.chunk_by(|a, b| discriminant(*a) == discriminant(*b));
+        return for_everyone(Work::ByHand, kinds.map(by_hand).collect());
     }
     let others = plan.steps().iter();
     let others = sentences(others.filter(|it| !matches!(it, Step::Crd(..))), usize::MAX);
@@ -166,16 +168,21 @@ fn groups<'a>(comparison: &Comparison, plan: &'a Plan) -> Vec<Group<'a>> {
     groups
 }
 
-fn by_hand(why: &Refusal) -> String {
-    let steps: String = refusal::steps(why)
+/// For refusals of one kind, whose steps differ only in a name.
+fn by_hand(alike: &[&Refusal]) -> String {
+    let steps: String = refusal::steps(alike[0])
         .iter()
         .map(|step| terminal(step) + "\n")
         .collect();
-    let steps = markdown_block("text", &steps);
+    let reasons: Vec<String> = alike.iter().map(|why| refusal::reason(why)).collect();
+    let example = match alike {
+        [_] => "",
+        _ => ". Take these steps for the first, and likewise for the others",
+    };
     format!(
-        "This upgrade needs steps by hand, because {}:\n\n{}",
-        text(&refusal::reason(why)),
-        steps.trim_end()
+        "This upgrade needs steps by hand, because {}{example}:\n\n{}",
+        text(&reasons.join("; ")),
+        markdown_block("text", &steps).trim_end()
     )
 }
 
