@@ -1,12 +1,15 @@
 //! The maintainer's loop, through the binary and real git repositories.
 
 mod bases;
+mod clones;
 mod configuration;
 mod crd_sources;
 mod delivery;
+mod discovery;
 mod fix;
 mod fix_words;
 mod gate;
+mod habits;
 mod harm;
 mod history;
 mod history_agrees;
@@ -18,6 +21,7 @@ mod policy;
 mod published;
 mod quiet;
 mod shortcuts;
+mod tags;
 mod versioning;
 
 use crate::common::{Sandbox, crd, rules};
@@ -112,6 +116,11 @@ fn released_later() -> Sandbox {
     }
     repository.release("1.4.2");
     repository
+}
+
+/// Makes the present commit the tip of `origin/main`.
+fn push(repository: &Sandbox) {
+    repository.git(&["update-ref", "refs/remotes/origin/main", "HEAD"]);
 }
 
 /// The findings, without those that only tell what Helm does with `crds/`.

@@ -21,7 +21,7 @@ use crate::input::repo::notes_files;
 use crate::input::source::Folder;
 use crate::judge::Comparison;
 use crate::judge::policy::notes::{Notes, VersionStep};
-use crate::judge::policy::{self, ChartVersion, Milestones, Release, Timing, Verdict};
+use crate::judge::policy::{self, ChartVersion, Milestones, Number, Release, Verdict};
 use crate::model::notes::NotesFiles;
 use crate::output::edit::note::NoteTarget;
 use crate::output::note;
@@ -38,7 +38,7 @@ pub struct CheckedChart {
     /// `None` for a new chart.
     pub release: Option<Release>,
     pub verdict: Verdict,
-    /// The version that the note and the script are for: the chart's, or while that is still the old one, the next.
+    /// The version that the note and the script are for: the chart's, or the next while that is the old one or a snapshot.
     pub version: Version,
     /// `None` for a release that is judged after the fact.
     pub publication: Option<Publication>,
@@ -143,6 +143,7 @@ impl CheckedChart {
                 file: charts.new.metadata.file.clone(),
                 line: charts.new.metadata.version_line,
                 timing: schedule.timing,
+                number: schedule.number,
                 tagged: schedule.tagged,
                 milestones,
             }),
@@ -150,7 +151,10 @@ impl CheckedChart {
         };
         let verdict = policy::judge(&comparison, release.as_ref(), config);
         let version = match (&release, &verdict.version) {
-            (Some(release), Some(next)) if release.new.version <= release.old.version => {
+            (Some(release), Some(next))
+                if release.new.version <= release.old.version
+                    || release.number == Number::Snapshot =>
+            {
                 next.clone()
             }
             _ => parse_version(&comparison.new_version)?,
@@ -309,7 +313,7 @@ fn publication(
         version: if checked
             .release
             .as_ref()
-            .is_some_and(|release| release.timing == Timing::Unnumbered)
+            .is_some_and(|release| release.number == Number::Unknown)
         {
             String::new()
         } else if is_as_written {

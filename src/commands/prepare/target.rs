@@ -92,6 +92,12 @@ impl Target {
             scope: Scope::Everything,
             other_crds: request.narrowed,
         })?;
+        if chart.metadata.has_token {
+            let file = &chart.metadata.file;
+            return Err(Stop::unchanged(format!(
+                "{file} has a token where Helm needs a version. Use the chart that the build makes."
+            )));
+        }
         let is_guess = |id| matches!(id, RemarkId::RenderRepaired | RemarkId::TemplateUnread);
         if let Some(remark) = inventory.remarks.iter().find(|it| is_guess(it.id)) {
             let why = format!(

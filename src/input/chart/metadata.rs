@@ -1,5 +1,6 @@
 //! `Chart.yaml`, and the `requirements.yaml` of older charts.
 
+use super::tokens;
 use crate::error::{Error, Result};
 use crate::input::source::Tree;
 use crate::model::chart::{Dependency, Metadata};
@@ -15,7 +16,8 @@ pub fn read_metadata(files: &Tree, place: &str) -> Result<Metadata> {
         )
     };
     let file = files.get("Chart.yaml").ok_or_else(missing)?;
-    let text = file.text()?;
+    let written = file.text()?;
+    let text = tokens::as_placeholders(&written);
     let node = yaml::first_document(&file.name, &text)?;
     let name = text_of(&node, "name");
     let version = text_of(&node, "version");
@@ -48,6 +50,7 @@ pub fn read_metadata(files: &Tree, place: &str) -> Result<Metadata> {
         app_version,
         file: file.name.clone(),
         version_line,
+        has_token: text != written,
         is_library,
         dependencies,
         raw: node.to_json(),

@@ -9,6 +9,7 @@ mod package;
 pub mod release_size;
 mod size_limit;
 mod subcharts;
+pub mod tokens;
 pub mod values;
 
 pub use metadata::read_metadata;

@@ -3,8 +3,9 @@
 use super::history::GitHistory;
 use super::locate::FoundChart;
 use crate::error::Result;
+use crate::input::source::Tree;
 use crate::input::tools::git::ObjectId;
-use crate::model::paths::join;
+use crate::model::paths::{below, is_manifest, join};
 use crate::model::releases::{
     Numbering, PastChanges, PastRelease, PastReleases, PrefixFit, is_zero, stable_series,
 };
@@ -15,15 +16,22 @@ const SERIES: usize = 4;
 /// How many commits to `Chart.yaml` are read where no tag gives the releases.
 const VERSION_COMMITS: usize = 30;
 /// How many commits to the rest of the chart are looked at.
-const CONTENT_COMMITS: usize = 10;
+const CONTENT_COMMITS: usize = 20;
 /// A commit to the README needs no release anywhere, and one to `Chart.yaml` alone may be the release itself.
 const CONTENT: [&str; 5] = ["templates", "crds", "charts", "files", "values.yaml"];
 
 impl GitHistory {
-    /// `since` is the newest commit to look at.
-    pub fn past_changes(&self, since: &ObjectId) -> Result<PastChanges> {
+    /// `since` is the newest commit to look at. `files` are the chart's, and `added` the places that its build takes CRDs from.
+    pub fn past_changes(
+        &self,
+        since: &ObjectId,
+        files: &Tree,
+        added: &[String],
+    ) -> Result<PastChanges> {
         let locator = &self.releases.locator;
-        let content = CONTENT.map(|part| join(&locator.path, part));
+        let mut content = Vec::from(CONTENT.map(|part| join(&locator.path, part)));
+        content.extend(link_targets(files, &locator.path));
+        content.extend_from_slice(added);
         let mut changes = PastChanges::default();
         for entry in locator.repository.log(since, &content, CONTENT_COMMITS)? {
             if let Some(parent) = &entry.parent
@@ -103,12 +111,58 @@ impl GitHistory {
     }
 }
 
+/// The files in the repository that the content of the chart at `folder` links to.
+fn link_targets(files: &Tree, folder: &str) -> Vec<String> {
+    let mut targets = Vec::new();
+    for (path, file) in files {
+        let is_content =
+            is_manifest(path) || CONTENT.iter().any(|part| below(path, part).is_some());
+        let is_in_repository = !file.name.starts_with('/') && !file.name.starts_with("../");
+        if is_content && is_in_repository && file.name != join(folder, path) {
+            targets.push(file.name.clone());
+        }
+    }
+    targets
+}
+
+/// Whether the chart takes its own version for the tag of an image.
+fn tags_an_image(chart: &FoundChart, version: &Version) -> Result<bool> {
+    if let Some(values) = chart.folder.file("values.yaml")?
+        && has_version(&values.lossy_text()?, version)
+    {
+        return Ok(true);
+    }
+    let Some(templates) = chart.folder.subfolder("templates")? else {
+        return Ok(false);
+    };
+    // Templates are many, and one that has an `appVersion` to use has no need of the version.
+    if chart.header.app_version.is_some() {
+        return Ok(false);
+    }
+    let is_image = |line: &str| line.contains("image:") && line.contains(".Chart.Version");
+    for name in templates.names()? {
+        if !name.contains("crd")
+            && let Some(file) = templates.file(&name).unwrap_or_default()
+            && file.lossy_text()?.lines().any(is_image)
+        {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// Whether `text` has `version`, and not only as a part of a longer one.
+fn has_version(text: &str, version: &Version) -> bool {
+    let version = version.to_string();
+    text.match_indices(&version).any(|(at, _)| {
+        !text[..at].ends_with(|c: char| c.is_ascii_digit() || c == '.')
+            && !text[at + version.len()..].starts_with(|c: char| c.is_ascii_digit())
+    })
+}
+
 fn past_release(chart: &FoundChart, version: Version, began: i64) -> Result<PastRelease> {
     let mut app_version = chart.header.app_version.clone().filter(|it| !is_zero(it));
-    if app_version.is_none()
-        && let Some(values) = chart.folder.file("values.yaml")?
-        && values.lossy_text()?.contains(&version.to_string())
-    {
+    if app_version.as_ref() != Some(&version) && tags_an_image(chart, &version)? {
         app_version = Some(version.clone());
     }
     Ok(PastRelease {

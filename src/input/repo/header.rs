@@ -1,6 +1,7 @@
 //! What a folder says of the chart in it.
 
 use crate::error::Result;
+use crate::input::chart::tokens;
 use crate::input::source::{File, Folder};
 use crate::model::releases::{Tag, TaggedChart, is_zero};
 use crate::version::{self, Version};
@@ -26,6 +27,7 @@ impl ChartHeader {
 
     pub fn of(file: &File) -> Result<Self> {
         let text = file.lossy_text()?;
+        let text = tokens::as_placeholders(&text);
         let top = yaml::first_document(&file.name, &text).unwrap_or_default();
         let version = |key| version::parse(&top.get(key)?.to_text());
         Ok(Self {

@@ -6,10 +6,14 @@ use super::locate::ChartLocator;
 use crate::error::Result;
 use crate::input::tools::git::ObjectId;
 use crate::model::paths::base_name;
-use crate::model::releases::{ChartWords, PrefixFit, Tag, TagFamily, TagSample, stable_series};
+use crate::model::releases::{
+    ChartWords, PrefixFit, Tag, TagFamily, TagSample, TaggedChart, stable_series,
+};
 
 /// How many of a family's newest tags are read, and how many of its minor versions.
 const SAMPLE: usize = 5;
+/// How many minor versions are searched for the numbers that a chart had before its placeholder.
+const LONG_SAMPLE: usize = 15;
 
 /// A repository of many charts has many families, so those of other names are read only if they could matter.
 pub fn of_all(locator: &ChartLocator, families: &[TagFamily]) -> Result<Vec<TagSample>> {
@@ -59,11 +63,26 @@ pub fn of(locator: &ChartLocator, family: &TagFamily) -> Result<Option<TagSample
         sample.fits_a_neighbour = fits_a_neighbour(locator, &sample.newest().tag)?;
     }
     if !sample.agrees() && (fit >= PrefixFit::Bare || !sample.fits_a_neighbour) {
-        for series in stable_series(family.tags()).iter().take(SAMPLE) {
-            sample.series.extend(locator.at_tag(series[0])?);
-        }
+        sample.series = series(locator, family)?;
     }
     Ok(Some(sample))
+}
+
+fn series(locator: &ChartLocator, family: &TagFamily) -> Result<Vec<TaggedChart>> {
+    let mut charts: Vec<TaggedChart> = Vec::new();
+    for (rank, tags) in stable_series(family.tags())
+        .iter()
+        .take(LONG_SAMPLE)
+        .enumerate()
+    {
+        let numbered = charts.iter().filter(|it| it.declared.is_some()).count();
+        let has_gap = charts.len() < rank;
+        if rank >= SAMPLE && (numbered > 1 || has_gap) {
+            break;
+        }
+        charts.extend(locator.at_tag(tags[0])?);
+    }
+    Ok(charts)
 }
 
 fn fits_a_neighbour(locator: &ChartLocator, tag: &Tag) -> Result<bool> {

@@ -90,7 +90,7 @@ fn bears_on_verdict(chart: &ChartReport, id: RemarkId) -> bool {
             let base = against.strip_prefix("git:");
             base.is_some_and(|id| id.chars().all(|c| c.is_ascii_hexdigit()))
         }
-        RemarkId::ReleaseMode => !has_new_version && news().any(is_demand),
+        RemarkId::ReleaseMode => (!has_new_version || chart.passed()) && news().any(is_demand),
         RemarkId::AlreadyMerged => chart.findings.iter().any(is_demand),
         RemarkId::Versioning => {
             let is_unnumbered = chart.notes.as_ref().is_some_and(|notes| notes.required)

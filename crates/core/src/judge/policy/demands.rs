@@ -4,7 +4,7 @@ use super::bump;
 use super::causes::{Reason, because};
 use super::noted::{noted_crds, topics};
 use super::notes::{FoundNote, Needs, VersionStep};
-use super::release::{Release, Timing};
+use super::release::{Number, Release, Timing};
 use crate::escape::yaml_scalar;
 use crate::judge::comparison::Comparison;
 use crate::model::config::Config;
@@ -55,15 +55,16 @@ impl Demands<'_> {
         let new = &release.new.version;
         let demanded = |reason: &Reason| self.config.demand(reason.cell()).bump;
         let required = self.reasons.iter().map(demanded).max().unwrap_or_default();
-        let falls_short =
-            release.timing != Timing::Unnumbered && !bump::suffices(old, new, required);
+        let is_known = release.number != Number::Unknown;
+        let falls_short = is_known && !bump::suffices(old, new, required);
         let waiver = if falls_short {
             self.config.waiver(new)
         } else {
             None
         };
         let is_missing = falls_short && waiver.is_none();
-        let waits_for_a_number = release.timing == Timing::NumberedLater && required == Bump::None;
+        let waits_for_a_number =
+            is_known && release.timing == Timing::NumberedLater && required == Bump::None;
         let is_bound = self.config.has_bound_version();
         let next = if waits_for_a_number || (is_missing && is_bound) {
             Some(self.next_in_line())
@@ -73,15 +74,17 @@ impl Demands<'_> {
         } else {
             Some(new.clone())
         };
+        let next = match release.number {
+            Number::Snapshot => next.as_ref().map(version::stable),
+            Number::Real | Number::Unknown => next,
+        };
         let prefix = if release.new.text.starts_with('v') {
             "v"
         } else {
             ""
         };
         let suggested_version = match &next {
-            Some(next) if required > Bump::None && release.timing != Timing::Unnumbered => {
-                Some(format!("{prefix}{next}"))
-            }
+            Some(next) if required > Bump::None && is_known => Some(format!("{prefix}{next}")),
             _ => None,
         };
         let deciding: Vec<Reason> = self

@@ -15,5 +15,5 @@ mod verdict;
 
 pub use levels::with_levels;
 pub use milestone::{Milestone, Milestones};
-pub use release::{ChartVersion, Release, Timing};
+pub use release::{ChartVersion, Number, Release, Timing};
 pub use verdict::{Verdict, judge};

@@ -13,6 +13,7 @@ pub struct Release {
     /// The line of its `version`.
     pub line: u32,
     pub timing: Timing,
+    pub number: Number,
     /// The versions that have been released.
     pub tagged: Vec<Version>,
     pub milestones: Milestones,
@@ -35,10 +36,19 @@ pub enum Timing {
     Later,
     /// They need their note now, and the version is not set here.
     NumberedLater,
-    /// As [`Self::NumberedLater`], and the last version is unknown too.
-    Unnumbered,
     /// They are on the target branch already, unreleased, so the branch under review did not bring them.
     AlreadyMerged,
+}
+
+/// What the new version says of the one that will be published.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Number {
+    /// It is that one, or the one before it.
+    Real,
+    /// It loses its suffix, as 1.5-SNAPSHOT does.
+    Snapshot,
+    /// Nothing: it is a placeholder, and the last version is unknown too.
+    Unknown,
 }
 
 impl Release {

@@ -22,6 +22,7 @@ fn verdict(comparison: &Comparison, versions: [&str; 2], timing: Timing, config:
         file: "Chart.yaml".into(),
         line: 3,
         timing,
+        number: Number::Real,
         tagged: Vec::new(),
         milestones: Default::default(),
     };

@@ -8,12 +8,14 @@ use crate::yaml::Json;
 #[derive(Debug, Clone, Default)]
 pub struct Metadata {
     pub name: String,
-    /// As written. [`version::parse`] takes it.
+    /// As written, or 0.0.0 for a token. [`version::parse`] takes it.
     pub version: String,
     pub app_version: String,
     /// The name of `Chart.yaml` in reports.
     pub file: String,
     pub version_line: u32,
+    /// Whether a build has yet to replace a token such as `${VERSION}`, without which Helm refuses the chart.
+    pub has_token: bool,
     pub is_library: bool,
     pub dependencies: Vec<Dependency>,
     /// The whole file.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::sample::{Numbering, TaggedChart, is_zero};
+use super::snapshot::is_snapshot;
 use super::tags::YEAR_SECONDS;
 use crate::version::{self, Bump, Version};
 
@@ -21,6 +22,8 @@ pub struct Baseline {
     pub new_version: Option<Version>,
     /// Whether the new version is a placeholder, which only packaging replaces.
     pub is_placeholder: bool,
+    /// Whether the target branch had the new version already, so that the changes under review do not release it.
+    pub is_raised_ahead: bool,
     /// The version, if the baseline is a release.
     pub release: Option<Version>,
 }
@@ -116,17 +119,24 @@ impl BranchReleases {
         let version = &self.version;
         match self.at_tags {
             _ if is_zero(version) => true,
-            // Only the release branches get their version, and this branch keeps an old one.
-            Numbering::Agrees => self.branched_off.as_ref().is_some_and(|release| {
-                let is_same_series = release.tag.series() == (version.major, version.minor);
-                release.tag.version > *version && !(is_same_series && version.pre.is_empty())
-            }),
+            Numbering::Agrees => self.is_left_behind(),
             // A new version above every tag has been set by hand.
             Numbering::Placeholder => self.highest.as_ref().is_some_and(|release| {
                 release.tag.version >= *version || release.declared.as_ref() == Some(version)
             }),
             Numbering::Independent => false,
         }
+    }
+
+    /// Whether only release commits or release branches get their version, and this branch keeps an old one.
+    fn is_left_behind(&self) -> bool {
+        let version = &self.version;
+        let is_higher = |release: &TaggedChart| release.tag.version > *version;
+        let by_a_branch = self.branched_off.as_ref().is_some_and(|release| {
+            let is_same_series = release.tag.series() == (version.major, version.minor);
+            is_higher(release) && !(is_same_series && version.pre.is_empty())
+        });
+        by_a_branch || (is_snapshot(version, &[]) && self.merged_stable.iter().any(is_higher))
     }
 
     /// The last release of this branch or of a release branch of it, and that in words.
@@ -146,9 +156,23 @@ impl BranchReleases {
             .or(self.merged.as_ref().map(nearest))
     }
 
-    /// Whether the chart's versions are those of its tags.
+    /// Whether the chart's versions are those of its tags. A placeholder cannot take a lower number than the chart had.
     fn is_numbered_by_tags(&self) -> bool {
-        self.at_tags != Numbering::Independent || self.is_placeholder()
+        let has_caught_up = |release: &TaggedChart| {
+            let declared = release.declared.as_ref();
+            declared.is_some_and(|it| *it <= release.tag.version)
+        };
+        self.at_tags != Numbering::Independent
+            || (self.is_placeholder() && self.highest.iter().all(has_caught_up))
+    }
+
+    /// The version under which the chart was published, if that is known.
+    fn version_of(&self, release: &TaggedChart) -> Option<Version> {
+        if self.is_numbered_by_tags() {
+            Some(release.tag.version.clone())
+        } else {
+            release.declared.clone()
+        }
     }
 
     fn at_release(&self, release: &TaggedChart, why: &str) -> Baseline {
@@ -161,7 +185,7 @@ impl BranchReleases {
             label: Some(format!("git:{}", tag.name)),
             reason: Some(reason),
             commit: Some(tag.commit.clone()),
-            old_version: self.is_numbered_by_tags().then(|| tag.version.clone()),
+            old_version: self.version_of(release),
             release: Some(tag.version.clone()),
             ..Baseline::default()
         }
@@ -175,7 +199,7 @@ impl BranchReleases {
             return named.baseline;
         }
         let declared = named.declared.filter(|old| !is_same && !is_zero(old));
-        let last = self.last().map(|(last, _)| last.tag.version.clone());
+        let last = self.last().and_then(|(last, _)| self.version_of(last));
         let old_version = named.old_tag.or(declared).or(last);
         Baseline {
             new_version: named.new_tag.or(old_version.clone()),
@@ -224,12 +248,17 @@ impl BaselineFacts {
         if let Some(why) = self.why_no_tag_will_do(version) {
             return self.at_start(&why);
         }
-        match (self.branch.at_tags, &self.own, &self.below) {
+        let baseline = match (self.branch.at_tags, &self.own, &self.below) {
             (Numbering::Independent, ..) => self.at_last_release(),
             (_, Some(own), _) => Some(self.branch.at_release(own, "the release of this version")),
             (_, None, Some(last)) => Some(self.branch.at_release(last, "the last release")),
             (_, None, None) => self.at_start(UNTAGGED),
-        }
+        };
+        let was_there = matches!(&self.start, Start::WithChart(start, Some(there)) if start.is_proposal && there == version);
+        Some(Baseline {
+            is_raised_ahead: was_there && given.is_none(),
+            ..baseline?
+        })
     }
 
     /// The baseline of the release that is tagged `version`.
@@ -301,7 +330,7 @@ impl BaselineFacts {
 }
 
 /// Whether `next` is more than one step above `last`. Patches do not count from 1.0.0 on, where they hide no bump.
-fn skips_a_release(last: &Version, next: &Version) -> bool {
+pub(super) fn skips_a_release(last: &Version, next: &Version) -> bool {
     let is_patch = last.major > 0 && (last.major, last.minor) == (next.major, next.minor);
     let mut steps = [Bump::None, Bump::Patch, Bump::Minor, Bump::Major].into_iter();
     !is_patch && !steps.any(|bump| bump.apply(&version::stable(last)) == *next)

@@ -1,5 +1,6 @@
 //! Whose number a chart's version is, and when it is set, judged by the chart's past.
 
+use super::baseline::skips_a_release;
 use super::tags::YEAR_SECONDS;
 use crate::model::config::{ReleaseMode, Versioning};
 use crate::version::Version;
@@ -8,7 +9,7 @@ use crate::version::Version;
 #[derive(Debug, Clone)]
 pub struct PastRelease {
     pub version: Version,
-    /// `appVersion`. Without one, the chart's own version if its values hold that, as the tag of an image.
+    /// The chart's own version if that is the tag of an image, and otherwise `appVersion`.
     pub app_version: Option<Version>,
     /// When the minor version began, in seconds since 1970.
     pub began: i64,
@@ -37,6 +38,10 @@ impl PastReleases {
             let why = format!("its last {following} minor versions were those of the app");
             return (Versioning::App, why);
         }
+        if self.mostly_follows_the_app() {
+            let why = "its last minor versions were partly those of the app";
+            return (Versioning::App, why.into());
+        }
         let mut apps: Vec<&Version> = series.iter().flat_map(|it| &it.app_version).collect();
         apps.dedup();
         // A job may write the number of a tag into `appVersion` afterwards.
@@ -48,6 +53,24 @@ impl PastReleases {
         }
         let why = "the chart's version follows neither appVersion nor the calendar";
         (Versioning::Own, why.into())
+    }
+
+    /// Whether the version has just jumped to the app's, or the two have just drifted apart within one major version.
+    fn mostly_follows_the_app(&self) -> bool {
+        match &self.series[..] {
+            [last, before, ..] if last.follows_the_app() => skips_a_release(
+                &before.version,
+                &Version::new(last.version.major, last.version.minor, 0),
+            ),
+            [last, before, earlier, ..] => {
+                let is_near = last
+                    .app_version
+                    .iter()
+                    .any(|app| app.major == last.version.major);
+                is_near && before.follows_the_app() && earlier.follows_the_app()
+            }
+            _ => false,
+        }
     }
 }
 
@@ -89,16 +112,19 @@ impl PastChanges {
     /// When the version is set, and the evidence for it.
     pub fn release_mode(self) -> (ReleaseMode, String) {
         let Self { seen, bumped } = self;
-        // Releases change the chart too, and may outnumber its features. One commit alone is a slip.
+        // Releases change the chart too, and may far outnumber its features. One commit in ten is a slip.
         let unbumped = seen - bumped;
-        let mode = if unbumped > 1 && unbumped * 3 >= seen {
-            ReleaseMode::Later
+        let (mode, other) = if unbumped > 1 && unbumped * 10 > seen {
+            (ReleaseMode::Later, "every-merge")
         } else {
-            ReleaseMode::EveryMerge
+            (ReleaseMode::EveryMerge, "later")
         };
-        let why = match seen {
-            0 => "assumed, since the chart has no history".into(),
-            _ => format!("{bumped} of the last {seen} changes to the chart set its version"),
+        let count = format!("{bumped} of the last {seen} changes to the chart set its version");
+        let why = match (seen, bumped) {
+            (0, _) => "assumed, since the chart has no history".into(),
+            (2.., 0) => count,
+            _ if unbumped == 0 => count,
+            _ => format!("{count}; if that misleads, set `releasing: {other}` in .crdlint.yaml"),
         };
         (mode, why)
     }

@@ -7,6 +7,7 @@ mod baseline;
 mod choice;
 mod habits;
 mod sample;
+mod snapshot;
 mod tags;
 #[cfg(test)]
 mod tests;
@@ -15,4 +16,5 @@ pub use baseline::{Baseline, BaselineFacts, BranchReleases, NamedBaseline, Revie
 pub use choice::{TagChoice, choose_tags};
 pub use habits::{PastChanges, PastRelease, PastReleases};
 pub use sample::{Numbering, TagSample, TaggedChart, is_zero};
+pub use snapshot::is_snapshot;
 pub use tags::{ChartWords, PrefixFit, Tag, TagFamily, Tags, stable_series};

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::snapshot::is_snapshot;
 use super::tags::{PrefixFit, Tag, TagFamily};
 use crate::version::{self, Version};
 
@@ -71,9 +72,13 @@ impl TagSample {
 
     /// What the numbers of these tags are to the chart.
     pub fn numbering(&self) -> Numbering {
+        let declared = self.newest().declared.as_ref();
+        let is_unset = declared.is_none_or(|it| is_snapshot(it, self.family.tags()));
         if self.agrees() {
             Numbering::Agrees
-        } else if self.newest().declared.is_none() || self.lags() || self.stands_still() {
+        } else if self.had_higher_versions() {
+            Numbering::Independent
+        } else if is_unset || self.lags() || self.stands_still() {
             Numbering::Placeholder
         } else {
             Numbering::Independent
@@ -91,6 +96,20 @@ impl TagSample {
             PrefixFit::Partial => mostly,
             _ => self.newest().agrees() || (lately && agreeing * 2 >= self.recent.len()),
         }
+    }
+
+    /// Whether the chart has counted past all these tags, so that they cannot be its versions now.
+    fn had_higher_versions(&self) -> bool {
+        let highest = &self.family.highest().version;
+        let declared = self.series.iter().filter_map(|it| it.declared.as_ref());
+        let is_real = |version: &&Version| !is_snapshot(version, self.family.tags());
+        let mut higher: Vec<&Version> = declared
+            .filter(is_real)
+            .filter(|it| *it > highest)
+            .collect();
+        // One number alone may have been an earlier placeholder.
+        higher.dedup();
+        higher.len() > 1 && self.fit < PrefixFit::AnyChart && !self.stands_still()
     }
 
     /// Whether `Chart.yaml` has the version of a release shortly before each tag, as when a job raises it afterwards.

@@ -80,6 +80,9 @@ impl TagFamily {
         let ceiling = recent.map(|(_, tag)| tag.version.clone()).max()?;
         tags.retain(|tag| tag.version <= ceiling);
 
+        let began = beginnings(&tags);
+        tags.retain(|tag| !is_mistyped(tag, &began));
+
         tags.sort_by(|a, b| (&a.version, &a.name).cmp(&(&b.version, &b.name)));
         tags.dedup_by(|a, b| a.version == b.version);
         Some(Self {
@@ -135,6 +138,28 @@ impl TagFamily {
             PrefixFit::Unrelated
         }
     }
+}
+
+/// When each minor version was first tagged.
+fn beginnings(tags: &[Tag]) -> BTreeMap<(u64, u64), i64> {
+    let mut began = BTreeMap::new();
+    for tag in tags {
+        let first = began.entry(tag.series()).or_insert(tag.time);
+        *first = tag.time.min(*first);
+    }
+    began
+}
+
+/// Whether `tag` skipped minor versions that the project went on to open, as in 0.10.0, 0.20.1, 0.11.0.
+fn is_mistyped(tag: &Tag, began: &BTreeMap<(u64, u64), i64>) -> bool {
+    let (major, minor) = tag.series();
+    let mut lower = began.range((major, 0)..(major, minor)).rev();
+    let Some(((_, nearest), time)) = lower.next() else {
+        return false;
+    };
+    // One tag on the wrong commit also makes a series begin late, but it leaves no gap.
+    let has_gap = nearest + 1 < minor || lower.next().is_some_and(|(_, time)| *time > tag.time);
+    *time > tag.time && has_gap
 }
 
 /// The words that a chart's tags may have in their prefix.

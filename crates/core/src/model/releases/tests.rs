@@ -67,6 +67,24 @@ fn the_tags_in_use_are_chosen_and_their_numbers_understood() {
             Placeholder,
             false,
         ),
+        (
+            "v0.1.0=1.0.0-dev v0.2.0=1.0.0-dev v0.2.1=1.0.0-dev",
+            "v",
+            Placeholder,
+            false,
+        ),
+        (
+            "v2.1.0=7.1.0 v2.2.0=7.2.0 v2.3.0=0.0.0",
+            "v",
+            Independent,
+            true,
+        ),
+        (
+            "v2.1.0=99.0.0 v2.2.0=99.0.0 v2.3.0=0.0.0",
+            "v",
+            Placeholder,
+            false,
+        ),
         ("v1.0.0=0.1.0", "v", Placeholder, true),
         ("v1.0.0=0.3.0 v1.1.0=0.4.0", "v", Independent, true),
         (
@@ -109,6 +127,38 @@ fn the_tags_in_use_are_chosen_and_their_numbers_understood() {
     let unrelated = choice("gadgets-3.0.0=1.0.0");
     assert!(unrelated.chosen.is_none());
     assert!(unrelated.doubt.unwrap().contains("gadgets-{version}"));
+}
+
+#[test]
+fn a_tag_that_skipped_ahead_of_later_releases_is_none() {
+    for (history, highest) in [
+        ("v0.10.0 v0.20.1 v0.11.0", "v0.11.0"),
+        ("v0.10.0 v0.13.0 v0.11.0 v0.12.0", "v0.12.0"),
+        ("v0.10.0 v0.20.0 v0.10.1", "v0.20.0"),
+        ("v1.0.0 v1.2.0 v1.1.0", "v1.2.0"),
+        ("v1.0.0 v2.0.0 v1.1.0 v1.2.0", "v2.0.0"),
+    ] {
+        let chosen = choice(history).chosen.unwrap();
+        assert_eq!(chosen.family.highest().name, highest, "{history}");
+    }
+}
+
+#[test]
+fn a_snapshot_has_a_suffix_that_no_release_has() {
+    for (version, tag, wanted) in [
+        ("1.5-SNAPSHOT", "v1.4.0", true),
+        ("1.5.0-0.dev3", "v1.5.0-rc.1", true),
+        ("1.5.0-dev.2", "v1.4.0-dev.1", false),
+        ("1.5.0-rc.1", "v1.4.0", false),
+        ("1.5.0-devices", "v1.4.0", false),
+        ("1.5.0", "v1.4.0", false),
+    ] {
+        assert_eq!(
+            is_snapshot(&parse(version), &[tagged(tag, 0).tag]),
+            wanted,
+            "{version}"
+        );
+    }
 }
 
 /// The facts of a pull request that takes the chart from `from` to `to`. A tag after `+` is on a release branch.
@@ -205,6 +255,24 @@ fn a_pull_request_is_compared_with_the_last_release_or_with_its_start() {
             "1.0.0-rc.1",
             "v1.0.2 1.0.2>1.0.2",
         ),
+        (
+            "v1.0.0 v1.1.0",
+            "0.1.0-dev",
+            "0.1.0-dev",
+            "v1.1.0 1.1.0>1.1.0",
+        ),
+        (
+            "v2.1.0=7.1.0 v2.2.0=7.2.0",
+            "0.0.0",
+            "0.0.0",
+            "v2.2.0 7.2.0>7.2.0",
+        ),
+        (
+            "v2.1.0=7.1.0 v2.2.0=7.2.0 v2.3.0=0.0.0",
+            "0.0.0",
+            "0.0.0",
+            "v2.3.0 ?>?",
+        ),
         ("v1.0.0 + v1.0.2", "1.0.0", "1.0.0", "v1.0.0"),
     ] {
         let found = summary(facts(history, from, to).choose());
@@ -233,7 +301,10 @@ fn the_last_minor_versions_tell_whose_number_the_version_is() {
     // Each is `VERSION/APP`, the newest first.
     for (series, repository_tags, wanted) in [
         ("3.1.2/3.1.0 3.0.0/3.0.0 1.8.0/2.8.0", "", Versioning::App),
-        ("3.0.0/3.0.0 1.8.0/2.8.0", "", Versioning::Own),
+        ("3.0.0/3.0.0 1.8.0/2.8.0", "", Versioning::App),
+        ("1.9.2/1.9.0 1.8.0/1.7.0", "", Versioning::Own),
+        ("1.9.0/1.8.1 1.8.0/1.8.0 1.7.0/1.7.0", "", Versioning::App),
+        ("2.0.0/1.9.0 1.8.0/1.8.0 1.7.0/1.7.0", "", Versioning::Own),
         ("2025.3.0/1.0.0 2024.9.0/1.0.0", "", Versioning::Calendar),
         ("1.2.0/ 1.1.0/", "1.1.0 1.2.0", Versioning::App),
         ("1.2.0/1.1.0 1.1.0/1.0.0", "1.1.0 1.2.0", Versioning::App),
@@ -254,14 +325,16 @@ fn the_last_minor_versions_tell_whose_number_the_version_is() {
 }
 
 #[test]
-fn the_version_is_set_later_if_a_third_of_the_changes_leave_it_alone() {
+fn the_version_is_set_later_if_over_a_tenth_of_the_changes_leave_it_alone() {
     use ReleaseMode::{EveryMerge, Later};
     for (seen, bumped, wanted) in [
         (0, 0, EveryMerge),
         (1, 0, EveryMerge),
         (2, 0, Later),
-        (10, 6, Later),
-        (10, 7, EveryMerge),
+        (10, 8, Later),
+        (10, 9, EveryMerge),
+        (20, 17, Later),
+        (20, 18, EveryMerge),
     ] {
         let changes = PastChanges { seen, bumped };
         assert_eq!(changes.release_mode().0, wanted, "{changes:?}");
