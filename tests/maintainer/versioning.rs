@@ -108,14 +108,15 @@ fn the_apps_version_needs_its_note_and_is_never_raised() {
 }
 
 #[test]
-fn a_patch_of_the_app_may_add_a_field() {
+fn the_apps_version_still_needs_a_minor_bump() {
     let repository = following_the_app();
     repository.write(".crdlint.yaml", "crd-delivery: job\n");
     repository.set_fields(&["size", "colour"]);
     repository.set_version("1.20.2");
-    let chart = repository.check(&[], 0);
-    assert_eq!(level_of(&chart, "minor-bump-missing"), "note");
-    assert_eq!(chart["bump"]["suggested_version"], "1.20.2");
+    assert_eq!(
+        level_of(&repository.check(&[], 1), "minor-bump-missing"),
+        "error"
+    );
 }
 
 #[test]

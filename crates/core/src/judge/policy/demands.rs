@@ -65,7 +65,9 @@ impl Demands<'_> {
         let is_missing = falls_short && waiver.is_none();
         let waits_for_a_number =
             is_known && release.timing == Timing::NumberedLater && required == Bump::None;
-        let is_bound = self.config.has_bound_version();
+        // A version that is the app's or a date cannot be made a major one, nor be set by a change that leaves it alone.
+        let is_bound = self.config.has_bound_version()
+            && (required == Bump::Major || release.timing == Timing::NumberedLater);
         let next = if waits_for_a_number || (is_missing && is_bound) {
             Some(self.next_in_line())
         } else if is_missing {
@@ -166,10 +168,10 @@ impl Demands<'_> {
         }
     }
 
-    /// A version that is the app's or a date cannot be raised for a CRD, so this asks for nothing.
+    /// It asks for nothing, since the maintainer cannot raise the version.
     fn bump_out_of_reach(&self, required: Bump, reasons: &[Reason]) -> Finding {
         let message = format!(
-            "the version of {} is not the chart's to choose, so it does not show that {}",
+            "the version of {} is not the chart's to choose, although {}",
             self.comparison.name,
             because(reasons)
         );
