@@ -1,6 +1,7 @@
 //! A release is asked for a bump or a note only where users have to act.
 
 use super::*;
+use crate::common::{Run, tool};
 
 const TEMPLATE: &str = "templates/widgets.yaml";
 const IN_CRDS: &str = "crds/widgets.yaml";
@@ -214,5 +215,31 @@ fn declaring_what_every_object_has_adds_nothing() {
         let declared = "\n          kind: {type: string}\n          spec:";
         sandbox.edit(&format!("new/{file}"), "\n          spec:", declared);
         assert_eq!(errors(&sandbox), NONE, "{file}");
+    }
+}
+
+#[test]
+fn fix_writes_no_note_that_makes_helm_refuse_the_chart() {
+    for (file, default, code) in [
+        ("templates/NOTES.txt", "large", 0),
+        ("templates/NOTES.txt", "'{{ name }}'", 2),
+        ("templates/UPGRADE.md", "large", 2),
+        ("crds/notes.yaml", "large", 2),
+        ("UPGRADE.md", "'{{ name }}'", 0),
+    ] {
+        let repository = released("1.4.2");
+        repository.write("charts/widgets/templates/NOTES.txt", "Thanks.\n");
+        repository.write(".crdlint.yaml", format!("notes-file: {file}\n"));
+        repository.edit(
+            CRD,
+            "type: string",
+            &format!("{{type: string, default: {default}}}"),
+        );
+        let ran = repository.crdlint(&["fix"]).exits(code);
+        if code == 2 {
+            ran.says("is read by Helm");
+        }
+        let mut helm = repository.command(tool("helm"));
+        helm.args(["template", CHART]).run().exits(0);
     }
 }

@@ -11,11 +11,12 @@ use crate::commands::check::{
     Candidate, ChartPair, CheckedChart, Options, Session, Target, Targets,
 };
 use crate::error::{Error, Result};
+use crate::input::render::yields_manifests;
 use crate::input::repo::notes_files;
 use crate::input::source::{File, Folder, disk};
 use crate::judge::policy::Release;
 use crate::judge::policy::notes::{self, Document, VersionStep};
-use crate::model::paths::{base_name, join};
+use crate::model::paths::{base_name, is_in_crds_dir, is_manifest, join};
 use crate::model::releases::{Baseline, Numbering};
 use crate::output::edit::chart_yaml;
 use crate::output::edit::note::{NoteTarget, Obstacle};
@@ -240,7 +241,7 @@ fn note_edit(
     let is_missing = checked.verdict.has(Rule::UpgradeNotesMissing);
     let Some(file) = notes_file(chart, checked, target)? else {
         return if is_missing {
-            new_file(chart, checked, target).map(Some)
+            loadable(chart, new_file(chart, checked, target)?).map(Some)
         } else {
             Ok(None)
         };
@@ -287,7 +288,27 @@ fn note_edit(
     } else {
         ""
     };
-    Ok(Some(edit.then(text, &format!("{what}{then}"))))
+    loadable(chart, edit.then(text, &format!("{what}{then}"))).map(Some)
+}
+
+/// Refuses a note that Helm would read as a template or a manifest, and fail on.
+fn loadable(chart: &Candidate, note: FileEdit) -> Result<FileEdit> {
+    let configured = chart.config.notes_file.as_deref().unwrap_or_default();
+    let path = configured.trim_start_matches("./");
+    let before = note.before.as_deref().unwrap_or_default();
+    let is_refused = if path.starts_with("templates/") {
+        let adds_action = note.after.matches("{{").count() > before.matches("{{").count();
+        adds_action || yields_manifests(path)
+    } else {
+        is_in_crds_dir(path) && is_manifest(path)
+    };
+    if is_refused && note.after != before {
+        return Err(Error::input(
+            &note.name,
+            "is read by Helm, which would fail on the note; set `notes-file` to a file outside templates/ and crds/",
+        ));
+    }
+    Ok(note)
 }
 
 /// The file in which the chart keeps its notes, if it has one.

@@ -24,5 +24,6 @@ mod workspace;
 pub use inputs::Inputs;
 pub use of_charts::{contents, of_charts};
 pub use of_cluster::of_cluster;
+pub use scan::yields_manifests;
 pub use settings::{RenderSettings, Scope};
 pub use values_schema::values_faults;
