@@ -81,3 +81,18 @@ fn a_values_file_drops_a_key_that_the_chart_refuses(site: &Site) {
     ]);
     assert_eq!(helm.run().json(), json!({"kept": 3}));
 }
+
+#[test]
+fn a_chart_that_is_not_built_yet_stops_the_script_before_any_write() {
+    play(&[("token", "helm4", a_token_is_no_version)]);
+}
+
+fn a_token_is_no_version(site: &Site) {
+    site.widened("crds");
+    site.install(&[]);
+    let script = site.plan(&[]);
+    let metadata = "apiVersion: v2\nname: widgets\nversion: ${VERSION}\n";
+    site.write("2/Chart.yaml", metadata);
+    site.run(&script, 2, &[], &[]).exits(2).says("has a token");
+    assert!(!site.has_field("colour"));
+}

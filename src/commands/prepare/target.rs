@@ -8,7 +8,7 @@ use super::release::Start;
 use super::request::PrepareRequest;
 use crate::cluster::{Run, Stop};
 use crate::commands::installation::{Installation, Rendering, require_dependencies};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::input::chart::Chart;
 use crate::input::cluster::crd_documents;
 use crate::input::render::{self, RenderSettings, Scope};
@@ -41,6 +41,10 @@ pub fn load_chart(reference: &str, version: &str, flags: &HelmFlags) -> Result<C
         path => opener.open(&path, None)?,
     };
     let chart = Chart::load(source::chart_files(&entry)?)?;
+    if chart.metadata.has_token {
+        let cause = "has a token where Helm needs a version; use the chart that the build makes";
+        return Err(Error::input(&chart.metadata.file, cause));
+    }
     require_dependencies(&chart, "run `helm dependency build`")?;
     Ok(chart)
 }
@@ -92,12 +96,6 @@ impl Target {
             scope: Scope::Everything,
             other_crds: request.narrowed,
         })?;
-        if chart.metadata.has_token {
-            let file = &chart.metadata.file;
-            return Err(Stop::unchanged(format!(
-                "{file} has a token where Helm needs a version. Use the chart that the build makes."
-            )));
-        }
         let is_guess = |id| matches!(id, RemarkId::RenderRepaired | RemarkId::TemplateUnread);
         if let Some(remark) = inventory.remarks.iter().find(|it| is_guess(it.id)) {
             let why = format!(
