@@ -198,6 +198,10 @@ fn the_released_copy_of_a_staged_chart_is_not_behind() {
         repository.write(file, crd("widgets", &["size", "colour"]));
     }
     assert_eq!(behind(&repository), NONE);
+    let moved = "staging/widgets/crds/all.yaml";
+    repository.git(&["mv", staged, moved]);
+    assert_eq!(behind(&repository), NONE);
+    repository.git(&["mv", moved, staged]);
     repository.write(SOURCE, crd("widgets", &["size", "colour", "shape"]));
     assert_eq!(
         behind(&repository),

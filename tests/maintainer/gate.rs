@@ -134,3 +134,24 @@ fn a_report_is_quiet_unless_asked() {
         .crdlint(&[])
         .says("old or missing; it passes because the upgrade note tells users");
 }
+
+#[test]
+fn only_the_branch_that_makes_an_upgrade_delete_a_crd_fails_for_it() {
+    let template = "charts/widgets/templates/gadgets.yaml";
+    let repository = released("0.9.0");
+    repository.write(".crdlint.yaml", "releasing: later\n");
+    repository.write(template, crd("gadgets", &["size"]));
+    repository.release("1.0.0");
+    repository.git(&["checkout", "-b", "drop"]);
+    repository.git(&["rm", template]);
+    repository.commit("Drop gadgets");
+    repository.check(&[], 1);
+
+    repository.git(&["branch", "--force", "main"]);
+    repository.git(&["checkout", "-b", "other"]);
+    repository.set_fields(&["size", "colour"]);
+    repository.commit("Add colour");
+    assert!(findings(&repository.check(&[], 0)).contains(&"crd-deleted"));
+    repository.set_version("1.1.0");
+    repository.check(&[], 1);
+}

@@ -189,8 +189,8 @@ fn read_source(
     )
 }
 
-/// Whether the repository has the same chart in a second folder, where the file has been edited: then this one is the
-/// copy that a release overwrites.
+/// Whether the repository has the same chart in a second folder, where the file has been edited or moved: then this one
+/// is the copy that a release overwrites.
 fn is_staged_elsewhere(
     drift: &SourceDrift,
     chart: &Chart,
@@ -201,10 +201,11 @@ fn is_staged_elsewhere(
         return Ok(false);
     };
     for home in layout.other_homes(&drift.name, &chart.files.path)? {
-        if home.chart == chart.metadata.name
-            && let Some(staged) = layout.top.file(&join(&home.path, inside))?
-            && !staged.same_content(file)?
-        {
+        if home.chart != chart.metadata.name {
+            continue;
+        }
+        let staged = layout.top.file(&join(&home.path, inside))?;
+        if staged.map(|it| it.same_content(file)).transpose()? != Some(true) {
             return Ok(true);
         }
     }

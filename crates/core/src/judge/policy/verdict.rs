@@ -132,8 +132,13 @@ fn unmet(demands: &Demands, bump: &BumpCheck, note: &NoteCheck) -> Levelled {
         config,
         ..
     } = *demands;
-    // What only a later release has to do is advice, unless the upgrade does harm.
-    let can_wait = !reasons
+    // Until the release, even a configured level holds a branch only to its own changes.
+    let brought = match &release.milestones.review {
+        Some(review) if release.is_deferred() => review.later(reasons),
+        _ => reasons.to_vec(),
+    };
+    // What only a later release has to do is advice, unless the branch makes the upgrade do harm.
+    let can_wait = !brought
         .iter()
         .any(|reason| matches!(reason, Reason::Harm(..)));
     let is_advice = can_wait && matches!(release.timing, Timing::Later | Timing::AlreadyMerged);
@@ -146,11 +151,10 @@ fn unmet(demands: &Demands, bump: &BumpCheck, note: &NoteCheck) -> Levelled {
     }
     let levelled = with_levels(findings, config);
 
-    // Until the release, even a configured level holds a branch only to its own changes.
-    let own = match &release.milestones.review {
-        _ if release.timing == Timing::AlreadyMerged => Vec::new(),
-        Some(review) if release.is_deferred() => review.later(reasons),
-        _ => reasons.to_vec(),
+    let own = if release.timing == Timing::AlreadyMerged {
+        Vec::new()
+    } else {
+        brought
     };
     let of_branch = Demands {
         reasons: &own,
