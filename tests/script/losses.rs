@@ -190,7 +190,7 @@ fn a_regretted_upgrade_is_undone(site: &Site) {
     site.run(&script, 2, &["DRY_RUN=1"], &[])
         .exits(1)
         .says(named)
-        .says("Run helm upgrade.");
+        .says("Apply widgets.regret.example.com.");
     let dry = site
         .run(&script, 2, &["DRY_RUN=1", "ACCEPT_LOSS=1"], &[])
         .exits(0);
@@ -209,20 +209,13 @@ fn a_regretted_upgrade_is_undone(site: &Site) {
     restore().exits(1).says("Is the old CRD back?");
 
     site.run(&site.plan(&["--rollback"]), 1, &[], &[]).exits(0);
-    let restored = restore()
-        .exits(1)
-        .says("Could not restore widgets.regret.example.com regret/moved");
-    assert!(
-        !restored.stderr.contains("regret/main"),
-        "{}",
-        restored.stderr
-    );
+    restore().exits(0);
     let mut wanted = spec;
     wanted["size"] = "later".into();
     assert_eq!(site.read("v1", "main")["spec"], wanted);
     assert_eq!(
         site.read("v1", "moved")["spec"]["ports"],
-        json!([{"name": "b"}, {"name": "a"}])
+        json!([{"name": "b", "disk": "d"}, {"name": "a"}])
     );
     site.read("v1", "later");
 }
