@@ -69,18 +69,21 @@ impl Restorer<'_> {
         let cluster = Cluster::connect(&address)?;
         let mut failures = Vec::new();
         for (name, erased) in by_crd(backup)? {
-            let mut live = LiveCrd::read(&cluster, &name)?;
+            let live = LiveCrd::read(&cluster, &name)?;
             if !is_source(&live, &erased) {
                 return Err(Stop::Refused(format!(
                     "This {name} is not the one that the backup was taken from. Is it the right cluster? \
                      If the CRD was deleted, create its objects again from {folder}/{name}.objects."
                 )));
             }
-            if self.restores_crds && !fits(&live, &erased) {
+            let mut left = put_back::values(&live, &erased, self.tell)?;
+            // Only a write shows whether a webhook keeps a value.
+            let has_room = fits(&live, &erased) && left.iter().all(|it| it.is_only_status);
+            if self.restores_crds && !has_room {
                 self.put_crd_back(&live, backup)?;
-                live = live.again()?;
+                left = put_back::values(&live.again()?, &erased, self.tell)?;
             }
-            failures.extend(put_back::values(&live, &erased, self.tell)?);
+            failures.extend(left);
         }
         let messages: Vec<&str> = failures.iter().map(|it| it.message.as_str()).collect();
         if failures.iter().all(|failure| failure.is_only_status) {

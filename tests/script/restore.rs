@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use super::site::{Site, backup_of, play};
+use super::site::{Site, backup_of, play, strings, version};
+use super::webhook::Webhook;
 use crate::common::{Ran, Run};
 
 #[test]
@@ -12,6 +13,11 @@ fn restore_is_exact() {
             "several",
             "helm4",
             the_backup_that_erased_is_found_among_several,
+        ),
+        (
+            "hooked",
+            "helm4",
+            the_crd_goes_back_if_a_webhook_drops_the_value,
         ),
         ("since", "helm3", what_was_written_since_stays),
         ("released", "helm4", a_backup_of_the_last_release_restores),
@@ -50,6 +56,33 @@ fn the_backup_that_erased_is_found_among_several(site: &Site) {
     site.run(&script, 2, &["ACCEPT_LOSS=1"], &[]).exits(0);
     roll_back(site);
     restore_any(site).exits(1).says("several backups");
+}
+
+fn the_crd_goes_back_if_a_webhook_drops_the_value(site: &Site) {
+    let webhook = Webhook::start();
+    let wide = |storage| version("v1", storage, strings(&["size", "disk"]));
+    let narrow = version("v2", true, strings(&["size"]));
+    site.chart(1, "crds", &site.crd(&[wide(true)]));
+    site.chart(
+        2,
+        "crds",
+        &webhook.converts(site.crd(&[wide(false), narrow])),
+    );
+    site.install(&[]);
+    site.store("v1", "main", json!({"disk": "100Gi"}));
+    let backup = backup_of(
+        &site
+            .run(&site.plan(&[]), 2, &["ACCEPT_LOSS=1"], &[])
+            .exits(0),
+    );
+    site.edit("main", json!({"size": "s"}));
+    let mut sh = site.command("sh");
+    sh.arg(format!("{backup}/restore.sh")).run().exits(1);
+    sh.env("RESTORE_CRDS", "1").run().exits(0);
+    assert_eq!(
+        site.read("v1", "main")["spec"],
+        json!({"disk": "100Gi", "size": "s"})
+    );
 }
 
 fn what_was_written_since_stays(site: &Site) {

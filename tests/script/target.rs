@@ -21,6 +21,7 @@ fn the_script_acts_on_the_cluster_as_it_is() {
             "helm4",
             a_release_that_lists_a_version_which_goes_stops_it,
         ),
+        ("twin", "helm4", a_twin_release_counts_while_it_has_objects),
         ("post", "helm3", a_post_renderer_counts),
     ]);
 }
@@ -162,6 +163,26 @@ fn a_release_that_lists_a_version_which_goes_stops_it(site: &Site) {
         rules(&audit.exits(1).chart()["findings"]),
         ["release-stranded"]
     );
+}
+
+fn a_twin_release_counts_while_it_has_objects(site: &Site) {
+    let sized = |name, storage| version(name, storage, strings(&["size"]));
+    let both = [sized("v1beta1", false), sized("v1", true)];
+    for (major, versions, own) in [(1, &both[..], "v1beta1"), (2, &both[1..], "v1")] {
+        site.chart(major, "crds", &site.crd(versions));
+        let widget = site.widget(own, "{{ .Release.Name }}", json!({"size": "s"}));
+        site.write(&format!("{major}/templates/own.yaml"), &yaml(&widget));
+    }
+    site.install(&[]);
+    let mut helm = site.command("helm");
+    helm.args(["install", "other", "./1", "--namespace=twin"])
+        .run()
+        .exits(0);
+    let script = site.plan(&[]);
+    site.run(&script, 2, &[], &[]).exits(1).says("twin/other");
+    site.kubectl(&["delete", &site.crd_name(), "other"])
+        .exits(0);
+    site.run(&script, 2, &[], &[]).exits(0);
 }
 
 fn a_post_renderer_counts(site: &Site) {

@@ -10,6 +10,7 @@ use crate::judge::objects::own::MissingFields;
 use crate::judge::other_releases::{self, Stranded};
 use crate::judge::upgrade::Upgrade;
 use crate::model::chart::Resource;
+use crate::model::cluster::version_in;
 use crate::schema::object_check::View;
 
 /// How far the reading of one kind has come.
@@ -79,11 +80,12 @@ impl Installation<'_> {
             |it: &&ListedRelease| (&it.name, &it.namespace) != (&self.name, &self.namespace);
         let of_release = |listed: &ListedRelease| {
             let name = format!("{}/{}", listed.namespace, listed.name);
-            Ok(Stranded::by(
-                upgrade,
-                &name,
-                &self.cluster.listed_objects(listed)?,
-            ))
+            let manifest = self.cluster.listed_objects(listed)?;
+            let stranded = Stranded::by(upgrade, &name, &manifest);
+            if !stranded.is_empty() && self.is_leftover(listed, &manifest, upgrade)? {
+                return Ok(Vec::new());
+            }
+            Ok(stranded)
         };
         let stranded: Result<Vec<_>> = releases
             .par_iter()
@@ -94,5 +96,32 @@ impl Installation<'_> {
             stranded: stranded?.into_iter().flatten().collect(),
             refusal,
         })
+    }
+
+    /// Whether it is an earlier install of this chart whose objects are all gone, as they are once its CRDs were deleted.
+    fn is_leftover(
+        &self,
+        listed: &ListedRelease,
+        manifest: &[Resource],
+        upgrade: &Upgrade,
+    ) -> Result<bool> {
+        let own = self.release.as_ref().map(|it| &it.content.chart_name);
+        if own
+            .and_then(|name| version_in(&listed.chart, name))
+            .is_none()
+        {
+            return Ok(false);
+        }
+        for (live, _) in upgrade.given().filter_map(|crd| crd.both()) {
+            let objects: Vec<&Resource> = manifest.iter().filter(|it| it.is_of(live)).collect();
+            if !self
+                .cluster
+                .live_forms(live, &objects, &listed.namespace)?
+                .is_empty()
+            {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 }

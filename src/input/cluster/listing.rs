@@ -20,7 +20,7 @@ pub struct ListedRelease {
     pub name: String,
     pub namespace: String,
     /// `NAME-VERSION`.
-    chart: String,
+    pub chart: String,
     status: String,
 }
 

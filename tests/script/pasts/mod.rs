@@ -195,7 +195,8 @@ fn live(cluster: &Cluster, webhook: &Webhook, seed: u64) -> bool {
         back.backup.is_some()
     );
 
-    // Each backup is restored under the CRD that it was taken from, the newest first.
+    // Each backup is restored under the CRD that it was taken from, the newest first. No one CRD may hold all values.
+    let mut seen = values_in(site, "served");
     for ending in [back, forward] {
         let Some(backup) = &ending.backup else {
             continue;
@@ -205,8 +206,9 @@ fn live(cluster: &Cluster, webhook: &Webhook, seed: u64) -> bool {
         let ran = sh.arg(format!("{backup}/restore.sh")).run();
         let why = format!("not restored: {story}: {ran:?}");
         assert!(ran.code == 0 || !ending.doomed.is_empty(), "{why}");
+        seen.extend(values_in(site, "served"));
         // No write can store a value that the storage version lacks.
-        let kept = &values_in(site, "served") | &(&ending.doomed & &saved_in(backup));
+        let kept = &seen | &(&ending.doomed & &saved_in(backup));
         assert_within(&ending.stored, &kept, &why);
     }
     println!("seed {seed}: {story}");
