@@ -163,13 +163,28 @@ impl<'a> Ledger<'a> {
                         .push(start);
                 }
             }
-            self.record(
-                view.version,
-                &view.object,
-                self.replacement.losses(view, views),
-            )?;
+            self.record(view.version, &view.object, self.erased_in(view, views))?;
         }
         Ok(())
+    }
+
+    /// Under a webhook, a value that another version loses counts for the storage version too if that shows it at the
+    /// same path. It can then be restored with no conversion, which could drop other values.
+    fn erased_in(&self, view: &View, views: &[View]) -> Vec<Erasure> {
+        let mut erased = self.replacement.losses(view, views);
+        if !view.version.storage || self.live.crd.webhook.is_none() {
+            return erased;
+        }
+        for other in views.iter().filter(|it| !it.version.storage) {
+            for erasure in self.replacement.losses(other, views) {
+                let path = &erasure.path;
+                let is_new = erased.iter().all(|it| !path.0.starts_with(&it.path.0));
+                if is_new && path.get(&view.object) == path.get(&other.object) {
+                    erased.push(erasure);
+                }
+            }
+        }
+        erased
     }
 
     fn record(&mut self, version: &Version, object: &Json, erased: Vec<Erasure>) -> Result<()> {

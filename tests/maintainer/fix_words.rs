@@ -112,8 +112,8 @@ fn a_version_that_is_right_keeps_its_spelling() {
         repository.write(CHART_YAML, metadata(&format!("1.{minor}.0")));
         repository.tag(&format!("v1.{minor}.0"));
     }
-    repository.write(CHART_YAML, metadata("1.5-SNAPSHOT"));
+    repository.write(CHART_YAML, metadata("1.5-rc1"));
     repository.set_fields(&["size", "colour"]);
     repository.crdlint(&["fix", "--release"]).exits(0);
-    assert_eq!(repository.read(CHART_YAML), metadata("1.5-SNAPSHOT"));
+    assert_eq!(repository.read(CHART_YAML), metadata("1.5-rc1"));
 }

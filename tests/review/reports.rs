@@ -259,7 +259,14 @@ fn check_hides_values_too_and_also_their_encodings() {
             "1.1.0",
             &[("templates/a.yaml", &fails)],
         );
-        let ran = sandbox.crdlint(&["check", &new, "--against", &old, "--values=own.yaml"]);
+        let ran = sandbox.crdlint(&[
+            "check",
+            &new,
+            "--against",
+            &old,
+            "--values=own.yaml",
+            "--verbose",
+        ]);
         let said = format!("{:?}", ran.says("(hidden)"));
         assert!(!said.contains(encoded), "{said}");
     }

@@ -19,6 +19,7 @@ fn restore_is_exact() {
             "helm4",
             the_crd_goes_back_if_a_webhook_drops_the_value,
         ),
+        ("unconverted", "helm3", a_value_goes_back_with_no_conversion),
         ("since", "helm3", what_was_written_since_stays),
         ("released", "helm4", a_backup_of_the_last_release_restores),
     ]);
@@ -83,6 +84,25 @@ fn the_crd_goes_back_if_a_webhook_drops_the_value(site: &Site) {
         site.read("v1", "main")["spec"],
         json!({"disk": "100Gi", "size": "s"})
     );
+}
+
+fn a_value_goes_back_with_no_conversion(site: &Site) {
+    let webhook = Webhook::start();
+    let wide = |storage| version("v1beta1", storage, strings(&["size", "disk", "legacy"]));
+    let before = [wide(true), version("v1", false, strings(&["size", "disk"]))];
+    let after = [wide(false), version("v1", true, strings(&["size"]))];
+    site.chart(1, "templates", &webhook.converts(site.crd(&before)));
+    site.chart(2, "templates", &webhook.converts(site.crd(&after)));
+    site.install(&[]);
+    let spec = json!({"size": "s", "disk": "100Gi", "legacy": "yes"});
+    site.store("v1beta1", "main", spec.clone());
+    site.run(&site.plan(&[]), 2, &["ACCEPT_LOSS=1"], &[])
+        .exits(0);
+    site.edit("main", json!({"size": "m"}));
+    site.edit("main", json!({"size": "s"}));
+    roll_back(site);
+    restore_any(site).exits(0);
+    assert_eq!(site.read("v1beta1", "main")["spec"], spec);
 }
 
 fn what_was_written_since_stays(site: &Site) {
