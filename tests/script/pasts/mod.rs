@@ -1,7 +1,7 @@
 //! Charts and pasts built at random, held to one rule: every value that a user stored is in the cluster, or the script
 //! had `ACCEPT_LOSS=1` and `restore.sh` brings it back. Most upgrades have to complete.
 //!
-//! `CRDLINT_SEED` is the first seed, and `CRDLINT_PASTS` how many to try.
+//! `CRDLINT_FIRST_PAST` is the first seed, and `CRDLINT_PASTS` how many to try.
 
 mod make;
 mod objects;
@@ -23,7 +23,7 @@ fn no_past_makes_a_script_lose_a_value() {
     let setting = |name: &str, default: u64| {
         std::env::var(name).map_or(default, |value| value.parse().unwrap())
     };
-    let first = setting("CRDLINT_SEED", 0);
+    let first = setting("CRDLINT_FIRST_PAST", 0);
     let seeds: Vec<u64> = (first..first + setting("CRDLINT_PASTS", 4)).collect();
     let webhook = Webhook::start();
     let mut failed = Vec::new();
