@@ -98,19 +98,32 @@ impl<'a> Ledger<'a> {
         if !self.live.has_changed()? {
             return Ok(());
         }
-        for (version, watch) in watches {
+        // Each watch shows a write in its own version, and a loss shows only with all of them.
+        let mut writes: Vec<Vec<View>> = Vec::new();
+        let mut places = HashMap::new();
+        let watched = watches.into_iter().try_for_each(|(version, watch)| {
             watch.finish(|line| {
                 let mut event: Json =
                     serde_json::from_str(line).map_err(|_| broken("is garbled"))?;
                 let object = event.get_mut("object").map(Json::take).unwrap_or_default();
                 match event["type"].as_str() {
-                    Some("ADDED" | "MODIFIED") => self.add(&[View { version, object }]),
+                    Some("ADDED" | "MODIFIED") => {
+                        let write = object["metadata"]["resourceVersion"].to_string();
+                        let place = *places.entry(write).or_insert_with(|| {
+                            writes.push(Vec::new());
+                            writes.len() - 1
+                        });
+                        writes[place].push(View { version, object });
+                        Ok(())
+                    }
                     Some("DELETED" | "BOOKMARK") => Ok(()),
                     _ => Err(broken(&format!("failed: {}", object["message"]))),
                 }
-            })?;
-        }
-        self.sync()
+            })
+        });
+        writes.iter().try_for_each(|views| self.add(views))?;
+        self.sync()?;
+        watched
     }
 
     /// After the objects have been converted and stored, reads each in its old version and compares it with its copy.

@@ -67,5 +67,10 @@ fn a_note_that_fix_wrote_passes_and_is_still_known_as_its_own() {
             "{}",
             note.display()
         );
+        assert!(
+            sandbox
+                .read("new/crdlint-block.orig")
+                .contains("echo outdated")
+        );
     }
 }

@@ -182,7 +182,9 @@ fn a_twin_release_counts_while_it_has_objects(site: &Site) {
     site.run(&script, 2, &[], &[]).exits(1).says("twin/other");
     site.kubectl(&["delete", &site.crd_name(), "other"])
         .exits(0);
-    site.run(&script, 2, &[], &[]).exits(0);
+    site.run(&script, 2, &[], &[])
+        .exits(0)
+        .says("twin/other lists a version that goes");
 }
 
 fn a_post_renderer_counts(site: &Site) {

@@ -2,6 +2,7 @@
 
 mod edits;
 mod file_edit;
+mod note;
 mod pins;
 mod release_please;
 

@@ -81,11 +81,8 @@ impl Installation<'_> {
         let of_release = |listed: &ListedRelease| {
             let name = format!("{}/{}", listed.namespace, listed.name);
             let manifest = self.cluster.listed_objects(listed)?;
-            let stranded = Stranded::by(upgrade, &name, &manifest);
-            if !stranded.is_empty() && self.is_leftover(listed, &manifest, upgrade)? {
-                return Ok(Vec::new());
-            }
-            Ok(stranded)
+            let is_leftover = || self.is_leftover(listed, &manifest, upgrade);
+            Stranded::by(upgrade, &name, &manifest, is_leftover)
         };
         let stranded: Result<Vec<_>> = releases
             .par_iter()

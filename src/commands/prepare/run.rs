@@ -152,11 +152,17 @@ impl Preparation<'_> {
 
     fn spare_other_releases(&self, situation: &Situation) -> Run {
         let others = self.start.installation.other_releases(situation.upgrade)?;
-        let stranded = others
-            .stranded
-            .iter()
-            .filter(|it| !situation.leaves(it.crd()));
-        refuse(&Vec::from_iter(stranded.map(|it| it.refusal())))?;
+        let stranded = others.stranded.iter();
+        let (leftovers, in_use): (Vec<_>, Vec<_>) = stranded
+            .filter(|it| !situation.leaves(it.crd()))
+            .partition(|it| it.is_leftover);
+        refuse(&Vec::from_iter(in_use.iter().map(|it| it.refusal())))?;
+        for leftover in leftovers {
+            (self.tell)(&format!(
+                "The release {} lists a version that goes. Its objects are gone already, so this goes on.",
+                leftover.release
+            ));
+        }
         match others.refusal {
             Some(said) => Err(Stop::unchanged(format!(
                 "a version goes, and a release in another namespace may list it: {said}"

@@ -31,6 +31,11 @@ pub fn is_edited(block: &str) -> bool {
     }
 }
 
+/// Whether `block` has the checksum without which an edit inside a line does not show.
+pub fn is_sealed(block: &str) -> bool {
+    parts(block).0.is_some()
+}
+
 /// Whether `fix` wrote the same note into both, whatever a person has made of it since.
 pub fn began_alike(one: &str, other: &str) -> bool {
     parts(one).0 == parts(other).0

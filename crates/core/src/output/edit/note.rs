@@ -86,6 +86,12 @@ impl NoteTarget<'_> {
             .is_some_and(|section| self.own_block(document, section).is_some())
     }
 
+    /// This release's block, if nothing proves that all of its words are those of `fix`.
+    pub fn unsealed_block<'d>(&self, document: &'d Document) -> Option<&'d str> {
+        let span = self.own_block(document, self.section(document)?)?;
+        Some(&document.text[span]).filter(|it| !block::is_sealed(it))
+    }
+
     /// The file, among `documents`, in which the chart keeps its notes.
     pub fn choose<'d>(&self, documents: &[&'d Document]) -> Option<&'d Document> {
         let is_generated = |document: &Document| {
