@@ -64,6 +64,8 @@ pub enum RemarkId {
     ValuesUnresolved,
     /// From `review` and `preflight`: a setting of the deployer that nothing states.
     DeployerAssumed,
+    /// The version of Kubernetes is newer than any that crdlint knows.
+    KubernetesUnknown,
 }
 
 impl RemarkId {

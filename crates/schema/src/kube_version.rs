@@ -10,6 +10,9 @@ pub struct KubeVersion {
 }
 
 impl KubeVersion {
+    /// The newest release whose source the model follows.
+    pub const NEWEST_KNOWN: Self = Self::v1(37);
+
     /// Kubernetes 1.`minor`.
     pub const fn v1(minor: u64) -> Self {
         Self { major: 1, minor }

@@ -16,6 +16,7 @@ mod cel;
 mod change;
 pub mod crd;
 pub mod diff;
+mod harm;
 mod kinds;
 mod kube_version;
 pub mod limits;
@@ -28,5 +29,6 @@ mod witness;
 pub mod yaml;
 
 pub use change::{Change, Details, KeyLocation, Position, Quoting, Witness};
+pub use harm::Harm;
 pub use kinds::{Effect, Impact, Level, Mark};
 pub use kube_version::KubeVersion;

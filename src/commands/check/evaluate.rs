@@ -128,7 +128,21 @@ pub fn compare(
     let of_dependencies = unread
         .iter()
         .map(|dependency| source_drift::of_dependency(dependency, &new.metadata.file));
-    let outside = drift.into_iter().chain(of_dependencies).collect();
+    let given = comparison.evaluations.iter().take(1);
+    let of_files = given
+        .flat_map(|it| &it.unread_files)
+        .filter(|file| {
+            comparison
+                .evaluations
+                .iter()
+                .all(|it| it.unread_files.contains(file))
+        })
+        .map(|file| source_drift::of_unread_file(file));
+    let outside = drift
+        .into_iter()
+        .chain(of_dependencies)
+        .chain(of_files)
+        .collect();
     Ok(Comparison {
         outside,
         ..comparison

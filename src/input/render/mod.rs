@@ -1,5 +1,7 @@
 //! Runs `helm template`, to find templated CRDs and other resources.
 
+mod branches;
+mod carried;
 mod gates;
 mod inputs;
 mod install;
@@ -14,6 +16,7 @@ mod replies;
 mod scan;
 mod settings;
 mod text;
+mod unread;
 mod unrendered;
 mod unvendored;
 mod upgrade;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::renderer::Renderer;
 use super::settings::{RenderSettings, Scope};
 use super::unrendered::Unrendered;
-use super::{install, jobs, unvendored, upgrade};
+use super::{install, jobs, unread, unvendored, upgrade};
 use crate::error::{Error, Result};
 use crate::input::chart::release_size;
 use crate::input::chart::{Chart, ChartTree, crds_dir};
@@ -54,7 +54,12 @@ pub fn of_charts(
     let before = before.map_err(in_old_chart)?;
     let after = after?;
     let inventory = gather(before.as_ref(), &after, settings, scope)?;
+    let unread_files = match &before {
+        Some(before) => unread::files(before, &after, &inventory)?,
+        None => Vec::new(),
+    };
     Ok(Inventory {
+        unread_files,
         shown_by_helm: shown_by_helm(new, &inventory.new),
         release: settings.release.clone(),
         namespace: settings.namespace.clone(),

@@ -3,15 +3,16 @@
 use std::collections::BTreeMap;
 
 use super::of_charts::size_of_release;
-use super::renderer::Renderer;
+use super::renderer::{Rendered, Renderer};
 use super::settings::{RenderSettings, Scope};
+use super::text::Text;
 use super::unrendered::Unrendered;
 use super::{install, jobs, unvendored, upgrade, values_schema};
 use crate::error::Result;
 use crate::input::chart::{Chart, ChartTree, crds_dir};
 use crate::input::cluster::crd_documents;
 use crate::input::tools::helm;
-use crate::model::chart::{Contents, Form, Resource, Shipped};
+use crate::model::chart::{Contents, Form, Resource, Shipped, crd_names};
 use crate::model::cluster::{ClusterState, LiveCrd};
 use crate::model::inventory::Inventory;
 use crate::model::paths::is_in_crds_dir;
@@ -53,7 +54,8 @@ pub fn of_cluster(
         release_size: size_of_release(&tree, &install.rendered.text, scope)?,
         shown_by_helm: None,
         elsewhere: BTreeMap::new(),
-        documents: documents(&tree, &install.contents.crds, &install.rendered.text)?,
+        unread_files: Vec::new(),
+        documents: documents(&tree, &install.contents.crds, &install.rendered)?,
         manifest: install.rendered.text,
         values_faults: values.faults,
         release: settings.release.clone(),
@@ -71,11 +73,11 @@ pub fn of_cluster(
     })
 }
 
-/// The CRDs in the `crds/` of the subcharts that are on, in the files that a Job applies, and in the rendered `manifest`.
+/// The CRDs in the `crds/` of the subcharts that are on, in the files that a Job applies, and in what is rendered.
 fn documents(
     chart: &ChartTree,
     crds: &[Shipped],
-    manifest: &str,
+    rendered: &Rendered,
 ) -> Result<BTreeMap<String, Json>> {
     let is_for_job = |name: &String| {
         let mut shipped = crds.iter().filter(|it| it.delivery == Delivery::Other);
@@ -84,11 +86,20 @@ fn documents(
     let mut texts = Vec::new();
     for subchart in chart.subcharts.iter().filter(|subchart| subchart.enabled) {
         let files = subchart.package.files.iter();
-        for (_, file) in files.filter(|(path, file)| is_in_crds_dir(path) || is_for_job(&file.name))
-        {
-            texts.push((&file.name, file.text()?));
+        for (path, file) in files.filter(|(path, _)| !path.starts_with("templates/")) {
+            if is_in_crds_dir(path) {
+                texts.push((&file.name, file.text()?));
+            } else if is_for_job(&file.name) {
+                texts.push((&file.name, Text::of(file)?.text));
+            }
         }
     }
+    for map in rendered.resources.iter().filter(|it| is_for_job(&it.file)) {
+        let carried = map
+            .texts("data")
+            .filter(|(_, text)| !crd_names(text).is_empty());
+        texts.extend(carried.map(|(_, text)| (&map.file, text.to_owned())));
+    }
     let files = texts.iter().map(|(name, text)| (name.as_str(), &**text));
-    crd_documents(files.chain(helm::by_template(manifest)))
+    crd_documents(files.chain(helm::by_template(&rendered.text)))
 }

@@ -1,5 +1,6 @@
 //! Where a rendered CRD is written: in its template, or in a file that the template reads.
 
+use super::branches;
 use super::scan::{Scan, is_helm2_hook, names_kind};
 use crate::input::chart::Subchart;
 use crate::input::template::{self, Action};
@@ -178,6 +179,13 @@ impl Origin<'_> {
             return Some(work(document));
         }
         first_crd(&template::skeleton(&text)).map(work)
+    }
+
+    /// As [`Self::with_document`], for each of some forms of the text that together take every branch.
+    pub fn with_each_branch<T>(&self, work: impl Fn(Node) -> T) -> Vec<T> {
+        let text = "\n".repeat(self.lines_before) + self.text;
+        let read = |form: &String| first_crd(&template::skeleton(form)).map(&work);
+        branches::forms(&text).iter().filter_map(read).collect()
     }
 }
 

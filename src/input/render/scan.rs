@@ -9,6 +9,7 @@ pub use super::text::{Define, Text, Traits, names_kind};
 use crate::error::Result;
 use crate::input::chart::cache::Cache;
 use crate::input::chart::{ChartTree, Subchart};
+use crate::input::source::compressed::is_compressed;
 use crate::input::source::{File, Tree};
 use crate::model::paths::{base_name, is_in_crds_dir, is_manifest};
 
@@ -154,6 +155,7 @@ impl<'a> Scan<'a> {
             return Ok(());
         };
         let has_job = templates.iter().any(Template::is_crd_job);
+        let has_crds_dir = subchart.package.files.keys().any(|it| is_in_crds_dir(it));
         let mut files = Vec::from_iter(&subchart.package.files);
         if has_job && subchart.prefix.is_empty() {
             files.extend(ignored);
@@ -166,8 +168,12 @@ impl<'a> Scan<'a> {
             .into_iter()
             .filter(|(path, _)| !path.starts_with("templates/"))
         {
-            let is_for_job =
-                has_job && is_manifest(path) && !is_in_crds_dir(path) && !is_aside(path);
+            // Beside `crds/`, an archive is a copy of that.
+            let is_archive = !has_crds_dir && is_compressed(path) && !path.starts_with("charts/");
+            let is_for_job = has_job
+                && (is_manifest(path) || is_archive)
+                && !is_in_crds_dir(path)
+                && !is_aside(path);
             if !is_for_job && !readers.iter().any(|reader| reader.may_read(path)) {
                 continue;
             }
@@ -244,7 +250,7 @@ pub fn is_helm2_hook(text: &str) -> bool {
 }
 
 /// Files that are taken for a chart's CRDs only if a template names them.
-fn is_aside(path: &str) -> bool {
+pub fn is_aside(path: &str) -> bool {
     let starts = ["ci/", "tests/", "examples/", "values", "Chart.", "README"];
     starts.iter().any(|start| path.starts_with(start)) || path.ends_with(".md")
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::error::Result;
 use crate::input::chart::cache::Cache;
-use crate::input::source::File;
+use crate::input::source::{File, compressed};
 use crate::input::template::{self, Action, Node};
 
 /// Functions whose result differs from one render to the next.
@@ -161,7 +161,16 @@ pub fn find_kind(text: &str, kind: &str) -> Option<usize> {
 
 impl Text {
     pub fn read(file: &File, cache: &Cache<Self>) -> Result<Arc<Self>> {
-        cache.get(file, |_| Ok(Self::scan(file.lossy_text()?)))
+        cache.get(file, |_| Self::of(file))
+    }
+
+    /// Of a compressed file, the text is that of the manifests in it.
+    pub fn of(file: &File) -> Result<Self> {
+        Ok(Self::scan(if compressed::is_compressed(&file.name) {
+            compressed::manifests(&file.name, &file.bytes()?)?
+        } else {
+            file.lossy_text()?
+        }))
     }
 
     fn scan(text: String) -> Self {

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 
+use super::carried;
 use super::gates::Gates;
 use super::origin::{Origin, OriginKind};
 use super::renderer::{Job, Renderer};
@@ -17,6 +18,7 @@ use crate::model::paths::is_in_crds_dir;
 use crate::remark::{Remark, RemarkId};
 use crate::report::Delivery;
 use crate::words;
+use crate::yaml::Node;
 
 /// The most renders that are spent on other values.
 const ATTEMPTS: usize = 32;
@@ -25,7 +27,7 @@ const ATTEMPTS: usize = 32;
 #[derive(Default)]
 pub struct Variants {
     pub crds: Vec<Shipped>,
-    /// The text of the templated CRDs that have conditions inside their spec, with every branch taken.
+    /// The text of the templated CRDs that have conditions inside their spec, in enough forms to take every branch.
     pub written: Vec<Shipped>,
     pub gate_keys: BTreeSet<String>,
     pub remarks: Vec<Remark>,
@@ -89,11 +91,12 @@ pub fn find<'a>(
         .iter()
         .filter(|origin| origin.has_conditional_parts())
     {
-        found
-            .written
-            .extend(origin.with_document(|document| as_text(Shipped::read(document, origin.file))));
+        let read = |document: Node| as_text(Shipped::read(document, origin.file));
+        found.written.extend(origin.with_each_branch(read));
     }
     found.add_unrendered(renderer, given)?;
+    let carried = carried::crds(&given.rendered.resources, &found.crds)?;
+    found.crds.extend(carried);
     Ok(found)
 }
 

@@ -10,7 +10,12 @@ use crate::input::source::read;
 use crate::limits;
 
 /// Folders whose content is not released.
-const SET_ASIDE: [&str; 10] = [
+const SET_ASIDE: [&str; 15] = [
+    ".ci",
+    ".circleci",
+    ".github",
+    ".gitlab",
+    ".history",
     "test",
     "tests",
     "testdata",
@@ -25,7 +30,7 @@ const SET_ASIDE: [&str; 10] = [
 
 /// Whether a search leaves out the folder of this name.
 pub fn is_set_aside(name: &str) -> bool {
-    name.starts_with('.') || SET_ASIDE.contains(&name)
+    SET_ASIDE.contains(&name) || SET_ASIDE.contains(&name.trim_start_matches('.'))
 }
 
 /// Hidden folders, links and subcharts are not entered.

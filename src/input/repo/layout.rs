@@ -182,9 +182,9 @@ fn is_kubebuilders(place: &str) -> bool {
 /// Whether a file below a CRD source is to be read.
 pub fn may_be_source(path: &str) -> bool {
     is_manifest(path)
-        && !parent(path)
-            .split('/')
-            .any(|part| discover::is_set_aside(part) || NOT_SOURCES.contains(&part))
+        && !parent(path).split('/').any(|part| {
+            part.starts_with('.') || discover::is_set_aside(part) || NOT_SOURCES.contains(&part)
+        })
 }
 
 /// The folder named `crd` or `crds` that holds the file `path`, or the file itself if it has that name.

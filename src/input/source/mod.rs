@@ -2,6 +2,7 @@
 
 pub mod archive;
 mod chart_files;
+pub mod compressed;
 pub mod crd_names;
 pub mod disk;
 mod file;

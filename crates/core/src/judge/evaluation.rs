@@ -8,9 +8,10 @@ use super::upgrade::{self, Deployer, Hazard, Plan, ReleaseHazard, Upgrade, live_
 use super::{kubernetes, validity};
 use crate::error::Result;
 use crate::model::cluster::{DryRun, Records};
-use crate::model::inventory::Inventory;
-use crate::remark::Remark;
+use crate::model::inventory::{Inventory, UnreadFile};
+use crate::remark::{Remark, RemarkId};
 use crate::report::{Change, CrdEntry, Outcome, PlainUpgrade};
+use crate::schema::KubeVersion;
 
 #[derive(Debug, Clone, Default)]
 pub struct Evaluation {
@@ -27,6 +28,8 @@ pub struct Evaluation {
     pub only_version_differs: BTreeSet<String>,
     /// The CRDs that `helm show crds` prints, if that is all of them and nothing else, in Helm 3 as in Helm 4.
     pub shown_by_helm: Option<BTreeSet<String>>,
+    /// The changed files that look like part of a CRD, and reached no comparison.
+    pub unread_files: Vec<String>,
     pub remarks: Vec<Remark>,
 }
 
@@ -103,22 +106,31 @@ impl Evaluation {
         hazards.extend(refused_values.map(Hazard::Release));
 
         let changes = chart_diff::changes(pairs.iter().map(|pair| pair.changes.as_slice()));
-        let only_versions = changes
-            .chunk_by(|a, b| a.crd == b.crd)
-            .filter(|of_crd| of_crd.iter().all(|change| labels.explain(change)));
+        let mut only_version_differs = BTreeSet::from_iter(changes.iter().map(|it| it.crd.clone()));
+        for change in changes.iter().filter(|change| !labels.explain(change)) {
+            only_version_differs.remove(&change.crd);
+        }
+        let is_unread = |file: &&UnreadFile| changes.is_empty() || !file.may_be_compared;
+        let unread_files = inventory.unread_files.iter().filter(is_unread);
+        let unread_files = unread_files.map(|it| it.file.clone()).collect();
+        let mut remarks = inventory.remarks.clone();
+        let newest = KubeVersion::NEWEST_KNOWN;
+        if let Some(kube) = kube.filter(|kube| *kube > newest && !changes.is_empty()) {
+            let text =
+                format!("crdlint knows Kubernetes up to {newest}, and judged {kube} by that");
+            remarks.push(Remark::new(RemarkId::KubernetesUnknown, text));
+        }
         Ok(Self {
             profile: None,
             crds: pairs.iter().map(CrdPair::entry).collect(),
-            only_version_differs: only_versions
-                .flatten()
-                .map(|change| change.crd.clone())
-                .collect(),
+            only_version_differs,
+            unread_files,
             changes: changes.into_iter().cloned().collect(),
             upgrade,
             hazards,
             undelivered,
             shown_by_helm: inventory.shown_by_helm.clone(),
-            remarks: inventory.remarks.clone(),
+            remarks,
         })
     }
 

@@ -1,10 +1,11 @@
-//! Findings on what a chart takes from outside: copies of generated CRDs, and dependencies that were not read.
+//! Findings on what a chart takes from outside: copies of generated CRDs, and dependencies and files that were not read.
 
 use super::chart_diff::{self, VersionLabels};
 use super::upgrade::place_of;
 use crate::error::Result;
 use crate::model::chart::{Contents, Form, Shipped};
 use crate::model::inventory::UnreadDependency;
+use crate::model::paths::base_name;
 use crate::report::{Finding, Impact};
 use crate::rules::Rule;
 use crate::words::some_of;
@@ -139,4 +140,13 @@ pub fn of_dependency(dependency: &UnreadDependency, file: &str) -> Finding {
         .at(file, None)
         .about(name)
         .help("--fetch-dependencies downloads it")
+}
+
+/// For a changed file that reached no comparison.
+pub fn of_unread_file(file: &str) -> Finding {
+    let name = base_name(file);
+    let message = format!("{name} changed and looks like part of a CRD, but was not compared");
+    Finding::new(Rule::CrdFileUnread, message)
+        .at(file, None)
+        .about(name)
 }

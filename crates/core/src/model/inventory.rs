@@ -35,6 +35,7 @@ pub struct Inventory {
     pub values_faults: Vec<ValuesFault>,
     /// Where the CRDs that the new chart no longer has are now, by name.
     pub elsewhere: BTreeMap<String, Elsewhere>,
+    pub unread_files: Vec<UnreadFile>,
     pub release: String,
     pub namespace: String,
     pub kube: Option<KubeVersion>,
@@ -98,4 +99,12 @@ pub struct UnreadDependency {
     /// `None` on the side that does not have it.
     pub old_version: Option<String>,
     pub new_version: Option<String>,
+}
+
+/// A file that differs and looks like part of a CRD, though no CRD was read from it.
+#[derive(Debug, Clone)]
+pub struct UnreadFile {
+    pub file: String,
+    /// Whether it is a part or a copy of CRDs that were read, so that any change in those accounts for it.
+    pub may_be_compared: bool,
 }

@@ -5,7 +5,11 @@ use std::collections::{BTreeMap, HashMap};
 use std::hash::Hash;
 
 use crate::report::{Change, Finding, Impact};
+use crate::rules::Rule;
 use crate::words::{count, some_of};
+
+/// About two lines.
+const PLACES_BYTES: usize = 200;
 
 /// Like items. The first stands for the rest.
 pub struct Group<'a, T> {
@@ -54,13 +58,20 @@ pub fn findings(findings: &[Finding], apart: bool) -> Vec<Group<'_, Finding>> {
     groups
 }
 
-/// The same edit to fields of the same name together, the branch's own first, then the worst, and the ignored last.
+/// The same edit together, whatever its fields are called: the branch's own first, then the worst, and the ignored last.
 pub fn changes(changes: &[Change], apart: bool) -> Vec<Group<'_, Change>> {
     let mut groups = groups(changes, apart, |change| {
-        let field = change
-            .path
-            .as_deref()
-            .and_then(|path| path.rsplit('.').next());
+        // A field that comes, goes or is required is news by its name.
+        let is_about_field = matches!(
+            change.rule,
+            Rule::FieldAdded
+                | Rule::FieldRemoved
+                | Rule::RequiredAdded
+                | Rule::RequiredRemoved
+                | Rule::ConversionLosesField
+        );
+        let field = change.path.as_deref().filter(|_| is_about_field);
+        let field = field.and_then(|path| path.rsplit('.').next());
         let texts = (change.old.as_str(), change.new.as_str());
         // A CRD that comes or goes is news by its name.
         let comes_or_goes =
@@ -74,7 +85,7 @@ pub fn changes(changes: &[Change], apart: bool) -> Vec<Group<'_, Change>> {
             &change.message,
             texts,
             &change.ignored,
-            &change.marks,
+            (&change.marks, change.harm()),
             change.introduced,
         )
     });
@@ -82,54 +93,18 @@ pub fn changes(changes: &[Change], apart: bool) -> Vec<Group<'_, Change>> {
         (
             group.first.introduced == Some(false),
             group.first.ignored.is_some(),
-            Reverse(group.first.impact),
-            !group.first.marks.is_empty(),
+            Reverse(group.first.harm()),
         )
     });
     groups
 }
 
-/// Keeps `most` groups: a few of each impact, then of each rule, then the worst. Says what it left out.
-pub fn shorten(groups: &mut Vec<Group<'_, Change>>, most: usize) -> Option<String> {
-    let (mut of_impact, mut of_rule) = (HashMap::new(), HashMap::new());
-    let mut rank = |change: &Change| {
-        let minor = change.impact == Impact::Cosmetic || change.ignored.is_some();
-        let in_impact = *of_impact
-            .entry((change.impact, minor))
-            .and_modify(|seen| *seen += 1)
-            .or_insert(0);
-        let in_rule = *of_rule
-            .entry((change.impact, change.rule))
-            .and_modify(|seen| *seen += 1)
-            .or_insert(0);
-        (
-            change.introduced == Some(false),
-            in_impact >= 2,
-            minor,
-            in_rule >= 2,
-        )
-    };
-    let mut ranked: Vec<_> = groups
-        .iter()
-        .enumerate()
-        .map(|(index, group)| (rank(group.first), index))
-        .collect();
-    ranked.sort_unstable();
-    let kept: Vec<usize> = ranked
-        .into_iter()
-        .take(most)
-        .map(|(_, index)| index)
-        .collect();
-    let mut left_out = BTreeMap::new();
-    for (index, group) in std::mem::take(groups).into_iter().enumerate() {
-        match kept.contains(&index) {
-            true => groups.push(group),
-            false => {
-                *left_out
-                    .entry((Reverse(group.first.impact), group.first.rule))
-                    .or_default() += group.size()
-            }
-        }
+/// Counts the changes that a report has no room for.
+pub fn left_out(groups: &[Group<'_, Change>]) -> Option<String> {
+    let mut left_out = BTreeMap::<_, usize>::new();
+    for group in groups {
+        let kind = (Reverse(group.first.impact), group.first.rule);
+        *left_out.entry(kind).or_default() += group.size();
     }
     let total: usize = left_out.values().sum();
     let kinds = left_out
@@ -162,10 +137,12 @@ pub fn elsewhere(group: &Group<Change>) -> Option<String> {
             place
         }
     };
-    let most = if group.rest.iter().all(|change| change.path == first.path) {
-        2
-    } else {
-        1
+    let places: Vec<String> = group.rest.iter().map(|change| place(change)).collect();
+    let mut length = 0;
+    let fits = |place: &&String| {
+        length += place.len() + 2;
+        length <= PLACES_BYTES
     };
-    (!group.rest.is_empty()).then(|| some_of(group.rest.iter().map(|change| place(change)), most))
+    let most = places.iter().take_while(fits).count().max(1);
+    (!places.is_empty()).then(|| some_of(places, most))
 }

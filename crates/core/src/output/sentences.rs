@@ -173,6 +173,13 @@ pub fn tally(chart: &ChartReport) -> String {
     let impacts = impacts.collect::<Vec<_>>().join(", ");
     match chart.changes.len() {
         _ if is_uncompared(chart) => "CRDs not compared".into(),
+        0 if chart
+            .findings
+            .iter()
+            .any(|it| it.rule == Rule::CrdFileUnread) =>
+        {
+            "a changed file was not compared".into()
+        }
         0 if states.is_empty() && has_unread_dependency(chart) => {
             "CRDs of dependencies not compared".into()
         }
@@ -324,7 +331,7 @@ pub fn fate(object: &HurtObject) -> String {
         .map(|path| format!("{path} "))
         .unwrap_or_default();
     let when = if object.ratcheted {
-        " once it is edited"
+        " once it is edited or created anew"
     } else {
         ""
     };

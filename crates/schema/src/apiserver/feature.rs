@@ -30,6 +30,7 @@ pub enum Feature {
     FirstAndLast,
     Semver,
     ListExtension,
+    Includes,
 
     // What the estimate of a rule's cost knows. An older server's estimate is higher, but for quantities.
     CostOfStrings,
@@ -38,6 +39,7 @@ pub enum Feature {
     CostOfLibraryEquality,
     CostOfDyn,
     CostOfIntOrString,
+    CostOfNames,
 
     // What a write of an object does.
     /// An update may keep a value that is no longer valid.
@@ -68,6 +70,8 @@ impl Feature {
             Self::Semver | Self::CostOfIntOrString => 34,
             Self::ListExtension | Self::NameFormats => 35,
             Self::NumberFormats => 36,
+            Self::CostOfNames => 37,
+            Self::Includes => 38,
         })
     }
 
@@ -115,6 +119,8 @@ impl fmt::Display for Feature {
                 "the fixed cost of `==` between addresses, quantities or URLs"
             }
             Self::CostOfIntOrString => "the `maxLength` of an int-or-string to bound a rule's cost",
+            Self::Includes => "CEL's `includes`",
+            Self::CostOfNames => "the limit on an object's name to bound a rule's cost",
             Self::Ratcheting => "ratcheting",
             Self::NameFormats => "the format `k8s-short-name` or `k8s-long-name`",
             Self::NumberFormats => "the format `int32` or `float`",

@@ -20,8 +20,8 @@ pub use path::{Path, PathStep};
 pub use validate_crd::{
     ANNOTATION_BYTES, Assessment, Caution, CautionKind, Requirement, Shortfall, assess,
 };
-pub(crate) use write::check;
 pub use write::{
     Admission, Cause, Edit, EditKind, Fault, Write, decode_object, write, write_object,
     write_status,
 };
+pub(crate) use write::{check, decode, seen_by_root_rules};

@@ -37,6 +37,8 @@ pub enum Holding {
 pub struct Reader {
     /// Whether the document is `apiextensions.k8s.io/v1beta1`.
     pub legacy: bool,
+    /// Whether the node at hand is below `items` or `additionalProperties`.
+    pub is_in_element: bool,
     pub holding: Holding,
     pub defects: Vec<Defect>,
     descriptions: HashSet<Arc<str>, foldhash::fast::RandomState>,
@@ -46,6 +48,7 @@ impl Reader {
     pub fn new(legacy: bool, holding: Holding) -> Self {
         Self {
             legacy,
+            is_in_element: false,
             holding,
             defects: Vec::new(),
             descriptions: HashSet::default(),
@@ -66,9 +69,10 @@ impl Reader {
         T::default()
     }
 
-    /// Records a key that the API does not have. kubectl and Helm 4 refuse it; the servers of v1beta1 dropped it.
+    /// Records a key that the API does not have. kubectl and Helm 4 refuse it. The servers of v1beta1 dropped it, and
+    /// all do so inside an element, which they decode without strictness.
     pub fn unknown(&mut self, path: String, node: &Node, kept: &mut BTreeMap<String, Json>) {
-        if !self.legacy {
+        if !self.legacy && !self.is_in_element {
             self.defects.push(Defect {
                 is_unknown_key: true,
                 ..Defect::new(node.line, format!("unknown field `{path}`"))

@@ -73,11 +73,11 @@ impl Reader {
                     schema.properties.push((name.into_owned(), child));
                 }
             }
-            "items" => schema.items = Some(Box::new(self.schema(key, value))),
+            "items" => schema.items = Some(self.element(key, value)),
             "additionalProperties" => {
                 schema.additional = match value.value {
                     Value::Bool(allowed) => Additional::Bool(allowed),
-                    _ => Additional::Schema(Box::new(self.schema(key, value))),
+                    _ => Additional::Schema(self.element(key, value)),
                 }
             }
             "required" => {
@@ -111,6 +111,13 @@ impl Reader {
             "not" => schema.not = Some(Box::new(self.schema(key, value))),
             _ => self.extension(schema, key, value),
         }
+    }
+
+    fn element(&mut self, key: &str, node: Node) -> Box<Schema> {
+        let was_in_element = std::mem::replace(&mut self.is_in_element, true);
+        let schema = self.schema(key, node);
+        self.is_in_element = was_in_element;
+        Box::new(schema)
     }
 
     fn type_name(&mut self, schema: &mut Schema, value: Node) {

@@ -1,6 +1,6 @@
 //! The CEL rules of `x-kubernetes-validations`.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::definition::differences;
 use super::delta::Delta;
@@ -31,19 +31,46 @@ fn by_meaning(schema: &Schema) -> HashMap<(&str, bool), &Validation> {
         .collect()
 }
 
-/// Takes the rule that `new` is most likely an edit of, if it is at least `threshold` alike.
-fn take_most_alike<'a>(
-    gone: &mut Vec<&'a Validation>,
-    new: &Validation,
-    threshold: f64,
-) -> Option<&'a Validation> {
-    let likeness = |old: &Validation| match old.wording.get("message") {
-        Some(message) if Some(message) == new.wording.get("message") => 1.0,
-        _ => strsim::sorensen_dice(&old.rule, &new.rule),
-    };
-    let scores = gone.iter().map(|old| likeness(old)).enumerate();
-    let (index, score) = scores.max_by(|a, b| a.1.total_cmp(&b.1))?;
-    (score >= threshold).then(|| gone.remove(index))
+/// How likely it is that `new` is an edit of `old`, if that is likely at all.
+fn likeness(old: &Validation, new: &Validation) -> Option<f64> {
+    let message = old.wording.get("message");
+    let has_same_message = message.is_some() && message == new.wording.get("message");
+    let [before, after] = [old, new].map(|it| fields_read(&it.rule));
+    let is_about_same = before.is_subset(&after) || after.is_subset(&before);
+    let text = strsim::sorensen_dice(&old.rule, &new.rule);
+    let signs = u8::from(has_same_message) + u8::from(before == after);
+    (has_same_message || (is_about_same && text >= ALIKE)).then_some(f64::from(signs) + text)
+}
+
+/// The names that follow `self.` in a rule.
+fn fields_read(rule: &str) -> BTreeSet<&str> {
+    let is_end = |letter: char| !letter.is_alphanumeric() && !"_?".contains(letter);
+    let tails = rule.split("self.").skip(1);
+    tails.filter_map(|tail| tail.split(is_end).next()).collect()
+}
+
+/// For each added rule that is an edit, the index of the rule that it was. The likeliest pairs are made first.
+fn pairs(gone: &[&Validation], added: &[&Validation]) -> HashMap<usize, usize> {
+    if gone.len() == 1 && added.len() == 1 {
+        return [(0, 0)].into();
+    }
+    let mut scored = Vec::new();
+    // Among very many, an edited rule is looked for near its old place.
+    let reach = PAIRINGS / added.len().max(1) / 2;
+    for (now, new) in added.iter().enumerate() {
+        let near = gone.iter().enumerate().skip(now.saturating_sub(reach));
+        for (was, old) in near.take(2 * reach + 1) {
+            scored.extend(likeness(old, new).map(|score| (score, now, was)));
+        }
+    }
+    scored.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let (mut pairs, mut taken) = (HashMap::new(), HashSet::new());
+    for (_, now, was) in scored {
+        if !pairs.contains_key(&now) && taken.insert(was) {
+            pairs.insert(now, was);
+        }
+    }
+    pairs
 }
 
 fn edited(old: Option<&Validation>, new: &Validation) -> Delta {
@@ -76,33 +103,28 @@ impl SchemaDiff<'_> {
         }
         let before = by_meaning(old);
         let after = by_meaning(new);
-        let mut gone: Vec<_> = old
-            .validations
-            .iter()
-            .filter(|it| !after.contains_key(&meaning(it)))
-            .collect();
-        let added = after.keys().filter(|it| !before.contains_key(it)).count();
-        let threshold = if added == 1 && gone.len() == 1 {
-            0.0
-        } else {
-            ALIKE
-        };
-        let can_pair = added.saturating_mul(gone.len()) <= PAIRINGS;
+        let (mut gone, mut added) = (Vec::new(), Vec::new());
+        gone.extend(
+            old.validations
+                .iter()
+                .filter(|it| !after.contains_key(&meaning(it))),
+        );
         let recorded = self.changes.len();
         for rule in &new.validations {
-            if let Some(same) = before.get(&meaning(rule)) {
-                self.rule_wording(at, same, rule);
-                continue;
+            match before.get(&meaning(rule)) {
+                Some(same) => self.rule_wording(at, same, rule),
+                None => added.push(rule),
             }
-            let earlier = if can_pair {
-                take_most_alike(&mut gone, rule, threshold)
-            } else {
-                None
-            };
+        }
+        let pairs = pairs(&gone, &added);
+        for (index, rule) in added.into_iter().enumerate() {
+            let earlier = pairs.get(&index).map(|&was| gone[was]);
             self.judge(at, edited(earlier, rule), Some(Breakage::Rule(rule)));
         }
         let key = || Key::at(at, VALIDATIONS);
-        for rule in gone {
+        let paired: HashSet<usize> = pairs.into_values().collect();
+        let removed = gone.iter().enumerate();
+        for (_, rule) in removed.filter(|(index, _)| !paired.contains(index)) {
             self.add(
                 at,
                 Delta::replaced(

@@ -201,6 +201,9 @@ impl WitnessSearch<'_> {
             (Breakage::Keyword("allOf"), ..) => fails_all_of(at.new, &write().stored, self.kube),
             // The metadata of a resource loses the fields that `ObjectMeta` lacks.
             (Breakage::Keyword(EMBEDDED), ..) if loses_metadata(&write()) => Some(true),
+            (Breakage::Rule(rule), ..) if !self.is_for_kubectl() => {
+                self.fails_rule(at, rule, value, before)
+            }
             _ if self.is_ratcheted_at(at) => {
                 let mut faults = self
                     .write(WhichCrd::New, Subschema::new_at(at), value, Some(value))

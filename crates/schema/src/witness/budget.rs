@@ -12,7 +12,6 @@ use crate::yaml::Json;
 
 /// In values built or checked, each field, item and 64 bytes of text counting as one.
 const PER_QUESTION: usize = 600_000;
-const PER_CRD: usize = 12_000_000;
 
 /// A search of automata that ends.
 const FINISHED_SEARCH: usize = 500;
@@ -22,11 +21,10 @@ const ABANDONED_SEARCH: usize = 200_000;
 /// Patterns, strings to avoid, and lengths to cut at.
 type Query = (Vec<String>, Vec<String>, Vec<usize>);
 
-/// The work done for one CRD.
+/// The work done for the question at hand. Each starts afresh, so that no verdict depends on another change.
 #[derive(Default)]
 pub struct Budget {
     spent: Cell<usize>,
-    limit: Cell<usize>,
     searches: RefCell<HashMap<Query, Arc<pattern::Search>>>,
 }
 
@@ -39,25 +37,24 @@ fn weight(value: &Json) -> usize {
     }
 }
 
-/// CRDs share their patterns and limits. Each pays for a search all the same, so that no verdict depends on another CRD.
+/// Questions share their patterns and limits. Each pays for a search all the same, though it is run once.
 static SEARCHES: Memo<pattern::Search> = Memo::new();
 /// About what a sample takes beside its text.
 const SAMPLE_BYTES: usize = 128;
 
 impl Budget {
     pub(super) fn next_question(&self) {
-        self.limit
-            .set((self.spent.get() + PER_QUESTION).min(PER_CRD));
+        self.spent.set(0);
+        self.searches.borrow_mut().clear();
     }
 
     pub(super) fn is_spent(&self) -> bool {
-        self.spent.get() >= self.limit.get()
+        self.spent.get() >= PER_QUESTION
     }
 
     /// Says whether there was enough left.
     pub(super) fn spend(&self, work: usize) -> bool {
-        self.spent
-            .set(self.spent.get().saturating_add(work).min(PER_CRD));
+        self.spent.set(self.spent.get().saturating_add(work));
         !self.is_spent()
     }
 

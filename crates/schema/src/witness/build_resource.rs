@@ -17,7 +17,7 @@ const LARGEST_OBJECT: usize = 1 << 20;
 /// What came of putting an offending value into a complete object.
 pub enum Attempt {
     Shown(Witness),
-    /// The object was valid, but another edit rejects it, or takes its URL away, before this one can be seen.
+    /// The object is hurt, but does not show it: another edit rejects it first, or takes its URL away.
     Hidden,
     /// The new CRD keeps it.
     Harmless,
@@ -128,6 +128,8 @@ impl WitnessSearch<'_> {
                 Handled::Hurt(_) if self.is_for_kubectl() && client == Client::SameVersion => {
                     return Attempt::Hidden;
                 }
+                // Two states of an object do not say that the second goes to `/status` without one.
+                Handled::Hurt(_) if whole.drops_status() => return Attempt::Hidden,
                 Handled::Hurt(effect) => effect,
             };
             return Attempt::Shown(Witness {

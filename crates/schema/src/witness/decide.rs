@@ -112,18 +112,7 @@ impl WitnessSearch<'_> {
         if is_elsewhere || breakage.is_ruled_out(at, claim) {
             return Safety::Safe;
         }
-        let mut partition = partition();
-        // Without a field that is now required, a create would not get as far as the rule.
-        if matches!(breakage, Breakage::Rule(_)) && !self.is_for_kubectl() {
-            for name in at.new.required.iter().filter(|name| !at.old.requires(name)) {
-                if at.old.property(name).is_some()
-                    && at.new.property(name).is_some_and(|it| it.default.is_none())
-                {
-                    partition.fields.entry(name.clone()).or_default().presence = Presence::Present;
-                }
-            }
-        }
-        self.decide(Question::new(at, breakage, partition))
+        self.decide(Question::new(at, breakage, partition()))
     }
 
     /// What becomes of each unchanged rule that reads the value at `at`, which it now sees as another type.

@@ -15,6 +15,14 @@ pub struct Example {
     pub updated: Option<Json>,
 }
 
+impl Example {
+    /// For a whole object, whether the update takes its status away.
+    pub fn drops_status(&self) -> bool {
+        let lacks_status = |object: &Json| object.get("status").is_none();
+        !lacks_status(&self.value) && self.updated.as_ref().is_some_and(lacks_status)
+    }
+}
+
 /// How the first part of `sent` that `stored` lacks or holds differently was changed. Added defaults are no loss.
 pub fn loss(sent: &Json, stored: Option<&Json>) -> Option<EditKind> {
     match (sent, stored) {

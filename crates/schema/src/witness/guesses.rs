@@ -62,12 +62,28 @@ pub fn for_call(function: &str, arguments: &[Expr]) -> Vec<String> {
         _ => &[],
     };
     let mut guesses = match arguments {
+        [_, Expr::Text(separator), ..] if function == "split" => around(separator),
         [Expr::Text(constant), ..] => beside_text(function, constant),
         [term, constant] => beside_comparison(term, constant),
         _ => Vec::new(),
     };
     guesses.extend(usual.iter().map(|text| (*text).to_owned()));
     guesses
+}
+
+/// Strings of few and of many parts, some of them empty or equal.
+fn around(separator: &str) -> Vec<String> {
+    let few = [
+        &["a", "b"][..],
+        &["a", "a"],
+        &["a", ""],
+        &["", "a"],
+        &["a", "", "b"],
+        &["a", "b", "c"],
+    ];
+    let many = [vec!["a"; 12], vec!["a"; 130]];
+    let parts = few.into_iter().chain(many.iter().map(Vec::as_slice));
+    parts.map(|parts| parts.join(separator)).collect()
 }
 
 /// The neighbours of a constant such as `duration('1m')`.

@@ -2,6 +2,7 @@
 
 use super::guesses;
 use super::partition::Partition;
+use crate::apiserver;
 use crate::cel::{self, Expr, Loop, LoopKind, unescape};
 use crate::crd::Step;
 use crate::yaml::{self, Json};
@@ -71,6 +72,43 @@ fn pattern(function: &str, text: &str) -> Option<String> {
         "startsWith" => Some(format!("^{}", regex::escape(text))),
         "endsWith" => Some(format!("{}$", regex::escape(text))),
         "contains" => Some(regex::escape(text)),
+        _ => None,
+    }
+}
+
+/// What Go's `TrimSpace` takes away.
+const SPACE: &str =
+    r"[\t-\r \x{85}\x{A0}\x{1680}\x{2000}-\x{200A}\x{2028}\x{2029}\x{202F}\x{205F}\x{3000}]";
+/// The most parts of a string that a pattern counts.
+const MOST_PARTS: i64 = 256;
+
+fn only_space() -> String {
+    format!("^{SPACE}*$")
+}
+
+fn space_at_an_end() -> String {
+    format!("^{SPACE}|{SPACE}$")
+}
+
+/// The string that `term` takes apart, with the patterns that tell how `term` compares with a constant.
+fn as_patterns<'e>(term: &'e Expr, value: &Json) -> Option<(&'e Expr, Vec<String>)> {
+    let (part, is_empty) = match term.as_call()? {
+        ("size", [sized]) => (sized, *value == 0),
+        _ => (term, *value == ""),
+    };
+    match part.as_call()? {
+        ("trim", [text]) if is_empty => Some((text, vec![only_space()])),
+        ("find" | "findAll", [text, Expr::Text(source)])
+            if is_empty && apiserver::pattern::get(source).is_never_empty() =>
+        {
+            Some((text, vec![source.clone()]))
+        }
+        ("split", [text, Expr::Text(separator)]) if separator.chars().count() == 1 => {
+            let parts = value.as_i64().filter(|it| (0..=MOST_PARTS).contains(it))?;
+            let separator = regex::escape(separator);
+            let at_least = |count| format!("^(?:[^{separator}]*{separator}){{{count}}}");
+            Some((text, [(parts - 1).max(0), parts].map(at_least).into()))
+        }
         _ => None,
     }
 }
@@ -202,6 +240,10 @@ impl Partition {
     }
 
     fn compare(&mut self, term: &Expr, value: Json, scope: &[Route]) -> Option<()> {
+        if let Some((text, patterns)) = as_patterns(term, &value) {
+            self.at(&route(text, scope)?).patterns.extend(patterns);
+            return Some(());
+        }
         match term.as_call() {
             Some(("size", [sized])) => self.at(&route(sized, scope)?).compare_size(value.as_i64()?),
             Some(("_%_", [number, Expr::Int(step)])) if value == 0 => {
@@ -251,9 +293,12 @@ impl Partition {
                 while let Expr::Loop(_, inner, _) = source {
                     source = inner;
                 }
-                let scope = inside(scope, loose_route(source, scope), shape.variables);
+                let list = loose_route(source, scope);
+                // What is asked of the parts of a string is a hint for the string.
+                let is_computed = list.is_none();
+                let scope = inside(scope, list, shape.variables);
                 for part in parts {
-                    if is_test(part) {
+                    if is_test(part) && !is_computed {
                         self.test(part, &scope)
                     } else {
                         self.guess(part, &scope, places, hints)
@@ -265,6 +310,9 @@ impl Partition {
                 hints
                     .patterns
                     .extend(format_patterns(expr).unwrap_or_default());
+                if function == "trim" {
+                    hints.patterns.extend([only_space(), space_at_an_end()]);
+                }
                 if let [_, Expr::Text(text), ..] = parts.as_slice() {
                     hints.patterns.extend(pattern(function, text));
                 }

@@ -6,7 +6,8 @@ use super::example::{Example, content, loss};
 use super::schema_cursor::{Cursor, Identity};
 use crate::KubeVersion;
 use crate::apiserver::{self, Admission, Edit, EditKind, Feature, Path, Write};
-use crate::crd::{Crd, Schema, Version};
+use crate::cel::{self, Outcome};
+use crate::crd::{Crd, Schema, Validation, Version};
 use crate::kinds::Effect;
 use crate::yaml::Json;
 
@@ -128,6 +129,40 @@ impl<'a> WitnessSearch<'a> {
         write
     }
 
+    /// Whether a new rule refuses a request that creates `before` and updates it to the value, if the model can tell.
+    /// The rule runs by itself, so that no other edit hides what it does.
+    pub(super) fn fails_rule(
+        &self,
+        at: &Cursor,
+        validation: &Validation,
+        value: &Json,
+        before: Option<&Json>,
+    ) -> Option<bool> {
+        self.budget.spend_on(value);
+        self.budget.spend(at.new.properties.len() / 16 + 8);
+        let requests = match self.served(WhichCrd::New) {
+            Some((crd, version)) if at.is_root() => {
+                apiserver::seen_by_root_rules(crd, version, before.into_iter().chain([value]))
+            }
+            _ => {
+                let decode = |value| apiserver::decode(at.new, value);
+                vec![(decode(value), before.map(decode))]
+            }
+        };
+        let rule = cel::get(&validation.rule);
+        let mut fails = Some(false);
+        for (value, old) in requests.iter().filter(|(value, _)| !value.is_null()) {
+            let old = old.as_ref().filter(|old| !old.is_null());
+            let optional = validation.optional_old_self;
+            match rule.run(at.new, value, old, optional, at.is_root()) {
+                Outcome::Fails | Outcome::Errs => return Some(true),
+                Outcome::Unknown => fails = None,
+                Outcome::Passes => {}
+            }
+        }
+        fails
+    }
+
     /// Sends each state of an object in turn, as a client of the old CRD does: the status goes to `/status`.
     fn submit<'v>(
         &self,
@@ -144,11 +179,14 @@ impl<'a> WitnessSearch<'a> {
             edits: Vec::new(),
             faults: Vec::new(),
         };
+        let mut had_status = false;
         for state in states {
+            let has_status = state.get("status").is_some();
+            let writes_status = uses_status && (has_status || had_status);
+            had_status = has_status;
             let stored = (!last.stored.is_null()).then_some(&last.stored);
             last = apiserver::write_object(crd, version, state, stored, self.kube);
-            if last.verdict() == Admission::Accepted && uses_status && state.get("status").is_some()
-            {
+            if last.verdict() == Admission::Accepted && writes_status {
                 last = apiserver::write_status(crd, version, state, &last.stored, self.kube);
             }
             // Of the edits of two requests, only what is missing at the end counts.

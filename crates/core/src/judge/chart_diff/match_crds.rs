@@ -1,5 +1,6 @@
 //! Matches each CRD, and each variant of one, with its like on the other side.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -51,8 +52,18 @@ pub fn pair<'a>(
             .into_par_iter()
             .map(compare)
             .collect();
-        for text in new.written.iter().filter(|text| text.crd.name == name) {
-            pairs.extend(compare_texts(&old.written, text, &pairs, kube));
+        let of_name =
+            |texts: &'a [Shipped]| Vec::from_iter(texts.iter().filter(|it| it.crd.name == name));
+        let mut old_texts = of_name(&old.written);
+        if old_texts.is_empty() {
+            old_texts.extend(old_variants);
+        }
+        for text in of_name(&new.written) {
+            pairs.extend(compare_texts(&old_texts, text, &pairs, kube));
+            // Of two that fit equally well, the form at the same place is the first to be tried.
+            if !old_texts.is_empty() {
+                old_texts.rotate_left(1);
+            }
         }
         pairs
     };
@@ -161,33 +172,39 @@ fn most_like<'a>(variant: &Shipped, others: &[&'a Shipped]) -> Option<&'a Shippe
     })
 }
 
-/// The changes that only the text of a template shows, because no tried values render that part.
+/// The changes that only the text of a template shows, because no tried values render that part. They are those from
+/// the old form that is most like it.
 fn compare_texts<'a>(
-    old_texts: &'a [Shipped],
+    old_forms: &[&'a Shipped],
     new: &'a Shipped,
     rendered: &[CrdPair],
     kube: Option<KubeVersion>,
 ) -> Option<CrdPair<'a>> {
-    let alike: Vec<&Shipped> = old_texts
-        .iter()
-        .filter(|old| old.crd.name == new.crd.name)
-        .collect();
-    let old = most_like(new, &alike)?;
+    if old_forms.iter().any(|old| old.crd == new.crd) {
+        return None;
+    }
     let known = rendered.iter().flat_map(|pair| &pair.changes);
     let known: BTreeSet<_> = known
         .map(|change| (change.rule, &change.version, &change.path))
         .collect();
-    let mut changes = Vec::new();
-    for mut change in diff::compare(Some(&old.crd), Some(&new.crd), &new.file, kube) {
-        let is_computed = [&change.old, &change.new]
-            .iter()
-            .any(|value| value.as_str().is_some_and(|text| text.contains(COMPUTED)));
-        let is_known = known.contains(&(change.rule, &change.version, &change.path));
-        if change.version.is_some() && !is_computed && !is_known {
-            // No values may give the CRD with every branch taken, so an object would prove nothing.
-            change.witness = None;
-            changes.push(change);
-        }
+    let changes_from = |old: &'a Shipped| {
+        let mut changes = diff::compare(Some(&old.crd), Some(&new.crd), &new.file, kube);
+        changes.retain(|change| {
+            let values = [&change.old, &change.new].map(|it| it.to_string());
+            // What a text lacks, an `include` may bring.
+            let is_only_unwritten = old.form != Form::TemplateText && change.new.is_null();
+            change.version.is_some()
+                && !is_only_unwritten
+                && !values.iter().any(|it| it.contains(COMPUTED))
+        });
+        (old, changes)
+    };
+    let compared = old_forms.iter().copied().map(changes_from);
+    let (old, mut changes) = compared.min_by_key(|(_, changes)| changes.len())?;
+    changes.retain(|change| !known.contains(&(change.rule, &change.version, &change.path)));
+    for change in &mut changes {
+        // No values may give the CRD with these branches taken, so an object would prove nothing.
+        change.witness = None;
     }
     let found = Match {
         old: Some(old),
@@ -197,7 +214,7 @@ fn compare_texts<'a>(
     (!changes.is_empty()).then(|| found.into_pair(&new.crd.name, changes))
 }
 
-/// Joins lists of changes, and orders them by CRD. A change that an earlier list has is not repeated.
+/// Joins lists of changes, and puts the worst first. A change that an earlier list has is not repeated.
 pub fn changes<'a>(lists: impl IntoIterator<Item = &'a [Change]>) -> Vec<&'a Change> {
     let identity = |change: &'a Change| {
         (
@@ -218,7 +235,7 @@ pub fn changes<'a>(lists: impl IntoIterator<Item = &'a [Change]>) -> Vec<&'a Cha
         );
         earlier.extend(list.iter().map(identity));
     }
-    all.sort_by_key(|change| &change.crd);
+    all.sort_by_cached_key(|change| (Reverse(change.harm()), &change.crd));
     all
 }
 

@@ -11,7 +11,7 @@ use crate::schema::crd::Defect;
 pub struct Contents {
     /// Every CRD and variant, whether or not the values switch it on.
     pub crds: Vec<Shipped>,
-    /// The text of the templated CRDs that have conditions inside their spec, with every branch taken.
+    /// The text of the templated CRDs that have conditions inside their spec, in enough forms to take every branch.
     pub written: Vec<Shipped>,
     /// What else a fresh install renders, hooks included.
     pub resources: Vec<Resource>,

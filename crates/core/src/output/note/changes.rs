@@ -61,6 +61,8 @@ pub fn lines(changes: &[&Change], crds: &CrdIndex, room: usize) -> Vec<String> {
 fn edits<'a>(changes: &[&'a Change], crds: &CrdIndex) -> Vec<SharedEdit<'a>> {
     let mut by_cause = BTreeMap::<_, Vec<&Change>>::new();
     let mut phrases = Vec::new();
+    let mut changes = changes.to_vec();
+    changes.sort_by_key(|change| &change.crd);
     for of_crd in changes.chunk_by(|a, b| a.crd == b.crd) {
         let schemas = crds.schemas(&of_crd[0].crd);
         phrases.extend(of_crd.iter().map(|change| phrase(change, &schemas)));
@@ -87,6 +89,20 @@ fn edits<'a>(changes: &[&'a Change], crds: &CrdIndex) -> Vec<SharedEdit<'a>> {
             changes,
         });
     }
+    // The edits of a rule stay together, at the place of their worst.
+    let harm = |edit: &SharedEdit| edit.changes.iter().map(|it| it.harm()).max();
+    let mut worst = BTreeMap::new();
+    for edit in edits.iter().filter(|edit| edit.impact == Impact::Breaking) {
+        let known = worst.entry((edit.impact, edit.rule)).or_default();
+        *known = harm(edit).max(*known);
+    }
+    edits.sort_by_cached_key(|edit| {
+        let of_rule = worst.get(&(edit.impact, edit.rule)).copied();
+        Reverse((
+            edit.impact,
+            of_rule.map(|worst| (worst, edit.rule, harm(edit))),
+        ))
+    });
     edits
 }
 

@@ -8,10 +8,12 @@ use crate::output::paint::{FAINT, STRONG};
 use crate::output::{json, relevance, sentences};
 use crate::report::excerpt::Excerpt;
 use crate::report::{Change, ChartReport, Impact, Purpose, Quoting};
-use crate::words::location;
+use crate::words::{count, location};
 
 /// How many are shown, unless the user asks for all.
 const MOST_CHANGES: usize = 12;
+/// How many more get a line each, if they break something.
+const MOST_LISTED: usize = 12;
 const MOST_COSMETIC: usize = 2;
 const MOST_EXCERPTS: usize = 3;
 /// About how many a change takes without its source.
@@ -37,11 +39,8 @@ pub fn write(page: &mut Page, chart: &ChartReport) {
         .map(|it| excerpt::of_change(it, page.look).lines().count())
         .sum();
     let most = most.min(MOST_CHANGES.saturating_sub(source_lines / LINES_OF_A_CHANGE));
-    let left_out = if page.look.all {
-        None
-    } else {
-        fold::shorten(&mut groups, most)
-    };
+    let mut rest = groups.split_off(page.most(most).min(groups.len()));
+    rest.sort_by_key(|group| group.first.impact != Impact::Breaking);
     let mut excerpts_left = page.most(MOST_EXCERPTS);
     for (index, group) in groups.iter().enumerate() {
         if index == 0 || groups[index - 1].first.impact != group.first.impact {
@@ -62,7 +61,13 @@ pub fn write(page: &mut Page, chart: &ChartReport) {
             page.ignore(&Ignore::of(change));
         }
     }
-    if let Some(left_out) = left_out {
+    let breaking = rest.iter().filter(|it| it.first.impact == Impact::Breaking);
+    let (listed, left_out) = rest.split_at(breaking.count().min(MOST_LISTED));
+    if !listed.is_empty() {
+        page.gap();
+    }
+    listed.iter().for_each(|group| in_one_line(page, group));
+    if let Some(left_out) = fold::left_out(left_out) {
         page.gap();
         page.lines(&format!("{left_out}; --all shows them"));
     }
@@ -80,6 +85,17 @@ fn source<'a>(chart: &'a ChartReport, change: &Change) -> Option<&'a Excerpt> {
         return None;
     }
     chart.excerpts.get(change.details.location.as_ref()?)
+}
+
+fn in_one_line(page: &mut Page, group: &Group<Change>) {
+    let change = group.first;
+    let label = format!("{}[{}]", change.impact, change.rule);
+    let more = match group.rest.len() {
+        0 => String::new(),
+        more => format!(" (and in {})", count(more, "more place")),
+    };
+    let text = format!("{}: {}{more}", sentences::subject(change), change.message);
+    page.heading(impact_style(change.impact), &label, &text);
 }
 
 fn change(page: &mut Page, group: &Group<Change>, source: Option<&Excerpt>) {

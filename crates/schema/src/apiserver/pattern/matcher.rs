@@ -20,6 +20,8 @@ pub struct GoPattern {
     pub(super) tree: Result<Hir, Unreadable>,
     /// For ASCII text, and built at the first match: most patterns are only ever parsed.
     matcher: OnceLock<Option<Regex>>,
+    /// The same, for where it occurs.
+    finder: OnceLock<Option<Regex>>,
 }
 
 /// The pattern with this text, parsed once.
@@ -34,6 +36,7 @@ pub fn get(source: &str) -> Arc<GoPattern> {
             GoPattern {
                 tree,
                 matcher: OnceLock::new(),
+                finder: OnceLock::new(),
             },
             bytes,
         )
@@ -71,10 +74,30 @@ impl GoPattern {
     pub(crate) fn matches(&self, text: &str) -> Option<bool> {
         let tree = self.tree.as_ref().ok()?;
         if !text.is_ascii() {
-            return Some(matcher(tree, text)?.is_match(text));
+            return Some(matcher(&anywhere(tree), text)?.is_match(text));
         }
-        let for_ascii = self.matcher.get_or_init(|| matcher(tree, ""));
+        let for_ascii = self.matcher.get_or_init(|| matcher(&anywhere(tree), ""));
         Some(for_ascii.as_ref()?.is_match(text))
+    }
+
+    /// Each occurrence in the text, from the left. `None` if the pattern is invalid or too large.
+    pub(crate) fn occurrences<'t>(&self, text: &'t str) -> Option<Vec<&'t str>> {
+        let tree = self.tree.as_ref().ok()?;
+        let find = |finder: &Regex| {
+            let found = finder.find_iter(text);
+            found.map(|found| text.get(found.range())).collect()
+        };
+        if text.is_ascii() {
+            find(self.finder.get_or_init(|| matcher(tree, "")).as_ref()?)
+        } else {
+            find(&matcher(tree, text)?)
+        }
+    }
+
+    /// Whether every occurrence has at least one character.
+    pub(crate) fn is_never_empty(&self) -> bool {
+        let shortest = self.tree.as_ref().map(|it| it.properties().minimum_len());
+        matches!(shortest, Ok(Some(1..)))
     }
 }
 
@@ -93,7 +116,7 @@ fn matcher(tree: &Hir, more: &str) -> Option<Regex> {
         .nfa_size_limit(Some(AUTOMATON_BYTES));
     Regex::builder()
         .configure(quick)
-        .build_from_hir(&within(&anywhere(tree), &alphabet))
+        .build_from_hir(&within(tree, &alphabet))
         .ok()
 }
 

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use super::charge::{Charge, CostLimit, UNBOUNDED};
+use crate::KubeVersion;
 use crate::cel::Bounds;
 use crate::crd::{Schema, SchemaPath};
 
@@ -22,6 +23,7 @@ pub struct Adviser<'c, 'a> {
     estimates: Vec<(u64, Vec<&'a Schema>)>,
     root: &'a Schema,
     previous: Option<&'c Schema>,
+    kube: Option<KubeVersion>,
 }
 
 /// A bound that a cost depends on.
@@ -35,9 +37,14 @@ struct CostBound<'a> {
 }
 
 impl<'c, 'a> Adviser<'c, 'a> {
-    pub fn new(charges: &'c [Charge<'a>], root: &'a Schema, previous: Option<&'c Schema>) -> Self {
+    pub fn new(
+        charges: &'c [Charge<'a>],
+        root: &'a Schema,
+        previous: Option<&'c Schema>,
+        kube: Option<KubeVersion>,
+    ) -> Self {
         let estimate = |charge: &Charge<'a>| {
-            let bounds = Bounds::default();
+            let bounds = Bounds::on(kube);
             (charge.cost(&bounds), bounds.asked())
         };
         Self {
@@ -45,6 +52,7 @@ impl<'c, 'a> Adviser<'c, 'a> {
             estimates: charges.iter().map(estimate).collect(),
             root,
             previous,
+            kube,
         }
     }
 
@@ -150,7 +158,8 @@ impl<'c, 'a> Adviser<'c, 'a> {
         let is_changed = |asked: &&Schema| nodes.iter().any(|node| std::ptr::eq(*node, *asked));
         let cost = |(charge, (cost, asked)): (&Charge<'a>, &(u64, Vec<&Schema>))| {
             if asked.iter().any(is_changed) {
-                charge.cost(&Bounds::supposing(nodes.iter().map(|node| (*node, bound))))
+                charge
+                    .cost(&Bounds::on(self.kube).supposing(nodes.iter().map(|node| (*node, bound))))
             } else {
                 *cost
             }

@@ -68,6 +68,28 @@ impl Assessment {
         self.defects.push(Defect::new(line, message));
     }
 
+    /// Each release takes more CEL, so what a server newer than the model refuses is not certain.
+    pub(super) fn cel_defect(&mut self, line: u32, subject: &str, message: String) {
+        let newest = KubeVersion::NEWEST_KNOWN;
+        match self.kube {
+            Some(kube) if kube > newest => self.unchecked(
+                line,
+                subject,
+                format!("crdlint knows Kubernetes up to {newest}, not {kube}, and there {message}"),
+            ),
+            _ => self.defect(line, message),
+        }
+    }
+
+    pub(super) fn unchecked(&mut self, line: u32, subject: &str, message: String) {
+        self.cautions.push(Caution {
+            line,
+            kind: CautionKind::Unchecked,
+            subject: subject.to_owned(),
+            message,
+        });
+    }
+
     pub(super) fn require(&mut self, feature: Feature, shortfall: Shortfall, line: u32) {
         self.requirements.push(Requirement {
             feature,

@@ -13,8 +13,12 @@ const WARNING_PERCENT: u64 = 80;
 /// Advice takes hundreds of estimates, so only the first few costly expressions of a version get it.
 const MOST_ADVISED: usize = 8;
 
+/// The estimates of servers before this one are modelled only in part, so none of them alone makes a defect.
+const FULLY_MODELLED: KubeVersion = KubeVersion::v1(34);
+
 /// Newest first.
-const PRICINGS: [Feature; 5] = [
+const PRICINGS: [Feature; 6] = [
+    Feature::CostOfNames,
     Feature::CostOfIntOrString,
     Feature::CostOfDyn,
     Feature::CostOfLibraryEquality,
@@ -29,11 +33,11 @@ pub fn check(
     found: &mut Assessment,
 ) {
     let mut limits: Vec<CostLimit> = CostLimit::all(charges.len()).collect();
-    let mut costs = costs_on(charges, None);
+    let modelled = found.kube.map(|kube| kube.max(FULLY_MODELLED));
+    let mut costs = costs_on(charges, modelled);
     if limits.iter().all(|limit| limit.holds(&costs)) {
         older_servers(charges, found);
     }
-    // The estimates of older servers are modelled only in part, so none of them alone makes a defect.
     for (cost, on_given) in costs.iter_mut().zip(costs_on(charges, found.kube)) {
         *cost = on_given.min(*cost);
     }
@@ -48,24 +52,24 @@ pub fn check(
         let mut message = describe(limit, charges, &costs, version);
         if position < MOST_ADVISED {
             let previous = previous.map(|previous| &*previous.schema);
-            let advice = Adviser::new(charges, &version.schema, previous).advise(limit);
+            let advice = Adviser::new(charges, &version.schema, previous, modelled).advise(limit);
             message = format!("{message}{advice}");
         }
         let line = line(limit, charges, version);
+        let subject = match limit {
+            CostLimit::Expression(index) => charges[index].text,
+            CostLimit::Schema => &version.name,
+        };
         if limit.holds(&costs) {
-            let subject = match limit {
-                CostLimit::Expression(index) => charges[index].text.to_owned(),
-                CostLimit::Schema => version.name.clone(),
-            };
             let kind = CautionKind::NearBudget(limit.spent(&costs));
             found.cautions.push(Caution {
                 line,
                 kind,
-                subject,
+                subject: subject.to_owned(),
                 message,
             });
         } else {
-            found.defect(line, message);
+            found.cel_defect(line, subject, message);
         }
     }
 }

@@ -1,7 +1,8 @@
 //! What the server demands of the entries of `x-kubernetes-validations`.
 
 use super::charge::Charge;
-use super::{Assessment, Caution, CautionKind, Shortfall, budget, field_path};
+use super::{Assessment, Shortfall, budget, field_path};
+use crate::KubeVersion;
 use crate::apiserver::Feature;
 use crate::cel::{CelType, Compiled, Shape, Variables, compile};
 use crate::crd::{ListType, Schema, VALIDATIONS, Validation, Version};
@@ -13,6 +14,8 @@ const REASONS: [&str; 4] = [
     "FieldValueRequired",
     "FieldValueDuplicate",
 ];
+/// The first release whose CEL may parse a field name in backticks.
+const BACKTICKS: KubeVersion = KubeVersion::v1(37);
 const QUOTED_CHARACTERS: usize = 80;
 const LINE_BREAKS: [char; 2] = ['\n', '\r'];
 
@@ -204,15 +207,26 @@ impl RuleText<'_> {
                 }
                 return Some(compiled);
             }
-            Err(Unreadable::Refused(cause)) => {
-                found.defect(self.line, format!("{} is not valid CEL: {cause}", self.name()));
+            Err(Unreadable::Refused(_))
+                if self.text.contains(".`") && found.kube.is_none_or(|it| it >= BACKTICKS) =>
+            {
+                let message = format!(
+                    "{} was not checked: it has a field name in backticks, which Kubernetes before {BACKTICKS} refuses",
+                    self.name()
+                );
+                found.unchecked(self.line, self.text, message);
             }
-            Err(Unreadable::Unsupported) => found.cautions.push(Caution {
-                line: self.line,
-                kind: CautionKind::Unchecked,
-                subject: self.text.to_owned(),
-                message: format!("{} was not checked for its types or its cost: it is too long or too deep, or names a protobuf type", self.name()),
-            }),
+            Err(Unreadable::Refused(cause)) => {
+                let message = format!("{} is not valid CEL: {cause}", self.name());
+                found.cel_defect(self.line, self.text, message);
+            }
+            Err(Unreadable::Unsupported) => {
+                let message = format!(
+                    "{} was not checked for its types or its cost: it is too long or too deep, or names a protobuf type",
+                    self.name()
+                );
+                found.unchecked(self.line, self.text, message);
+            }
         }
         None
     }

@@ -10,7 +10,7 @@ mod validate;
 
 use coerce::Pruning;
 pub use metadata::is_embeddable;
-pub use resource::{decode_object, write_object, write_status};
+pub use resource::{decode_object, seen_by_root_rules, write_object, write_status};
 pub use result::{Admission, Cause, Edit, EditKind, Fault, Write};
 use site::Site;
 
@@ -26,7 +26,7 @@ pub fn write(
     kube: Option<KubeVersion>,
 ) -> Write {
     let (stored, edits) = coerce::decoded(schema, value, Pruning::Inner);
-    let old = old.map(|old| coerce::decoded(schema, old, Pruning::Inner).0);
+    let old = old.map(|old| decode(schema, old));
     let site = Site::top(schema, &stored, old.as_ref(), kube);
     let faults = validate::faults(schema, &site, false);
     Write {
@@ -34,6 +34,11 @@ pub fn write(
         edits,
         faults,
     }
+}
+
+/// A value as the rules of its node see it: pruned, and with its defaults.
+pub fn decode(schema: &Schema, value: &Json) -> Json {
+    coerce::decoded(schema, value, Pruning::Inner).0
 }
 
 /// Tries a `default` as the server does when it takes the CRD: as a new value, and as an update of itself. The

@@ -74,6 +74,37 @@ pub fn write_status(
     }
 }
 
+/// `self` and `oldSelf` in each request that takes an object through `states`. With the status subresource, a state
+/// takes two: one that leaves the status as it was, and one to `/status`.
+pub fn seen_by_root_rules<'s>(
+    crd: &Crd,
+    version: &Version,
+    states: impl Iterator<Item = &'s Json>,
+) -> Vec<(Json, Option<Json>)> {
+    let mut requests: Vec<(Json, Option<Json>)> = Vec::new();
+    let mut send = |object: &dyn Fn(Option<&Json>) -> Json| {
+        let old = requests.last().map(|(last, _)| as_read(crd, version, last));
+        requests.push((object(old.as_ref()), old));
+    };
+    let mut had_status = false;
+    for state in states {
+        let decoded = decode_object(crd, version, state).0;
+        if version.status {
+            send(&|old| {
+                let mut object = decoded.clone();
+                set_status(&mut object, old.and_then(|old| old.get("status")));
+                object
+            });
+        }
+        let has_status = state.get("status").is_some();
+        if !version.status || has_status || had_status {
+            send(&|_| decoded.clone());
+        }
+        had_status = has_status;
+    }
+    requests
+}
+
 /// An object as one version's schema leaves it when the server decodes it, and what that changed.
 pub fn decode_object(crd: &Crd, version: &Version, object: &Json) -> (Json, Vec<Edit>) {
     coerce::decoded(&version.schema, object, pruning(crd))

@@ -77,15 +77,25 @@ fn rules(schema: &Schema, site: &Site, root: bool, faults: &mut Vec<Fault>) {
     for validation in &schema.validations {
         let rule = cel::get(&validation.rule);
         let text = || validation.rule.clone();
-        let (cause, sure, may_ratchet) =
-            match rule.run(schema, site.value, old, validation.optional_old_self, root) {
-                Outcome::Passes => continue,
-                Outcome::Fails => (Cause::Rule(text()), true, !rule.is_transition()),
-                Outcome::Errs => (Cause::RuleError(text()), true, false),
-                Outcome::Unknown => (Cause::Rule(text()), false, false),
-            };
+        let run = |old| rule.run(schema, site.value, old, validation.optional_old_self, root);
+        // `optionalOldSelf` ratchets by hand: it can spare a stored value that a create is refused for.
+        let is_spared = || {
+            validation.optional_old_self
+                && old == Some(site.value)
+                && matches!(run(None), Outcome::Fails | Outcome::Errs)
+        };
+        let (cause, sure, ratcheted) = match run(old) {
+            Outcome::Passes if is_spared() => (Cause::Rule(text()), true, true),
+            Outcome::Passes => continue,
+            Outcome::Fails => {
+                let ratcheted = site.unchanged && !rule.is_transition();
+                (Cause::Rule(text()), true, ratcheted)
+            }
+            Outcome::Errs => (Cause::RuleError(text()), true, false),
+            Outcome::Unknown => (Cause::Rule(text()), false, false),
+        };
         faults.push(Fault {
-            ratcheted: may_ratchet && site.unchanged,
+            ratcheted,
             ..site.fault(cause, sure)
         });
     }

@@ -208,6 +208,9 @@ const LIBRARIES: &[(Feature, &[Declaration])] = &[
         ("compareTo", ".semver semver -> int", CALL),
         ("major minor patch", ".semver -> int", CALL),
     ]),
+    (Feature::Includes, &[
+        ("includes", ".A B -> bool", Price::EachItem),
+    ]),
     (Feature::ListExtension, &[
         ("slice", ".list(A) int int -> list(A)", Price::Slice),
         ("flatten", ".list(list(A)) -> list(A); .list(dyn) int -> list(dyn)", Price::Flatten),

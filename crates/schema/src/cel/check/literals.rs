@@ -116,6 +116,10 @@ fn conversion(compiled: &Compiled, to: &str, argument: TermId) -> Result<(), Str
         Term::Constant(Constant::Text(text)) if !converts(text, to) => {
             Err(format!("{text:?} is no valid {to}"))
         }
+        // It is declared, and has no implementation.
+        Term::Constant(Constant::Int(_)) if to == "duration" => {
+            Err("`duration(int)` is not defined".to_owned())
+        }
         Term::Constant(Constant::Int(number)) if to == "uint" && *number < 0 => {
             Err(format!("{number} is no valid uint"))
         }

@@ -43,6 +43,8 @@ pub struct Shape<'a> {
     pub schema: &'a Schema,
     /// Whether the fields of `RESOURCE` take the place of those that the schema declares.
     implies_metadata: bool,
+    /// For a field of `RESOURCE`, what the schema declares in its place.
+    declared: Option<&'a Schema>,
 }
 
 impl PartialEq for Shape<'_> {
@@ -66,6 +68,7 @@ impl<'a> Shape<'a> {
         is_typed(schema).then_some(Self {
             schema,
             implies_metadata,
+            declared: None,
         })
     }
 
@@ -88,10 +91,14 @@ impl<'a> Shape<'a> {
         if self.schema.int_or_string || self.schema.kind != Some(Type::Object) {
             return None;
         }
-        match RESOURCE.property(name) {
-            Some(implied) if self.implies_metadata => Self::of(implied),
-            _ => Self::of(self.schema.property(name)?),
-        }
+        let (schema, parent) = match RESOURCE.property(name) {
+            Some(implied) if self.implies_metadata => (implied, Some(self.schema)),
+            _ => (self.schema.property(name)?, self.declared),
+        };
+        Some(Self {
+            declared: parent.and_then(|parent| parent.property(name)),
+            ..Self::of(schema)?
+        })
     }
 
     /// A field, by its name in a rule.
@@ -122,6 +129,20 @@ impl<'a> Shape<'a> {
         RESOURCE
             .property("metadata")
             .is_some_and(|metadata| std::ptr::eq(metadata, self.schema))
+    }
+
+    /// For the `name` or `generateName` of that metadata, the most characters that it has.
+    fn longest_name(self) -> Option<u64> {
+        let metadata = RESOURCE.property("metadata")?;
+        let is = |name| {
+            metadata
+                .property(name)
+                .is_some_and(|it| std::ptr::eq(it, self.schema))
+        };
+        let mut names = [("name", 253), ("generateName", 252)].into_iter();
+        let (_, longest) = names.find(|(name, _)| is(name))?;
+        let declared = self.declared.and_then(|it| it.upper_bound().1);
+        Some(declared.map_or(longest, |declared| declared.min(longest)))
     }
 
     /// The length of the shortest JSON for a value.
@@ -159,6 +180,11 @@ impl<'a> Shape<'a> {
                 length.saturating_mul(BYTES_PER_CHARACTER)
             })
         };
+        if let Some(length) = self.longest_name()
+            && !bounds.lacks(Feature::CostOfNames)
+        {
+            return length * BYTES_PER_CHARACTER;
+        }
         if let Some(element) = self.element() {
             // A comma follows an item. An entry also has a key of two letters or more, its quotes and a colon.
             let overhead = if self.is_map() { 6 } else { 1 };
@@ -264,10 +290,10 @@ impl<'a> Bounds<'a> {
     }
 
     /// The bounds as they would be if these nodes had these.
-    pub fn supposing(bounds: impl IntoIterator<Item = (&'a Schema, u64)>) -> Self {
+    pub fn supposing(self, bounds: impl IntoIterator<Item = (&'a Schema, u64)>) -> Self {
         Self {
             supposed: bounds.into_iter().collect(),
-            ..Self::default()
+            ..self
         }
     }
 

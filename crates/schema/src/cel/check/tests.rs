@@ -118,7 +118,7 @@ proptest! {
         prop_assume!(rule.is_ok());
         let rule = rule.unwrap();
         let nodes: Vec<&Schema> = schema.children().collect();
-        let cost_under = |bound| cost(&rule, &Bounds::supposing(nodes.iter().map(|node| (*node, bound))));
+        let cost_under = |bound| cost(&rule, &Bounds::default().supposing(nodes.iter().map(|node| (*node, bound))));
         prop_assert!(cost_under(bound) <= cost_under(bound * 2));
     }
 }

@@ -55,7 +55,7 @@ fn cost_on_old_values(
             ),
         }
     });
-    Some(cost(&compiled, &Bounds::supposing(bounds)))
+    Some(cost(&compiled, &Bounds::default().supposing(bounds)))
 }
 
 /// The largest size of an old value at `path`, if there is a limit. It is 0 for a field that was pruned.

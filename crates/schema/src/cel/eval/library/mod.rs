@@ -48,7 +48,9 @@ pub fn call<'a>(name: &str, arguments: &[CelValue<'a>]) -> Evaluated<'a> {
         ("value", [Optional(value)]) => value.as_deref().cloned().ok_or(Stop::Error)?,
         ("optional.of", [value]) => CelValue::optional(Some(value.clone())),
         ("optional.none", []) => Optional(None),
-        ("dyn" | "type" | "int" | "double" | "string", [value]) => operators::convert(name, value)?,
+        ("dyn" | "type" | "int" | "double" | "string" | "bytes", [value]) => {
+            operators::convert(name, value)?
+        }
         _ if name.starts_with("format.") => formats::named(name, arguments)?,
         ("validate", [NamedFormat(format), Text(text)]) => formats::validate(format, text)?,
         ("ip" | "isIP" | "ip.isCanonical" | "cidr" | "isCIDR", [Text(text)]) => {

@@ -53,6 +53,10 @@ pub fn convert<'a>(to: &str, value: &CelValue<'a>) -> Evaluated<'a> {
                 .filter(|n: &f64| n.is_finite())
                 .ok_or(Stop::Unknown)?,
         ),
+        ("string", CelValue::Bytes(bytes)) => {
+            CelValue::text(str::from_utf8(bytes).or(Err(Stop::Error))?.to_owned())
+        }
+        ("bytes", Text(text)) => CelValue::Bytes(text.as_bytes().into()),
         ("string", Int(number)) => CelValue::text(number.to_string()),
         ("string", CelValue::Ip(address)) => CelValue::text(address.to_string()),
         ("string", CelValue::Cidr(address, bits)) => CelValue::text(format!("{address}/{bits}")),

@@ -1,14 +1,11 @@
 //! Functions on strings, and those that read a time from one.
 
-use regex::{Regex, RegexBuilder};
-
 use super::operators::LONGEST_RESULT;
 use crate::apiserver::pattern;
 use crate::cel::eval::stop::Stop;
 use crate::cel::eval::time::{duration, timestamp};
 use crate::cel::eval::value::CelValue::{Bool, Duration, Int, Text, Timestamp};
 use crate::cel::eval::value::{CelValue, Evaluated};
-use crate::memo::Memo;
 
 pub fn on_text<'a>(name: &str, text: &str, rest: &[CelValue<'a>]) -> Evaluated<'a> {
     let owned = |text: &str| CelValue::text(text.to_owned());
@@ -40,6 +37,10 @@ pub fn on_text<'a>(name: &str, text: &str, rest: &[CelValue<'a>]) -> Evaluated<'
         ("findAll", [Text(source)]) => {
             CelValue::list(occurrences(source, text)?.into_iter().map(owned))
         }
+        ("findAll", [Text(source), Int(most)]) => {
+            let most = usize::try_from(*most).unwrap_or(usize::MAX);
+            CelValue::list(occurrences(source, text)?.into_iter().take(most).map(owned))
+        }
         ("lowerAscii", []) => CelValue::text(text.to_ascii_lowercase()),
         ("upperAscii", []) => CelValue::text(text.to_ascii_uppercase()),
         ("trim", []) => owned(text.trim()),
@@ -50,6 +51,11 @@ pub fn on_text<'a>(name: &str, text: &str, rest: &[CelValue<'a>]) -> Evaluated<'
         ("split", [Text(by)]) if !by.is_empty() => CelValue::list(text.split(&**by).map(owned)),
         ("split", [Text(by), Int(most @ 1..)]) if !by.is_empty() => {
             CelValue::list(text.splitn(*most as usize, &**by).map(owned))
+        }
+        ("split", [Text(by), Int(..0)]) => on_text(name, text, &[Text(by.clone())])?,
+        ("split", [Text(_), Int(0)]) => CelValue::list([].into_iter()),
+        ("split", [Text(_)]) => {
+            CelValue::list(text.chars().map(|it| CelValue::text(it.to_string())))
         }
         ("replace", [Text(from), Text(to)])
             if text.len().saturating_mul(to.len()) < LONGEST_RESULT =>
@@ -64,27 +70,6 @@ pub fn on_text<'a>(name: &str, text: &str, rest: &[CelValue<'a>]) -> Evaluated<'
     })
 }
 
-/// Where a pattern occurs, for ASCII and the plain patterns that Go and the `regex` crate read alike.
 fn occurrences<'t>(source: &str, text: &'t str) -> Result<Vec<&'t str>, Stop> {
-    const PLAIN: &str = r"^([-\w^$.*+?()|/@:=, \[\]]|\\[.dw]|\{\d+(,\d*)?\})*$";
-    /// In bytes, about what a small compiled pattern takes.
-    const SIZE: usize = 50_000;
-    static COMPILED: Memo<Option<Regex>> = Memo::new();
-    let compiled = COMPILED.get(source, |source| {
-        let has_set_operation = source.contains("--") || source.contains("[[");
-        let is_plain = !has_set_operation && pattern::get(PLAIN).matches(source) == Some(true);
-        if !is_plain {
-            return (None, source.len());
-        }
-        (
-            RegexBuilder::new(source).size_limit(20 * SIZE).build().ok(),
-            SIZE,
-        )
-    });
-    match &*compiled {
-        Some(regex) if text.is_ascii() => {
-            Ok(regex.find_iter(text).map(|found| found.as_str()).collect())
-        }
-        _ => Err(Stop::Unknown),
-    }
+    pattern::get(source).occurrences(text).ok_or(Stop::Unknown)
 }
