@@ -7,5 +7,6 @@ reason: >-
   moved to `crds/`, and then exits 0. It reads `helm.sh/resource-policy: keep` from the live CRD, so adding the
   annotation in the same release is too late.
 remedy: >-
-  First release the CRD with `helm.sh/resource-policy: keep`, or have users annotate it before they upgrade.
+  Have users annotate the CRD with `helm.sh/resource-policy: keep` before they upgrade. Releasing it with that annotation first
+  helps only those who do not skip that release.
 link: https://helm.sh/docs/howto/charts_tips_and_tricks/#tell-helm-not-to-uninstall-a-resource

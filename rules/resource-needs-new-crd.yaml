@@ -6,5 +6,5 @@ reason: >-
   Helm maps every object to an API before it changes anything, so it fails with "no matches for kind", even where the
   CRD is a template of the same release.
 remedy: >-
-  Ship the CRD one release before its objects, or have users apply it first; `crdlint plan` writes the steps.
+  Have users apply the CRD first; `crdlint notes` writes the command. A CRD with objects in its own chart belongs in crds/.
 link: https://helm.sh/docs/chart_best_practices/custom_resource_definitions/

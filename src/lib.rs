@@ -19,7 +19,7 @@ pub use commands::check::{Options, check};
 pub use error::Error;
 pub use report::{
     BumpVerdict, Change, ChartReport, CrdEntry, Delivery, Effect, Finding, HurtObject, Impact,
-    Level, Mark, NotesVerdict, Outcome, PlainUpgrade, Report, Status, Witness,
+    Level, Mark, NotesVerdict, Outcome, PlainUpgrade, Report, Status, UpgradePath, Witness,
 };
 pub use rules::Rule;
 pub use version::Bump;

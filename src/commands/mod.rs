@@ -26,3 +26,4 @@ pub mod progress;
 pub mod reading;
 pub mod redactor;
 pub mod review;
+mod stopover;

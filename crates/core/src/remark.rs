@@ -66,6 +66,8 @@ pub enum RemarkId {
     DeployerAssumed,
     /// The version of Kubernetes is newer than any that crdlint knows.
     KubernetesUnknown,
+    /// Upgrades from releases before the last one were not judged.
+    EarlierReleasesUnjudged,
 }
 
 impl RemarkId {

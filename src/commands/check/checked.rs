@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use super::candidate::Candidate;
 use super::evaluate::{self, LoadedPair};
-use super::milestones;
 use super::pair::ChartPair;
 use super::schedule::{self, Schedule};
 use super::session::Session;
+use super::{earlier, milestones};
 use crate::commands::excerpts::{self, Quotable};
 use crate::commands::reading::parse_version;
 use crate::commands::redactor::Redactor;
@@ -62,6 +62,11 @@ impl CheckedChart {
         let redactor = redactor(session, &charts)?;
         let comparison = evaluate::compare(session, pair, &charts, layout.as_deref());
         let comparison = comparison.map_err(|error| redactor.error(error))?;
+        let earlier = earlier::judge(session, pair, &comparison)?;
+        let comparison = Comparison {
+            paths: earlier.paths,
+            ..comparison
+        };
         let schedule = if comparison.has_news() {
             schedule::of(pair, &comparison)?
         } else {
@@ -89,6 +94,12 @@ impl CheckedChart {
         let publication = of(&checked.version);
         let demanded = checked.demanded_version();
         Ok(Self {
+            remarks: checked
+                .remarks
+                .iter()
+                .cloned()
+                .chain(earlier.remark)
+                .collect(),
             publication: Some(publication),
             demanded: demanded.map(|version| (version.clone(), of(version))),
             excerpts,
@@ -212,6 +223,10 @@ impl CheckedChart {
             notes: verdict.notes,
             impact: comparison.impact(),
             plain_upgrade: comparison.plain_upgrade(),
+            paths: Some(Vec::from_iter(
+                comparison.paths.iter().map(|it| it.entry.clone()),
+            ))
+            .filter(|it| !it.is_empty()),
             crds: comparison.crds(),
             changes: verdict.changes,
             findings: verdict.findings,

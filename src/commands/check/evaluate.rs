@@ -15,8 +15,8 @@ use crate::input::repo::layout::RepositoryLayout;
 use crate::input::repo::project::Project;
 use crate::input::source;
 use crate::judge::chart_diff::VersionLabels;
-use crate::judge::source_drift;
 use crate::judge::{Comparison, Evaluation};
+use crate::judge::{reuse, source_drift};
 use crate::model::config::Profile;
 use crate::model::inventory::Inventory;
 use crate::remark::Remark;
@@ -94,17 +94,23 @@ pub fn compare(
         package: &new.package,
     };
     let mut evaluations = Vec::new();
+    let mut of_reuse = None;
     for (profile, settings) in settings_of(session, &pair.chart)? {
+        // Past releases, whose renders are shared, can no longer be mended.
+        let settings = RenderSettings {
+            tries_other_ways: profile.is_none() && settings.replies.is_none(),
+            ..settings
+        };
         let inventory = render::of_charts(old.as_ref(), new, &settings, scope(session, pair))?;
-        let elsewhere = removed_crds.find(&inventory.old, &inventory.new)?;
-        evaluations.push(Evaluation::of_release(
-            profile,
-            &Inventory {
-                elsewhere,
-                ..inventory
-            },
-            &labels,
-        )?);
+        let inventory = Inventory {
+            elsewhere: removed_crds.find(&inventory.old, &inventory.new)?,
+            ..inventory
+        };
+        let evaluation = Evaluation::of_release(profile, &inventory, &labels)?;
+        if let Some((reused, plain)) = inventory.reused.as_ref().zip(evaluation.upgrade.as_ref()) {
+            of_reuse = reuse::finding(reused, plain);
+        }
+        evaluations.push(evaluation);
     }
     let comparison = Comparison {
         name: new.metadata.name.clone(),
@@ -117,6 +123,7 @@ pub fn compare(
         new_version,
         evaluations,
         outside: Vec::new(),
+        paths: Vec::new(),
     };
     let drift = match (&pair.sourcing, layout) {
         (Sourcing::Copied(source), Some(layout)) => {
@@ -142,6 +149,7 @@ pub fn compare(
         .into_iter()
         .chain(of_dependencies)
         .chain(of_files)
+        .chain(of_reuse)
         .collect();
     Ok(Comparison {
         outside,

@@ -2,14 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::candidate::Candidate;
 use super::evaluate::{self, LoadedPair};
 use super::pair::ChartPair;
 use super::session::Session;
-use super::targets::Target;
 use crate::commands::reading::parse_version;
 use crate::error::Result;
-use crate::input::repo::crd_sources::{AddedCrds, Sourcing};
 use crate::input::repo::history::GitHistory;
 use crate::input::repo::notes_files;
 use crate::input::repo::review_start;
@@ -112,28 +109,8 @@ impl MilestoneSearch<'_> {
     }
 
     fn compare(&self, folder: Folder) -> Result<Milestone> {
-        let sourcing = match (&self.pair.sourcing, folder.repository_root()) {
-            (Sourcing::Added(added), Some(top)) => Sourcing::Added(AddedCrds {
-                source: added.source.at(&top)?,
-                ..added.clone()
-            }),
-            // Only the chart under review is compared with the source of its copies.
-            _ => Sourcing::None,
-        };
-        let entry = Entry::Folder(folder);
-        let is_as_now = self.pair.is_as_at(&entry)?;
-        let target = Target {
-            entry,
-            ..self.pair.chart.target.clone()
-        };
-        let then = ChartPair {
-            chart: Candidate {
-                config: self.pair.chart.config.clone(),
-                ..Candidate::open(self.session, &target)?
-            },
-            sourcing,
-            ..self.pair.clone()
-        };
+        let is_as_now = self.pair.is_as_at(&Entry::Folder(folder.clone()))?;
+        let then = self.pair.with_chart_at(self.session, folder)?;
         let branch = &self.history.branch;
         let charts = evaluate::load(self.session, &then, Some(branch))?;
         let notes = notes_files::read(&charts.new, &then.chart.config)?;

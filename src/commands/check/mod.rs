@@ -2,6 +2,7 @@
 
 mod candidate;
 mod checked;
+mod earlier;
 mod evaluate;
 mod milestones;
 mod options;

@@ -10,7 +10,7 @@ use crate::commands::reading::parse_version;
 use crate::error::{Error, Result};
 use crate::input::repo::against;
 use crate::input::repo::branch::{Branch, Position};
-use crate::input::repo::crd_sources::{self, Sourcing};
+use crate::input::repo::crd_sources::{self, AddedCrds, Sourcing};
 use crate::input::repo::history::GitHistory;
 use crate::input::source::{Entry, Folder};
 use crate::model::paths::below;
@@ -83,6 +83,30 @@ impl ChartPair {
             searched: history.clone().filter(|_| options.against.is_none()),
             history,
             sourcing,
+        })
+    }
+
+    /// The same pair, with the chart as it was at another commit.
+    pub(super) fn with_chart_at(&self, session: &Session, folder: Folder) -> Result<Self> {
+        let sourcing = match (&self.sourcing, folder.repository_root()) {
+            (Sourcing::Added(added), Some(top)) => Sourcing::Added(AddedCrds {
+                source: added.source.at(&top)?,
+                ..added.clone()
+            }),
+            // Only the chart under review is compared with the source of its copies.
+            _ => Sourcing::None,
+        };
+        let target = Target {
+            entry: Entry::Folder(folder),
+            ..self.chart.target.clone()
+        };
+        Ok(Self {
+            chart: Candidate {
+                config: self.chart.config.clone(),
+                ..Candidate::open(session, &target)?
+            },
+            sourcing,
+            ..self.clone()
         })
     }
 

@@ -9,7 +9,7 @@ use crate::input::repo::history::GitHistory;
 use crate::input::source::{Entry, Folder, crd_names};
 use crate::judge::policy;
 use crate::model::config::presets::Preset;
-use crate::model::releases::{Baseline, Numbering, Tag};
+use crate::model::releases::{Baseline, Tag};
 use crate::report::{ChartReport, Level};
 use crate::version::Version;
 
@@ -99,24 +99,10 @@ impl<'a> ChartPast<'a> {
     }
 
     fn past(&self, tag: &Tag) -> Result<Option<TaggedRelease>> {
-        let releases = &self.history.releases;
-        let Some(chart) = releases.locator.at(&tag.commit)? else {
-            return Ok(None);
-        };
-        let release = chart.tagged(tag);
-        if let Some(declared) = &release.declared
-            && releases.is_misplaced(&release)?
-        {
-            let cause = format!("is on the wrong commit: Chart.yaml says {declared} there");
-            return Err(Error::input(format!("the tag {}", tag.name), cause));
-        }
-        let version = match releases.numbering {
-            Numbering::Independent => release.declared,
-            Numbering::Agrees | Numbering::Placeholder => Some(tag.version.clone()),
-        };
-        Ok(version.map(|version| TaggedRelease {
-            tag: release.tag,
-            folder: chart.folder,
+        let release = self.history.releases.release_at(tag)?;
+        Ok(release.map(|(version, folder)| TaggedRelease {
+            tag: tag.clone(),
+            folder,
             version,
         }))
     }

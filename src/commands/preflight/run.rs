@@ -8,11 +8,13 @@ use crate::commands::excerpts::{self, Quotable};
 use crate::commands::installation::{Installation, ObjectsRead, Rendering, require_dependencies};
 use crate::commands::reading::{Reading, config_here};
 use crate::commands::redactor::Redactor;
+use crate::commands::stopover;
 use crate::error::{Error, Result};
 use crate::input::chart::Chart;
 use crate::input::cluster::Cluster;
 use crate::input::gitops;
 use crate::input::render::Scope;
+use crate::input::source::Source;
 use crate::input::tools::kubectl::Address;
 use crate::judge::Comparison;
 use crate::judge::objects::live::{self, CheckedObjects, ObjectCheck};
@@ -133,7 +135,15 @@ pub fn run(
     let (of_objects, hurt): (Vec<_>, Vec<_>) =
         checked.into_iter().map(|it| (it.findings, it.hurt)).unzip();
     let of_releases = of_releases(&installation, upgrade)?;
-    let findings = [of_objects.concat(), tried.findings, of_releases, of_hazards].concat();
+    let stop = Vec::from_iter(stop(request, &comparison, reading));
+    let findings = [
+        of_objects.concat(),
+        tried.findings,
+        of_releases,
+        of_hazards,
+        stop,
+    ]
+    .concat();
     let findings = with_levels(findings, &config).findings;
     let changes: Vec<Change> = comparison.changes().into_iter().cloned().collect();
     let excerpts = if reading.excerpts {
@@ -206,6 +216,7 @@ fn compare(installation: &Installation, rendering: &Rendering) -> Result<Compari
     let installed = installation.release.as_ref();
     Ok(Comparison {
         outside: Vec::new(),
+        paths: Vec::new(),
         name: metadata.name.clone(),
         path: files.path.clone(),
         old_name: old_name.filter(|name| *name != metadata.name),
@@ -213,6 +224,17 @@ fn compare(installation: &Installation, rendering: &Rendering) -> Result<Compari
         new_version: metadata.version.clone(),
         evaluations: vec![installation.evaluate(&inventory, &snapshot, &metadata.version)?],
     })
+}
+
+/// Only a published chart has releases in between to look at.
+fn stop(request: &PreflightRequest, comparison: &Comparison, reading: &Reading) -> Option<Finding> {
+    let Source::Remote(remote) = Source::parse(request.chart) else {
+        return None;
+    };
+    let hazards = &comparison.evaluations.first()?.hazards;
+    let versions = [comparison.old_version.as_deref()?, &comparison.new_version];
+    remote.version.as_ref()?;
+    stopover::finding(hazards, &remote, versions, &reading.render)
 }
 
 fn check_objects(

@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::sides::Sides;
-use super::{entry, script, stopover};
+use super::{entry, script};
 use crate::commands::excerpts::{self, Quotable};
 use crate::commands::reading::Reading;
 use crate::commands::redactor::Redactor;
+use crate::commands::stopover;
 use crate::error::{Error, Result};
 use crate::input::gitops::{self, Bumps, Checkouts, Downloads, PinBump, PinnedChart};
 use crate::input::render::RenderSettings;
@@ -135,7 +136,8 @@ impl Reviewer<'_> {
         };
         let stop = stopover::finding(
             &evaluation.hazards,
-            [(published.old, old), (published.new, new)],
+            published.new,
+            [&old.metadata.version, &new.metadata.version],
             settings,
         );
         let operator = Operator {

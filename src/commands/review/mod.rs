@@ -5,6 +5,5 @@ mod entry;
 mod run;
 mod script;
 mod sides;
-mod stopover;
 
 pub use run::{ReviewRequest, run};

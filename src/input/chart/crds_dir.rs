@@ -50,7 +50,8 @@ impl Manifest {
 
     fn parse(name: &str, bytes: &[u8], holding: Holding) -> Result<Self> {
         let text = yaml::decode(name, bytes)?;
-        let documents = yaml::objects(name, &text).map_err(|error| explained(error, &text))?;
+        let documents =
+            yaml::objects_as_written(name, &text).map_err(|error| explained(error, &text))?;
         let has_content = |line: &&str| !line.trim().is_empty() && !line.starts_with('#');
         let is_separator = |line: &str| line.starts_with("---");
         let mut manifest = Self {
@@ -70,16 +71,17 @@ impl Manifest {
             ));
         }
         manifest.defects.extend(helm_yaml::defect(&text));
-        let form = if documents.iter().all(crd::is_crd) {
+        let form = if documents.iter().all(|(it, _)| crd::is_crd(it)) {
             Form::PlainFile
         } else {
             Form::Extracted
         };
-        for document in documents {
+        for (document, repeated_key) in documents {
             if crd::is_crd(&document) {
                 manifest.mappings += document.mappings();
                 manifest.crds.push(Shipped {
                     form,
+                    repeated_key,
                     ..Shipped::read_as(document, name, holding)
                 });
             } else {

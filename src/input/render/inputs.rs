@@ -37,19 +37,57 @@ impl Inputs {
             Some(_) => Self::of_templates(chart, &scan, &Contents::default()),
             None => Self::default(),
         };
+        inputs.add_plain_crds(chart, &tree);
+        Ok(inputs)
+    }
+
+    /// The files that hold CRDs, and the values that those name. Labels that other inputs give are left aside.
+    pub fn of_crd_files(chart: &Chart, settings: &RenderSettings) -> Result<Self> {
+        let tree = ChartTree::new(&chart.package, &settings.values)?;
+        let scan = Scan::of(&tree, &chart.files.ignored, &settings.caches.texts)?;
+        let mut inputs = Self::default();
+        for template in scan.templates.iter().filter(|it| it.may_yield_crd) {
+            let helpers = template
+                .traits
+                .includes
+                .iter()
+                .filter_map(|it| scan.define(it));
+            let helpers = Vec::from_iter(helpers.map(|it| &it.text));
+            let mut own = tree.values()?;
+            for key in template.subchart.prefix.split_terminator('.') {
+                own = &own[key];
+            }
+            for (key, value) in own.as_object().into_iter().flatten() {
+                let name = format!("Values.{key}");
+                if template.text.text.contains(&name) || helpers.iter().any(|it| it.contains(&name))
+                {
+                    inputs.texts.push(format!("{key} {value}"));
+                }
+            }
+            inputs.texts.push(template.subchart.enabled.to_string());
+            inputs.texts.extend(helpers.into_iter().cloned());
+            inputs.files.push(template.file.clone());
+        }
+        inputs
+            .files
+            .extend(scan.data_files.iter().map(|it| it.file.clone()));
+        inputs.add_plain_crds(chart, &tree);
+        Ok(inputs)
+    }
+
+    fn add_plain_crds(&mut self, chart: &Chart, tree: &ChartTree) {
         for subchart in &tree.subcharts {
             for (path, file) in &subchart.package.files {
                 if is_in_crds_dir(path) {
                     let place = (&subchart.source, subchart.enabled, &subchart.gates);
-                    inputs.texts.push(format!("{place:?}"));
-                    inputs.files.push(file.clone());
+                    self.texts.push(format!("{place:?}"));
+                    self.files.push(file.clone());
                 }
             }
         }
         if let Some((added, _)) = &chart.packaging.added {
-            inputs.files.extend(added.values().cloned());
+            self.files.extend(added.values().cloned());
         }
-        Ok(inputs)
     }
 
     /// All that the templates can read, and all that their objects are checked against in `crds_dir`.

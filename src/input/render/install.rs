@@ -24,21 +24,11 @@ pub fn render<'a>(
     crds_only: bool,
 ) -> Result<Install<'a>> {
     let has_job = renderer.scan.templates.iter().any(Template::may_apply_crds);
-    let templates = renderer.scan.templates.iter();
-    let chosen = templates.filter(|template| {
+    let job = job(renderer, crds_dir, |template| {
         let is_for_job =
             has_job && (template.may_apply_crds() || !template.traits.reads.is_empty());
         !crds_only || template.may_yield_crd || is_for_job
     });
-    // Helm installs `crds/` before it renders.
-    let installed = crds_dir.crds.iter().filter(|shipped| shipped.enabled);
-    let job = Job {
-        wanted: chosen.map(|template| template.file.name.as_str()).collect(),
-        api_versions: installed
-            .flat_map(|shipped| api_versions(&shipped.crd))
-            .collect(),
-        ..Job::default()
-    };
     let mut remarks = Vec::new();
     let stubbed = workspace::stubbed_names(renderer.chart, renderer.scan);
     if !stubbed.is_empty() && !job.wanted.is_empty() {
@@ -67,4 +57,20 @@ pub fn render<'a>(
         job,
         repairs: repaired.repairs,
     })
+}
+
+/// The chosen templates, in a fresh install.
+pub fn job<'a>(
+    renderer: &Renderer<'a>,
+    crds_dir: &Contents,
+    is_chosen: impl Fn(&Template) -> bool,
+) -> Job<'a> {
+    let chosen = renderer.scan.templates.iter().filter(|it| is_chosen(it));
+    // Helm installs `crds/` before it renders.
+    let installed = crds_dir.enabled_crds();
+    Job {
+        wanted: chosen.map(|template| template.file.name.as_str()).collect(),
+        api_versions: installed.flat_map(|it| api_versions(&it.crd)).collect(),
+        ..Job::default()
+    }
 }

@@ -2,14 +2,17 @@
 
 use std::collections::BTreeSet;
 
+use super::install::{self, Install};
 use super::renderer::Renderer;
+use super::scan::Template;
 use super::settings::{RenderSettings, Scope};
 use super::unrendered::Unrendered;
-use super::{install, jobs, unread, unvendored, upgrade};
+use super::workspace::Repairs;
+use super::{jobs, repair, reuse, unread, unvendored, upgrade, version_labels};
 use crate::error::{Error, Result};
 use crate::input::chart::release_size;
 use crate::input::chart::{Chart, ChartTree, crds_dir};
-use crate::model::chart::{Contents, Form};
+use crate::model::chart::{Contents, Form, VersionLabel};
 use crate::model::cluster::ClusterState;
 use crate::model::inventory::{Inventory, ReleaseSize};
 use crate::remark::{Remark, RemarkId};
@@ -23,6 +26,25 @@ fn kube_version_range(chart: &Chart) -> Option<String> {
 /// What a chart ships under the given values.
 pub fn contents(chart: &Chart, settings: &RenderSettings) -> Result<Contents> {
     Ok(of_charts(None, chart, settings, Scope::Crds)?.new)
+}
+
+/// As [`contents`], without the search for what other values give.
+pub fn given_crds(chart: &Chart, settings: &RenderSettings) -> Result<Contents> {
+    let tree = ChartTree::new(&chart.package, &settings.values)?;
+    let (_, crds) = crds_dir::contents(None, &tree, &settings.caches.manifests);
+    let side = Unrendered::read(chart, &tree, crds?, settings)?;
+    if side.scan.crd_template().is_some() && side.scan.templates.iter().any(Template::is_crd_job) {
+        return contents(chart, settings);
+    }
+    let renderer = Renderer::new(&tree, &side.scan, settings);
+    let job = install::job(&renderer, &side.contents, |it| it.may_yield_crd);
+    let rendered = repair::render(&renderer, &job, Repairs::default())?.rendered;
+    let mut crds = side.contents.crds.clone();
+    crds.extend(rendered.crds.into_iter().map(|it| it.shipped));
+    Ok(Contents {
+        crds,
+        ..Contents::default()
+    })
 }
 
 /// Without `old`, the chart is new.
@@ -144,7 +166,11 @@ fn render(
     let contents_of = |side: &Unrendered| {
         let settings = settings.for_old_chart();
         let renderer = Renderer::new(side.chart, &side.scan, &settings);
-        install::render(&renderer, &side.contents, crds_only).map(|install| install.contents)
+        let install = install::render(&renderer, &side.contents, crds_only)?;
+        Ok(Contents {
+            version_label: version_label(&renderer, &install)?,
+            ..install.contents
+        })
     };
     let renderer = Renderer::new(after.chart, &after.scan, settings);
     let (old, install) = rayon::join(
@@ -163,6 +189,14 @@ fn render(
     let crds_differ = before.is_some_and(|before| !before.has_crds_of(after));
     let install = jobs::with_jobs(&renderer, after, install, crds_differ)?;
     let upgrade = upgrade::render(&renderer, &install, &after.contents.crds, &state)?;
+    let tries_reuse = settings.tries_other_ways && !install.contents.crds.is_empty();
+    let (reused, version_label) = rayon::join(
+        || match before.filter(|_| tries_reuse) {
+            Some(before) => reuse::render(before, after, &renderer, &install),
+            None => Ok(None),
+        },
+        || version_label(&renderer, &install),
+    );
     let mut remarks = install.contents.remarks.clone();
     remarks.extend(upgrade.iter().flat_map(|upgrade| upgrade.remarks.clone()));
     for remark in &old.remarks {
@@ -176,12 +210,23 @@ fn render(
     Ok(Inventory {
         release_size: size_of_release(after.chart, &install.rendered.text, scope)?,
         old,
-        new: install.contents,
+        new: Contents {
+            version_label: version_label?,
+            ..install.contents
+        },
+        reused: reused?,
         state: Some(state),
         upgrade,
         remarks,
         ..Inventory::default()
     })
+}
+
+fn version_label(renderer: &Renderer, install: &Install) -> Result<Option<VersionLabel>> {
+    if !renderer.settings.tries_other_ways || install.contents.crds.is_empty() {
+        return Ok(None);
+    }
+    version_labels::first(renderer, install)
 }
 
 /// `helm show crds` ignores the conditions of subcharts, and Helm 3 joins files without `---`.

@@ -48,12 +48,13 @@ pub fn of_cluster(
     Ok(Inventory {
         old: Contents {
             crds: state.crds.values().map(LiveCrd::as_shipped).collect(),
-            resources: old_hooks,
+            resources: [old_hooks, state.resources.clone()].concat(),
             ..Contents::default()
         },
         release_size: size_of_release(&tree, &install.rendered.text, scope)?,
         shown_by_helm: None,
         elsewhere: BTreeMap::new(),
+        reused: None,
         unread_files: Vec::new(),
         documents: documents(&tree, &install.contents.crds, &install.rendered)?,
         manifest: install.rendered.text,

@@ -41,6 +41,8 @@ pub struct Job<'a> {
     pub lookup: Option<Vec<String>>,
     /// Whether to print one more object, whose `values` is the merged values as JSON.
     pub prints_values: bool,
+    /// Whether the chart's version gets a `+DIGEST`, as it does under Flux.
+    pub has_digest: bool,
 }
 
 #[derive(Debug, Default, Clone)]
@@ -113,6 +115,7 @@ impl<'a> Renderer<'a> {
             repairs,
             wanted: &wanted,
             lookup: job.lookup.as_deref(),
+            has_digest: job.has_digest,
         };
         workspace.write(&scratch)?;
         if job.prints_values {
@@ -219,12 +222,14 @@ impl<'a> Renderer<'a> {
             )
         };
         let mut part = Rendered::default();
-        for document in yaml::objects("line", body).map_err(|error| unreadable(error.into()))? {
+        let documents = yaml::objects_as_written("line", body);
+        for (document, repeated_key) in documents.map_err(|error| unreadable(error.into()))? {
             size_limit.take(document.mappings())?;
             if crd::is_crd(&document) {
                 let subchart = template.and_then(|template| template.subchart.alias_path());
                 let shipped = Shipped {
                     subchart,
+                    repeated_key,
                     ..self.locate(document, source, file, body)
                 };
                 part.crds.push(RenderedCrd {

@@ -101,7 +101,10 @@ pub fn render(renderer: &Renderer, job: &Job, mut repairs: Repairs) -> Result<Re
 }
 
 /// The template that Helm names first. Of two whose names start alike, that is the longer.
-fn failing_template<'a>(renderer: &Renderer<'a>, refusal: &HelmError) -> Option<&'a Template<'a>> {
+pub fn failing_template<'a>(
+    renderer: &Renderer<'a>,
+    refusal: &HelmError,
+) -> Option<&'a Template<'a>> {
     let named = renderer
         .scan
         .templates

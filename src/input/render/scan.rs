@@ -116,9 +116,15 @@ impl<'a> Scan<'a> {
 
     /// Whether a template or a helper has this text.
     pub fn mentions(&self, wanted: &str) -> bool {
+        self.texts().any(|text| text.contains(wanted))
+    }
+
+    /// The text of each template and helper.
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
         let templates = self.templates.iter().map(|template| &template.text);
-        let mut texts = templates.chain(self.partials.iter());
-        texts.any(|text| text.text.contains(wanted))
+        templates
+            .chain(&self.partials)
+            .map(|text| text.text.as_str())
     }
 
     pub fn define(&self, name: &str) -> Option<&Define> {

@@ -23,6 +23,8 @@ pub struct RenderSettings {
     pub release: String,
     pub namespace: String,
     pub timeout_seconds: u64,
+    /// Whether to render also as `--reuse-values` and as Flux would, which tells a maintainer more.
+    pub tries_other_ways: bool,
     /// Shared by clones, so that each distinct file is parsed once.
     pub caches: Arc<Caches>,
     /// Set where the same version of a chart is rendered for several comparisons, but never on both sides of one.
@@ -45,6 +47,7 @@ impl Default for RenderSettings {
             release: "release-name".into(),
             namespace: "default".into(),
             timeout_seconds: limits::RENDER_SECONDS,
+            tries_other_ways: false,
             caches: Arc::default(),
             replies: None,
         }

@@ -16,7 +16,7 @@ pub struct Unrendered<'a> {
     pub scan: Scan<'a>,
     pub contents: Contents,
     /// As it was loaded, under no values.
-    loaded: &'a Chart,
+    pub loaded: &'a Chart,
 }
 
 impl<'a> Unrendered<'a> {

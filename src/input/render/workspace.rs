@@ -14,6 +14,9 @@ use crate::limits;
 use crate::model::paths::{base_name, is_in_crds_dir};
 use crate::yaml::Json;
 
+/// As long as the one that Flux adds to a version.
+const DIGEST: &str = "0123abcd4567";
+
 /// What is changed in the copy because a render failed without it.
 #[derive(Debug, Clone, Default)]
 pub struct Repairs {
@@ -33,6 +36,7 @@ pub struct Workspace<'a> {
     pub wanted: &'a BTreeSet<&'a str>,
     /// The named templates that answer `lookup`, which finds nothing without a cluster.
     pub lookup: Option<&'a [String]>,
+    pub has_digest: bool,
 }
 
 impl Workspace<'_> {
@@ -157,6 +161,15 @@ impl Workspace<'_> {
             Json::Object(entry)
         });
         metadata.insert("dependencies".into(), dependencies.collect());
+        if self.has_digest && std::ptr::eq(package, self.chart.top) {
+            let version = package
+                .metadata
+                .version
+                .split('+')
+                .next()
+                .unwrap_or_default();
+            metadata.insert("version".into(), format!("{version}+{DIGEST}").into());
+        }
         if self.repairs.drop_kube_version {
             metadata.remove("kubeVersion");
         }

@@ -2,7 +2,7 @@
 
 use super::locate::{ChartLocator, FoundChart};
 use super::tag_samples;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::input::source::Folder;
 use crate::model::releases::{
     Numbering, PrefixFit, Tag, TagChoice, TagSample, TaggedChart, Tags, choose_tags,
@@ -110,6 +110,25 @@ impl ReleaseTags {
             }
         }
         Ok(balance > 0)
+    }
+
+    /// The chart at a tag, with the version that it was released as.
+    pub fn release_at(&self, tag: &Tag) -> Result<Option<(Version, Folder)>> {
+        let Some(chart) = self.locator.at(&tag.commit)? else {
+            return Ok(None);
+        };
+        let release = chart.tagged(tag);
+        if let Some(declared) = &release.declared
+            && self.is_misplaced(&release)?
+        {
+            let cause = format!("is on the wrong commit: Chart.yaml says {declared} there");
+            return Err(Error::input(format!("the tag {}", tag.name), cause));
+        }
+        let version = match self.numbering {
+            Numbering::Independent => release.declared,
+            Numbering::Agrees | Numbering::Placeholder => Some(tag.version.clone()),
+        };
+        Ok(version.map(|version| (version, chart.folder)))
     }
 
     /// The highest release among the tags that are `wanted`. A tag on the wrong commit is none.

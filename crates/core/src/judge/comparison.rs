@@ -7,6 +7,7 @@ use super::age::Keys;
 use super::chart_diff;
 use super::evaluation::Evaluation;
 use super::kubernetes::{ServerHazard, caution_keys};
+use super::upgrade::paths::Path;
 use super::upgrade::{self, Deployer, Hazard, Plan, Step, remedy};
 use crate::remark::{Remark, RemarkId};
 use crate::report::{Change, CrdEntry, Finding, Impact, Outcome, PlainUpgrade};
@@ -23,8 +24,10 @@ pub struct Comparison {
     pub new_version: String,
     /// That of the given values comes first.
     pub evaluations: Vec<Evaluation>,
-    /// The findings on what the chart takes from outside: generated CRDs and dependencies.
+    /// The findings on what the chart takes from outside: generated CRDs, dependencies and reused values.
     pub outside: Vec<Finding>,
+    /// The upgrades from earlier releases, where those were judged.
+    pub paths: Vec<Path>,
 }
 
 /// A hazard that users are told of.

@@ -11,6 +11,7 @@ pub mod kubernetes;
 pub mod objects;
 pub mod other_releases;
 pub mod policy;
+pub mod reuse;
 pub mod source_drift;
 pub mod upgrade;
 pub mod validity;

@@ -35,6 +35,8 @@ pub struct Inventory {
     pub values_faults: Vec<ValuesFault>,
     /// Where the CRDs that the new chart no longer has are now, by name.
     pub elsewhere: BTreeMap<String, Elsewhere>,
+    /// What `--reuse-values` makes of the upgrade, where that was tried.
+    pub reused: Option<Reused>,
     pub unread_files: Vec<UnreadFile>,
     pub release: String,
     pub namespace: String,
@@ -107,4 +109,17 @@ pub struct UnreadFile {
     pub file: String,
     /// Whether it is a part or a copy of CRDs that were read, so that any change in those accounts for it.
     pub may_be_compared: bool,
+}
+
+/// The new chart, rendered with the defaults of the old one.
+#[derive(Debug, Clone)]
+pub enum Reused {
+    /// With the names of its templated CRDs.
+    Renders(BTreeSet<String>),
+    Fails {
+        file: String,
+        /// Whether that template is one that delivers CRDs.
+        is_for_crds: bool,
+        cause: String,
+    },
 }

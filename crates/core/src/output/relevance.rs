@@ -98,6 +98,14 @@ fn bears_on_verdict(chart: &ChartReport, id: RemarkId) -> bool {
             let is_due = has_new_version || !chart.passed();
             is_unnumbered || (is_due && news().any(is_about_bump))
         }
+        // Who names the baseline asks about that one step.
+        RemarkId::EarlierReleasesUnjudged => {
+            !is_untouched(chart)
+                && chart
+                    .against
+                    .as_ref()
+                    .is_some_and(|it| it.starts_with("git:"))
+        }
         RemarkId::DependencySource => !chart.passed(),
         RemarkId::CrdSource | RemarkId::RenderRepaired => !is_quiet(chart),
         _ => !id.is_routine(),

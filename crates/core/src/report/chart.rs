@@ -67,6 +67,9 @@ pub struct ChartReport {
     pub impact: Impact,
     /// What `helm upgrade` does with no other step.
     pub plain_upgrade: Option<PlainUpgrade>,
+    /// From `check`, where a CRD has changed: what it does from each release that users may still run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub paths: Option<Vec<UpgradePath>>,
     /// From `review` and `preflight`: what the deployer at hand does with no other step.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[doc(hidden)]
@@ -189,6 +192,19 @@ pub struct PlainUpgrade {
     pub helm3: Outcome,
     /// With Helm 4.
     pub helm4: Outcome,
+}
+
+/// Earlier releases that fare alike in a plain upgrade to this one.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct UpgradePath {
+    /// The first and the last of them.
+    pub from: [String; 2],
+    /// With the Helm that fares worse.
+    pub outcome: Outcome,
+    /// The releases to stop at. It is empty if there is a direct way.
+    pub via: Vec<String>,
 }
 
 /// A CRD, or one variant of it.

@@ -9,7 +9,7 @@ mod kinds;
 
 pub use chart::{
     BumpVerdict, ChartReport, CrdEntry, Finding, HurtObject, NotesVerdict, PlainUpgrade, Purpose,
-    Report,
+    Report, UpgradePath,
 };
 pub use crdlint_schema::{Change, Effect, Impact, Level, Mark, Quoting, Witness};
 pub use deployed::{Pin, ReleaseName};

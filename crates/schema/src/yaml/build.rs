@@ -14,6 +14,8 @@ struct Open<'a> {
     node: Node<'a>,
     anchor: usize,
     key: Option<PendingKey<'a>>,
+    /// Whether it has a `<<`, whose keys are there to be overridden.
+    has_merge: bool,
 }
 
 impl Open<'_> {
@@ -35,9 +37,18 @@ pub struct Builder<'a> {
     documents: Vec<Node<'a>>,
     /// The lines of the file that come before the text given to `build`.
     pub lines_before: usize,
+    pub repeated: Vec<RepeatedKey>,
     nodes: usize,
     mappings: usize,
     copied_bytes: u64,
+}
+
+/// A key that a mapping has twice, with different values.
+#[derive(Debug, Clone)]
+pub struct RepeatedKey {
+    pub key: String,
+    /// That of the one that counts.
+    pub line: u32,
 }
 
 /// The error is a cause to show to the user.
@@ -91,6 +102,7 @@ impl<'a> Builder<'a> {
                     && parent.awaits_key()
                 {
                     parent.key = Some(PendingKey::Merge);
+                    parent.has_merge = true;
                     return Ok(());
                 }
                 let value = resolve(value, plain, tag.as_deref())?;
@@ -104,13 +116,17 @@ impl<'a> Builder<'a> {
             }
             Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
                 let Some(Open {
-                    mut node, anchor, ..
+                    mut node,
+                    anchor,
+                    has_merge,
+                    ..
                 }) = self.open.pop()
                 else {
                     return Ok(());
                 };
                 if let Value::Map(entries) = &mut node.value {
-                    keep_last_of_each_key(entries);
+                    let repeated = keep_last_of_each_key(entries);
+                    self.repeated.extend(repeated.filter(|_| !has_merge));
                 }
                 self.finish(node, anchor)
             }
@@ -141,6 +157,7 @@ impl<'a> Builder<'a> {
             node: Node { line, value },
             anchor,
             key: None,
+            has_merge: false,
         });
         Ok(())
     }
@@ -227,12 +244,22 @@ fn merge<'a>(entries: &mut Entries<'a>, merged: Value<'a>) -> Built<()> {
     Ok(())
 }
 
-fn keep_last_of_each_key(entries: &mut Entries) {
+fn keep_last_of_each_key(entries: &mut Entries) -> Option<RepeatedKey> {
+    let mut repeated = None;
     if !entries.is_sorted_by(|a, b| a.0 < b.0) {
         entries.reverse();
         entries.sort_by(|a, b| a.0.cmp(&b.0));
-        entries.dedup_by(|later, first| later.0 == first.0);
+        entries.dedup_by(|(key, dropped), (last_key, last)| {
+            if repeated.is_none() && key == last_key && dropped.to_json() != last.to_json() {
+                repeated = Some(RepeatedKey {
+                    key: key.to_string(),
+                    line: last.line,
+                });
+            }
+            key == last_key
+        });
     }
+    repeated
 }
 
 /// Copies an anchored node, within the limits on depth and on expansion.

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::build::{Builder, Malformed};
+use super::build::{Builder, Malformed, RepeatedKey};
 use super::{Node, Value};
 
 /// Why a file is not YAML that can be read.
@@ -32,14 +32,17 @@ pub fn decode<'a>(file: &str, bytes: &'a [u8]) -> Result<Cow<'a, str>> {
 
 /// The documents of a file that are not empty.
 pub fn documents<'a>(file: &str, text: &'a str) -> Result<Vec<Node<'a>>> {
-    match Builder::default().build(text) {
-        Ok(documents) => Ok(documents),
-        Err(Malformed { line, cause }) => json_stream(text).ok_or_else(|| Error {
+    read(file, text, &mut Builder::default())
+}
+
+fn read<'a>(file: &str, text: &'a str, builder: &mut Builder<'a>) -> Result<Vec<Node<'a>>> {
+    builder.build(text).or_else(|Malformed { line, cause }| {
+        json_stream(text).ok_or_else(|| Error {
             file: file.into(),
             line: Some(line),
             cause: cause + hint(text, line),
-        }),
-    }
+        })
+    })
 }
 
 /// The first document of a file, or null.
@@ -50,9 +53,26 @@ pub fn first_document<'a>(file: &str, text: &'a str) -> Result<Node<'a>> {
 
 /// The objects in a file: its documents, with each `kind: List` replaced by its items.
 pub fn objects<'a>(file: &str, text: &'a str) -> Result<Vec<Node<'a>>> {
+    let objects = objects_as_written(file, text)?.into_iter();
+    Ok(objects.map(|(object, _)| object).collect())
+}
+
+/// As [`objects`], each with a key that it has twice, if there is one.
+pub fn objects_as_written<'a>(
+    file: &str,
+    text: &'a str,
+) -> Result<Vec<(Node<'a>, Option<RepeatedKey>)>> {
+    let mut builder = Builder::default();
     let mut objects = Vec::new();
-    for document in documents(file, text)? {
+    for document in read(file, text, &mut builder)? {
         flatten(document, &mut objects);
+    }
+    let mut objects: Vec<_> = objects.into_iter().map(|object| (object, None)).collect();
+    for repeated in builder.repeated {
+        let before = objects.partition_point(|(object, _)| object.line <= repeated.line);
+        if let Some((_, known)) = objects[..before].last_mut() {
+            known.get_or_insert(repeated);
+        }
     }
     Ok(objects)
 }

@@ -40,6 +40,21 @@ pub fn duplicates(chart: &Contents) -> Vec<Fault> {
     faults
 }
 
+pub fn repeated_keys(chart: &Contents) -> impl Iterator<Item = Fault> {
+    chart.enabled_crds().filter_map(|shipped| {
+        let repeated = shipped.repeated_key.as_ref()?;
+        let line = match shipped.delivery {
+            Delivery::CrdsDir => repeated.line,
+            _ => shipped.crd.lines.start,
+        };
+        Some(Fault::of_crd(
+            FaultKind::KeyRepeated(repeated.key.clone()),
+            shipped,
+            line,
+        ))
+    })
+}
+
 /// A name that a CRD asks for in its API group.
 #[derive(Clone, Copy)]
 struct NameClaim<'a> {

@@ -14,6 +14,9 @@ pub fn describe(fault: &Fault) -> Finding {
     let finding = match fault.kind {
         FaultKind::JobForbidden(_) => finding
             .help("bind its account to a ClusterRole that may get, create and patch these CRDs"),
+        FaultKind::JobLacks(_) => {
+            finding.help("make that a hook of the same event, with a lower helm.sh/hook-weight")
+        }
         _ => finding,
     };
     fault
@@ -128,6 +131,44 @@ fn in_words(kind: &FaultKind, subject: &str) -> (Rule, String) {
             format!(
                 "the caBundle of {subject} holds no certificate; once an injector has filled it in, writing the CRD again fails"
             ),
+        ),
+        FaultKind::CertificateMissing(certificate) => (
+            Rule::ConversionCaMissing,
+            format!(
+                "the CA of {subject} is injected from the Certificate {certificate}, which the chart does not have"
+            ),
+        ),
+        FaultKind::KeyRepeated(key) => (
+            Rule::CrdKeyRepeated,
+            format!("{subject} has the key `{key}` twice in one mapping, and only the last counts"),
+        ),
+        FaultKind::VersionInLabel(key) => (
+            Rule::VersionLabelInvalid,
+            format!(
+                "the label {key} holds the chart's version, so the API server refuses it once Flux has added `+DIGEST`"
+            ),
+        ),
+        FaultKind::BesideItsCrd(kind) => (
+            Rule::ObjectBesideCrd,
+            format!(
+                "a first install fails on {subject}: Helm looks for the kind {kind} before it creates the templated CRD"
+            ),
+        ),
+        FaultKind::BlockedBy {
+            webhook,
+            with_helm3,
+        } => {
+            let helm = if *with_helm3 { "" } else { " with Helm 4" };
+            (
+                Rule::WebhookBlocksObject,
+                format!(
+                    "a first install{helm} fails on {subject}: the webhook of {webhook} is asked about it before any pod can answer"
+                ),
+            )
+        }
+        FaultKind::JobLacks(object) => (
+            Rule::CrdJobFails,
+            format!("{subject} needs {object}, which Helm writes only after the Job has ended"),
         ),
         FaultKind::VersionNotServed { crd, version } => (
             Rule::ResourceInvalid,

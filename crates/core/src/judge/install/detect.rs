@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::fault::{Fault, FaultKind};
-use super::{definitions, jobs, objects, roles, webhooks};
+use super::{definitions, first_install, jobs, objects, roles, webhooks};
 use crate::judge::age::Keys;
 use crate::model::chart::Contents;
 use crate::model::inventory::Inventory;
@@ -40,6 +40,8 @@ fn of_release(chart: &Contents, previous: &Contents, inventory: &Inventory) -> V
     faults.extend(definitions::duplicates(chart));
     faults.extend(definitions::name_clashes(chart));
     faults.extend(definitions::dropped_keys(chart, previous));
+    faults.extend(definitions::repeated_keys(chart));
+    faults.extend(first_install::faults(chart));
     faults.extend(webhooks::faults(chart, &inventory.release));
     faults.extend(objects::faults(chart, inventory.kube));
     faults.extend(jobs::faults(chart, previous));

@@ -45,6 +45,18 @@ pub enum FaultKind {
         port: u64,
     },
     PlaceholderCaBundle,
+    /// The CA is injected from a Certificate, as `namespace/name`, that the chart does not have.
+    CertificateMissing(String),
+    KeyRepeated(String),
+    /// The label with this key holds the chart's version as it is.
+    VersionInLabel(String),
+    /// One of the chart's objects is of this kind, whose CRD is no older than the release itself.
+    BesideItsCrd(String),
+    /// This webhook configuration is asked about one of the chart's objects. Helm 4 always creates it first.
+    BlockedBy {
+        webhook: String,
+        with_helm3: bool,
+    },
     /// One of the chart's objects is written in this version, which its CRD does not serve.
     VersionNotServed {
         crd: String,
@@ -65,6 +77,8 @@ pub enum FaultKind {
     JobCannotApply(String),
     /// A Job's account may not write these CRDs.
     JobForbidden(Vec<String>),
+    /// A Job needs this object, which Helm writes only after it.
+    JobLacks(String),
     /// A ConfigMap holds so many bytes, more than the server takes.
     ConfigMapTooLarge(usize),
     /// A ConfigMap of CRDs has so many bytes, more than client-side apply takes.
@@ -167,7 +181,7 @@ impl FaultKind {
             Self::DefinedTwice {
                 copies: Copies::InCrdsDirAndTemplate,
                 ..
-            }
+            } | Self::BesideItsCrd(_)
         );
         fails_install || self.fails_any_upgrade()
     }
@@ -185,6 +199,7 @@ impl FaultKind {
                 | Self::JobConflicts(Some(_))
                 | Self::JobCannotApply(_)
                 | Self::JobForbidden(_)
+                | Self::JobLacks(_)
                 | Self::ConfigMapTooLarge(_)
         )
     }

@@ -1,10 +1,13 @@
 //! Jobs that update CRDs, and the ConfigMaps that carry those.
 
 use super::fault::{Fault, FaultKind};
-use crate::model::chart::{Contents, CrdJob, Job, Operation, Resource, Shipped};
+use crate::model::chart::{
+    Contents, CrdJob, CrdRights, Job, Operation, Resource, Shipped, members,
+};
 use crate::model::kubectl::{ApplyFacts, Refusal, Verb};
 use crate::report::Delivery;
 use crate::schema::apiserver::ANNOTATION_BYTES;
+use crate::yaml::Json;
 
 /// What the values of a ConfigMap may take in all.
 pub const CONFIG_MAP_BYTES: usize = 1 << 20;
@@ -26,7 +29,7 @@ pub fn faults(chart: &Contents, previous: &Contents) -> Vec<Fault> {
     let mut faults = Vec::new();
     for job in &jobs {
         for kind in [
-            forbidden(job, chart, previous),
+            lacks(job, chart, previous).or_else(|| forbidden(job, chart, previous)),
             of_job(job, chart, previous),
         ] {
             faults.extend(kind.map(|kind| Fault::of_resource(kind, job.resource)));
@@ -70,9 +73,57 @@ fn of_size(map: &Resource, is_mounted: bool) -> Option<FaultKind> {
     (json_bytes > ANNOTATION_BYTES).then_some(FaultKind::ConfigMapTooLargeToApply(json_bytes))
 }
 
+/// The objects that are in the cluster when Helm starts a Job: those written before it, and then the last release's.
+fn at_start(job: &Job, chart: &Contents, previous: &Contents) -> Vec<Resource> {
+    // Without the last release's objects, that is taken to have had the same.
+    let last = if previous.resources.is_empty() && previous.crds.is_empty() {
+        chart
+    } else {
+        previous
+    };
+    let written = chart
+        .resources
+        .iter()
+        .filter(|it| it.is_written_before(job.resource));
+    let left = last.resources.iter().filter(|it| it.stays());
+    let is_needed = |it: &&Resource| {
+        [
+            "ServiceAccount",
+            "ConfigMap",
+            "ClusterRole",
+            "ClusterRoleBinding",
+        ]
+        .contains(&it.kind.as_str())
+    };
+    written.chain(left).filter(is_needed).cloned().collect()
+}
+
+fn lacks(job: &Job, chart: &Contents, previous: &Contents) -> Option<FaultKind> {
+    let there = at_start(job, chart, previous);
+    let is_account = |it: &&Resource| it.kind == "ServiceAccount" && it.name == job.account;
+    let is_bound = |it: &&Resource| {
+        let is_its = |subject: &Json| subject["name"] == job.account;
+        it.kind == "ClusterRoleBinding" && members(&it.body["subjects"]).any(is_its)
+    };
+    let has_binding = there.iter().any(|it| is_bound(&it));
+    let account = chart
+        .resources
+        .iter()
+        .filter(|it| is_account(it) || (is_bound(it) && !has_binding));
+    let mut needed = account.chain(job.config_maps.iter().copied());
+    let lacking = needed.find(|needed| there.iter().all(|it| it.label() != needed.label()))?;
+    previous
+        .left_out
+        .is_empty()
+        .then(|| FaultKind::JobLacks(lacking.label()))
+}
+
 fn forbidden(job: &Job, chart: &Contents, previous: &Contents) -> Option<FaultKind> {
     // A role that was not rendered may be the one with the right.
-    let rights = job.rights.as_ref().filter(|_| chart.left_out.is_empty())?;
+    let planned = job.rights.as_ref().filter(|_| chart.left_out.is_empty())?;
+    let there = at_start(job, chart, previous);
+    let granted = CrdRights::of(job.account, &there);
+    let rights = granted.as_ref().unwrap_or(planned);
     let is_allowed = |shipped: &Shipped| match previous.enabled_crd(&shipped.crd.name) {
         Some(_) => rights.may_change(&shipped.crd.name),
         None => rights.may_create(&shipped.crd.name),

@@ -4,6 +4,7 @@ mod definitions;
 mod describe;
 mod detect;
 mod fault;
+mod first_install;
 mod jobs;
 mod objects;
 mod roles;

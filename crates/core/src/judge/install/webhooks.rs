@@ -29,6 +29,11 @@ pub fn faults(chart: &Contents, release: &str) -> Vec<Fault> {
         // With one version there is nothing to convert.
         if shipped.crd.versions.len() > 1 {
             found.extend(of_service(&client["service"], chart, release));
+            let source = shipped
+                .crd
+                .annotations
+                .get("cert-manager.io/inject-ca-from");
+            found.extend(source.and_then(|source| of_certificate(source, chart, release)));
         }
         faults.extend(
             found
@@ -69,6 +74,14 @@ fn of_service(service: &Json, chart: &Contents, release: &str) -> Option<FaultKi
     is_missing.then(|| FaultKind::ServiceMissing(format!("{namespace}/{name}")))
 }
 
+fn of_certificate(source: &str, chart: &Contents, release: &str) -> Option<FaultKind> {
+    let name = source.rsplit('/').next()?;
+    let mut certificates = chart.resources.iter().filter(|it| it.kind == "Certificate");
+    let is_missing = has_all_its_services(chart)
+        && !certificates.any(|it| it.name == name || may_be_named(it, name, release));
+    is_missing.then(|| FaultKind::CertificateMissing(source.to_owned()))
+}
+
 /// False for a chart of CRDs alone, whose operator comes in another, and for one that was not rendered whole.
 fn has_all_its_services(chart: &Contents) -> bool {
     let runs_something = chart.resources.iter().any(|resource| {
@@ -80,7 +93,7 @@ fn has_all_its_services(chart: &Contents) -> bool {
     runs_something && chart.left_out.is_empty() && !chart.has_unvendored_dependency
 }
 
-/// Whether a Service would have `wanted` for its name in a release of another name. A CRD in `crds/` cannot follow
+/// Whether an object would have `wanted` for its name in a release of another name. A CRD in `crds/` cannot follow
 /// the release's name, so such charts tell their users what to call it.
 fn may_be_named(service: &Resource, wanted: &str, release: &str) -> bool {
     service.name.strip_prefix(release).is_some_and(|own_part| {

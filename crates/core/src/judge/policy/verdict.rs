@@ -8,6 +8,7 @@ use super::demands::{BumpCheck, Demands, NoteCheck};
 use super::levels::{Levelled, with_levels};
 use super::release::{Release, Timing};
 use crate::judge::comparison::Comparison;
+use crate::judge::upgrade::paths::Path;
 use crate::model::config::Config;
 use crate::model::config::ignore::Ignore;
 use crate::model::config::presets::{Cell, Demand, Preset};
@@ -97,6 +98,7 @@ pub fn judge(comparison: &Comparison, release: Option<&Release>, config: &Config
             .map(with_standing)
             .chain(of_hazards.filter(|finding| !is_about_wording(finding)))
             .chain(outside.map(with_standing))
+            .chain(comparison.paths.iter().filter_map(Path::finding))
             .collect(),
         config,
     );

@@ -219,7 +219,7 @@ fn annotate(crd: &Transition) -> String {
 fn deleted(crd: &Transition) -> Finding {
     let annotate = annotate(crd);
     let ship_keep = format!(
-        "release it with helm.sh/resource-policy: keep before this change; otherwise users must {annotate}"
+        "release it with helm.sh/resource-policy: keep before this change, and tell users not to skip that release; otherwise they must {annotate}"
     );
     let finding = |rule, cause: &str| {
         Finding::new(

@@ -13,6 +13,8 @@ pub mod live_hazards;
 mod object_hazards;
 mod operator;
 mod outcome;
+mod path_advice;
+pub mod paths;
 mod plan;
 mod remedy;
 mod resource_hazards;

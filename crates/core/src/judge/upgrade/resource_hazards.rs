@@ -127,14 +127,11 @@ fn leaves(old: &Resource, fresh: &Resource, hook: Option<&Resource>) -> Option<R
     let is_still_there = hook.runs_at(HookEvent::Pre(Operation::Upgrade)) || old.kept;
     let holds_data = old.kind == "PersistentVolumeClaim"
         || (old.kind == "Secret" && secret_data(&old.body) != secret_data(&hook.body));
-    if is_still_there && !delete_policy(hook).contains("before-hook-creation") {
+    if is_still_there && !hook.delete_policy().contains("before-hook-creation") {
         Some(ResourceHazard::HookCollides)
     } else if holds_data {
         Some(ResourceHazard::HookLosesData)
-    } else if !hook.runs_at(HookEvent::Post(Operation::Upgrade))
-        && !hook.kept
-        && stays_after_running(hook)
-    {
+    } else if !hook.runs_at(HookEvent::Post(Operation::Upgrade)) && !hook.kept && hook.stays() {
         Some(ResourceHazard::DeletedAfterHook)
     } else {
         None
@@ -165,11 +162,7 @@ fn recreation(live: &Resource, difference: &Difference) -> Recreation {
 fn former_hooks(upgrade: &Upgrade) -> Vec<(&Resource, &Resource)> {
     let after = upgrade.by_identity(&upgrade.after);
     let mut pairs = Vec::new();
-    for hook in upgrade
-        .old_hooks
-        .iter()
-        .filter(|hook| stays_after_running(hook))
-    {
+    for hook in upgrade.old_hooks.iter().filter(|hook| hook.stays()) {
         if let Some(&new) = after.get(&hook.identity(&upgrade.namespace))
             && !new.is_hook()
         {
@@ -177,17 +170,6 @@ fn former_hooks(upgrade: &Upgrade) -> Vec<(&Resource, &Resource)> {
         }
     }
     pairs
-}
-
-fn delete_policy(hook: &Resource) -> &str {
-    hook.body["metadata"]["annotations"]["helm.sh/hook-delete-policy"]
-        .as_str()
-        .unwrap_or("before-hook-creation")
-}
-
-pub fn stays_after_running(hook: &Resource) -> bool {
-    let has_run = hook.is_hook_of(Operation::Install) || hook.is_hook_of(Operation::Upgrade);
-    has_run && !delete_policy(hook).contains("hook-succeeded")
 }
 
 /// The keys that the upgrade changes, and that also differ between two renders of one chart.

@@ -96,7 +96,7 @@ pub fn steps(back: &Upgrade) -> Vec<Step> {
                     add(ResourceStep::Overwrite);
                 }
             }
-            Some(new) if resource_hazards::stays_after_running(old) => {
+            Some(new) if old.stays() => {
                 add(ResourceStep::Keep);
                 if immutable::can_be_rewritten(old) && immutable::difference(new, old).is_none() {
                     add(ResourceStep::RestoreHook);

@@ -20,6 +20,23 @@ fn serves(crd: &Crd, version: &str) -> bool {
     crd.version(version).is_some_and(|version| version.served)
 }
 
+/// A release to stop at, in which objects are moved to a version that lasts longer.
+pub struct Stop<'a> {
+    pub version: &'a str,
+    /// Each CRD that it serves so, with that version.
+    pub moves: Vec<(&'a VersionGap, &'a str)>,
+}
+
+/// `last` is the newest release before the new one that serves every stored version, if that is not the old one.
+pub fn stop<'a>(gaps: &'a [VersionGap], last: Option<(&'a str, &'a Contents)>) -> Option<Stop<'a>> {
+    let (version, contents) = last?;
+    let moves = Vec::from_iter(
+        gaps.iter()
+            .filter_map(|gap| Some((gap, gap.target_in(contents)?))),
+    );
+    (!moves.is_empty()).then_some(Stop { version, moves })
+}
+
 pub fn gaps(hazards: &[Hazard]) -> Vec<VersionGap> {
     let gap = |hazard: &Hazard| match hazard {
         Hazard::Crd(crd, CrdHazard::StoredVersionDropped(stored)) if crd.under_given_values => {
@@ -35,6 +52,10 @@ pub fn gaps(hazards: &[Hazard]) -> Vec<VersionGap> {
 }
 
 impl VersionGap {
+    pub fn crd(&self) -> &str {
+        &self.old.name
+    }
+
     /// Whether a release in between still serves the stored versions.
     pub fn is_served_by(&self, release: &Contents) -> bool {
         let shipped = release.enabled_crd(&self.old.name);
@@ -64,13 +85,11 @@ impl VersionGap {
     }
 }
 
-/// `last` is the newest release before the new one that serves every stored version, if that is not the old one.
+/// With `last` as in [`stop`].
 pub fn finding(gaps: &[VersionGap], last: Option<(&str, &Contents)>) -> Option<Finding> {
-    let stop = last.and_then(|(version, contents)| {
-        gaps.iter()
-            .find_map(|gap| Some((version, gap, gap.target_in(contents)?)))
-    });
-    if let Some((version, gap, target)) = stop {
+    if let Some(Stop { version, moves }) = stop(gaps, last)
+        && let Some((gap, target)) = moves.first()
+    {
         let name = &gap.old.name;
         let stored = words::all_of(&gap.stored);
         let message = format!(

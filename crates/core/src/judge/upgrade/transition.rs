@@ -105,6 +105,16 @@ impl Upgrade {
             .filter(|transition| transition.under_given_values)
     }
 
+    /// Whether a CRD differs under the given values, or the way in which it is shipped or kept.
+    pub fn changes_crds(&self) -> bool {
+        let shipping = |it: &Option<Shipped>| it.as_ref().map(|it| (it.delivery, it.is_kept()));
+        self.given().any(|crd| {
+            crd.impact > Impact::Cosmetic
+                || (crd.differs() && !crd.is_sent())
+                || shipping(&crd.old) != shipping(&crd.wanted)
+        })
+    }
+
     pub fn by_identity<'a>(
         &'a self,
         resources: &'a [Resource],

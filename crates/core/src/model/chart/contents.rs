@@ -23,8 +23,16 @@ pub struct Contents {
     pub gate_keys: BTreeSet<String>,
     /// The files that are too large for Helm, with their sizes.
     pub oversized_files: Vec<(String, u64)>,
+    pub version_label: Option<VersionLabel>,
     pub has_unvendored_dependency: bool,
     pub remarks: Vec<Remark>,
+}
+
+/// A label that is invalid once Flux has added `+DIGEST` to the chart's version.
+#[derive(Debug, Clone)]
+pub struct VersionLabel {
+    pub key: String,
+    pub file: String,
 }
 
 impl Contents {

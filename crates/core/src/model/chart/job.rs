@@ -42,6 +42,9 @@ pub struct Job<'a> {
     pub config_maps: Vec<&'a Resource>,
     /// The CRDs in those. There are none if it has them in its image, in an archive or from a URL.
     pub mounted_crds: BTreeSet<String>,
+    /// Those of them in a ConfigMap that Helm updates only after the Job.
+    stale_crds: BTreeSet<String>,
+    pub account: &'a str,
     /// What its account may do, if the release shows that.
     pub rights: Option<CrdRights<'a>>,
     /// Its calls of kubectl.
@@ -65,19 +68,29 @@ impl<'a> Job<'a> {
             .collect();
         let named = Vec::from_iter(pipelines.iter().map(Pipeline::text)).join("\n");
         let mut mounted_crds = BTreeSet::new();
-        for (file, text) in config_maps.iter().flat_map(|map| map.texts("data")) {
-            if text.starts_with("#!") || (file.ends_with(".sh") && named.contains(file)) {
-                pipelines.extend(shell::pipelines(text));
-            } else {
-                mounted_crds.extend(crd_names(text));
+        let mut stale_crds = BTreeSet::new();
+        for map in &config_maps {
+            for (file, text) in map.texts("data") {
+                if text.starts_with("#!") || (file.ends_with(".sh") && named.contains(file)) {
+                    pipelines.extend(shell::pipelines(text));
+                    continue;
+                }
+                let names = crd_names(text);
+                if !map.is_written_before(resource) {
+                    stale_crds.extend(names.clone());
+                }
+                mounted_crds.extend(names);
             }
         }
         let commands = pipelines.iter().flat_map(|pipeline| &pipeline.commands);
         let account = ["serviceAccountName", "serviceAccount"]
             .iter()
             .find_map(|key| pod[key].as_str().filter(|name| !name.is_empty()));
+        let account = account.unwrap_or("default");
         Some(Self {
-            rights: CrdRights::of(account.unwrap_or("default"), release),
+            rights: CrdRights::of(account, release),
+            account,
+            stale_crds,
             resource,
             config_maps,
             mounted_crds,
@@ -123,7 +136,8 @@ impl<'a> Job<'a> {
     /// Whether a CRD is among those that it updates. `is_own` tells whether that is of the Job's own chart.
     pub fn covers(&self, shipped: &Shipped, is_own: bool) -> bool {
         if !self.mounted_crds.is_empty() {
-            return self.mounted_crds.contains(&shipped.crd.name);
+            let name = &shipped.crd.name;
+            return self.mounted_crds.contains(name) && !self.stale_crds.contains(name);
         }
         let file = base_name(&shipped.file).to_lowercase();
         is_own || self.commands.iter().any(|command| command.contains(&file))

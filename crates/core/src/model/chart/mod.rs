@@ -13,7 +13,7 @@ mod setting;
 mod shipped;
 
 pub use annotations::{HookEvent, Operation, has_keep};
-pub use contents::Contents;
+pub use contents::{Contents, VersionLabel};
 pub use crd_names::crd_names;
 pub use job::Job;
 pub use metadata::{Dependency, Metadata, lock_fits};

@@ -73,6 +73,42 @@ impl Resource {
         self.hooks.iter().any(|event| event.is_part_of(operation))
     }
 
+    /// Whether an upgrade has written this by the time that it waits for `job`.
+    pub fn is_written_before(&self, job: &Self) -> bool {
+        let (pre, post) = (
+            HookEvent::Pre(Operation::Upgrade),
+            HookEvent::Post(Operation::Upgrade),
+        );
+        // Hooks of one weight go by name, and those of one name by kind, which has a Job last.
+        let is_earlier =
+            |event| self.runs_at(event) && (self.weight(), &self.name) <= (job.weight(), &job.name);
+        if job.runs_at(pre) {
+            is_earlier(pre)
+        } else {
+            !self.is_hook() || self.runs_at(pre) || is_earlier(post)
+        }
+    }
+
+    /// Whether it is in the cluster once its release is installed.
+    pub fn stays(&self) -> bool {
+        let has_run = self.is_hook_of(Operation::Install) || self.is_hook_of(Operation::Upgrade);
+        !self.is_hook() || (has_run && !self.delete_policy().contains("hook-succeeded"))
+    }
+
+    pub fn delete_policy(&self) -> &str {
+        let policy = &self.body["metadata"]["annotations"]["helm.sh/hook-delete-policy"];
+        policy.as_str().unwrap_or("before-hook-creation")
+    }
+
+    fn weight(&self) -> i64 {
+        let weight = &self.body["metadata"]["annotations"]["helm.sh/hook-weight"];
+        weight
+            .as_str()
+            .and_then(|it| it.parse().ok())
+            .or(weight.as_i64())
+            .unwrap_or(0)
+    }
+
     pub fn label(&self) -> String {
         format!("{}/{}", self.kind, self.name)
     }

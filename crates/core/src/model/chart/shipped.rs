@@ -11,7 +11,7 @@ use crate::schema::KubeVersion;
 use crate::schema::apiserver::{self, Assessment};
 use crate::schema::crd::{Crd, Defect, Holding};
 use crate::sync::lock;
-use crate::yaml::Node;
+use crate::yaml::{Node, RepeatedKey};
 
 /// Stands for an action in a CRD that was read from the text of its template.
 pub const COMPUTED: &str = "x-computed";
@@ -33,6 +33,8 @@ pub struct Shipped {
     pub job: CrdJob,
     /// Whether Helm 3's `show crds` joins it with the next file of `crds/`, which has no `---`, so that kubectl misses it.
     pub runs_into_next: bool,
+    /// With the line of a plain file, or of Helm's output.
+    pub repeated_key: Option<RepeatedKey>,
     pub source: Arc<SourceFacts>,
 }
 
@@ -128,6 +130,7 @@ impl Shipped {
             hooks: Vec::new(),
             job: CrdJob::None,
             runs_into_next: false,
+            repeated_key: None,
             source: Arc::default(),
         }
     }

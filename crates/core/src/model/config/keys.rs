@@ -52,6 +52,8 @@ pub struct Config {
     /// A commit. The unreleased changes that it has already ask for no bump and no note.
     #[cfg_attr(test, schemars(regex(pattern = "^[0-9a-f]{7,64}$")))]
     pub backlog: Option<String>,
+    /// The oldest release that users may upgrade from. By default, those of the two years before the last one.
+    pub upgrade_from: Option<String>,
     /// Whether each pull request sets the version, or a later step.
     pub releasing: Option<ReleaseMode>,
     /// Whose number the chart's version is.
@@ -220,6 +222,7 @@ impl Config {
             ignore: [self.ignore.clone(), own.ignore].concat(),
             waivers: [self.waivers.clone(), own.waivers].concat(),
             backlog: own.backlog.or_else(|| self.backlog.clone()),
+            upgrade_from: own.upgrade_from.or_else(|| self.upgrade_from.clone()),
             releasing: own.releasing.or(self.releasing),
             versioning: own.versioning.or(self.versioning),
             crd_sources: own.crd_sources.or_else(|| self.crd_sources.clone()),

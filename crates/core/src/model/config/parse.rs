@@ -109,6 +109,13 @@ impl Config {
         // The name of a branch would accept whatever is merged into it.
         let is_commit =
             |id: &String| (7..=64).contains(&id.len()) && id.chars().all(|c| c.is_ascii_hexdigit());
+        if let Some(oldest) = self
+            .upgrade_from
+            .as_ref()
+            .filter(|it| version::parse(it).is_none())
+        {
+            return Err(format!("upgrade-from: `{oldest}` is not a version"));
+        }
         if !self.backlog.iter().all(is_commit) {
             return Err("backlog: must be the id of a commit".into());
         }

@@ -55,6 +55,7 @@ pub fn markdown(comparison: &Comparison, judged: &[Change], publication: &Public
     );
     let controllers = controllers::lines(comparison, &publication.controllers, has_steps);
     let mut caveats = Vec::from_iter(keep);
+    caveats.extend(other_ways::earlier_releases(&comparison.paths));
     caveats.extend(other_ways::hand_overs(&hazards));
     caveats.extend(other_ways::orphans(&hazards));
     if !controllers.is_empty() {

@@ -1,9 +1,11 @@
-//! What a note says of a Job that can apply the CRDs, and of CRDs that leave the chart.
+//! What a note says of a Job that can apply the CRDs, of earlier releases, and of CRDs that leave the chart.
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::blocks::text;
 use crate::escape::{markdown_block, markdown_code, shell_word};
 use crate::judge::Described;
+use crate::judge::upgrade::paths::Path;
 use crate::judge::upgrade::{CrdHazard, Hazard};
 use crate::model::chart::CrdJob;
 use crate::model::inventory::Elsewhere;
@@ -29,6 +31,26 @@ pub fn optional_job(hazards: &[Described]) -> Option<String> {
         .collect();
     let flags = markdown_code(&flags.join(" "));
     jobs.all(|job| job == first).then_some(flags)
+}
+
+/// A line for the users of each run of releases that fares worse than the last one.
+pub fn earlier_releases(paths: &[Path]) -> Option<String> {
+    let mut lines = Vec::new();
+    for path in paths {
+        let advice = path.advice().into_iter();
+        let advice = Vec::from_iter(advice.map(|(harm, step)| format!("{harm}, so {step}")));
+        if !advice.is_empty() {
+            lines.push(format!(
+                "**From {}:** {}.",
+                path.releases(),
+                text(&advice.join("; "))
+            ));
+        }
+    }
+    match lines.as_slice() {
+        [] | [_] => lines.pop(),
+        _ => Some(format!("- {}", lines.join("\n- "))),
+    }
 }
 
 /// The steps for each chart that takes CRDs over.

@@ -57,6 +57,13 @@ pub fn to_paste(sources: Sources, crds: &BTreeSet<&str>, are_all_wanted: bool) -
         let of_step = commands::for_readers(crd, step).into_iter();
         all.extend(of_step.filter(|it| it.phase != Phase::CheckOwners || !is_new));
     }
+    // Those who skipped a release need the CRDs that it changed.
+    if early.values().all(Option::is_some)
+        && !early.is_empty()
+        && !crds.iter().any(|it| plan.is_optional(it))
+    {
+        early.extend(sources.unchanged_files());
+    }
     for (phase, applied) in [(Phase::Apply, early), (Phase::Retire, late)] {
         if !applied.is_empty() {
             all.push(Command::line(phase, sources.apply(&applied)));

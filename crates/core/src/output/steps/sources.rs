@@ -9,7 +9,7 @@ use crate::judge::upgrade::commands::APPLY;
 use crate::model::chart::{Form, Shipped};
 use crate::model::inventory::CRD_API;
 use crate::model::paths::{base_name, below, parent};
-use crate::report::DeployerKind;
+use crate::report::{Delivery, DeployerKind};
 
 /// With more files than this, pulling the chart is shorter than their addresses.
 const MOST_ADDRESSES: usize = 3;
@@ -40,7 +40,7 @@ pub struct Sources<'a> {
     pub publication: &'a Publication,
 }
 
-impl Sources<'_> {
+impl<'a> Sources<'a> {
     /// Takes the plainest way to the CRDs that is open.
     pub fn apply(&self, applied: &Applied) -> String {
         let files: Option<BTreeSet<&str>> = applied.values().copied().collect();
@@ -50,6 +50,23 @@ impl Sources<'_> {
             .or_else(|| self.by_show(applied))
             .or_else(|| self.by_pull(files?, applied))
             .unwrap_or_else(|| self.by_render(applied))
+    }
+
+    /// The CRDs in `crds/` that need no step of their own, each with its file.
+    pub fn unchanged_files(&self) -> Applied<'a> {
+        let evaluations = self.comparison.evaluations.iter().take(1);
+        let crds = evaluations
+            .flat_map(|it| &it.upgrade)
+            .flat_map(|it| it.given());
+        let is_unchanged = |it: &&Shipped| {
+            it.delivery == Delivery::CrdsDir && self.may_apply_file(&it.file, &Applied::new())
+        };
+        let unchanged = crds
+            .filter_map(|it| it.wanted.as_ref())
+            .filter(is_unchanged);
+        unchanged
+            .map(|it| (it.crd.name.as_str(), Some(it.file.as_str())))
+            .collect()
     }
 
     fn by_address(&self, files: &BTreeSet<&str>) -> Option<String> {

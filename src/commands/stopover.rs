@@ -15,18 +15,20 @@ use crate::version::{self, Version};
 /// Halving finds any release in fewer steps, unless a repository answers with versions that were not asked for.
 const MOST_PULLS: usize = 40;
 
-/// `None` if the upgrade drops no stored version, or a stop would not help.
+/// `None` if the upgrade drops no stored version, or a stop would not help. `remote` has the new chart, and
+/// `versions` are the old and the new one.
 pub fn finding(
     hazards: &[Hazard],
-    sides: [(&Remote, &Chart); 2],
+    remote: &Remote,
+    versions: [&str; 2],
     settings: &RenderSettings,
 ) -> Option<Finding> {
     let gaps = stopover::gaps(hazards);
     if gaps.is_empty() {
         return None;
     }
-    let [old, new] = sides.map(|(_, chart)| version::parse(&chart.metadata.version));
-    match last_serving(&gaps, sides[1].0, &old?, &new?, settings) {
+    let [old, new] = versions.map(version::parse);
+    match last_serving(&gaps, remote, &old?, &new?, settings) {
         Ok(last) => stopover::finding(&gaps, last.as_ref().map(|(version, contents)| (version.as_str(), contents))),
         Err(error) => Some(
             Finding::new(Rule::ReleaseSkipped, format!("the releases in between could not be searched for one to stop at: {error}"))
