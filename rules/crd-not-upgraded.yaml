@@ -7,5 +7,5 @@ reason: >-
   fields. Only `helm install` reads `crds/`: Helm 3 creates the CRDs that are missing, and Helm 4 applies them all at
   every install.
 remedy: >-
-  Users must apply the CRD before they upgrade; `crdlint notes` writes the command.
+  Users must apply the CRD before they upgrade; `crdlint notes` writes the command. `crdlint deliver` spares them that.
 link: https://helm.sh/docs/chart_best_practices/custom_resource_definitions/

@@ -9,8 +9,8 @@ use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand}
 
 use super::flags::{ChartFlags, GlobalFlags, PolicyFlags, ReportFlags, ScopeFlag, VersionFlags};
 use super::{
-    audit, check, diff, emit, explain, fix, history, init, manual, migrate, notes, plan, preflight,
-    prepare, restore, review,
+    audit, check, deliver, diff, emit, explain, fix, history, init, manual, migrate, notes, plan,
+    preflight, prepare, restore, review,
 };
 
 /// Checks that a Helm chart's version and notes tell users about its CRD changes.
@@ -43,6 +43,8 @@ pub enum Command {
     Notes(notes::Args),
     /// Set the version and write the note, so that `check` passes
     Fix(fix::Args),
+    /// Make a chart deliver its own CRDs, as templates, with a Job or with a guard
+    Deliver(deliver::Args),
     /// Write a first .crdlint.yaml that accepts what is unreleased today
     Init(init::Args),
     /// Check every past release, and show the results as a table

@@ -6,8 +6,8 @@ use std::time::Duration;
 use super::definition::{Cli, Command};
 use super::exit::Exit;
 use super::{
-    audit, check, diff, explain, fix, history, init, manual, migrate, notes, plan, preflight,
-    prepare, restore, review,
+    audit, check, deliver, diff, explain, fix, history, init, manual, migrate, notes, plan,
+    preflight, prepare, restore, review,
 };
 use super::{emit, meter};
 use crate::commands::pool;
@@ -74,6 +74,7 @@ fn dispatch(command: &Command) -> Result<Exit> {
         Command::Plan(args) => plan::run(args),
         Command::Notes(args) => notes::run(args),
         Command::Fix(args) => fix::run(args),
+        Command::Deliver(args) => deliver::run(args),
         Command::History(args) => history::run(args),
         Command::Init(args) => init::run(args),
         Command::Preflight(args) => preflight::run(args),

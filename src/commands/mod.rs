@@ -11,9 +11,11 @@
 
 pub mod audit;
 pub mod check;
+pub mod deliver;
 pub mod describe;
 pub mod diff;
 pub mod excerpts;
+pub mod file_edit;
 pub mod fix;
 pub mod history;
 pub mod init;

@@ -6,5 +6,5 @@ pub mod gitops;
 pub mod render;
 pub mod repo;
 pub mod source;
-mod template;
+pub mod template;
 pub mod tools;

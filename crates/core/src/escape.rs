@@ -104,6 +104,12 @@ fn longest_backticks(text: &str) -> usize {
     text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
 }
 
+/// The inside of a string in double quotes, in a Go template.
+pub fn template_string(text: &str) -> String {
+    let quoted = serde_json::Value::from(text).to_string();
+    quoted[1..quoted.len() - 1].to_owned()
+}
+
 /// A YAML scalar on one line that YAML 1.1 and 1.2 both read as this string, in a block or between brackets.
 pub fn yaml_scalar(text: &str) -> String {
     const NOT_STRINGS: [&str; 9] = ["y", "n", "yes", "no", "on", "off", "true", "false", "null"];

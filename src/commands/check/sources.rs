@@ -315,30 +315,7 @@ impl RemovedCrdSearch<'_> {
         }
         match new.resources.iter().find(|object| object.is_of(crd)) {
             Some(object) => Ok(Some(object.file.clone())),
-            None => template_with(self.package, crd),
+            None => render::maker_of(self.package, crd),
         }
     }
-}
-
-/// A template whose text has the group and the kind of `crd`.
-fn template_with(package: &Package, crd: &Crd) -> Result<Option<String>> {
-    // A kind that is indented is a reference, or a part of the CRD itself.
-    let sets_kind = |line: &str| {
-        let value = line.strip_prefix("kind:");
-        value.is_some_and(|it| it.trim().trim_matches(['"', '\'']) == crd.names.kind)
-    };
-    for (path, file) in &package.files {
-        if path.starts_with("templates/") {
-            let text = file.lossy_text()?;
-            if text.contains(&format!("{}/", crd.group)) && text.lines().any(sets_kind) {
-                return Ok(Some(file.name.clone()));
-            }
-        }
-    }
-    for subchart in &package.subcharts {
-        if let Some(file) = template_with(subchart, crd)? {
-            return Ok(Some(file));
-        }
-    }
-    Ok(None)
 }

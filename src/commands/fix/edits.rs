@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use rayon::prelude::*;
 
-use super::file_edit::FileEdit;
 use super::pins::{self, Bumped};
 use super::{note, release_please};
 use crate::commands::check::{ChartPair, CheckedChart, Options, Session, Target, Targets};
+use crate::commands::file_edit::FileEdit;
 use crate::error::{Error, Result};
 use crate::input::source::{File, Folder};
 use crate::judge::policy::Release;

@@ -1,8 +1,8 @@
 //! The edits that write, move or remove a chart's upgrade note.
 
-use super::file_edit::FileEdit;
 use super::release_please;
 use crate::commands::check::{Candidate, CheckedChart};
+use crate::commands::file_edit::FileEdit;
 use crate::error::{Error, Result};
 use crate::input::render::yields_manifests;
 use crate::input::repo::notes_files;

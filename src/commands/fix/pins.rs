@@ -1,7 +1,7 @@
 //! Keeps the charts that depend on a chart by `file://` able to build when its version changes.
 
-use super::file_edit::FileEdit;
 use crate::commands::check::ChartPair;
+use crate::commands::file_edit::FileEdit;
 use crate::commands::reading::parse_version;
 use crate::error::Result;
 use crate::escape::shell_word;

@@ -58,6 +58,7 @@ pub fn apply(inventory: Inventory, flags: &[String]) -> Result<Inventory> {
     Ok(Inventory {
         upgrade: Some(UpgradeManifest {
             crds: documents.keys().cloned().collect(),
+            guarded: Default::default(),
             resources,
             remarks: Vec::new(),
         }),

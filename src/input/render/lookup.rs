@@ -1,5 +1,7 @@
 //! A stand-in for Helm's `lookup`, which answers from a known state of a cluster.
 
+use std::collections::BTreeMap;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 
@@ -21,17 +23,25 @@ const LOOKUP: &str = r#"{{ define "crdlint.lookup" }}
 {{- $keys := list }}
 {{- range . }}{{ $keys = append $keys (toString .) }}{{ end }}
 {{- $found := list }}
-{{- range dig (index $keys 0) (index $keys 1) (index $keys 2) (index $keys 3) (list) $index }}
+{{- $places := dig (index $keys 0) (index $keys 1) (index $keys 2) (index $keys 3) false $index }}
+{{- range $places | default list }}
 {{- $found = append $found (include "crdlint.join" .) }}
 {{- end }}
-{{- if not $found }}{}{{ else if index $keys 3 }}{{ last $found }}{{ else }}{"items":[{{ join "," $found }}]}{{ end }}
+{{- if kindIs "bool" $places }}{}{{ else if index $keys 3 }}{{ last $found }}{{ else }}{"items":[{{ join "," $found }}]}{{ end }}
 {{- end }}"#;
 
 /// The definitions of `crdlint.lookup`, which [`super::workspace`] calls in place of `lookup`, and of all that it needs.
-pub fn definitions(state: &ClusterState, release: &str, namespace: &str) -> Vec<String> {
+pub fn definitions(
+    state: &ClusterState,
+    documents: &BTreeMap<String, Json>,
+    release: &str,
+    namespace: &str,
+) -> Vec<String> {
     let ownership = ownership(release, namespace);
     let mut definitions = vec![JOIN.to_owned(), LOOKUP.to_owned()];
-    let mut index = json!({});
+    // A cluster has a list of CRDs, also an empty one.
+    let mut index =
+        json!({"apiextensions.k8s.io/v1": {"CustomResourceDefinition": {"": {"": []}}}});
     let mut add = |api: &str, kind: &str, within: &str, name: &str, object: &Json| {
         let pieces = json!(define_pieces(object, &mut definitions));
         // An empty namespace finds a cluster-scoped object, and an empty name lists.
@@ -73,6 +83,9 @@ pub fn definitions(state: &ClusterState, release: &str, namespace: &str) -> Vec<
             "spec": {"group": live.crd.group, "versions": versions.collect::<Json>()},
             "status": {"storedVersions": live.stored_versions},
         });
+        if let Some(document) = documents.get(name) {
+            object["spec"] = document["spec"].clone();
+        }
         if live.owner == Owner::ThisRelease {
             merge(&mut object, ownership.clone());
         }

@@ -2,6 +2,7 @@
 
 mod branches;
 mod carried;
+mod documents;
 mod gates;
 mod inputs;
 mod install;
@@ -31,4 +32,5 @@ pub use of_charts::{contents, given_crds, of_charts};
 pub use of_cluster::of_cluster;
 pub use scan::yields_manifests;
 pub use settings::{RenderSettings, Scope};
+pub use text::maker_of;
 pub use values_schema::values_faults;

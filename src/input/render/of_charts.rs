@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use super::documents::documents;
 use super::install::{self, Install};
-use super::renderer::Renderer;
+use super::renderer::{Rendered, Renderer};
 use super::scan::Template;
 use super::settings::{RenderSettings, Scope};
 use super::unrendered::Unrendered;
@@ -188,7 +189,10 @@ fn render(
     let state = ClusterState::assumed(&old);
     let crds_differ = before.is_some_and(|before| !before.has_crds_of(after));
     let install = jobs::with_jobs(&renderer, after, install, crds_differ)?;
-    let upgrade = upgrade::render(&renderer, &install, &after.contents.crds, &state)?;
+    let upgrade = upgrade::render(&renderer, &install, &after.contents.crds, &state, || {
+        let of_old = |before: &Unrendered| documents(before.chart, &[], &Rendered::default());
+        before.map_or(Ok(Default::default()), of_old)
+    })?;
     let tries_reuse = settings.tries_other_ways && !install.contents.crds.is_empty();
     let (reused, version_label) = rayon::join(
         || match before.filter(|_| tries_reuse) {

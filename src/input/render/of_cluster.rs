@@ -2,22 +2,17 @@
 
 use std::collections::BTreeMap;
 
+use super::documents::documents;
 use super::of_charts::size_of_release;
-use super::renderer::{Rendered, Renderer};
+use super::renderer::Renderer;
 use super::settings::{RenderSettings, Scope};
-use super::text::Text;
 use super::unrendered::Unrendered;
 use super::{install, jobs, unvendored, upgrade, values_schema};
 use crate::error::Result;
 use crate::input::chart::{Chart, ChartTree, crds_dir};
-use crate::input::cluster::crd_documents;
-use crate::input::tools::helm;
-use crate::model::chart::{Contents, Form, Resource, Shipped, crd_names};
+use crate::model::chart::{Contents, Resource};
 use crate::model::cluster::{ClusterState, LiveCrd};
 use crate::model::inventory::Inventory;
-use crate::model::paths::is_in_crds_dir;
-use crate::report::Delivery;
-use crate::yaml::Json;
 
 /// Compares a chart with what a cluster holds. `old_hooks` are those of the installed release.
 pub fn of_cluster(
@@ -33,7 +28,9 @@ pub fn of_cluster(
     let renderer = Renderer::new(chart.chart, &chart.scan, settings);
     let install = install::render(&renderer, &chart.contents, scope == Scope::Crds)?;
     let install = jobs::with_jobs(&renderer, &chart, install, false)?;
-    let upgrade = upgrade::render(&renderer, &install, &chart.contents.crds, &state)?;
+    let upgrade = upgrade::render(&renderer, &install, &chart.contents.crds, &state, || {
+        Ok(BTreeMap::new())
+    })?;
     let mut remarks = [
         unvendored::remarks(None, new),
         install.contents.remarks.clone(),
@@ -72,35 +69,4 @@ pub fn of_cluster(
         upgrade,
         remarks,
     })
-}
-
-/// The CRDs in the `crds/` of the subcharts that are on, in the files that a Job applies, and in what is rendered.
-fn documents(
-    chart: &ChartTree,
-    crds: &[Shipped],
-    rendered: &Rendered,
-) -> Result<BTreeMap<String, Json>> {
-    let is_for_job = |name: &String| {
-        let mut shipped = crds.iter().filter(|it| it.delivery == Delivery::Other);
-        shipped.any(|it| it.file == *name && it.form != Form::TemplateText)
-    };
-    let mut texts = Vec::new();
-    for subchart in chart.subcharts.iter().filter(|subchart| subchart.enabled) {
-        let files = subchart.package.files.iter();
-        for (path, file) in files.filter(|(path, _)| !path.starts_with("templates/")) {
-            if is_in_crds_dir(path) {
-                texts.push((&file.name, file.text()?));
-            } else if is_for_job(&file.name) {
-                texts.push((&file.name, Text::of(file)?.text));
-            }
-        }
-    }
-    for map in rendered.resources.iter().filter(|it| is_for_job(&it.file)) {
-        let carried = map
-            .texts("data")
-            .filter(|(_, text)| !crd_names(text).is_empty());
-        texts.extend(carried.map(|(_, text)| (&map.file, text.to_owned())));
-    }
-    let files = texts.iter().map(|(name, text)| (name.as_str(), &**text));
-    crd_documents(files.chain(helm::by_template(&rendered.text)))
 }

@@ -19,12 +19,15 @@ pub struct Repaired {
     pub rendered: Rendered,
     pub repairs: Repairs,
     pub remarks: Vec<Remark>,
+    /// What a template said when it refused to render.
+    pub refusal: Option<String>,
 }
 
 /// Renders, and after each failure changes the copy of the chart in the mildest way that gets past it.
 pub fn render(renderer: &Renderer, job: &Job, mut repairs: Repairs) -> Result<Repaired> {
     let mut remarks = Vec::new();
     let mut omissions = 0;
+    let mut said = None;
     loop {
         if job
             .wanted
@@ -35,6 +38,7 @@ pub fn render(renderer: &Renderer, job: &Job, mut repairs: Repairs) -> Result<Re
                 rendered: Rendered::default(),
                 repairs,
                 remarks,
+                refusal: said,
             });
         }
         let refusal = match renderer.run(job, &repairs)? {
@@ -43,6 +47,7 @@ pub fn render(renderer: &Renderer, job: &Job, mut repairs: Repairs) -> Result<Re
                     rendered,
                     repairs,
                     remarks,
+                    refusal: said,
                 });
             }
             Err(refusal) => refusal,
@@ -61,6 +66,7 @@ pub fn render(renderer: &Renderer, job: &Job, mut repairs: Repairs) -> Result<Re
             }
             (HelmErrorKind::TemplateRefused, _) if !repairs.lenient => {
                 repairs.lenient = true;
+                said = Some(refusal.message.clone());
                 let text = format!(
                     "required values were given placeholders and `fail` was skipped ({brief})"
                 );

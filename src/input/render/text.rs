@@ -4,9 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use crate::error::Result;
+use crate::input::chart::Package;
 use crate::input::chart::cache::Cache;
 use crate::input::source::{File, compressed};
 use crate::input::template::{self, Action, Node};
+use crate::schema::crd::Crd;
 
 /// Functions whose result differs from one render to the next.
 const RANDOM: [&str; 15] = [
@@ -208,4 +210,29 @@ fn has_open_kind(document: &str) -> bool {
         Some(kind) => kind.contains("{{") || kind.contains("List"),
         None => template::actions(document).iter().any(Action::prints),
     }
+}
+
+/// A template of the chart or its subcharts that makes an object of a CRD, under some values.
+pub fn maker_of(package: &Package, crd: &Crd) -> Result<Option<String>> {
+    for (_, file) in package
+        .files
+        .iter()
+        .filter(|(path, _)| path.starts_with("templates/"))
+    {
+        let text = file.lossy_text()?;
+        let is_in_group = |document: &str| document.contains(&format!("{}/", crd.group));
+        let is_object = |document: &str| {
+            let mut kinds = document
+                .lines()
+                .filter(|line| line.starts_with("kind") || line.starts_with('{'));
+            is_in_group(document) && kinds.any(|line| names_kind(line, &crd.names.kind))
+        };
+        if !file.name.ends_with("NOTES.txt") && text.split("\n---").any(is_object) {
+            return Ok(Some(file.name.clone()));
+        }
+    }
+    let mut subcharts = package.subcharts.iter();
+    subcharts
+        .find_map(|it| maker_of(it, crd).transpose())
+        .transpose()
 }

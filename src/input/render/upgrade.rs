@@ -1,6 +1,6 @@
 //! What an upgrade renders, where templates can tell it from a fresh install.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::install::Install;
 use super::renderer::{Job, Renderer, api_versions};
@@ -10,14 +10,18 @@ use crate::error::Result;
 use crate::model::chart::Shipped;
 use crate::model::cluster::ClusterState;
 use crate::model::inventory::UpgradeManifest;
+use crate::remark::RemarkId;
 use crate::report::Delivery;
+use crate::yaml::Json;
 
-/// What an upgrade from `state` renders, if that can differ from `install`. `given` are the CRDs that take no render.
+/// What an upgrade from `state` renders, if that can differ from `install`. `given` are the CRDs that take no render,
+/// and `documents` gives those of `state` in full, as far as they are known.
 pub fn render(
     renderer: &Renderer,
     install: &Install,
     given: &[Shipped],
     state: &ClusterState,
+    documents: impl Fn() -> Result<BTreeMap<String, Json>>,
 ) -> Result<Option<UpgradeManifest>> {
     let served: Vec<String> = state
         .crds
@@ -38,12 +42,22 @@ pub fn render(
     }
     let settings = renderer.settings;
     let looks_up = chosen.iter().any(|template| template.traits.looks_up);
+    // Only a template that reads the chart's files has schemas to compare with.
+    let compares = chosen
+        .iter()
+        .any(|it| it.traits.looks_up && !it.traits.reads.is_empty());
+    let documents = if compares {
+        documents()?
+    } else {
+        BTreeMap::new()
+    };
     let job = Job {
         wanted,
         api_versions: served,
         is_upgrade: true,
-        lookup: looks_up
-            .then(|| lookup::definitions(state, &settings.release, &settings.namespace)),
+        lookup: looks_up.then(|| {
+            lookup::definitions(state, &documents, &settings.release, &settings.namespace)
+        }),
         ..Job::default()
     };
     let again = repair::render(renderer, &job, install.repairs.clone())?;
@@ -68,7 +82,14 @@ pub fn render(
         .resources
         .iter()
         .filter(|resource| !replaced.contains(&resource.template));
+    let names = given.iter().map(|it| it.crd.name.clone());
+    let guarded: BTreeSet<String> = names
+        .filter(|name| again.refusal.iter().any(|it| it.contains(name)))
+        .collect();
+    let mut remarks = again.remarks.clone();
+    remarks.retain(|it| guarded.is_empty() || it.id != RemarkId::RenderRepaired);
     Ok(Some(UpgradeManifest {
+        guarded,
         crds: crds
             .filter(|crd| crd.delivery == Delivery::Template)
             .map(|shipped| shipped.crd.name.clone())
@@ -80,7 +101,7 @@ pub fn render(
             .chain(others)
             .cloned()
             .collect(),
-        remarks: again.remarks,
+        remarks,
     }))
 }
 

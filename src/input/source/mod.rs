@@ -8,7 +8,7 @@ pub mod disk;
 mod file;
 mod folder;
 pub mod git;
-mod helmignore;
+pub mod helmignore;
 mod lfs;
 mod opener;
 pub mod read;

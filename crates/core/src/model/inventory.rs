@@ -72,6 +72,8 @@ pub struct ReleaseSize {
 pub struct UpgradeManifest {
     /// The names of the CRDs that are ordinary templates.
     pub crds: BTreeSet<String>,
+    /// The CRDs for which a template refuses the upgrade, until they are applied.
+    pub guarded: BTreeSet<String>,
     pub resources: Vec<Resource>,
     pub remarks: Vec<Remark>,
 }

@@ -1,6 +1,7 @@
 //! From a report or a plan to text: a file for each format. Nothing here reads or writes.
 
 mod audit;
+pub mod deliver;
 pub mod edit;
 mod fold;
 mod format;

@@ -127,6 +127,10 @@ impl Fault {
         }
     }
 
+    pub fn is_new(&self) -> bool {
+        self.age == Age::New
+    }
+
     /// Sizes and the names of files may differ between two releases that have the same fault.
     pub fn keys(&self) -> Keys {
         let faults = match &self.kind {

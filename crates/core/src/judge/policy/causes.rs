@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::judge::comparison::Comparison;
-use crate::judge::upgrade;
+use crate::judge::upgrade::{self, CrdHazard, Hazard};
 use crate::model::config::Config;
 use crate::model::config::presets::Cell;
 use crate::report::{Change, Impact, Mark, Outcome};
@@ -67,6 +67,8 @@ pub fn harms(comparison: &Comparison) -> BTreeMap<&str, Outcome> {
         let outcome = upgrade::with_helm(hazard).worst();
         if let Some(crd) = hazard.crd()
             && outcome >= Outcome::Fails
+            // A guard that stops the upgrade asks no more of users than a CRD that stays old.
+            && !matches!(hazard, Hazard::Crd(_, CrdHazard::NotApplied))
         {
             let worst = harms.entry(crd).or_insert(outcome);
             *worst = outcome.max(*worst);

@@ -271,6 +271,13 @@ fn not_applied(crd: &Transition) -> Finding {
         _ => "its template renders it only on install",
     };
     let finding = match crd.live {
+        _ if crd.is_guarded => {
+            let message = format!(
+                "helm upgrade stops until {name} is applied: a template of the chart checks it"
+            );
+            return Finding::new(Rule::CrdNotUpgraded, message)
+                .help("users must apply the CRD first; `crdlint notes` writes the command");
+        }
         Some(_) => Finding::new(
             Rule::CrdNotUpgraded,
             format!("helm upgrade leaves {name} as it was: {why}"),

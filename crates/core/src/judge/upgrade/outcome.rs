@@ -117,6 +117,7 @@ pub fn outcome_with(hazard: &Hazard, deployer: Deployer, deployment: Deployment)
             (C::Hook, Helm3) if crd.live.is_some() => Outcome::Fails,
             (C::Hook, _) => Outcome::Ok,
             (C::NotApplied | C::AlreadyThere, _) if is_applied(crd) => Outcome::Ok,
+            (C::NotApplied, Helm3 | Helm4 | Flux) if crd.is_guarded => Outcome::Fails,
             (C::NotApplied, _) | (C::AlreadyThere, Helm3 | ArgoCd) => Outcome::Stale,
             (C::AlreadyThere, _) => Outcome::Ok,
             (C::ImmutableField(_) | C::StoredVersionDropped(_) | C::ServerRefuses(_), _) => {

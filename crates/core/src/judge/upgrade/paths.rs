@@ -175,6 +175,7 @@ fn between(name: &str, old: Option<&Shipped>, end: Option<&Transition>) -> Trans
         offered: end.and_then(|it| it.offered.clone()),
         elsewhere: end.and_then(|it| it.elsewhere.clone()),
         in_manifest: end.is_some_and(|it| it.in_manifest),
+        is_guarded: end.is_some_and(|it| it.is_guarded),
         impact: if differs {
             Impact::Compatible
         } else {

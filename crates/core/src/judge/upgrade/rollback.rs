@@ -5,7 +5,7 @@ use super::object_hazards::first_harm;
 use super::plan::Plan;
 use super::step::{CrdStep, ResourceStep, Step};
 use super::transition::{Transition, Upgrade, serves};
-use super::{crd_steps, immutable, resource_hazards};
+use super::{crd_steps, immutable};
 use crate::model::chart::{Resource, Shipped};
 use crate::report::Impact;
 

@@ -46,6 +46,8 @@ pub struct Transition {
     pub elsewhere: Option<Elsewhere>,
     /// Whether the upgrade's manifest lists it.
     pub in_manifest: bool,
+    /// Whether a template refuses the upgrade until it is applied.
+    pub is_guarded: bool,
     /// The worst change from `live` to `wanted`.
     pub impact: Impact,
     /// Whether `wanted` may have no place for a value that an object has now.
@@ -161,6 +163,11 @@ fn transitions(inventory: &Inventory, state: &ClusterState, pair: &CrdPair) -> V
             offered: pair.new.cloned(),
             elsewhere: inventory.elsewhere.get(pair.name).cloned(),
             in_manifest,
+            is_guarded: under_given_values
+                && inventory
+                    .upgrade
+                    .iter()
+                    .any(|it| it.guarded.contains(pair.name)),
             impact,
             may_erase: both.is_some_and(may_erase),
             ends_version_of_release: under_given_values && both.is_some_and(ends_version),

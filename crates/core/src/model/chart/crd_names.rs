@@ -1,9 +1,11 @@
-//! The names of the CRDs in a text, found without parsing it. That also works on a template.
+//! The names of the CRDs in a text, found without parsing its YAML. That also works on a template.
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
+
+use crate::yaml::Json;
 
 static KIND: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"(?m)^kind: *["']?CustomResourceDefinition\b"#).expect("the pattern is valid")
@@ -16,6 +18,15 @@ static NAME: LazyLock<Regex> = LazyLock::new(|| {
 
 /// The name of each CRD that the text defines.
 pub fn crd_names(text: &str) -> BTreeSet<String> {
+    if text.starts_with("{\"")
+        && let Ok(Json::Object(object)) = serde_json::from_str(text)
+        && object
+            .get("kind")
+            .is_some_and(|kind| kind == "CustomResourceDefinition")
+    {
+        let name = object.get("metadata").and_then(|it| it["name"].as_str());
+        return name.map(str::to_owned).into_iter().collect();
+    }
     let documents = text
         .split("\n---")
         .filter(|document| KIND.is_match(document));

@@ -6,3 +6,5 @@ mod line_end;
 pub mod note;
 #[cfg(test)]
 mod tests;
+
+pub use line_end::line_end;

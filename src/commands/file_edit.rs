@@ -21,7 +21,7 @@ pub struct FileEdit {
 
 impl FileEdit {
     /// An edit that changes nothing yet.
-    pub(super) fn of(file: &File) -> Result<Self> {
+    pub fn of(file: &File) -> Result<Self> {
         let path = file
             .disk_path()
             .ok_or_else(|| Error::input(&file.name, "is not on disk"))?;
@@ -42,7 +42,7 @@ impl FileEdit {
     }
 
     /// The edit with one more change, which gives `after`.
-    pub(super) fn then(self, after: String, what: &str) -> Self {
+    pub fn then(self, after: String, what: &str) -> Self {
         let summary = match self.summary.as_str() {
             _ if after == self.after => return self,
             "" => what.into(),
