@@ -20,6 +20,8 @@ pub const CHART_MAPPINGS: usize = 1_000_000;
 pub const VARIANTS: usize = 100;
 /// Files in a repository under `review`.
 pub const REPOSITORY_FILES: usize = 500_000;
+/// Templates of a helmfile that inherit from each other.
+pub const INHERITANCE_DEPTH: usize = 12;
 /// Files and objects that the kustomizations of one entry point take in, with each repeat counted.
 pub const KUSTOMIZE_STEPS: usize = 200_000;
 /// Helm releases in one `audit`.

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use crate::judge::Comparison;
 use crate::judge::upgrade::{self, Forecast, Operator, Upgrade};
-use crate::model::deployment::Deployment;
+use crate::model::deployment::{Deployment, ReleaseChange};
 use crate::remark::{Remark, RemarkId};
 use crate::report::{DeployerKind, Finding, Outcome};
 use crate::rules::Rule;
@@ -22,7 +22,12 @@ pub fn of(
         .iter()
         .flat_map(|it| it.hazards.clone())
         .collect();
-    let mut forecast = Forecast::new(upgrade, &hazards, operator.deployment, &operator.change);
+    let mut forecast = Forecast::new(
+        upgrade,
+        &hazards,
+        operator.deployment,
+        &ReleaseChange::Upgrade,
+    );
     let (object, taken) = match deployer {
         DeployerKind::Helm => {
             let findings = with_helm(comparison, &forecast);

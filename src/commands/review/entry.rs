@@ -1,6 +1,6 @@
 //! The part of a review's entry that takes no chart.
 
-use crate::input::gitops::{PinBump, UnreadFile, unmasked};
+use crate::input::gitops::{PinBump, Unread, UnreadFile, unmasked};
 use crate::judge::policy::with_levels;
 use crate::model::config::Config;
 use crate::model::deployment::Deployment;
@@ -63,23 +63,33 @@ pub fn of_unread_file(file: &UnreadFile, config: &Config, is_list: bool) -> Char
     } else {
         Purpose::Review
     };
-    let own = if file.is_template {
-        let message = format!(
-            "{} is a template, so the version that has changed in it cannot be read",
-            file.path
-        );
-        unresolved(
-            Finding::new(Rule::PinUnresolved, message).near(&file.path, None),
+    let path = &file.path;
+    let named = |message: String, may_be_bump| {
+        let finding = Finding::new(Rule::PinUnresolved, message).near(path, file.line);
+        unresolved(finding, may_be_bump, config, purpose)
+    };
+    let own = match &file.cause {
+        Unread::Template => named(
+            format!("{path} is a template, so the version that has changed in it cannot be read"),
             true,
-            config,
-            purpose,
-        )
-    } else {
-        ChartReport {
-            error: Some(file.error.to_string()),
+        ),
+        Unread::OtherDeployer => named(
+            format!(
+                "the version of a chart seems to change in {path}, for a deployer that is not read"
+            ),
+            true,
+        ),
+        Unread::NotBuilt(said) => named(
+            format!(
+                "{path} was read without its patches, since kustomize cannot build it offline: {said}"
+            ),
+            false,
+        ),
+        Unread::Malformed(error) => ChartReport {
+            error: Some(error.to_string()),
             purpose,
             ..ChartReport::default()
-        }
+        },
     };
     ChartReport {
         path: Some(file.path.clone()),

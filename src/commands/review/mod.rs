@@ -2,6 +2,9 @@
 
 mod bump;
 mod entry;
+mod neighbours;
+mod options;
+mod past;
 mod run;
 mod script;
 mod sides;

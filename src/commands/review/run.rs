@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::bump::Reviewer;
 use super::entry;
+use super::sides::Charts;
 use crate::commands::progress::Progress;
 use crate::commands::reading::Reading;
 use crate::error::{Error, Result};
@@ -55,7 +56,7 @@ pub fn run(request: &ReviewRequest, reading: &Reading, progress: &dyn Progress) 
     )?;
     let base = review_start::of_repository(&branch, request.against)?;
     let checkouts = Checkouts::open(&repository, &top, &base.commit)?;
-    let bumps = Bumps::find(&checkouts)?;
+    let bumps = Bumps::find(&checkouts, &reading.render)?;
 
     let is_included = |path: &str| {
         config
@@ -80,7 +81,21 @@ pub fn run(request: &ReviewRequest, reading: &Reading, progress: &dyn Progress) 
     let pins = Vec::from_iter(bumps.all.iter().filter(|pin| is_wanted(pin)));
     let removed = Vec::from_iter(bumps.removed.iter().filter(|pin| is_wanted(pin)));
     let unread = Vec::from_iter(bumps.unread_unchanged.iter().filter(|path| is_asked(path)));
-    if pins.is_empty() && changed.is_empty() && removed.is_empty() && charts.is_empty() {
+    let bumped = bumps.changed.iter().map(|bump| &bump.new);
+    let excluded = Vec::from_iter(
+        bumped
+            .filter(|pin| !is_included(&pin.chart.file) || !is_included(&pin.file))
+            .filter(|pin| !is_wanted(pin)),
+    );
+    let unjudged = [
+        aside(
+            &removed,
+            "removed, and so not judged; whether that uninstalls them is up to the deployer",
+        ),
+        aside(&excluded, "changed, and left out by `exclude`"),
+    ];
+    let unjudged = Vec::from_iter(unjudged.into_iter().flatten());
+    if pins.is_empty() && changed.is_empty() && unjudged.is_empty() && charts.is_empty() {
         let why = if unread.is_empty() {
             "no HelmRelease, Application, helmfile, helmCharts or chart with dependencies".into()
         } else {
@@ -89,48 +104,51 @@ pub fn run(request: &ReviewRequest, reading: &Reading, progress: &dyn Progress) 
         return Err(Error::Usage(format!("found no pinned chart: {why}")));
     }
 
+    let hosts = bumps.base_hosts.iter().chain(request.allowed_hosts);
+    let downloads = &Downloads::from_hosts(hosts.cloned());
     let reviewer = Reviewer {
         reading,
         config,
         deployer: request.deployer,
         base: &base,
-        checkouts: &checkouts,
+        repository: &repository,
+        charts: Charts {
+            checkouts: &checkouts,
+            downloads,
+            builder: &bumps.builder,
+            given: &reading.render,
+        },
         bumps: &bumps,
         is_included: &is_included,
         given_objects: &manifests::given(&reading.opener, request.objects)?,
-        downloads: &Downloads::from_hosts(
-            bumps
-                .base_hosts
-                .iter()
-                .chain(request.allowed_hosts)
-                .cloned(),
-        ),
     };
     if request.list {
         charts.extend(changed.iter().map(|bump| reviewer.list(bump)));
     } else {
         let remotes = remotes(&changed);
         progress.add(remotes.len() + changed.len());
-        reviewer.downloads.fetch_all(&remotes, &|| progress.step());
+        downloads.fetch_all(&remotes, &|| progress.step());
         let judged = changed
             .par_iter()
             .map(|bump| reviewer.review(bump))
             .inspect(|_| progress.step());
         charts.extend(judged.collect::<Vec<_>>());
     }
+    let added = Vec::from_iter(bumps.added.iter().filter(|pin| is_wanted(pin)));
     let if_empty = Some(format!(
-        "no pinned chart differs from {} ({} read)",
+        "no {}pinned chart differs from {} ({} read)",
+        if unjudged.is_empty() && added.is_empty() {
+            ""
+        } else {
+            "other "
+        },
         base.place,
         count(pins.len(), "pin")
     ));
-    let added = Vec::from_iter(bumps.added.iter().filter(|pin| is_wanted(pin)));
     Ok(Review {
         report: Report {
             if_empty,
-            removed: aside(
-                &removed,
-                "removed, and so not judged, although an uninstall deletes templated CRDs",
-            ),
+            unjudged: Some(unjudged.join("; ")).filter(|it| !it.is_empty()),
             ..Report::new(charts)
         },
         asides: asides(&pins, &added, &unread),
@@ -188,7 +206,9 @@ impl Places {
 /// The charts to download, each once.
 fn remotes<'a>(bumps: &[&'a PinBump]) -> Vec<&'a Remote> {
     let mut remotes = Vec::new();
-    for remote in bumps.iter().flat_map(|bump| bump.remotes()).flatten() {
+    let resolved = bumps.iter().filter(|bump| bump.unresolved().is_none());
+    let pins = resolved.flat_map(|bump| [&bump.old, &bump.new]);
+    for remote in pins.filter_map(|pin| pin.chart.origin.remote()) {
         if !remotes.contains(&remote) {
             remotes.push(remote);
         }

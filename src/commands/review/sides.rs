@@ -2,18 +2,30 @@
 
 use serde_json::json;
 
+use super::options;
 use crate::error::Result;
-use crate::input::chart::Chart;
 use crate::input::chart::values::Overrides;
-use crate::input::gitops::release_change;
-use crate::input::gitops::{Downloads, PinBump, PinValues, PinnedChart};
+use crate::input::chart::{Chart, ChartTree};
+use crate::input::gitops::{
+    Builder, ChartOrigin, Checkout, Checkouts, Downloads, PinBump, PinValues, PinnedChart,
+    release_change,
+};
 use crate::input::render::{self, RenderSettings, Scope};
-use crate::input::source::remote::Remote;
-use crate::input::source::{self, ChartFiles, Entry, File};
+use crate::input::source::{self, ChartFiles, Entry, File, Tree};
 use crate::model::chart::Contents;
 use crate::model::deployment::{PinFormat, ReleaseChange};
 use crate::model::inventory::{Inventory, ValuesFault};
 use crate::report::DeployerKind;
+
+/// Where the charts of pins are got from.
+#[derive(Clone, Copy)]
+pub struct Charts<'a> {
+    pub checkouts: &'a Checkouts,
+    pub downloads: &'a Downloads,
+    pub builder: &'a Builder,
+    /// It holds the user's own values, which every chart gets.
+    pub given: &'a RenderSettings,
+}
 
 pub struct Sides {
     pub old: Chart,
@@ -21,55 +33,163 @@ pub struct Sides {
     pub settings: RenderSettings,
 }
 
-impl Sides {
-    /// `given` holds the user's own values, which both sides get.
-    pub fn load(
-        bump: &PinBump,
-        remotes: [&Remote; 2],
-        downloads: &Downloads,
-        given: &RenderSettings,
-    ) -> Result<Self> {
-        let old = chart(downloads.archive(remotes[0])?, &bump.old)?;
-        let new = chart(downloads.archive(remotes[1])?, &bump.new)?;
-        let release = &bump.new.release;
-        let settings = RenderSettings {
-            values: values(&new, &release.values, &given.values)?,
-            old_values: Some(values(&old, &bump.old.release.values, &given.values)?),
+impl Charts<'_> {
+    /// The chart of a pin. A release that is switched off has one with nothing in it.
+    pub fn load(&self, pin: &PinnedChart, checkout: &Checkout) -> Result<Chart> {
+        let files = match &pin.chart.origin {
+            ChartOrigin::Published(remote) => {
+                source::chart_files(&Entry::File(self.downloads.archive(remote)?))?
+            }
+            ChartOrigin::Folder(folder) => checkout.chart_files(folder)?,
+            ChartOrigin::Files(paths) => {
+                let files = paths
+                    .iter()
+                    .filter_map(|path| checkout.file(path).transpose());
+                of_crds(&pin.chart.file, files.collect::<Result<_>>()?)
+            }
+            ChartOrigin::Address(address) => of_crds(
+                &pin.chart.file,
+                vec![self.downloads.manifests(address, self.builder)?],
+            ),
+            ChartOrigin::Unresolved(_) => of_crds(&pin.chart.file, Vec::new()),
+        };
+        let whole = Chart::load(files)?;
+        let values = &pin.release.values;
+        let keeps_defaults = || {
+            values
+                .chart_files
+                .iter()
+                .any(|file| file.trim_start_matches("./") == "values.yaml")
+        };
+        let mut loaded = whole.files.loaded.clone();
+        if pin.is_off {
+            loaded = bare(
+                &whole.metadata.file,
+                &whole.metadata.name,
+                &whole.metadata.version,
+            );
+        } else if values.replaces_defaults && !keeps_defaults() {
+            loaded.remove("values.yaml");
+        } else {
+            return Ok(whole);
+        }
+        Chart::load(ChartFiles {
+            loaded,
+            ..whole.files
+        })
+    }
+
+    /// How the deployer of a pin renders its chart.
+    pub fn settings(&self, pin: &PinnedChart, chart: &Chart) -> Result<RenderSettings> {
+        let release = &pin.release;
+        let given = self.given;
+        Ok(RenderSettings {
+            values: values(chart, &release.values, &given.values)?,
             release: helm_name(&release.name, "release-name"),
             namespace: helm_name(release.namespace.as_deref().unwrap_or_default(), "default"),
+            kube_version: release
+                .options
+                .kube_version
+                .clone()
+                .or(given.kube_version.clone()),
+            api_versions: release.options.api_versions.clone(),
             // A shared cache would keep the CRDs of every bump in memory.
             caches: Default::default(),
             ..given.clone()
-        };
-        Ok(Self { old, new, settings })
+        })
     }
 
-    pub fn inventory(&self, pin: &PinnedChart) -> Result<Inventory> {
+    pub fn sides(&self, bump: &PinBump) -> Result<Sides> {
+        let old = self.load(&bump.old, &self.checkouts.old)?;
+        let new = self.load(&bump.new, &self.checkouts.new)?;
+        let old_values = self.settings(&bump.old, &old)?.values;
+        let settings = self.settings(&bump.new, &new)?;
+        let new = match bump.new.release.options.reuses_values && !bump.new.is_off {
+            true => new.with_defaults(ChartTree::new(&old.package, &old_values)?.values()?),
+            false => new,
+        };
+        let has_post_renderer = |pin: &PinnedChart| !pin.release.options.post_renderers.is_empty();
+        let settings = RenderSettings {
+            old_values: Some(old_values),
+            keeps_documents: has_post_renderer(&bump.old) || has_post_renderer(&bump.new),
+            ..settings
+        };
+        Ok(Sides { old, new, settings })
+    }
+}
+
+impl Sides {
+    pub fn inventory(
+        &self,
+        bump: &PinBump,
+        deployer: DeployerKind,
+        builder: &Builder,
+    ) -> Result<Inventory> {
+        let pin = &bump.new;
         let inventory = render::of_charts(
             Some(&self.old),
             &self.new,
             &self.settings,
             Scope::ChartsWithCrds,
         )?;
-        // Values that cannot be read may switch on any CRD, and may be what a schema asks for.
-        if !pin.release.values.unresolved.is_empty() {
-            return Ok(inventory);
-        }
+        let inventory = options::applied(inventory, self, bump, deployer, builder)?;
+        let is_resolved = pin.release.values.unresolved.is_empty();
+        let mut values_faults = if pin.release.options.skips_schema {
+            Vec::new()
+        } else {
+            self.new_values_faults()?
+        };
+        // Values that cannot be read may be what a schema asks for, but make no key valid that it lacks.
+        values_faults
+            .retain(|fault| is_resolved || fault.cause.starts_with("Additional properties"));
+        values_faults.extend(self.lost_files(bump));
+        // They may also switch on any CRD.
+        let inventory = if is_resolved {
+            in_use(inventory)
+        } else {
+            inventory
+        };
+        let is_kube_known = self.settings.kube_version.is_some();
         Ok(Inventory {
-            values_faults: self.new_values_faults()?,
-            ..in_use(inventory)
+            values_faults,
+            kube_version_range: inventory
+                .kube_version_range
+                .clone()
+                .filter(|_| !is_kube_known),
+            ..inventory
         })
     }
 
-    /// If the old chart refuses its values too, the deployer does not check them.
+    /// The faults that the old chart does not find in its own values. With any such, the deployer does not check.
     fn new_values_faults(&self) -> Result<Vec<ValuesFault>> {
-        let faults = render::values_faults(&self.new, &self.settings)?;
-        if faults.is_empty()
-            || render::values_faults(&self.old, &self.settings.for_old_chart())?.is_empty()
-        {
-            return Ok(faults);
+        let mut faults = render::values_faults(&self.new, &self.settings)?;
+        if !faults.is_empty() {
+            let earlier = render::values_faults(&self.old, &self.settings.for_old_chart())?;
+            faults.retain(|fault| {
+                earlier
+                    .iter()
+                    .all(|it| (&it.path, &it.cause) != (&fault.path, &fault.cause))
+            });
         }
-        Ok(Vec::new())
+        Ok(faults)
+    }
+
+    /// A values file that the deployer found in the old chart, and will fail for lack of.
+    fn lost_files(&self, bump: &PinBump) -> Vec<ValuesFault> {
+        let is_lost = |path: &&String| {
+            !bump.new.release.options.ignores_missing_files
+                && values_file(&self.old, path).is_some()
+        };
+        let fault = |path: &String| ValuesFault {
+            file: self.new.metadata.file.clone(),
+            path: path.clone(),
+            cause: "the chart no longer has this values file".into(),
+        };
+        self.missing_files(&bump.new)
+            .into_iter()
+            .filter(is_lost)
+            .map(fault)
+            .collect()
     }
 
     /// The values files that the pin expects in the new chart, and that are not there.
@@ -83,7 +203,8 @@ impl Sides {
     pub fn change(&self, bump: &PinBump, deployer: DeployerKind) -> ReleaseChange {
         let is_helm_release =
             bump.new.format == PinFormat::HelmRelease && deployer == DeployerKind::Flux;
-        if is_helm_release && self.old.metadata.name != self.new.metadata.name {
+        let is_renamed = self.old.metadata.name != self.new.metadata.name;
+        if is_helm_release && is_renamed && !bump.new.release.options.renames_in_place {
             ReleaseChange::Uninstall("the chart's name changes")
         } else if deployer == bump.old.release.deployment.deployer {
             release_change(&bump.old, &bump.new)
@@ -93,32 +214,30 @@ impl Sides {
     }
 }
 
-/// A release that is switched off has a chart with nothing in it.
-fn chart(archive: File, pin: &PinnedChart) -> Result<Chart> {
-    let whole = Chart::load(source::chart_files(&Entry::File(archive))?)?;
-    let values = &pin.release.values;
-    let mut loaded = whole.files.loaded.clone();
-    if pin.is_off {
-        let bare = json!({"apiVersion": "v2", "name": whole.metadata.name, "version": whole.metadata.version});
-        loaded = [(
-            "Chart.yaml".into(),
-            File::in_memory(whole.metadata.file, bare.to_string().into()),
-        )]
-        .into();
-    } else if values.replaces_defaults
-        && !values
-            .chart_files
-            .iter()
-            .any(|file| file.trim_start_matches("./") == "values.yaml")
-    {
-        loaded.remove("values.yaml");
-    } else {
-        return Ok(whole);
-    }
-    Chart::load(ChartFiles {
+/// The files of a chart with nothing in it.
+fn bare(file: &str, name: &str, version: &str) -> Tree {
+    let metadata = json!({"apiVersion": "v2", "name": name, "version": version});
+    [(
+        "Chart.yaml".into(),
+        File::in_memory(file.into(), metadata.to_string().into()),
+    )]
+    .into()
+}
+
+/// Plain manifests, as the `crds/` of a chart.
+pub fn of_crds(place: &str, files: Vec<File>) -> ChartFiles {
+    let mut loaded = bare(place, "manifests", "0.0.0");
+    loaded.extend(
+        files
+            .into_iter()
+            .enumerate()
+            .map(|(at, file)| (format!("crds/{at}.yaml"), file)),
+    );
+    ChartFiles {
+        path: place.into(),
         loaded,
-        ..whole.files
-    })
+        ..ChartFiles::default()
+    }
 }
 
 fn values_file<'a>(chart: &'a Chart, path: &str) -> Option<&'a File> {

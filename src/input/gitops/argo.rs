@@ -3,13 +3,18 @@
 use super::checkout::resolve;
 use super::deployed::{DeployedFolder, FoundPins, GeneratedFolders};
 use super::documents::{Documents, chart_of_template};
-use super::pin::{PinnedChart, PinnedVersion, Rollout};
+use super::pin::{HelmOptions, PinnedChart, PinnedVersion, Rollout, unread_keys};
 use super::placeholder;
 use super::values::PinValues;
+use crate::model::config::Glob;
 use crate::model::deployment::{Deployment, PinFormat};
 use crate::model::paths::{base_name, join, parent};
 use crate::version;
 use crate::yaml::Located;
+
+/// The keys under `helm` that are read, or have no bearing on CRDs.
+const HELM_KEYS: &str = "releaseName valueFiles values valuesObject parameters fileParameters skipCrds skipSchemaValidation \
+    skipTests ignoreMissingValueFiles kubeVersion apiVersions namespace passCredentials version";
 
 /// An Application or an ApplicationSet in the build `root`.
 pub struct Application<'a> {
@@ -18,10 +23,10 @@ pub struct Application<'a> {
     pub documents: &'a Documents<'a>,
 }
 
-/// `sources` overrides `source`.
+/// `sources` overrides `source`, and the dry source of a hydrator stands in for that.
 pub fn sources(spec: &Located) -> &[Located] {
     match spec["sources"].items() {
-        [] => std::slice::from_ref(&spec["source"]),
+        [] => std::slice::from_ref(spec["sourceHydrator"]["drySource"].or(&spec["source"])),
         several => several,
     }
 }
@@ -41,7 +46,10 @@ impl Application<'_> {
         for source in sources {
             let address = source["repoURL"].text().unwrap_or_default();
             let version = &source["targetRevision"];
-            let chart = if let Some(name) = source["chart"].text() {
+            // Such an address is pulled as it is, whatever `chart` says.
+            let chart = if address.starts_with("oci://") {
+                PinnedVersion::in_registry(address, version, &source["repoURL"])
+            } else if let Some(name) = source["chart"].text() {
                 // Argo CD writes the address of a registry without its scheme.
                 let scheme = if address.contains("://") {
                     ""
@@ -54,8 +62,6 @@ impl Application<'_> {
                     version,
                     &source["chart"],
                 )
-            } else if address.starts_with("oci://") {
-                PinnedVersion::in_registry(address, version, &source["repoURL"])
             } else if let Some(path) = source["path"].text().and_then(|path| resolve("", path)) {
                 if placeholder::is_unresolved(&path) || self.is_own_folder(source, &path) {
                     let rollout = self.rollout(source, Some(&path));
@@ -66,7 +72,9 @@ impl Application<'_> {
                     });
                     continue;
                 }
-                if source["helm"].is_null() && !path.contains("chart") && !path.contains("helm") {
+                let is_chart =
+                    !source["helm"].is_null() || path.contains("chart") || path.contains("helm");
+                if !is_chart && version.text().and_then(version::parse).is_none() {
                     continue;
                 }
                 let name = if path.is_empty() {
@@ -74,8 +82,11 @@ impl Application<'_> {
                 } else {
                     &path
                 };
-                let why =
-                    "the chart comes from a git repository, and is not published for `helm pull`";
+                let why = if is_chart {
+                    "the chart comes from a git repository, and is not published for `helm pull`"
+                } else {
+                    "the manifests of another git repository are not read"
+                };
                 PinnedVersion::new(name, Err(why.into()), version, &source["path"])
             } else {
                 continue;
@@ -225,9 +236,23 @@ impl Application<'_> {
         // A template may add the option, or leave it out.
         let is_open = self.documents.template(&self.object.file).is_some()
             || !self.object["spec"]["templatePatch"].is_null();
+        let helm = &source["helm"];
         Rollout {
             name: release_name(application, source).into(),
-            namespace: spec["destination"]["namespace"].text().map(Into::into),
+            namespace: helm["namespace"]
+                .or(&spec["destination"]["namespace"])
+                .text()
+                .map(Into::into),
+            options: HelmOptions {
+                skips_schema: helm["skipSchemaValidation"].is_true(),
+                ignores_missing_files: helm["ignoreMissingValueFiles"].is_true(),
+                kube_version: helm["kubeVersion"]
+                    .spelled()
+                    .filter(|it| !placeholder::is_unresolved(it)),
+                api_versions: helm["apiVersions"].texts().map(Into::into).collect(),
+                unread_keys: unread_keys(helm, "helm.", HELM_KEYS),
+                ..HelmOptions::default()
+            },
             values: self.values(&source["helm"], folder),
             deployment: if is_open {
                 Deployment {
@@ -243,22 +268,40 @@ impl Application<'_> {
     fn values(&self, helm: &Located, folder: Option<&str>) -> PinValues {
         let checkout = self.documents.checkout;
         let mut values = PinValues::default();
-        for written in helm["valueFiles"].texts() {
-            match (
-                written
-                    .strip_prefix('$')
-                    .and_then(|rest| rest.split_once('/')),
-                folder,
-            ) {
-                (Some((_, path)), _) => values.add_file(checkout, written, resolve("", path)),
-                (None, Some(_)) if written.starts_with('/') => {
-                    values.add_file(checkout, written, resolve("", written))
+        let named = Vec::from_iter(helm["valueFiles"].texts());
+        let path_of = |written: &str| match (
+            written
+                .strip_prefix('$')
+                .and_then(|rest| rest.split_once('/')),
+            folder,
+        ) {
+            (Some((_, path)), _) => Some(resolve("", path)),
+            (None, Some(_)) if written.starts_with('/') => Some(resolve("", written)),
+            (None, Some(folder)) if !placeholder::is_unresolved(folder) => {
+                Some(resolve(folder, written))
+            }
+            (None, _) => written.contains("://").then_some(None),
+        };
+        for written in &named {
+            match path_of(written) {
+                Some(Some(pattern))
+                    if pattern.contains(['*', '?', '['])
+                        && !placeholder::is_unresolved(&pattern) =>
+                {
+                    let glob = Glob::try_from(pattern).ok();
+                    // A file that is also named keeps its named place.
+                    let is_matched = |path: &&String| {
+                        glob.iter().any(|it| it.matches(path))
+                            && named
+                                .iter()
+                                .all(|it| path_of(it).flatten().as_ref() != Some(path))
+                    };
+                    for path in checkout.paths.iter().filter(is_matched) {
+                        values.add_file(checkout, path, Some(path.clone()));
+                    }
                 }
-                (None, Some(folder)) if !placeholder::is_unresolved(folder) => {
-                    values.add_file(checkout, written, resolve(folder, written))
-                }
-                (None, _) if written.contains("://") => values.add_file(checkout, written, None),
-                (None, _) => values.chart_files.push(written.into()),
+                Some(path) => values.add_file(checkout, written, path),
+                None => values.chart_files.push((*written).into()),
             }
         }
         values.add(helm["valuesObject"].or(&helm["values"]));

@@ -3,59 +3,46 @@
 use std::collections::BTreeSet;
 
 use super::checkout::Checkouts;
-use super::documents::{Documents, FileRole, ParsedFile};
-use super::inputs::{self, keyed_lines_differ, text_of};
+use super::documents::Documents;
+use super::kustomize::{Builder, Focus, Kustomizations};
 use super::matching::Matched;
-use super::pin::{ChartOrigin, PinnedChart};
-use super::{kustomize, pins};
-use crate::error::{Error, Result};
-use crate::input::source::remote::Remote;
+use super::pin::{ChartOrigin, PinBump, PinnedChart};
+use super::side::Side;
+use super::unjudged::{self, UnreadFile};
+use super::{app_charts, copies, inputs};
+use crate::error::Result;
+use crate::input::render::RenderSettings;
+use crate::input::source::remote::host_of;
 use crate::model::deployment::{PinFormat, ReleaseChange};
 use crate::report::DeployerKind;
 
-/// The keys under which a version is written.
-const VERSION_KEYS: [&str; 3] = ["version", "targetRevision", "tag"];
-/// The kinds that hold a pin or a source.
-const PIN_KINDS: [&str; 5] = [
-    "HelmRelease",
-    "HelmRepository",
-    "OCIRepository",
-    "HelmChart",
-    "Application",
-];
+/// A change in one kustomization can bring others into focus, and those more, up to so many times.
+const ROUNDS: usize = 6;
 
-pub struct Bumps {
+pub struct Bumps<'a> {
     pub changed: Vec<PinBump>,
     /// Files that have changed, and whose pins cannot be read.
     pub unread: Vec<UnreadFile>,
-    /// The other files whose pins cannot be read. A version in them may come from a file that has changed.
+    /// The other files whose pins cannot be read.
     pub unread_unchanged: Vec<String>,
     /// Every pin of the work tree.
     pub all: Vec<PinnedChart>,
-    /// The pins that only the work tree has, and those that only the base has.
+    /// The pins that only the work tree has, and those that only the base has and that nothing uninstalls.
     pub added: Vec<PinnedChart>,
     pub removed: Vec<PinnedChart>,
-    /// The files that hold parts of objects.
-    pub patch_files: BTreeSet<String>,
-    /// Where the pins of the base get their charts.
+    /// Where the base gets its charts and manifests.
     pub base_hosts: BTreeSet<String>,
+    /// Of the work tree.
+    pub(super) documents: Documents<'a>,
+    pub(super) kustomizations: Kustomizations,
+    pub builder: Builder,
 }
 
-pub struct PinBump {
-    pub old: PinnedChart,
-    pub new: PinnedChart,
-    /// False if only the values differ.
-    pub version_differs: bool,
-}
-
-impl PinBump {
-    /// The old chart and the new one, or why one of them cannot be pulled.
-    pub fn remotes(&self) -> std::result::Result<[&Remote; 2], &str> {
-        match (&self.old.chart.origin, &self.new.chart.origin) {
-            (ChartOrigin::Published(old), ChartOrigin::Published(new)) => Ok([old, new]),
-            (_, ChartOrigin::Unresolved(why)) | (ChartOrigin::Unresolved(why), _) => Err(why),
-        }
-    }
+/// What the pins of two sides come to.
+struct Difference {
+    changed: Vec<PinBump>,
+    added: Vec<PinnedChart>,
+    removed: Vec<PinnedChart>,
 }
 
 /// What the deployer does with the release of `old`, when its pin becomes `new`.
@@ -74,6 +61,9 @@ pub fn release_change(old: &PinnedChart, new: &PinnedChart) -> ReleaseChange {
     };
     match (old.format, old.release.deployment.deployer) {
         _ if old.format != new.format => ReleaseChange::Upgrade,
+        (PinFormat::HelmRelease | PinFormat::K3s, _) if new.is_off => {
+            ReleaseChange::Uninstall("it is no longer deployed")
+        }
         (PinFormat::HelmRelease, DeployerKind::Flux) if is_renamed || is_other_object => {
             ReleaseChange::Uninstall("its name or a namespace changes")
         }
@@ -87,36 +77,103 @@ pub fn release_change(old: &PinnedChart, new: &PinnedChart) -> ReleaseChange {
     }
 }
 
-pub struct UnreadFile {
-    pub path: String,
-    pub is_template: bool,
-    pub error: Error,
+impl<'a> Bumps<'a> {
+    pub fn find(checkouts: &'a Checkouts, settings: &RenderSettings) -> Result<Self> {
+        let (mut old_documents, mut documents) = Documents::of_both(checkouts);
+        let (old_kustomizations, kustomizations) = rayon::join(
+            || Kustomizations::of(&old_documents),
+            || Kustomizations::of(&documents),
+        );
+        let builder = Builder::default();
+        let mut focus = Focus::default();
+        checkouts.changed.iter().for_each(|path| focus.add(path));
+        let mut round = 0;
+        loop {
+            round += 1;
+            let (old, new) = rayon::join(
+                || Side::read(&old_documents, &old_kustomizations, &focus, &builder),
+                || Side::read(&documents, &kustomizations, &focus, &builder),
+            );
+            let (new, old) = (new?, old?);
+            if round == 1 {
+                let sides =
+                    [&old, &new].map(|side| (side.documents, side.found.folders.as_slice()));
+                let [before, after] = app_charts::render(sides, settings);
+                if !after.is_empty() {
+                    old_documents.files.extend(before);
+                    documents.files.extend(after);
+                    continue;
+                }
+            }
+            let unread = unjudged::files(checkouts, &old, &new);
+            let difference = Difference::of(checkouts, &old, &new, &unread);
+            let more = difference.calls_for(&old, &new);
+            if round < ROUNDS && !more.is_subset(&focus.files) {
+                focus.files.extend(more);
+                continue;
+            }
+            let Difference {
+                mut changed,
+                added,
+                removed,
+            } = difference;
+            changed.extend(copies::bumps(&old, &new));
+            changed.sort_by_key(|bump| (bump.new.chart.file.clone(), bump.new.chart.line));
+            let remotes = old
+                .found
+                .pins
+                .iter()
+                .filter_map(|pin| pin.chart.origin.remote());
+            let addresses = old_kustomizations.0.values().flat_map(|it| &it.remote);
+            return Ok(Self {
+                changed,
+                unread_unchanged: unjudged::unchanged(&documents, &unread),
+                unread,
+                added,
+                removed,
+                base_hosts: remotes
+                    .flat_map(|it| it.hosts())
+                    .chain(addresses.filter_map(|it| host_of(it)))
+                    .collect(),
+                all: new.found.pins,
+                documents,
+                kustomizations,
+                builder,
+            });
+        }
+    }
 }
 
-impl Bumps {
-    pub fn find(checkouts: &Checkouts) -> Result<Self> {
-        let (old_documents, new_documents) = Documents::of_both(checkouts);
-        let (old, new) = rayon::join(|| pins::all(&old_documents), || pins::all(&new_documents));
-        let all = new?;
-        let old = old?;
-        let mut base_hosts = BTreeSet::new();
-        for pin in &old {
-            if let ChartOrigin::Published(remote) = &pin.chart.origin {
-                base_hosts.extend(remote.hosts());
-            }
-        }
-        let pin_files: BTreeSet<&str> = all.iter().map(|pin| pin.chart.file.as_str()).collect();
-        let unread = unread_files(checkouts, &old_documents, &new_documents);
+impl Difference {
+    fn of(checkouts: &Checkouts, old: &Side, new: &Side, unread: &[UnreadFile]) -> Self {
         let Matched {
             pairs,
-            removed,
+            mut removed,
             added,
-        } = Matched::of(old, all.clone());
-        // A wrapper that stays is upgraded without the dependency that it drops.
-        let is_dropped = |pin: &PinnedChart| {
-            pin.format == PinFormat::Dependency && lacks_dependency(&new_documents, pin)
+        } = Matched::of(old.found.pins.clone(), new.found.pins.clone());
+        // A file that its kustomization no longer lists is still there, and looks like an entry point.
+        let is_let_go = |(before, after): &(PinnedChart, PinnedChart)| {
+            let had_it = old
+                .builds
+                .iter()
+                .any(|it| it.root == before.root && it.files.contains(&after.root));
+            before.root != after.root
+                && had_it
+                && new.builds.iter().any(|it| it.root == before.root)
         };
-        let (dropped, mut removed): (Vec<_>, Vec<_>) = removed.into_iter().partition(is_dropped);
+        let (let_go, pairs): (Vec<_>, Vec<_>) = pairs.into_iter().partition(is_let_go);
+        removed.extend(let_go.into_iter().map(|(before, _)| before));
+        removed.retain(|pin| unread.iter().all(|file| file.path != pin.file));
+        let is_judged = |pin: &PinnedChart| match pin.format {
+            // A wrapper that stays is upgraded without the dependency that it drops.
+            PinFormat::Dependency => lacks_dependency(new.documents, pin),
+            PinFormat::HelmRelease => {
+                pin.helm_release.iter().any(|it| it.is_pruned) && is_cluster_kept(pin, old, new)
+            }
+            PinFormat::K3s => true,
+            _ => false,
+        };
+        let (dropped, removed): (Vec<_>, Vec<_>) = removed.into_iter().partition(is_judged);
         let switched_off = dropped.into_iter().map(|old| {
             (
                 old.clone(),
@@ -126,7 +183,12 @@ impl Bumps {
                 },
             )
         });
-        removed.retain(|pin| unread.iter().all(|file| file.path != pin.file));
+        let pin_files: BTreeSet<&str> = new
+            .found
+            .pins
+            .iter()
+            .map(|pin| pin.chart.file.as_str())
+            .collect();
         let mut changed: Vec<PinBump> = Vec::new();
         for (old, new) in pairs.into_iter().chain(switched_off) {
             let version_differs = old.chart.version != new.chart.version
@@ -135,6 +197,7 @@ impl Bumps {
                 || inputs::differ(&new, checkouts, &pin_files);
             let differs = version_differs
                 || old.release.values != new.release.values
+                || old.release.options != new.release.options
                 || new.is_off
                 || release_change(&old, &new) != ReleaseChange::Upgrade;
             // Several clusters may share one release.
@@ -142,6 +205,7 @@ impl Bumps {
                 known.old.chart == old.chart
                     && known.new.chart == new.chart
                     && known.new.release == new.release
+                    && known.new.is_off == new.is_off
             };
             if differs && !old.is_off && !changed.iter().any(is_known) {
                 changed.push(PinBump {
@@ -151,18 +215,36 @@ impl Bumps {
                 });
             }
         }
-        changed.sort_by_key(|bump| (bump.new.chart.file.clone(), bump.new.chart.line));
-        Ok(Self {
+        Self {
             changed,
-            unread_unchanged: unread_unchanged(&new_documents, &unread),
-            unread,
             added,
             removed,
-            base_hosts,
-            patch_files: kustomize::patch_files(&new_documents),
-            all,
-        })
+        }
     }
+
+    /// The files whose kustomizations have to be built for it to be exact.
+    fn calls_for(&self, old: &Side, new: &Side) -> BTreeSet<String> {
+        let layers =
+            |side: &Side| BTreeSet::from_iter(side.builds.iter().flat_map(|it| it.layers.clone()));
+        let (before, after) = (layers(old), layers(new));
+        let patched = before.symmetric_difference(&after).map(|(name, _)| name);
+        let pins = self.changed.iter().flat_map(|bump| [&bump.old, &bump.new]);
+        let files = pins.flat_map(|pin| [&pin.file, &pin.chart.file]);
+        files.chain(patched).cloned().collect()
+    }
+}
+
+/// False where a whole cluster has left the repository, and nothing is left to prune its releases.
+fn is_cluster_kept(pin: &PinnedChart, old: &Side, new: &Side) -> bool {
+    let is_entry_point = |root: &str| root.contains("flux-system/");
+    let had_own = old.builds.iter().any(|it| {
+        it.root == pin.root
+            && it
+                .files
+                .iter()
+                .any(|file| is_entry_point(file) && file.ends_with("gotk-sync.yaml"))
+    });
+    !had_own || new.builds.iter().any(|it| it.root == pin.root)
 }
 
 /// Whether the wrapper of `pin` is still there, and no longer names that chart.
@@ -183,55 +265,4 @@ fn both_unresolved(old: &PinnedChart, new: &PinnedChart) -> bool {
     [old, new]
         .iter()
         .all(|pin| matches!(pin.chart.origin, ChartOrigin::Unresolved(_)))
-}
-
-fn unread_files(checkouts: &Checkouts, old: &Documents, new: &Documents) -> Vec<UnreadFile> {
-    let mut unread = Vec::new();
-    for path in &checkouts.changed {
-        // A file that is new or gone has no bump, but a new one that is broken may be the other half of a move.
-        let Some(now) = new.files.get(path) else {
-            continue;
-        };
-        let sides = [Some(now), old.files.get(path)];
-        let Some((file, error)) = sides
-            .into_iter()
-            .flatten()
-            .find_map(|file| Some((file, file.objects.as_ref().err()?)))
-        else {
-            continue;
-        };
-        let text = text_of(&checkouts.new, path);
-        let is_template = file.template.is_some() || text.contains("{{");
-        if may_hold_pin(file, &text)
-            && (!is_template || keyed_lines_differ(checkouts, path, &VERSION_KEYS))
-        {
-            unread.push(UnreadFile {
-                path: path.clone(),
-                is_template,
-                error: error.clone(),
-            });
-        }
-    }
-    unread
-}
-
-fn unread_unchanged(documents: &Documents, reported: &[UnreadFile]) -> Vec<String> {
-    let is_unread = |(path, file): &(&String, &ParsedFile)| {
-        file.objects.is_err()
-            && reported.iter().all(|other| other.path != **path)
-            && may_hold_pin(file, &text_of(documents.checkout, path))
-    };
-    let files = documents.with_role(FileRole::Manifests);
-    let files = files.chain(documents.with_role(FileRole::Helmfile));
-    files
-        .filter(is_unread)
-        .map(|(path, _)| path.clone())
-        .collect()
-}
-
-/// `text` is empty for a file that cannot be opened.
-fn may_hold_pin(file: &ParsedFile, text: &str) -> bool {
-    let is_kind_of_pin =
-        |line: &str| line.contains("kind") && PIN_KINDS.iter().any(|kind| line.contains(kind));
-    file.role != FileRole::Manifests || text.is_empty() || text.lines().any(is_kind_of_pin)
 }

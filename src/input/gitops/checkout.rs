@@ -5,10 +5,11 @@ use std::ops::Bound;
 use std::sync::Arc;
 
 use crate::error::{Error, Result};
-use crate::input::source::{File, Folder};
+use crate::input::source::helmignore::Helmignore;
+use crate::input::source::{ChartFiles, File, Folder, Tree};
 use crate::input::tools::git::{ObjectId, Repository};
 use crate::limits;
-use crate::model::paths::below;
+use crate::model::paths::{below, join, parents};
 
 pub struct Checkouts {
     pub old: Checkout,
@@ -19,6 +20,8 @@ pub struct Checkouts {
 
 pub struct Checkout {
     pub paths: BTreeSet<String>,
+    /// As [`Checkouts::changed`].
+    pub changed: BTreeSet<String>,
     work_tree: Folder,
     commit: Folder,
     /// The files that the work tree lacks, or has in another form.
@@ -49,12 +52,14 @@ impl Checkouts {
         Ok(Self {
             old: Checkout {
                 paths: old_paths,
+                changed: changed.clone(),
                 work_tree: work_tree.clone(),
                 commit: Folder::at_ref(repository, base)?,
                 only_in_commit: changed.union(&skipped).cloned().collect(),
             },
             new: Checkout {
                 paths: new_paths,
+                changed: changed.clone(),
                 work_tree: work_tree.clone(),
                 commit: Folder::at_ref(repository, "HEAD")?,
                 only_in_commit: skipped,
@@ -86,6 +91,25 @@ impl Checkout {
             return self.work_tree.subfolder(path).ok()??.path_in_repository();
         }
         self.paths_below(path).next().map(|_| path.to_owned())
+    }
+
+    /// The files of the chart in a folder.
+    pub fn chart_files(&self, folder: &str) -> Result<ChartFiles> {
+        let helmignore = Helmignore::read(self.file(&join(folder, ".helmignore"))?.as_ref())?;
+        let mut loaded = Tree::new();
+        for path in self.paths_below(folder) {
+            let inner = below(path, folder).unwrap_or(path);
+            let is_hidden = helmignore.hides(inner, false)
+                || parents(inner).any(|it| helmignore.hides(it, true));
+            if !is_hidden && let Some(file) = self.file(path)? {
+                loaded.insert(inner.into(), file);
+            }
+        }
+        Ok(ChartFiles {
+            path: folder.into(),
+            loaded,
+            ..ChartFiles::default()
+        })
     }
 
     pub fn paths_below<'a>(&'a self, folder: &'a str) -> impl Iterator<Item = &'a String> {

@@ -32,12 +32,8 @@ pub fn pins(documents: &Documents, deployed: &[DeployedFolder]) -> Vec<PinnedCha
         if entries.is_empty() || is_vendored(documents, folder) {
             continue;
         }
-        let by_hand = Rollout {
-            name: chart["name"].text().unwrap_or(base_name(folder)).into(),
-            namespace: None,
-            values: PinValues::default(),
-            deployment: Deployment::of(DeployerKind::Helm),
-        };
+        let name = chart["name"].text().unwrap_or(base_name(folder));
+        let by_hand = Rollout::plain(name, Deployment::of(DeployerKind::Helm));
         let mut rollouts = rollouts_of(folder, deployed);
         let is_deployer_assumed = rollouts.is_empty();
         if is_deployer_assumed {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::checkout::{Checkout, Checkouts};
+use super::inputs::text_of;
 use super::placeholder;
 use crate::error::Result;
 use crate::input::source::File;
@@ -13,13 +14,15 @@ use crate::model::paths::{base_name, is_manifest, join};
 use crate::yaml::Located;
 
 /// A manifest without any of these words has nothing to do with a release.
-const SIGNS: [&str; 4] = [
+const SIGNS: [&str; 6] = [
+    "helm.cattle.io",
+    "kind: Secret",
     "fluxcd.io",
     "argoproj.io",
     "ConfigMap",
     "HelmChartInflationGenerator",
 ];
-const KUSTOMIZATIONS: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+pub const KUSTOMIZATIONS: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 /// Files with these endings become YAML only when a tool has filled them in.
 const TEMPLATES: [&str; 4] = [".gotmpl", ".j2", ".tmpl", ".tpl"];
 
@@ -44,6 +47,7 @@ pub enum FileRole {
     Kustomization,
     Helmfile,
     Chart,
+    Fleet,
 }
 
 impl<'a> Documents<'a> {
@@ -89,6 +93,17 @@ impl<'a> Documents<'a> {
         KUSTOMIZATIONS
             .iter()
             .find_map(|name| Some(self.files.get_key_value(&join(folder, name))?.0))
+    }
+
+    /// Whether a file of YAML is a manifest, and not values or the settings of some tool.
+    pub fn holds_objects(&self, path: &str) -> bool {
+        match self.files.get(path) {
+            Some(file) => file.objects().iter().any(|it| !it.kind().is_empty()),
+            None => {
+                let text = text_of(self.checkout, path);
+                text.contains("apiVersion") && text.contains("kind")
+            }
+        }
     }
 
     /// The text of the file at `path`, if it is a template.
@@ -162,12 +177,14 @@ fn parse(checkout: &Checkout, path: &str) -> Option<ParsedFile> {
         || is_template_name(path)
         || chart_of_template(checkout, path).is_some();
     let template = (may_be_template && text.contains("{{")).then_some(text);
-    let objects = match &template {
-        Some(text) => Located::objects(&file.name, &placeholder::masked(text)).map_err(Into::into),
-        None => file
-            .text()
-            .and_then(|text| Ok(Located::objects(&file.name, &text)?)),
+    let text = match &template {
+        Some(text) => Ok(placeholder::masked(text)),
+        None => file.text(),
     };
+    let objects = text.and_then(|text| match role {
+        FileRole::Helmfile => Ok(Located::of_helmfile(&file.name, &text)?),
+        _ => Ok(Located::objects(&file.name, &text)?),
+    });
     Some(ParsedFile {
         name: file.name,
         role,
@@ -182,6 +199,8 @@ fn role_of(path: &str, text: &str) -> Option<FileRole> {
     let is_named_helmfile = path.contains("helmfile");
     if is_kustomization(name, text) {
         Some(FileRole::Kustomization)
+    } else if matches!(name, "fleet.yaml" | "fleet.yml") && !has_key("kind:") {
+        Some(FileRole::Fleet)
     } else if name == "Chart.yaml" || name == "requirements.yaml" {
         Some(FileRole::Chart)
     } else if !name.starts_with("values")

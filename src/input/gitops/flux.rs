@@ -1,12 +1,18 @@
 //! Flux's HelmRelease, in every API version.
 
+use sha2::{Digest, Sha256};
+
 use super::checkout::resolve;
 use super::deployed::{DeployedFolder, FoundPins};
 use super::documents::{Documents, chart_of_template};
+use super::kustomize::NOT_PRUNED;
 use super::object_index::{ObjectIndex, ObjectReference};
-use super::pin::{HelmReleaseIdentity, PinnedChart, PinnedVersion, Rollout};
-use super::placeholder;
+use super::pin::{
+    HelmOptions, HelmReleaseIdentity, PinnedChart, PinnedVersion, Rollout, unread_keys,
+};
 use super::values::PinValues;
+use super::variables::UNREAD_VARIABLES;
+use super::{placeholder, post_render};
 use crate::model::deployment::{Deployment, PinFormat};
 use crate::model::paths::join;
 use crate::model::substitution;
@@ -15,6 +21,16 @@ use crate::yaml::Located;
 
 /// The keys under which values are likely to have the revision of a source.
 const REVISION_KEYS: [&str; 5] = ["tag", "semver", "commit", "digest", "version"];
+
+/// The keys of a HelmRelease that are read, or have no bearing on its CRDs.
+const SPEC_KEYS: &str = "chart chartRef interval timeout suspend releaseName targetNamespace storageNamespace dependsOn \
+    maxHistory serviceAccountName persistentClient driftDetection install upgrade test rollback uninstall values valuesFrom \
+    postRenderers commonMetadata kubeConfig healthCheckExprs waitStrategy";
+const UPGRADE_KEYS: &str = "crds timeout remediation strategy disableWait disableWaitForJobs disableHooks cleanupOnFail \
+    disableOpenAPIValidation disableSchemaValidation disableTakeOwnership preserveValues chartNameChangeStrategy \
+    serverSideApply force";
+/// The longest name that Helm takes for a release.
+const LONGEST_NAME: usize = 53;
 
 /// A HelmRelease in the build `root`.
 pub struct HelmRelease<'a> {
@@ -33,7 +49,44 @@ pub fn release_of(object: &Located) -> (String, Option<&str>) {
         (None, Some(target)) => format!("{target}-{}", object.name()),
         (None, None) => object.name().into(),
     };
+    let name = match name.get(..40) {
+        Some(start) if name.len() > LONGEST_NAME && !placeholder::is_unresolved(&name) => {
+            format!("{start}-{}", hex::encode(&Sha256::digest(&name)[..6]))
+        }
+        _ => name,
+    };
     (name, target.or(object.namespace()))
+}
+
+/// For a Flux Kustomization that applies a release of another repository, which may hold CRDs.
+pub fn of_remote_manifests(
+    object: &Located,
+    root: &str,
+    index: &ObjectIndex,
+) -> Option<PinnedChart> {
+    let reference = &object["spec"]["sourceRef"];
+    let source = index.find(&ObjectReference {
+        root,
+        from: object,
+        kind: reference.kind(),
+        name: reference["name"].text()?,
+        namespace: reference["namespace"].text(),
+    });
+    let revision = revision(source.ok()?, &["commit", "digest", "semver", "tag"]);
+    let name = reference["name"]
+        .text()
+        .filter(|it| *it != "flux-system" && !revision.is_null())?;
+    let why = format!(
+        "the manifests of the {} {name} are not read",
+        reference.kind()
+    );
+    let release = Rollout::plain(object.name(), Deployment::of(DeployerKind::Flux));
+    Some(PinnedChart::new(
+        PinFormat::Copy,
+        root,
+        PinnedVersion::new(name, Err(why), revision, revision),
+        release,
+    ))
 }
 
 impl<'a> HelmRelease<'a> {
@@ -85,6 +138,10 @@ impl<'a> HelmRelease<'a> {
             helm_release: Some(HelmReleaseIdentity {
                 name: self.object.name().into(),
                 storage_namespace: storage.map(Into::into),
+                is_pruned: self.object[NOT_PRUNED].is_null()
+                    && self.object["metadata"]["annotations"]["kustomize.toolkit.fluxcd.io/prune"]
+                        .text()
+                        != Some("disabled"),
             }),
             is_deployer_assumed: false,
         });
@@ -193,9 +250,7 @@ impl<'a> HelmRelease<'a> {
         values.name_placeholders(|text| {
             substitution::variable(text).is_some() || placeholder::has_mask(text)
         });
-        if !spec["postRenderers"].items().is_empty() {
-            values.leave_out("what its postRenderers change");
-        }
+        values.watch(&self.object[UNREAD_VARIABLES]);
         let (name, namespace) = release_of(self.object);
         let deployment = if self.is_of_helm_operator() {
             Deployment::of(DeployerKind::Helm)
@@ -207,15 +262,39 @@ impl<'a> HelmRelease<'a> {
             namespace: namespace.map(Into::into),
             values,
             deployment,
+            options: self.options(template),
+        }
+    }
+
+    fn options(&self, template: &Located) -> HelmOptions {
+        let spec = &self.object["spec"];
+        let upgrade = &spec["upgrade"];
+        let unread = [
+            unread_keys(spec, ".spec.", SPEC_KEYS),
+            unread_keys(upgrade, ".spec.upgrade.", UPGRADE_KEYS),
+        ];
+        HelmOptions {
+            reuses_values: upgrade["preserveValues"].is_true(),
+            skips_schema: upgrade["disableSchemaValidation"].is_true(),
+            skips_hooks: upgrade["disableHooks"].is_true(),
+            ignores_missing_files: template["ignoreMissingValuesFiles"].is_true(),
+            renames_in_place: upgrade["chartNameChangeStrategy"].text() == Some("InPlaceUpdate"),
+            post_renderers: post_render::of_helm_release(spec),
+            unread_keys: unread.concat(),
+            ..HelmOptions::default()
         }
     }
 
     fn add_values_from(&self, entry: &'a Located, values: &mut PinValues) {
         let name = entry["name"].text().unwrap_or_default();
+        let key = entry["valuesKey"].text().unwrap_or("values.yaml");
         if entry.kind() != "ConfigMap" {
+            if let Ok(secret) = self.find(self.object, entry) {
+                values.watch(secret["stringData"][key].or(&secret["data"][key]));
+            }
             return values.leave_out(format!("those in the Secret {name} are not read"));
         }
-        let key = entry["valuesKey"].text().unwrap_or("values.yaml");
+        let is_set_inline = |path: &str| self.object["spec"]["values"][path].spelled().is_some();
         match (
             self.find(self.object, entry)
                 .map(|found| &found["data"][key]),
@@ -225,6 +304,11 @@ impl<'a> HelmRelease<'a> {
             (Ok(data), _) if data.is_null() => values.leave_out(format!(
                 "the key {key} of the ConfigMap {name} cannot be read"
             )),
+            // Flux merges the inline values last, and only below the top does that leave this one alone.
+            (Ok(_), Some(path)) if is_set_inline(path) => {}
+            (Ok(data), Some(path)) if entry["literal"].is_true() => {
+                values.set_string(path, data.text().unwrap_or_default())
+            }
             (Ok(data), Some(path)) => values.set(path, data.text().unwrap_or_default().trim_end()),
             (Ok(data), None) => values.add(data),
         }

@@ -5,15 +5,20 @@ use std::collections::BTreeSet;
 use super::checkout::resolve;
 use super::deployed::{DeployedFolder, rollouts_of};
 use super::documents::{Documents, FileRole};
-use super::kustomize;
-use super::pin::{PinnedChart, PinnedVersion, Rollout};
+use super::kustomize::Kustomizations;
+use super::pin::{HelmOptions, PinnedChart, PinnedVersion, Rollout};
+use super::post_render;
 use super::values::PinValues;
 use crate::model::deployment::{Deployment, PinFormat};
 use crate::model::paths::parent;
 use crate::report::DeployerKind;
 use crate::yaml::Located;
 
-pub fn pins(documents: &Documents, deployed: &[DeployedFolder]) -> Vec<PinnedChart> {
+pub fn pins(
+    documents: &Documents,
+    kustomizations: &Kustomizations,
+    deployed: &[DeployedFolder],
+) -> Vec<PinnedChart> {
     let mut pins = Vec::new();
     for (path, file) in &documents.files {
         for object in file.objects() {
@@ -25,11 +30,11 @@ pub fn pins(documents: &Documents, deployed: &[DeployedFolder]) -> Vec<PinnedCha
             if entries.is_empty() {
                 continue;
             }
-            let sync = sync_of(documents, path, object, deployed);
+            let sync = sync_of(documents, kustomizations, path, deployed);
             pins.extend(
                 entries
                     .iter()
-                    .filter_map(|entry| pin(documents, path, entry, &object["namespace"], sync)),
+                    .filter_map(|entry| pin(documents, path, entry, object, sync)),
             );
         }
     }
@@ -41,7 +46,7 @@ fn pin(
     documents: &Documents,
     path: &str,
     entry: &Located,
-    namespace: &Located,
+    kustomization: &Located,
     sync: Option<Deployment>,
 ) -> Option<PinnedChart> {
     let name = entry["name"].text()?;
@@ -52,7 +57,20 @@ fn pin(
         chart: PinnedVersion::new(name, Ok(entry["repo"].text()?), &entry["version"], entry),
         release: Rollout {
             name: entry["releaseName"].text().unwrap_or("release-name").into(),
-            namespace: entry["namespace"].or(namespace).text().map(Into::into),
+            namespace: entry["namespace"]
+                .or(&kustomization["namespace"])
+                .text()
+                .map(Into::into),
+            options: HelmOptions {
+                skips_hooks: entry["skipHooks"].is_true(),
+                kube_version: entry["kubeVersion"].spelled(),
+                api_versions: entry["apiVersions"].texts().map(Into::into).collect(),
+                post_renderers: Vec::from_iter(post_render::of_kustomization(
+                    kustomization,
+                    Some((documents.checkout, parent(path))),
+                )),
+                ..HelmOptions::default()
+            },
             values: values(documents, parent(path), entry),
             deployment: sync
                 .unwrap_or(Deployment::of(DeployerKind::Argocd))
@@ -84,31 +102,37 @@ fn values(documents: &Documents, folder: &str, entry: &Located) -> PinValues {
 }
 
 /// How the kustomization at `path` is applied: by an Application for it, or for one that builds on it.
-fn sync_of(
+pub fn sync_of(
     documents: &Documents,
+    kustomizations: &Kustomizations,
     path: &str,
-    kustomization: &Located,
     deployed: &[DeployedFolder],
 ) -> Option<Deployment> {
-    // A patch or a common annotation may give the CRDs a sync option of their own.
-    if Deployment::is_server_side_option(&kustomization.to_json().to_string()) {
-        return Some(Deployment {
-            is_server_side: Some(true),
-            ..Deployment::of(DeployerKind::Argocd)
+    let mut seen = BTreeSet::from([path]);
+    let mut pending = vec![path];
+    while let Some(inner) = pending.pop() {
+        // An overlay may give the CRDs a sync option of their own.
+        let written = documents
+            .files
+            .get(inner)
+            .and_then(|it| it.objects().first())
+            .filter(|_| inner != path);
+        let overlay = written.and_then(|it| {
+            post_render::of_kustomization(it, Some((documents.checkout, parent(inner))))
         });
-    }
-    let mut seen = BTreeSet::from([path.to_owned()]);
-    let mut pending = vec![path.to_owned()];
-    while let Some(path) = pending.pop() {
-        let mut rollouts = rollouts_of(parent(&path), deployed).into_iter();
+        if overlay.is_some_and(|it| Deployment::is_server_side_option(&it.to_string())) {
+            return Some(Deployment {
+                is_server_side: Some(true),
+                ..Deployment::of(DeployerKind::Argocd)
+            });
+        }
+        let mut rollouts = rollouts_of(parent(inner), deployed).into_iter();
         if let Some(rollout) = rollouts.find(|it| it.deployment.deployer == DeployerKind::Argocd) {
             return Some(rollout.deployment);
         }
-        for (outer, file) in documents.with_role(FileRole::Kustomization) {
-            let builds_on_it =
-                |it: &Located| kustomize::includes(documents, outer, it).contains(&path);
-            if file.objects().iter().any(builds_on_it) && seen.insert(outer.clone()) {
-                pending.push(outer.clone());
+        for (outer, safe) in &kustomizations.0 {
+            if safe.resources.iter().any(|it| it == inner) && seen.insert(outer) {
+                pending.push(outer);
             }
         }
     }

@@ -4,10 +4,12 @@ use super::checkout::resolve;
 use super::dependencies::locked;
 use super::deployed::{DeployedFolder, FoundPins};
 use super::documents::{Documents, FileRole, ParsedFile};
-use super::pin::{PinnedChart, PinnedVersion, Rollout};
+use super::inputs::text_of;
+use super::pin::{HelmOptions, PinnedChart, PinnedVersion, Rollout};
+use super::placeholder;
 use super::values::PinValues;
-use super::{patch, placeholder};
 use crate::input::source::remote::without_credentials;
+use crate::limits;
 use crate::model::deployment::{Deployment, PinFormat};
 use crate::model::paths::{join, parent};
 use crate::report::DeployerKind;
@@ -15,6 +17,17 @@ use crate::yaml::{Located, LocatedValue};
 
 /// The lists in which a release adds to what it inherits.
 const VALUE_LISTS: [&str; 5] = ["values", "secrets", "set", "setString", "hooks"];
+
+/// The keys of a release with which helmfile changes what the chart renders.
+const REWRITING_KEYS: [&str; 7] = [
+    "jsonPatches",
+    "strategicMergePatches",
+    "transformers",
+    "dependencies",
+    "postRenderer",
+    "condition",
+    "installedTemplate",
+];
 
 pub struct Helmfile<'a> {
     path: &'a str,
@@ -34,7 +47,7 @@ impl<'a> Helmfile<'a> {
         {
             let read = |path: String| {
                 let file = documents.checkout.file(&path).ok()??;
-                Located::objects(&file.name, &placeholder::masked(&file.text().ok()?)).ok()
+                Located::of_helmfile(&file.name, &placeholder::masked(&file.text().ok()?)).ok()
             };
             // A base that cannot be read shows as a repository or a version that is missing.
             layers.extend(
@@ -60,7 +73,9 @@ impl<'a> Helmfile<'a> {
             .iter()
             .flat_map(|document| document["releases"].items())
         {
-            let release = self.with_inherited(own);
+            let defaults = self.setting(|layer| &layer["defaultInherit"]).into_iter();
+            let defaults = defaults.flat_map(|names| names.text().into_iter().chain(names.texts()));
+            let release = self.with_inherited(own, &Vec::from_iter(defaults), &[]);
             let Some(reference) = release["chart"].text() else {
                 continue;
             };
@@ -123,25 +138,39 @@ impl<'a> Helmfile<'a> {
             .find(|value| !value.is_null())
     }
 
-    fn with_inherited(&self, own: &Located) -> Located {
-        let defaults = self.setting(|layer| &layer["defaultInherit"]);
-        let defaults = defaults
-            .iter()
-            .flat_map(|names| names.text().into_iter().chain(names.texts()));
+    /// A release or a template, with all that it inherits. `open` are the templates that led to it.
+    fn with_inherited(&self, own: &Located, defaults: &[&str], open: &[&str]) -> Located {
+        let nothing = Located::default();
         let named = own["inherit"]
             .items()
             .iter()
-            .filter_map(|entry| entry["template"].text());
-        let templates: Vec<&Located> = defaults
-            .chain(named)
-            .filter_map(|name| self.setting(|layer| &layer["templates"][name]))
-            .collect();
-        let all = || templates.iter().copied().chain([own]);
-        let merged = all().fold(Located::default(), |merged, next| {
-            patch::merge(&merged, next)
-        });
+            .filter_map(|entry| Some((entry["template"].text()?, &entry["except"])));
+        let mut parts = Vec::new();
+        for (name, except) in defaults.iter().map(|name| (*name, &nothing)).chain(named) {
+            let template = self.setting(|layer| &layer["templates"][name]);
+            if let Some(template) =
+                template.filter(|_| !open.contains(&name) && open.len() < limits::INHERITANCE_DEPTH)
+            {
+                let inherited = self.with_inherited(template, &[], &[open, &[name]].concat());
+                parts.push(
+                    except
+                        .texts()
+                        .fold(inherited, |it, key| it.with_entry(key, None)),
+                );
+            }
+        }
+        parts.push(own.clone());
+        let set = parts
+            .iter()
+            .flat_map(Located::entries)
+            .filter(|(_, value)| !value.is_null());
+        let merged = own.with_entries(set.map(|(key, value)| (key.as_str(), value.clone())));
         VALUE_LISTS.iter().fold(merged, |merged, key| {
-            let items: Vec<Located> = all().flat_map(|part| part[key].items()).cloned().collect();
+            let items: Vec<Located> = parts
+                .iter()
+                .flat_map(|part| part[key].items())
+                .cloned()
+                .collect();
             merged.with_entry(
                 key,
                 Some(own.with_content(LocatedValue::List(items.into()))),
@@ -182,7 +211,12 @@ impl<'a> Helmfile<'a> {
             .trim_end_matches(".gotmpl")
             .rsplit_once('.')
             .map(|(stem, _)| format!("{stem}.lock"));
-        let version = lock
+        let named = self
+            .setting(|layer| &layer["lockFilePath"])
+            .and_then(Located::text);
+        let version = named
+            .and_then(|it| resolve(parent(self.path), it))
+            .or(lock)
             .and_then(|lock| locked(self.documents, &lock, name, version))
             .unwrap_or(version.clone());
         PinnedVersion::new(name, Ok(&self.address(repository)), &version, written)
@@ -209,17 +243,35 @@ impl<'a> Helmfile<'a> {
     }
 
     fn rollout(&self, release: &Located) -> Rollout {
-        let default = self.setting(|layer| &layer["helmDefaults"]["takeOwnership"]);
-        let adopts = release["takeOwnership"]
-            .or(default.unwrap_or(&Located::default()))
-            .is_true();
+        let nothing = Located::default();
+        let setting = |key: &str| {
+            let of_file = self.setting(|layer| layer["helmDefaults"][key].or(&layer[key]));
+            release[key].or(of_file.unwrap_or(&nothing))
+        };
         let deployment = Deployment {
-            adopts,
+            adopts: setting("takeOwnership").is_true(),
+            uninstalls_on_failure: release["updateStrategy"].text() == Some("reinstallIfForbidden"),
             ..Deployment::of(DeployerKind::Helm)
         };
+        let namespace = self
+            .setting(|layer| &layer["namespace"])
+            .unwrap_or(&release["namespace"]);
+        let unread = REWRITING_KEYS
+            .into_iter()
+            .filter(|key| !release[key].is_null());
         Rollout {
             name: release["name"].text().unwrap_or_default().into(),
-            namespace: release["namespace"].text().map(Into::into),
+            namespace: namespace.text().map(Into::into),
+            options: HelmOptions {
+                reuses_values: setting("reuseValues").is_true(),
+                skips_schema: setting("skipSchemaValidation").is_true(),
+                kube_version: setting("kubeVersion")
+                    .spelled()
+                    .filter(|it| !placeholder::is_unresolved(it)),
+                api_versions: setting("apiVersions").texts().map(Into::into).collect(),
+                unread_keys: unread.map(Into::into).collect(),
+                ..HelmOptions::default()
+            },
             values: self.values(release),
             deployment: if self.is_only_rendered() {
                 Deployment::of(DeployerKind::Argocd)
@@ -252,6 +304,9 @@ impl<'a> Helmfile<'a> {
             }
         }
         for secret in release["secrets"].items() {
+            if let Some(path) = secret.text().and_then(|it| resolve(parent(self.path), it)) {
+                values.watch(&secret.with_text(&text_of(self.documents.checkout, &path)));
+            }
             values.leave_out(format!(
                 "the secrets in {} are encrypted",
                 placeholder::unmasked(secret.text().unwrap_or("the release"))

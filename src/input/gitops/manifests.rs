@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use rayon::prelude::*;
 
-use super::checkout::Checkouts;
+use super::checkout::Checkout;
 use super::documents::{chart_of_template, is_template_name};
 use crate::error::{Error, Result};
 use crate::input::source::{Entry, File, Opener, Source};
@@ -47,13 +47,12 @@ pub fn given(opener: &Opener, paths: &[String]) -> Result<Manifests> {
 }
 
 /// The objects of these API groups in the work tree, from the files that are `wanted`.
-pub fn of_repository(
-    checkouts: &Checkouts,
+pub(super) fn of_repository(
+    checkout: &Checkout,
     groups: &BTreeSet<&str>,
     patch_files: &BTreeSet<String>,
     wanted: impl Fn(&str) -> bool,
 ) -> Manifests {
-    let checkout = &checkouts.new;
     let is_candidate = |path: &&String| {
         !groups.is_empty() && (is_manifest(path) || is_template_name(path)) && wanted(path)
     };

@@ -1,8 +1,11 @@
 //! A repository that deploys charts: the versions that it pins, with their values, and its own objects.
 
+mod app_charts;
 mod argo;
 mod bumps;
 mod checkout;
+mod cluster;
+mod copies;
 mod dependencies;
 mod deployed;
 mod documents;
@@ -14,19 +17,26 @@ mod kustomize;
 pub mod manifests;
 mod matching;
 mod object_index;
-mod patch;
 mod pin;
 mod pins;
 mod placeholder;
+mod places;
+mod post_render;
 mod pull;
-mod selector;
+mod rancher;
+mod side;
+mod unjudged;
 mod values;
+mod variables;
 
 pub use argo::{release_name, sources};
-pub use bumps::{Bumps, PinBump, UnreadFile, release_change};
-pub use checkout::Checkouts;
+pub use bumps::{Bumps, release_change};
+pub use checkout::{Checkout, Checkouts};
+pub use cluster::Cluster;
 pub use flux::release_of;
-pub use pin::{ChartOrigin, PinnedChart};
+pub use kustomize::Builder;
+pub use pin::{ChartOrigin, PinBump, PinnedChart};
 pub use placeholder::unmasked;
 pub use pull::Downloads;
+pub use unjudged::{Unread, UnreadFile};
 pub use values::PinValues;

@@ -2,11 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::kustomize::Build;
 use crate::yaml::Located;
 
 /// The objects of all builds by kind and name, each with the root of its build.
-pub struct ObjectIndex<'a>(HashMap<(&'a str, &'a str), Vec<(&'a str, &'a Located)>>);
+pub struct ObjectIndex<'a>(HashMap<&'a str, HashMap<&'a str, Vec<(&'a str, &'a Located)>>>);
 
 /// A reference from an object of the build `root`.
 pub struct ObjectReference<'a> {
@@ -18,21 +17,23 @@ pub struct ObjectReference<'a> {
 }
 
 impl<'a> ObjectIndex<'a> {
-    pub fn new(builds: &'a [Build]) -> Self {
-        let mut objects = HashMap::<_, Vec<_>>::new();
-        for build in builds {
-            for object in &build.objects {
+    pub fn new(builds: impl IntoIterator<Item = (&'a str, &'a [Located])>) -> Self {
+        let mut objects = HashMap::<_, HashMap<_, Vec<_>>>::new();
+        for (root, of_build) in builds {
+            for object in of_build {
                 objects
-                    .entry((object.kind(), object.name()))
+                    .entry(object.kind())
                     .or_default()
-                    .push((build.root.as_str(), object));
+                    .entry(object.name())
+                    .or_default()
+                    .push((root, object));
             }
         }
         Self(objects)
     }
 
     /// The object, or why there is none. Where namespaces do not tell several apart, the nearest file counts.
-    pub fn find(&self, reference: &ObjectReference<'a>) -> Result<&'a Located, String> {
+    pub fn find(&self, reference: &ObjectReference) -> Result<&'a Located, String> {
         let &ObjectReference {
             root,
             from,
@@ -49,7 +50,8 @@ impl<'a> ObjectIndex<'a> {
         };
         let candidates: Vec<_> = self
             .0
-            .get(&(kind, name))
+            .get(kind)
+            .and_then(|of_kind| of_kind.get(name))
             .into_iter()
             .flatten()
             .filter(fits)

@@ -7,7 +7,7 @@ use crate::input::source::remote::{Remote, without_credentials};
 use crate::model::chart::VersionRange;
 use crate::model::deployment::{Deployment, PinFormat};
 use crate::model::paths::base_name;
-use crate::yaml::Located;
+use crate::yaml::{Json, Located};
 
 /// Addresses come from the repository, so none may start a plugin of Helm that clones or runs what it is given.
 const SCHEMES: [&str; 5] = ["https://", "http://", "oci://", "s3://", "gs://"];
@@ -36,6 +36,8 @@ pub struct HelmReleaseIdentity {
     /// Of the HelmRelease itself.
     pub name: String,
     pub storage_namespace: Option<String>,
+    /// Whether the HelmRelease is deleted when it leaves the repository.
+    pub is_pruned: bool,
 }
 
 /// How a chart is rolled out.
@@ -45,6 +47,33 @@ pub struct Rollout {
     pub namespace: Option<String>,
     pub values: PinValues,
     pub deployment: Deployment,
+    pub options: HelmOptions,
+}
+
+/// How the deployer runs Helm, where that is not as usual.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct HelmOptions {
+    /// Whether the old chart's defaults stay, as with `--reuse-values`.
+    pub reuses_values: bool,
+    pub skips_schema: bool,
+    pub skips_hooks: bool,
+    /// Whether a values file that the chart lacks is passed over.
+    pub ignores_missing_files: bool,
+    /// Whether a chart of another name upgrades the release all the same.
+    pub renames_in_place: bool,
+    pub kube_version: Option<String>,
+    pub api_versions: Vec<String>,
+    /// Kustomizations without files, which the rendered CRDs go through in turn.
+    pub post_renderers: Vec<Json>,
+    /// The keys of the release that are not read, and could change the outcome.
+    pub unread_keys: Vec<String>,
+}
+
+/// Those of a mapping's keys that are not among the words of `known`, each after `start`.
+pub fn unread_keys(mapping: &Located, start: &str, known: &str) -> Vec<String> {
+    let keys = mapping.entries().map(|(key, _)| key);
+    let unread = keys.filter(|key| !known.split_whitespace().any(|it| it == *key));
+    unread.map(|key| format!("{start}{key}")).collect()
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -72,11 +101,59 @@ pub struct UnwrittenVersion {
 #[derive(Debug, Clone, PartialEq)]
 pub enum ChartOrigin {
     Published(Remote),
+    /// A chart in this folder of the repository.
+    Folder(String),
+    /// No chart, but the CRDs in these files of the repository.
+    Files(Vec<String>),
+    /// No chart, but the CRDs in the file at this address.
+    Address(String),
     /// With the reason.
     Unresolved(String),
 }
 
+impl PinnedChart {
+    /// A pin that is switched on, and is declared in the file of its version.
+    pub fn new(format: PinFormat, root: &str, chart: PinnedVersion, release: Rollout) -> Self {
+        Self {
+            format,
+            root: root.into(),
+            file: chart.file.clone(),
+            chart,
+            release,
+            is_off: false,
+            helm_release: None,
+            is_deployer_assumed: false,
+        }
+    }
+}
+
+impl Rollout {
+    /// With no values and no options.
+    pub fn plain(name: &str, deployment: Deployment) -> Self {
+        Self {
+            name: name.into(),
+            namespace: None,
+            values: PinValues::default(),
+            deployment,
+            options: HelmOptions::default(),
+        }
+    }
+}
+
 impl PinnedVersion {
+    /// For what no chart repository has.
+    pub fn unpublished(name: &str, version: &str, file: &str, origin: ChartOrigin) -> Self {
+        Self {
+            name: name.into(),
+            version: version.into(),
+            file: file.into(),
+            line: 1,
+            origin,
+            filled_from: Vec::new(),
+            unwritten: None,
+        }
+    }
+
     /// The chart `name` in the repository or registry at `address`. `version` is null where `holder` leaves it out.
     pub fn new(
         name: &str,
@@ -164,4 +241,37 @@ fn remote(name: &str, address: &str, version: &str) -> Result<Remote, String> {
         ));
     }
     Ok(remote)
+}
+
+/// A pin at the base, and in the work tree.
+pub struct PinBump {
+    pub old: PinnedChart,
+    pub new: PinnedChart,
+    /// False if only the values differ, or the release is removed.
+    pub version_differs: bool,
+}
+
+impl PinBump {
+    /// Why one of the two charts cannot be had, if so.
+    pub fn unresolved(&self) -> Option<&str> {
+        [&self.new, &self.old]
+            .into_iter()
+            .find_map(|pin| match &pin.chart.origin {
+                ChartOrigin::Unresolved(why) => Some(why.as_str()),
+                _ => None,
+            })
+    }
+}
+
+impl ChartOrigin {
+    pub fn is_chart(&self) -> bool {
+        !matches!(self, Self::Files(_) | Self::Address(_))
+    }
+
+    pub fn remote(&self) -> Option<&Remote> {
+        match self {
+            Self::Published(remote) => Some(remote),
+            _ => None,
+        }
+    }
 }

@@ -3,9 +3,10 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex, OnceLock};
 
+use super::kustomize::Builder;
 use crate::error::{Error, Result};
 use crate::input::source::File;
-use crate::input::source::remote::{Remote, host_of};
+use crate::input::source::remote::{Remote, host_of, without_credentials};
 use crate::input::tools::helm;
 use crate::sync::lock;
 
@@ -51,20 +52,38 @@ impl Downloads {
         download.get_or_init(|| self.pull(remote)).clone()
     }
 
+    /// The objects in a file on the web.
+    pub fn manifests(&self, address: &str, builder: &Builder) -> Result<File> {
+        let shown = without_credentials(address);
+        let host = host_of(address).ok_or_else(|| Error::input(&shown, "has no host"))?;
+        self.allow([host])?;
+        let text = builder
+            .fetched(address)?
+            .map_err(|_| Error::input(&shown, "cannot be downloaded, or holds no manifests"))?;
+        Ok(File::in_memory(shown, text.as_bytes().into()))
+    }
+
     fn pull(&self, remote: &Remote) -> Result<File> {
+        self.allow(remote.hosts())?;
+        remote.pull()
+    }
+
+    fn allow(&self, hosts: impl IntoIterator<Item = String>) -> Result<()> {
         let is_users = |host: &String| {
             let known = helm::repositories();
             known
                 .iter()
                 .any(|(_, address)| host_of(address).as_ref() == Some(host))
         };
-        let mut others = remote.hosts().filter(|it| !self.allowed_hosts.contains(it));
+        let mut others = hosts
+            .into_iter()
+            .filter(|it| !self.allowed_hosts.contains(it));
         match others.find(|host| !is_users(host)) {
             Some(host) => Err(Error::Usage(format!(
                 "no pin of the target branch gets its chart from {host}, so that was not contacted; \
                  `--allow-host {host}` allows it"
             ))),
-            None => remote.pull(),
+            None => Ok(()),
         }
     }
 }

@@ -28,6 +28,8 @@ pub struct PinValues {
     pub unresolved: Vec<String>,
     /// The hash of each file among that, so that an edit to one is noticed.
     unread: Vec<Vec<u8>>,
+    /// The files of the repository that were read.
+    pub files: Vec<String>,
     /// A file that is malformed.
     pub fault: Option<Error>,
 }
@@ -79,6 +81,7 @@ impl PinValues {
 
     fn add_content(&mut self, file: &File) -> Result<()> {
         let bytes = file.bytes()?;
+        self.files.push(file.name.clone());
         if bytes.starts_with(b"\0GITCRYPT")
             || memchr::memmem::find(&bytes, b"ENC[AES256_GCM").is_some()
         {
@@ -121,6 +124,17 @@ impl PinValues {
     fn leave_out_file(&mut self, name: &str, why: &str, content: &[u8]) {
         self.leave_out(format!("{name} {why}"));
         self.unread.push(Sha256::digest(content).to_vec());
+    }
+
+    /// Notices an edit to something behind the values that is not read, such as a key of a Secret.
+    pub fn watch(&mut self, unread: &Located) {
+        self.unread
+            .push(Sha256::digest(unread.to_json().to_string()).to_vec());
+    }
+
+    /// Whether what is not read differs.
+    pub fn differ_unseen(&self, other: &Self) -> bool {
+        self.unread != other.unread
     }
 
     /// Names the file that declares the release, if it is a template that can add or leave out values below `line`.
@@ -198,6 +212,7 @@ impl PinValues {
         self.settings.extend(later.settings.clone());
         self.unresolved.extend(later.unresolved.clone());
         self.unread.extend(later.unread.clone());
+        self.files.extend(later.files.clone());
         self.fault = self.fault.or(later.fault.clone());
         self
     }

@@ -1,5 +1,6 @@
 //! What a fresh install of a chart renders.
 
+use super::documents::documents;
 use super::renderer::{Job, Rendered, Renderer, api_versions};
 use super::scan::Template;
 use super::workspace::{self, Repairs};
@@ -39,6 +40,10 @@ pub fn render<'a>(
     let repaired = repair::render(renderer, &job, Repairs::default())?;
     let variants = variants::find(renderer, &job, &repaired, &crds_dir.crds)?;
     let contents = Contents {
+        documents: match renderer.settings.keeps_documents {
+            true => documents(renderer.chart, &variants.crds, &repaired.rendered)?,
+            false => Default::default(),
+        },
         crds: variants.crds,
         written: variants.written,
         resources: if crds_only {

@@ -28,8 +28,9 @@ mod version_labels;
 mod workspace;
 
 pub use inputs::Inputs;
-pub use of_charts::{contents, given_crds, of_charts};
+pub use of_charts::{contents, given_crds, of_charts, resources};
 pub use of_cluster::of_cluster;
+pub use renderer::api_versions;
 pub use scan::yields_manifests;
 pub use settings::{RenderSettings, Scope};
 pub use text::maker_of;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::documents::documents;
 use super::install::{self, Install};
 use super::renderer::{Rendered, Renderer};
-use super::scan::Template;
+use super::scan::{Scan, Template};
 use super::settings::{RenderSettings, Scope};
 use super::unrendered::Unrendered;
 use super::workspace::Repairs;
@@ -13,7 +13,7 @@ use super::{jobs, repair, reuse, unread, unvendored, upgrade, version_labels};
 use crate::error::{Error, Result};
 use crate::input::chart::release_size;
 use crate::input::chart::{Chart, ChartTree, crds_dir};
-use crate::model::chart::{Contents, Form, VersionLabel};
+use crate::model::chart::{Contents, Form, Resource, VersionLabel};
 use crate::model::cluster::ClusterState;
 use crate::model::inventory::{Inventory, ReleaseSize};
 use crate::remark::{Remark, RemarkId};
@@ -46,6 +46,16 @@ pub fn given_crds(chart: &Chart, settings: &RenderSettings) -> Result<Contents> 
         crds,
         ..Contents::default()
     })
+}
+
+/// What a first install renders beside CRDs. `None` if Helm refuses the chart as it is.
+pub fn resources(chart: &Chart, settings: &RenderSettings) -> Result<Option<Vec<Resource>>> {
+    let tree = ChartTree::new(&chart.package, &settings.values)?;
+    let scan = Scan::of(&tree, &chart.files.ignored, &settings.caches.texts)?;
+    let renderer = Renderer::new(&tree, &scan, settings);
+    let job = install::job(&renderer, &Contents::default(), |_| true);
+    let rendered = renderer.run(&job, &Repairs::default())?;
+    Ok(rendered.ok().map(|it| it.resources))
 }
 
 /// Without `old`, the chart is new.
@@ -128,9 +138,9 @@ fn gather(
             ..Inventory::default()
         })
     };
-    if both().all(|side| side.scan.templates.is_empty())
-        || (crd_template.is_none() && !others_matter && !job_matters)
-    {
+    let has_nothing_to_render = both().all(|side| side.scan.templates.is_empty())
+        || (crd_template.is_none() && !others_matter && !job_matters);
+    if has_nothing_to_render && !(settings.keeps_documents && has_crds) {
         return unrendered(Vec::new());
     }
     if let Some(before) = before

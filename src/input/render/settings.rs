@@ -25,6 +25,8 @@ pub struct RenderSettings {
     pub timeout_seconds: u64,
     /// Whether to render also as `--reuse-values` and as Flux would, which tells a maintainer more.
     pub tries_other_ways: bool,
+    /// Whether `Contents::documents` is filled.
+    pub keeps_documents: bool,
     /// Shared by clones, so that each distinct file is parsed once.
     pub caches: Arc<Caches>,
     /// Set where the same version of a chart is rendered for several comparisons, but never on both sides of one.
@@ -48,6 +50,7 @@ impl Default for RenderSettings {
             namespace: "default".into(),
             timeout_seconds: limits::RENDER_SECONDS,
             tries_other_ways: false,
+            keeps_documents: false,
             caches: Arc::default(),
             replies: None,
         }

@@ -10,35 +10,43 @@ const SERVER_SIDE_OPTIONS: [&str; 2] = ["ServerSideApply=true", "Replace=true"];
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Deployment {
     pub deployer: DeployerKind,
-    /// What an upgrade does with `crds/`. `None` where a HelmRelease does not say.
-    pub crds: Option<CrdPolicy>,
+    /// What an upgrade does with `crds/`.
+    pub crds: CrdPolicy,
     /// Whether it takes over an object that belongs to no release, or to another.
     pub adopts: bool,
     /// Whether it can write an object that is too large for client-side apply. `None` if nothing says.
     pub is_server_side: Option<bool>,
+    /// Whether it uninstalls a release whose upgrade has failed.
+    pub uninstalls_on_failure: bool,
 }
 
 impl Deployment {
-    /// The defaults of each deployer. Where one is `None`, a forecast tries each possibility.
+    /// The defaults of each deployer.
     pub fn of(deployer: DeployerKind) -> Self {
         let (crds, adopts, is_server_side) = match deployer {
-            DeployerKind::Helm => (Some(CrdPolicy::Skip), false, Some(true)),
-            DeployerKind::Flux => (None, true, Some(true)),
-            DeployerKind::Argocd => (Some(CrdPolicy::CreateReplace), true, None),
+            DeployerKind::Helm => (CrdPolicy::Skip, false, Some(true)),
+            // Its docs say Skip, and its source Create.
+            DeployerKind::Flux => (CrdPolicy::Create, true, Some(true)),
+            DeployerKind::Argocd => (CrdPolicy::CreateReplace, true, None),
         };
         Self {
             deployer,
             crds,
             adopts,
             is_server_side,
+            uninstalls_on_failure: false,
         }
     }
 
     /// From the `spec` of a HelmRelease.
     pub fn of_helm_release(spec: &Located) -> Self {
         let upgrade = &spec["upgrade"];
+        let remediation = &upgrade["remediation"];
+        let has_retries = remediation["retries"].spelled().is_some_and(|it| it != "0");
         Self {
-            crds: serde_json::from_value(upgrade["crds"].to_json()).ok(),
+            crds: serde_json::from_value(upgrade["crds"].to_json()).unwrap_or(CrdPolicy::Create),
+            uninstalls_on_failure: remediation["strategy"].text() == Some("uninstall")
+                && (has_retries || remediation["remediateLastFailure"].is_true()),
             adopts: !upgrade["disableTakeOwnership"].is_true(),
             ..Self::of(DeployerKind::Flux)
         }
@@ -68,7 +76,7 @@ impl Deployment {
             CrdPolicy::Skip
         };
         Self {
-            crds: Some(policy),
+            crds: policy,
             ..self
         }
     }
@@ -80,7 +88,7 @@ impl Deployment {
             _ => self,
         };
         Self {
-            crds: config.upgrade_crds.or(base.crds),
+            crds: config.upgrade_crds.unwrap_or(base.crds),
             is_server_side: config.server_side_apply.or(base.is_server_side),
             ..base
         }
@@ -96,6 +104,11 @@ pub enum PinFormat {
     HelmCharts,
     /// Of a wrapper chart.
     Dependency,
+    Fleet,
+    /// The HelmChart of k3s and RKE2.
+    K3s,
+    /// CRDs or a chart that the repository holds itself, or takes from an address.
+    Copy,
 }
 
 /// What the deployer does with the release that is there.

@@ -24,10 +24,10 @@ pub struct Report {
     #[serde(skip)]
     #[doc(hidden)]
     pub if_empty: Option<String>,
-    /// For people: the releases that a review has seen go, and does not judge.
+    /// For people: the releases that a review has seen change or go, and does not judge.
     #[serde(skip)]
     #[doc(hidden)]
-    pub removed: Option<String>,
+    pub unjudged: Option<String>,
 }
 
 impl Report {
@@ -37,7 +37,7 @@ impl Report {
             schema_version: 1,
             charts,
             if_empty: None,
-            removed: None,
+            unjudged: None,
         }
     }
 

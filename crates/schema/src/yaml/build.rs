@@ -37,6 +37,8 @@ pub struct Builder<'a> {
     documents: Vec<Node<'a>>,
     /// The lines of the file that come before the text given to `build`.
     pub lines_before: usize,
+    /// Whether a key beats a `<<` that comes after it.
+    pub own_keys_win: bool,
     pub repeated: Vec<RepeatedKey>,
     nodes: usize,
     mappings: usize,
@@ -185,7 +187,11 @@ impl<'a> Builder<'a> {
             (Value::Map(entries), Some(PendingKey::Name(name, line))) => {
                 entries.push((name, Node { line, ..node }))
             }
-            (Value::Map(entries), Some(PendingKey::Merge)) => merge(entries, node.value)?,
+            (Value::Map(entries), Some(PendingKey::Merge)) => {
+                let own = if self.own_keys_win { entries.len() } else { 0 };
+                merge(entries, node.value)?;
+                entries.rotate_left(own);
+            }
             _ => parent.key = Some(key(node)?),
         }
         Ok(())

@@ -35,6 +35,12 @@ impl Located {
         Self::below_line(&file.into(), 0, text)
     }
 
+    /// The documents of a helmfile, in which a key beats a merge key wherever it stands.
+    pub fn of_helmfile(file: &str, text: &str) -> Result<Vec<Self>, Error> {
+        let (nodes, file) = (read::standard_documents(file, text)?, file.into());
+        Ok(nodes.iter().map(|node| Self::of(node, &file, 0)).collect())
+    }
+
     /// The objects in a string that holds YAML, as an inline patch does.
     pub fn embedded(&self) -> Result<Vec<Self>, Error> {
         Self::below_line(&self.file, self.line, self.text().unwrap_or_default())
@@ -64,6 +70,27 @@ impl Located {
         Self {
             file: file.clone(),
             line: node.line.saturating_add(lines_before),
+            content,
+        }
+    }
+
+    /// A value with all its parts at one place.
+    pub fn at(value: &Json, file: &str, line: u32) -> Self {
+        let part = |part: &Json| Self::at(part, file, line);
+        let content = match value {
+            Json::Null => LocatedValue::Null,
+            Json::Array(items) => LocatedValue::List(Arc::new(items.iter().map(part).collect())),
+            Json::Object(entries) => LocatedValue::Map(Arc::new(
+                entries
+                    .iter()
+                    .map(|(key, it)| (key.clone(), part(it)))
+                    .collect(),
+            )),
+            scalar => LocatedValue::Scalar(scalar.clone()),
+        };
+        Self {
+            file: file.into(),
+            line,
             content,
         }
     }

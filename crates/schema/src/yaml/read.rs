@@ -35,6 +35,13 @@ pub fn documents<'a>(file: &str, text: &'a str) -> Result<Vec<Node<'a>>> {
     read(file, text, &mut Builder::default())
 }
 
+/// As [`documents`], but a key beats a merge key wherever it stands, as the standard has it and kubectl does not.
+pub(super) fn standard_documents<'a>(file: &str, text: &'a str) -> Result<Vec<Node<'a>>> {
+    let mut builder = Builder::default();
+    builder.own_keys_win = true;
+    read(file, text, &mut builder)
+}
+
 fn read<'a>(file: &str, text: &'a str, builder: &mut Builder<'a>) -> Result<Vec<Node<'a>>> {
     builder.build(text).or_else(|Malformed { line, cause }| {
         json_stream(text).ok_or_else(|| Error {

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use super::hazard::{CrdHazard, Hazard};
+use super::hazard::{CrdHazard, Hazard, ResourceHazard};
 use super::outcome::{Deployer, is_remade_by_argo, outcome_with, together};
 use super::transition::{Transition, Upgrade};
 use crate::model::config::CrdPolicy;
@@ -20,6 +20,8 @@ pub struct Forecast {
     pub may_replace: bool,
     /// The CRDs that it deletes.
     pub deleted: BTreeSet<String>,
+    /// Why the release is uninstalled, if it is.
+    pub uninstall: Option<&'static str>,
     pub remarks: Vec<Remark>,
 }
 
@@ -30,6 +32,18 @@ impl Forecast {
         deployment: Deployment,
         change: &ReleaseChange,
     ) -> Self {
+        let fails = |hazard: &Hazard| {
+            let mut deployers = Deployer::of_kind(deployment.deployer).iter();
+            is_met_while_writing(hazard)
+                && deployers.any(|it| outcome_with(hazard, *it, deployment) == Outcome::Fails)
+        };
+        let is_remediated = deployment.uninstalls_on_failure && known.iter().any(fails);
+        let change = match change {
+            ReleaseChange::Upgrade if is_remediated => {
+                &ReleaseChange::Uninstall("that is how a failed upgrade is remediated")
+            }
+            change => change,
+        };
         let all = [
             known,
             &hazards_of_controller(upgrade, deployment.deployer),
@@ -62,31 +76,50 @@ impl Forecast {
                 *outcome == Outcome::Deletes && hazard.is_under_given_values()
             })
             .filter_map(|(hazard, _)| hazard.crd());
+        let deleted: BTreeSet<String> = deleted.map(Into::into).collect();
+        let uninstall = match change {
+            ReleaseChange::Uninstall(cause) => Some(*cause),
+            ReleaseChange::Upgrade | ReleaseChange::SecondRelease(_) => None,
+        };
         Self {
-            outcome: worst(&all, &as_it_is),
+            outcome: match uninstall {
+                Some(_) if !deleted.is_empty() => Outcome::Deletes,
+                _ => worst(&all, &as_it_is),
+            },
+            uninstall,
             may_replace: worst(&all, &readings(replacing, has_large)) < Outcome::Fails,
-            deleted: deleted.map(Into::into).collect(),
+            deleted,
             remarks: Vec::from_iter(assumption(&all, deployment, has_large)),
             hazards,
         }
     }
 }
 
+/// Whether Helm has recorded a revision by the time that it fails on this. Only that is remediated.
+fn is_met_while_writing(hazard: &Hazard) -> bool {
+    match hazard {
+        Hazard::Crd(crd, CrdHazard::ImmutableField(_) | CrdHazard::StoredVersionDropped(_)) => {
+            crd.under_given_values && crd.in_manifest
+        }
+        Hazard::Resource(_, hazard) => matches!(hazard, ResourceHazard::ImmutableField { .. }),
+        _ => false,
+    }
+}
+
 /// Each way in which the deployment may behave, with nothing left open.
 fn readings(deployment: Deployment, has_large_crd: bool) -> Vec<(Deployer, Deployment)> {
     let policies = match (deployment.crds, deployment.deployer) {
-        // Flux's docs give Skip as the default, and its source Create. With server-side apply, Create updates too.
-        (None, _) => vec![CrdPolicy::Skip, CrdPolicy::CreateReplace],
-        (Some(CrdPolicy::Create), DeployerKind::Flux) => {
+        // Under server-side apply, Create updates too in helm-controller 1.5 and early 1.6.
+        (CrdPolicy::Create, DeployerKind::Flux) => {
             vec![CrdPolicy::Create, CrdPolicy::CreateReplace]
         }
-        (Some(policy), _) => vec![policy],
+        (policy, _) => vec![policy],
     };
     let mut readings = Vec::new();
     for &deployer in Deployer::of_kind(deployment.deployer) {
         for &policy in &policies {
             let settled = Deployment {
-                crds: Some(policy),
+                crds: policy,
                 // Client-side apply could not have installed a CRD that is too large for it.
                 is_server_side: deployment.is_server_side.or(Some(has_large_crd)),
                 ..deployment

@@ -10,7 +10,7 @@ use super::transition::Transition;
 use crate::escape::shell_word;
 use crate::judge::kubernetes::ServerHazard;
 use crate::model::config::CrdPolicy;
-use crate::model::deployment::{Deployment, PinFormat, ReleaseChange};
+use crate::model::deployment::{Deployment, PinFormat};
 use crate::report::{Delivery, DeployerKind, Finding, Level, Outcome};
 use crate::rules::Rule;
 
@@ -34,7 +34,6 @@ pub struct Operator {
     pub can_show_crds: bool,
     /// The commands that write the script for this release, if they are not the one that is running.
     pub script_commands: Vec<String>,
-    pub change: ReleaseChange,
     /// Whether a release in between has to be deployed first.
     pub has_stopover: bool,
     /// Whether the values change together with the chart.
@@ -51,7 +50,6 @@ impl Operator {
             format: None,
             can_show_crds: false,
             script_commands: Vec::new(),
-            change: ReleaseChange::Upgrade,
             has_stopover: false,
             values_differ: false,
             is_breaking: false,
@@ -67,7 +65,7 @@ impl Operator {
             if !is_told || !matters(hazard) {
                 continue;
             }
-            let Some(finding) = self.finding(hazard, *outcome, forecast.may_replace) else {
+            let Some(finding) = self.finding(hazard, *outcome, forecast) else {
                 continue;
             };
             let level = match outcome {
@@ -82,10 +80,8 @@ impl Operator {
         findings
     }
 
-    fn finding(&self, hazard: &Hazard, outcome: Outcome, may_replace: bool) -> Option<Finding> {
-        if let (Hazard::Crd(crd, CrdHazard::Deleted), ReleaseChange::Uninstall(cause)) =
-            (hazard, &self.change)
-        {
+    fn finding(&self, hazard: &Hazard, outcome: Outcome, forecast: &Forecast) -> Option<Finding> {
+        if let (Hazard::Crd(crd, CrdHazard::Deleted), Some(cause)) = (hazard, forecast.uninstall) {
             let message = format!(
                 "the release is uninstalled, since {cause}. That deletes {} and all its objects",
                 crd.name
@@ -113,7 +109,7 @@ impl Operator {
             _ => None,
         };
         let setting = match hazard {
-            Hazard::Crd(crd, hazard) => self.setting(crd, hazard, outcome, may_replace),
+            Hazard::Crd(crd, hazard) => self.setting(crd, hazard, outcome, forecast.may_replace),
             Hazard::Release(ReleaseHazard::ValuesRefused(_)) if self.format.is_some() => {
                 Some("correct that value, or remove it".into())
             }
@@ -200,11 +196,10 @@ impl Operator {
         match (self.deployment.deployer, self.deployment.crds) {
             _ if self.is_kustomize() => "includeCRDs is not set",
             (DeployerKind::Argocd, _) => "skipCrds is set",
-            (_, None) => ".spec.upgrade.crds names no policy, for which Flux documents Skip",
-            (_, Some(CrdPolicy::Create)) => {
-                ".spec.upgrade.crds is Create, which need not update a CRD"
+            (_, CrdPolicy::Create) => {
+                ".spec.upgrade.crds is Create or not set, which only adds CRDs"
             }
-            (_, Some(_)) => ".spec.upgrade.crds is Skip",
+            _ => ".spec.upgrade.crds is Skip",
         }
     }
 

@@ -45,9 +45,9 @@ impl Deployer {
 /// Whether a CRD that is no part of a Helm upgrade reaches the server all the same, ahead of its objects.
 fn is_applied_first(crd: &Transition, deployer: Deployer, deployment: Deployment) -> bool {
     match (crd.delivery(), deployment.crds) {
-        (Some(Delivery::CrdsDir), Some(CrdPolicy::CreateReplace)) => true,
-        (Some(Delivery::CrdsDir), Some(CrdPolicy::Create)) => crd.live.is_none(),
-        (Some(Delivery::CrdsDir), Some(CrdPolicy::Skip) | None) => false,
+        (Some(Delivery::CrdsDir), CrdPolicy::CreateReplace) => true,
+        (Some(Delivery::CrdsDir), CrdPolicy::Create) => crd.live.is_none(),
+        (Some(Delivery::CrdsDir), CrdPolicy::Skip) => false,
         _ => deployer == Deployer::ArgoCd,
     }
 }
@@ -78,12 +78,17 @@ pub fn is_remade_by_argo(shipped: &Shipped) -> bool {
     is_hook && !only_on_failure
 }
 
-fn asks_for_server_side(crd: &Transition) -> bool {
+/// The CRD's own option beats that of the Application.
+fn is_server_side(crd: &Transition, deployer: Deployer, deployment: Deployment) -> bool {
     let options = crd
         .wanted
         .as_ref()
         .and_then(|it| it.crd.annotations.get("argocd.argoproj.io/sync-options"));
-    options.is_some_and(|options| Deployment::is_server_side_option(options))
+    match options.filter(|_| deployer == Deployer::ArgoCd) {
+        Some(options) if Deployment::is_server_side_option(options) => true,
+        Some(options) if options.contains("ServerSideApply=false") => false,
+        _ => deployment.is_server_side == Some(true),
+    }
 }
 
 pub fn outcome(hazard: &Hazard, deployer: Deployer) -> Outcome {
@@ -127,11 +132,7 @@ pub fn outcome_with(hazard: &Hazard, deployer: Deployer, deployment: Deployment)
                     Outcome::Stale
                 }
             }
-            (C::TooLarge, _)
-                if is_applied(crd)
-                    && deployment.is_server_side != Some(true)
-                    && !asks_for_server_side(crd) =>
-            {
+            (C::TooLarge, _) if is_applied(crd) && !is_server_side(crd, deployer, deployment) => {
                 Outcome::Fails
             }
             (C::TooLarge, _) => Outcome::Ok,

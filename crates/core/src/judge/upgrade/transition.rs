@@ -136,7 +136,14 @@ fn transitions(inventory: &Inventory, state: &ClusterState, pair: &CrdPair) -> V
             _ => wanted.is_some_and(|wanted| wanted.delivery == Delivery::Template),
         };
         let read = state.crds.get(pair.name).filter(|live| !live.is_assumed);
-        let live = old.map(|old| read.cloned().unwrap_or_else(|| LiveCrd::assumed(old)));
+        let assumed = |old: &Shipped| match state.crds.get(pair.name) {
+            Some(known) if under_given_values => LiveCrd {
+                stored_versions: known.stored_versions.clone(),
+                ..LiveCrd::assumed(old)
+            },
+            _ => LiveCrd::assumed(old),
+        };
+        let live = old.map(|old| read.cloned().unwrap_or_else(|| assumed(old)));
         let both = live.as_ref().zip(wanted);
         let impact = both.map_or(Impact::None, |_| pair.impact());
         let may_erase = |(live, wanted): (&LiveCrd, &Shipped)| {

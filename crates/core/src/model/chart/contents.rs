@@ -1,11 +1,12 @@
 //! What one version of a chart puts into a cluster.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::resource::Resource;
 use super::shipped::Shipped;
 use crate::remark::{Remark, RemarkId};
 use crate::schema::crd::Defect;
+use crate::yaml::Json;
 
 #[derive(Debug, Clone, Default)]
 pub struct Contents {
@@ -23,6 +24,8 @@ pub struct Contents {
     pub gate_keys: BTreeSet<String>,
     /// The files that are too large for Helm, with their sizes.
     pub oversized_files: Vec<(String, u64)>,
+    /// Where a post-renderer needs them: the document of each CRD that is switched on, by name.
+    pub documents: BTreeMap<String, Json>,
     pub version_label: Option<VersionLabel>,
     pub has_unvendored_dependency: bool,
     pub remarks: Vec<Remark>,

@@ -11,13 +11,13 @@ use crate::words::{count, some_of};
 const MOST_ROWS: usize = 60;
 
 pub fn write(report: &Report, look: Look) -> String {
-    let removed = report
-        .removed
+    let unjudged = report
+        .unjudged
         .as_ref()
         .map(|text| format!("\n⚠️ {}.\n", prose(text)))
         .unwrap_or_default();
-    let room = look.room.saturating_sub(removed.len());
-    fitted(report, Look { room, ..look }) + &removed
+    let room = look.room.saturating_sub(unjudged.len());
+    fitted(report, Look { room, ..look }) + &unjudged
 }
 
 fn fitted(report: &Report, look: Look) -> String {

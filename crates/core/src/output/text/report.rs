@@ -15,9 +15,9 @@ pub fn write(report: &Report, look: Look) -> String {
         Some(Purpose::Audit) => audit::write(&mut page, report),
         _ => verdicts(&mut page, report),
     }
-    if let Some(removed) = &report.removed {
+    if let Some(unjudged) = &report.unjudged {
         page.gap();
-        page.heading(WARNING, "warning", removed);
+        page.heading(WARNING, "warning", unjudged);
     }
     page.into_text()
 }

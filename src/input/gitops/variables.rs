@@ -1,0 +1,116 @@
+//! The variables that a Flux Kustomization fills into the objects that it has built.
+
+use std::sync::Arc;
+
+use super::kustomize::{Build, POST_BUILD};
+use super::object_index::{ObjectIndex, ObjectReference};
+use crate::model::substitution;
+use crate::yaml::{Located, LocatedValue};
+
+/// The key under which an object has the encrypted or secret values of the variables that stay in it.
+pub const UNREAD_VARIABLES: &str = "crdlint unreadVariables";
+
+/// The objects of a build, with each variable that the repository shows filled in.
+pub fn filled_in(build: &Build, index: &ObjectIndex) -> Vec<Located> {
+    let fill = |object: &Located| {
+        let settings = &object[POST_BUILD];
+        let metadata = &object["metadata"];
+        let key = "kustomize.toolkit.fluxcd.io/substitute";
+        if settings.is_null()
+            || metadata["annotations"][key]
+                .or(&metadata["labels"][key])
+                .text()
+                == Some("disabled")
+        {
+            return object.clone();
+        }
+        let sources = settings["substituteFrom"]
+            .items()
+            .iter()
+            .rev()
+            .filter_map(|source| {
+                // The namespace is that of the Kustomization, which its objects do not show.
+                let reference = ObjectReference {
+                    root: &build.root,
+                    from: source,
+                    kind: source.kind(),
+                    name: source["name"].text()?,
+                    namespace: None,
+                };
+                index.find(&reference).ok()
+            });
+        let variables = Variables {
+            inline: &settings["substitute"],
+            sources: sources.collect(),
+        };
+        let filled = variables.fill(&object.with_entry(POST_BUILD, None));
+        let text = filled.to_json().to_string();
+        let unread = substitution::variables(&text)
+            .filter_map(|name| Some((name, variables.find(name)?.0.clone())));
+        filled.with_entry(UNREAD_VARIABLES, Some(filled.with_entries(unread)))
+    };
+    build.objects.iter().map(fill).collect()
+}
+
+struct Variables<'a> {
+    inline: &'a Located,
+    /// ConfigMaps and Secrets, the one that wins first.
+    sources: Vec<&'a Located>,
+}
+
+impl<'a> Variables<'a> {
+    /// The value, and whether it may be read.
+    fn find(&self, name: &str) -> Option<(&'a Located, bool)> {
+        let of_sources = self.sources.iter().map(|it| {
+            (
+                it["stringData"][name].or(&it["data"][name]),
+                it.kind() == "ConfigMap",
+            )
+        });
+        let mut values = [(&self.inline[name], true)].into_iter().chain(of_sources);
+        values.find(|(value, _)| !value.is_null())
+    }
+
+    fn readable(&self, name: &str) -> Option<&'a Located> {
+        let (value, is_open) = self.find(name)?;
+        (is_open && !value.text().is_some_and(substitution::is_substituted)).then_some(value)
+    }
+
+    fn fill(&self, value: &Located) -> Located {
+        match &value.content {
+            LocatedValue::Map(_) => value.with_entries(
+                value
+                    .entries()
+                    .map(|(key, it)| (key.as_str(), self.fill(it))),
+            ),
+            LocatedValue::List(items) => {
+                let filled = items.iter().map(|it| self.fill(it));
+                value.with_content(LocatedValue::List(Arc::new(filled.collect())))
+            }
+            _ => value
+                .text()
+                .and_then(|text| self.fill_text(value, text))
+                .unwrap_or_else(|| value.clone()),
+        }
+    }
+
+    fn fill_text(&self, value: &Located, text: &str) -> Option<Located> {
+        let name = substitution::variable(text)?;
+        let filled = substitution::substituted(text, |name| self.readable(name)?.text());
+        let is_whole = text.starts_with("${") && text.find('}') == Some(text.len() - 1);
+        let Some(source) = self.readable(name).filter(|_| is_whole) else {
+            return Some(value.with_text(&filled));
+        };
+        // Flux fills variables into YAML, where `true` is then no string.
+        Some(match source.text() {
+            Some(word @ ("true" | "false")) => {
+                source.with_content(LocatedValue::Scalar((word == "true").into()))
+            }
+            Some(word) if let Ok(number) = word.parse::<i64>() => {
+                source.with_content(LocatedValue::Scalar(number.into()))
+            }
+            Some(_) => source.with_text(&filled),
+            None => source.clone(),
+        })
+    }
+}
