@@ -1,5 +1,6 @@
 id: additional-properties-changed
 number: 0
+group: fields
 impact: breaking
 summary: >-
   `additionalProperties` is added or removed, or changes between a boolean and a schema.

@@ -1,5 +1,6 @@
 id: bound-loosened
 number: 1
+group: constraints
 impact: compatible
 summary: A limit on a number, a length or a count is removed or loosened.
 reason: >-

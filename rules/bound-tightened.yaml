@@ -1,5 +1,6 @@
 id: bound-tightened
 number: 2
+group: constraints
 impact: breaking
 summary: A limit on a number, a length or a count is added or tightened.
 reason: >-

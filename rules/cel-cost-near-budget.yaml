@@ -1,5 +1,6 @@
 id: cel-cost-near-budget
 number: 120
+group: install
 level: warning
 summary: The estimated cost of a CEL rule, or of all the rules of a version, is 80% of its budget or more.
 reason: >-

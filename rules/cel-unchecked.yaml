@@ -1,5 +1,6 @@
 id: cel-unchecked
 number: 121
+group: install
 level: warning
 summary: A CEL rule could not be checked for its types or its cost.
 reason: >-

@@ -1,5 +1,6 @@
 id: chart-file-too-large
 number: 140
+group: install
 level: error
 summary: A file is too large for Helm to load.
 reason: >-

@@ -1,5 +1,6 @@
 id: chart-removed
 number: 3
+group: release
 level: note
 summary: A chart has been deleted from the repository.
 reason: >-

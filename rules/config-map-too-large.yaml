@@ -1,5 +1,6 @@
 id: config-map-too-large
 number: 149
+group: install
 level: warning
 summary: A ConfigMap is too large for the server, or a ConfigMap of CRDs is too large for client-side apply.
 reason: >-

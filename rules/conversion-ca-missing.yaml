@@ -1,5 +1,6 @@
 id: conversion-ca-missing
 number: 221
+group: install
 level: warning
 summary: The CA of a conversion webhook is injected from a Certificate that the chart does not have.
 reason: >-

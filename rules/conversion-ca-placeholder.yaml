@@ -1,5 +1,6 @@
 id: conversion-ca-placeholder
 number: 146
+group: install
 level: warning
 summary: The `caBundle` of a conversion webhook is a placeholder.
 reason: >-

@@ -1,5 +1,6 @@
 id: conversion-changed
 number: 4
+group: versions
 impact: risky
 summary: The conversion webhook is added, removed or changed.
 reason: >-

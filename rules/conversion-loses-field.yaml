@@ -1,5 +1,6 @@
 id: conversion-loses-field
 number: 5
+group: versions
 impact: breaking
 summary: A field is lost between two versions that no webhook converts.
 reason: >-

@@ -1,5 +1,6 @@
 id: conversion-service-missing
 number: 145
+group: install
 level: warning
 summary: A conversion webhook names a Service or a port that the chart does not have.
 reason: >-

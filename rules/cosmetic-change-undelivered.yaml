@@ -1,5 +1,6 @@
 id: cosmetic-change-undelivered
 number: 6
+group: upgrade
 level: note
 summary: A CRD only changed its wording or spelled out a default, and `helm upgrade` will not update it.
 reason: >-

@@ -1,5 +1,6 @@
 id: crd-added
 number: 7
+group: versions
 impact: compatible
 summary: The chart ships a new CRD.
 reason: >-

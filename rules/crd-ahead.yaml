@@ -1,5 +1,6 @@
 id: crd-ahead
 number: 8
+group: cluster
 level: warning
 summary: A CRD in the cluster is newer than the one in the new chart.
 reason: >-

@@ -1,5 +1,6 @@
 id: crd-behind-source
 number: 170
+group: release
 level: warning
 summary: The chart's copy of a CRD differs from the generated one, or is missing.
 reason: >-

@@ -1,5 +1,6 @@
 id: crd-behind
 number: 9
+group: cluster
 level: warning
 summary: A CRD in the cluster is older than the chart that is installed.
 reason: >-

@@ -1,5 +1,6 @@
 id: crd-deleted
 number: 10
+group: upgrade
 level: warning
 summary: A plain upgrade deletes a CRD, and with it every object of its kind.
 reason: >-

@@ -1,5 +1,6 @@
 id: crd-duplicate
 number: 141
+group: install
 level: warning
 summary: The chart defines a CRD twice.
 reason: >-

@@ -1,5 +1,6 @@
 id: crd-field-conflict
 number: 97
+group: cluster
 level: error
 summary: Another field manager owns a part of a CRD that Helm 4 would change.
 reason: >-

@@ -1,5 +1,6 @@
 id: crd-file-unread
 number: 216
+group: release
 level: warning
 summary: A file of the chart changed and looks like part of a CRD, but reached no comparison.
 reason: >-

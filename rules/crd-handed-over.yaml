@@ -1,5 +1,6 @@
 id: crd-handed-over
 number: 172
+group: upgrade
 level: warning
 summary: A CRD leaves the chart, and another chart of the repository ships it.
 reason: >-

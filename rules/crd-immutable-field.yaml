@@ -1,5 +1,6 @@
 id: crd-immutable-field
 number: 11
+group: upgrade
 level: warning
 summary: The scope or kind of a CRD changes.
 reason: >-

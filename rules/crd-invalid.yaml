@@ -1,5 +1,6 @@
 id: crd-invalid
 number: 12
+group: install
 level: error
 summary: The new chart holds a CRD that the API server would refuse.
 reason: >-

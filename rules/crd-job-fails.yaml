@@ -1,5 +1,6 @@
 id: crd-job-fails
 number: 148
+group: install
 level: warning
 summary: The Job that applies the CRDs will fail.
 reason: >-

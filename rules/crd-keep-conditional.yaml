@@ -1,5 +1,6 @@
 id: crd-keep-conditional
 number: 13
+group: upgrade
 level: warning
 summary: >-
   A CRD leaves the release, and a value could turn off its `helm.sh/resource-policy: keep`.

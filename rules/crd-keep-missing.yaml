@@ -1,5 +1,6 @@
 id: crd-keep-missing
 number: 14
+group: upgrade
 level: warning
 summary: >-
   A templated CRD lacks `helm.sh/resource-policy: keep`.

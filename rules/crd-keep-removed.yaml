@@ -1,5 +1,6 @@
 id: crd-keep-removed
 number: 15
+group: upgrade
 level: warning
 summary: >-
   A templated CRD loses `helm.sh/resource-policy: keep`.

@@ -1,5 +1,6 @@
 id: crd-keeps-unknown-fields
 number: 144
+group: install
 level: warning
 summary: >-
   A CRD moves from v1beta1 to v1, but keeps `preserveUnknownFields: true` in the cluster.

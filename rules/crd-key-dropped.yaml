@@ -1,5 +1,6 @@
 id: crd-key-dropped
 number: 143
+group: install
 level: warning
 summary: The server does not store a key of the CRD.
 reason: >-

@@ -1,5 +1,6 @@
 id: crd-key-repeated
 number: 222
+group: install
 level: warning
 summary: A mapping of a CRD has a key twice.
 reason: >-

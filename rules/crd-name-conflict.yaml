@@ -1,5 +1,6 @@
 id: crd-name-conflict
 number: 142
+group: install
 level: warning
 summary: One of a CRD's names is already in use in its API group.
 reason: >-

@@ -1,5 +1,6 @@
 id: crd-not-installed
 number: 16
+group: upgrade
 level: note
 summary: A plain upgrade does not create a new CRD.
 reason: >-

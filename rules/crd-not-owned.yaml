@@ -1,5 +1,6 @@
 id: crd-not-owned
 number: 17
+group: upgrade
 level: warning
 summary: A CRD moves into `templates/`, but the one in the cluster does not belong to the release.
 reason: >-

@@ -1,5 +1,6 @@
 id: crd-not-upgraded
 number: 18
+group: upgrade
 level: note
 summary: A plain upgrade leaves a changed CRD as it was.
 reason: >-

@@ -1,5 +1,6 @@
 id: crd-orphaned
 number: 19
+group: upgrade
 level: note
 summary: A CRD that the chart no longer installs stays in the cluster.
 reason: >-

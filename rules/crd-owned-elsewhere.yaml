@@ -1,5 +1,6 @@
 id: crd-owned-elsewhere
 number: 20
+group: cluster
 level: warning
 summary: A CRD that the chart ships belongs to another release.
 reason: >-

@@ -1,5 +1,6 @@
 id: crd-refused
 number: 98
+group: cluster
 level: error
 summary: In a dry run, the API server refuses a CRD of the new chart.
 reason: >-

@@ -1,5 +1,6 @@
 id: crd-removed
 number: 21
+group: versions
 impact: breaking
 summary: The chart no longer ships a CRD.
 reason: >-

@@ -1,5 +1,6 @@
 id: crd-shared
 number: 212
+group: cluster
 level: warning
 summary: >-
   Several Helm releases ship the same CRD.

@@ -1,5 +1,6 @@
 id: crd-too-large
 number: 22
+group: upgrade
 level: note
 summary: A CRD is too large for client-side apply.
 reason: >-

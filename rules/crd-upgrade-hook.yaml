@@ -1,5 +1,6 @@
 id: crd-upgrade-hook
 number: 23
+group: upgrade
 level: warning
 summary: A CRD is an upgrade hook.
 reason: >-

@@ -1,5 +1,6 @@
 id: default-added
 number: 24
+group: fields
 impact: risky
 summary: A field gains a default.
 reason: >-

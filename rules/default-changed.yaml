@@ -1,5 +1,6 @@
 id: default-changed
 number: 25
+group: fields
 impact: risky
 summary: A default changes.
 reason: >-

@@ -1,5 +1,6 @@
 id: default-removed
 number: 26
+group: fields
 impact: risky
 summary: A field loses its default.
 reason: >-

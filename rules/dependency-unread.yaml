@@ -1,5 +1,6 @@
 id: dependency-unread
 number: 171
+group: release
 level: warning
 summary: A dependency was added, removed or moved to another version, and its CRDs were not checked.
 reason: >-

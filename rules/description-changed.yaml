@@ -1,5 +1,6 @@
 id: description-changed
 number: 27
+group: other
 impact: cosmetic
 summary: A description changes.
 reason: >-

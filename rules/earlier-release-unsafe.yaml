@@ -1,5 +1,6 @@
 id: earlier-release-unsafe
 number: 217
+group: upgrade
 level: warning
 summary: A plain upgrade from an earlier release fails or deletes data, though one from the last release does not.
 reason: >-

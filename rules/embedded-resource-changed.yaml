@@ -1,5 +1,6 @@
 id: embedded-resource-changed
 number: 28
+group: fields
 impact: breaking
 summary: A field becomes an embedded resource, or stops being one.
 reason: >-

@@ -1,5 +1,6 @@
 id: enum-narrowed
 number: 29
+group: constraints
 impact: breaking
 summary: An enum is added, or loses a value.
 reason: >-

@@ -1,5 +1,6 @@
 id: enum-widened
 number: 30
+group: constraints
 impact: compatible
 summary: An enum is removed, or gains a value.
 reason: >-

@@ -1,5 +1,6 @@
 id: field-added
 number: 31
+group: fields
 impact: compatible
 summary: A field is added.
 reason: >-

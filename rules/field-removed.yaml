@@ -1,5 +1,6 @@
 id: field-removed
 number: 32
+group: fields
 impact: breaking
 summary: A field is removed.
 reason: >-

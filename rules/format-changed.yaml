@@ -1,5 +1,6 @@
 id: format-changed
 number: 33
+group: constraints
 impact: breaking
 summary: A format is added, removed or changed.
 reason: >-

@@ -1,5 +1,6 @@
 id: guard-deletes-resource
 number: 34
+group: upgrade
 level: warning
 summary: A condition or hook that is meant to create a resource only once makes an upgrade delete it.
 reason: >-

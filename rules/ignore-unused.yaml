@@ -1,5 +1,6 @@
 id: ignore-unused
 number: 35
+group: release
 level: warning
 summary: An ignore or override in the configuration matches nothing.
 reason: >-

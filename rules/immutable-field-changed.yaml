@@ -1,5 +1,6 @@
 id: immutable-field-changed
 number: 36
+group: upgrade
 level: warning
 summary: A field changes that the API server refuses to update.
 reason: >-

@@ -1,5 +1,6 @@
 id: impact-too-high
 number: 96
+group: release
 level: error
 summary: A change has the impact that `diff --fail-on` names, or a worse one.
 reason: >-

@@ -1,5 +1,6 @@
 id: junctor-changed
 number: 37
+group: constraints
 impact: breaking
 summary: "`allOf`, `anyOf`, `oneOf` or `not` changes."
 reason: >-

@@ -1,5 +1,6 @@
 id: kind-changed
 number: 38
+group: versions
 impact: breaking
 summary: The kind of a resource changes.
 reason: >-

@@ -1,5 +1,6 @@
 id: kubernetes-too-old
 number: 122
+group: install
 level: warning
 summary: The release's CRDs need a newer Kubernetes than its `kubeVersion` or `--kube-version` allows.
 reason: >-

@@ -1,5 +1,6 @@
 id: list-type-changed
 number: 39
+group: fields
 impact: risky
 summary: >-
   `x-kubernetes-list-type` or `x-kubernetes-list-map-keys` changes.

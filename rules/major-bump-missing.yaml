@@ -1,5 +1,6 @@
 id: major-bump-missing
 number: 40
+group: release
 level: error
 summary: The CRD changes need a major version, and this release is not one.
 reason: >-

@@ -1,5 +1,6 @@
 id: map-type-changed
 number: 41
+group: fields
 impact: risky
 summary: >-
   `x-kubernetes-map-type` changes between granular and atomic.

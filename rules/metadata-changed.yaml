@@ -1,5 +1,6 @@
 id: metadata-changed
 number: 42
+group: other
 impact: cosmetic
 summary: A label or an annotation of the CRD changes.
 reason: >-

@@ -1,5 +1,6 @@
 id: minor-bump-missing
 number: 43
+group: release
 level: error
 summary: The CRD changes need a minor version, and this release is not one.
 reason: >-

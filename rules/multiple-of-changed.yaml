@@ -1,5 +1,6 @@
 id: multiple-of-changed
 number: 44
+group: constraints
 impact: breaking
 summary: "`multipleOf` is added, removed or changed."
 reason: >-

@@ -1,5 +1,6 @@
 id: name-added
 number: 45
+group: versions
 impact: compatible
 summary: A short name or a category is added.
 reason: >-

@@ -1,5 +1,6 @@
 id: name-changed
 number: 46
+group: versions
 impact: risky
 summary: The singular or the list kind changes.
 reason: >-

@@ -1,5 +1,6 @@
 id: name-removed
 number: 47
+group: versions
 impact: risky
 summary: A short name or a category is removed.
 reason: >-

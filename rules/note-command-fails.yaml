@@ -1,5 +1,6 @@
 id: note-command-fails
 number: 200
+group: release
 level: warning
 summary: A command in the upgrade note fails for users, or misses a CRD.
 reason: >-

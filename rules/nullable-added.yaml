@@ -1,5 +1,6 @@
 id: nullable-added
 number: 48
+group: constraints
 impact: compatible
 summary: A field may be null.
 reason: >-

@@ -1,5 +1,6 @@
 id: nullable-removed
 number: 49
+group: constraints
 impact: breaking
 summary: A field may no longer be null.
 reason: >-

@@ -1,5 +1,6 @@
 id: object-beside-crd
 number: 219
+group: install
 level: error
 summary: The chart makes an object of a CRD that is one of its own templates, so a first install fails.
 reason: >-

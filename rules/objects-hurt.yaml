@@ -1,5 +1,6 @@
 id: objects-hurt
 number: 50
+group: cluster
 level: error
 summary: Objects in the cluster would be rejected, changed or deleted.
 reason: >-

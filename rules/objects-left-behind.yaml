@@ -1,5 +1,6 @@
 id: objects-left-behind
 number: 100
+group: cluster
 level: warning
 summary: Live objects belong to a CRD that the new chart no longer has.
 reason: >-

@@ -1,5 +1,6 @@
 id: objects-undecided
 number: 51
+group: cluster
 level: warning
 summary: crdlint could not decide whether the new CRD accepts some objects in the cluster.
 reason: >-

@@ -1,5 +1,6 @@
 id: objects-unread
 number: 101
+group: cluster
 level: error
 summary: The API server cannot list the objects of a CRD in one of its versions.
 reason: >-

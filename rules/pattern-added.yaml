@@ -1,5 +1,6 @@
 id: pattern-added
 number: 52
+group: constraints
 impact: breaking
 summary: A string gains a pattern.
 reason: >-

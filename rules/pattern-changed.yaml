@@ -1,5 +1,6 @@
 id: pattern-changed
 number: 53
+group: constraints
 impact: breaking
 summary: A pattern changes.
 reason: >-

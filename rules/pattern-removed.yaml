@@ -1,5 +1,6 @@
 id: pattern-removed
 number: 54
+group: constraints
 impact: compatible
 summary: A string loses its pattern.
 reason: >-

@@ -1,5 +1,6 @@
 id: pin-unresolved
 number: 210
+group: cluster
 level: warning
 summary: The repository does not give an exact chart version that `review` can download.
 reason: >-

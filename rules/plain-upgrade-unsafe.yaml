@@ -1,5 +1,6 @@
 id: plain-upgrade-unsafe
 number: 55
+group: cluster
 level: error
 summary: In this cluster, `helm upgrade` alone fails, deletes data or leaves a CRD old.
 reason: >-

@@ -1,5 +1,6 @@
 id: printer-column-added
 number: 56
+group: other
 impact: compatible
 summary: "`kubectl get` shows one more column."
 reason: >-

@@ -1,5 +1,6 @@
 id: printer-column-changed
 number: 57
+group: other
 impact: compatible
 summary: A column of `kubectl get` changes its content or its position.
 reason: >-

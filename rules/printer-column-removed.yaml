@@ -1,5 +1,6 @@
 id: printer-column-removed
 number: 58
+group: other
 impact: risky
 summary: "`kubectl get` loses a column."
 reason: >-

@@ -1,5 +1,6 @@
 id: release-skipped
 number: 211
+group: cluster
 level: warning
 summary: A version bump skips the releases in which users had to migrate their objects to a newer API version.
 reason: >-

@@ -1,5 +1,6 @@
 id: release-stranded
 number: 214
+group: cluster
 level: error
 summary: A Helm release lists an object in an API version that is not served, or that the upgrade stops serving.
 reason: >-

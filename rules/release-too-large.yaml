@@ -1,5 +1,6 @@
 id: release-too-large
 number: 59
+group: upgrade
 level: warning
 summary: The release is near or past the 1 MiB that Helm can store.
 reason: >-

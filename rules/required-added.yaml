@@ -1,5 +1,6 @@
 id: required-added
 number: 60
+group: constraints
 impact: breaking
 summary: A field becomes required.
 reason: >-

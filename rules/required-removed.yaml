@@ -1,5 +1,6 @@
 id: required-removed
 number: 61
+group: constraints
 impact: compatible
 summary: A field is no longer required.
 reason: >-

@@ -1,5 +1,6 @@
 id: resource-field-missing
 number: 215
+group: cluster
 level: warning
 summary: A custom resource in the cluster lacks a field that its release sets.
 reason: >-

@@ -1,5 +1,6 @@
 id: resource-invalid
 number: 147
+group: install
 level: warning
 summary: One of the chart's objects does not fit the chart's own CRD.
 reason: >-

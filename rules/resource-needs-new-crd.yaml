@@ -1,5 +1,6 @@
 id: resource-needs-new-crd
 number: 62
+group: upgrade
 level: warning
 summary: A template holds an object of a kind or version that the cluster does not have yet.
 reason: >-

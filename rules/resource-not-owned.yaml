@@ -1,5 +1,6 @@
 id: resource-not-owned
 number: 63
+group: upgrade
 level: warning
 summary: A hook that stayed in the cluster becomes an ordinary template.
 reason: >-

@@ -1,5 +1,6 @@
 id: resource-uses-new-field
 number: 64
+group: upgrade
 level: warning
 summary: A template holds an object that only the new CRD accepts or keeps.
 reason: >-

@@ -1,5 +1,6 @@
 id: reuse-values-unsafe
 number: 218
+group: upgrade
 level: warning
 summary: An upgrade with --reuse-values deletes a CRD or fails, though a plain one does not.
 reason: >-

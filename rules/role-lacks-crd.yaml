@@ -1,5 +1,6 @@
 id: role-lacks-crd
 number: 150
+group: install
 level: warning
 summary: An RBAC role lists every kind of the chart's API group except a new one.
 reason: >-

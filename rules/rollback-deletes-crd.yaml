@@ -1,5 +1,6 @@
 id: rollback-deletes-crd
 number: 65
+group: upgrade
 level: note
 summary: A rollback deletes a CRD that this release adds to the templates.
 reason: >-

@@ -1,5 +1,6 @@
 id: rollback-fails
 number: 66
+group: upgrade
 level: note
 summary: A plain rollback of this release fails.
 reason: >-

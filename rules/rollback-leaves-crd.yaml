@@ -1,5 +1,6 @@
 id: rollback-leaves-crd
 number: 67
+group: upgrade
 level: note
 summary: A rollback does not restore a CRD that users applied by hand.
 reason: >-

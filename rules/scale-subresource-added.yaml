@@ -1,5 +1,6 @@
 id: scale-subresource-added
 number: 68
+group: other
 impact: breaking
 summary: The scale subresource is switched on.
 reason: >-

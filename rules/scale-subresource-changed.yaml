@@ -1,5 +1,6 @@
 id: scale-subresource-changed
 number: 69
+group: other
 impact: risky
 summary: The scale subresource points at other fields.
 reason: >-

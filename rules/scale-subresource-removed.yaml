@@ -1,5 +1,6 @@
 id: scale-subresource-removed
 number: 70
+group: other
 impact: breaking
 summary: The scale subresource is switched off.
 reason: >-

@@ -1,5 +1,6 @@
 id: scope-changed
 number: 71
+group: versions
 impact: breaking
 summary: A resource moves between namespaced and cluster scope.
 reason: >-

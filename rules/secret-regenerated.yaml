@@ -1,5 +1,6 @@
 id: secret-regenerated
 number: 72
+group: upgrade
 level: warning
 summary: A Secret gets a new random value on every upgrade.
 reason: >-

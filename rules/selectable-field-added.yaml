@@ -1,5 +1,6 @@
 id: selectable-field-added
 number: 73
+group: other
 impact: compatible
 summary: A field can be used in field selectors.
 reason: >-

@@ -1,5 +1,6 @@
 id: selectable-field-removed
 number: 74
+group: other
 impact: breaking
 summary: A field can no longer be used in field selectors.
 reason: >-

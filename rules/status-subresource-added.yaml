@@ -1,5 +1,6 @@
 id: status-subresource-added
 number: 75
+group: other
 impact: breaking
 summary: The status subresource is switched on.
 reason: >-

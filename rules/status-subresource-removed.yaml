@@ -1,5 +1,6 @@
 id: status-subresource-removed
 number: 76
+group: other
 impact: breaking
 summary: The status subresource is switched off.
 reason: >-

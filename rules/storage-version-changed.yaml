@@ -1,5 +1,6 @@
 id: storage-version-changed
 number: 77
+group: versions
 impact: risky
 summary: A different API version becomes the storage version.
 reason: >-

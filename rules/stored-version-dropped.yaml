@@ -1,5 +1,6 @@
 id: stored-version-dropped
 number: 78
+group: upgrade
 level: warning
 summary: A CRD drops a version that clusters may have stored objects in.
 reason: >-

@@ -1,5 +1,6 @@
 id: stored-version-old
 number: 213
+group: cluster
 level: warning
 summary: >-
   `status.storedVersions` of a CRD lists a version that is no longer the storage version.

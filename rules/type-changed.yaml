@@ -1,5 +1,6 @@
 id: type-changed
 number: 79
+group: fields
 impact: breaking
 summary: A field changes its type.
 reason: >-

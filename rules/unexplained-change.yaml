@@ -1,5 +1,6 @@
 id: unexplained-change
 number: 80
+group: other
 impact: risky
 summary: Something changes that no other rule covers.
 reason: >-

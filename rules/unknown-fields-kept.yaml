@@ -1,5 +1,6 @@
 id: unknown-fields-kept
 number: 81
+group: fields
 impact: compatible
 summary: An object starts to keep undeclared fields, as with `x-kubernetes-preserve-unknown-fields`.
 reason: >-

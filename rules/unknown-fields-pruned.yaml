@@ -1,5 +1,6 @@
 id: unknown-fields-pruned
 number: 82
+group: fields
 impact: breaking
 summary: An object stops keeping undeclared fields.
 reason: >-

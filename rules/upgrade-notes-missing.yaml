@@ -1,5 +1,6 @@
 id: upgrade-notes-missing
 number: 83
+group: release
 level: error
 summary: This version has no note that tells users what to do about its CRD changes.
 reason: >-

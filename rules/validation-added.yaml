@@ -1,5 +1,6 @@
 id: validation-added
 number: 84
+group: constraints
 impact: breaking
 summary: A CEL rule is added.
 reason: >-

@@ -1,5 +1,6 @@
 id: validation-changed
 number: 85
+group: constraints
 impact: breaking
 summary: A CEL rule changes.
 reason: >-

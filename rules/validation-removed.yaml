@@ -1,5 +1,6 @@
 id: validation-removed
 number: 86
+group: constraints
 impact: compatible
 summary: A CEL rule is removed.
 reason: >-

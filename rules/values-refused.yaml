@@ -1,5 +1,6 @@
 id: values-refused
 number: 99
+group: cluster
 level: error
 summary: The new chart's `values.schema.json` refuses the values of the release.
 reason: >-

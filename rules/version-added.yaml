@@ -1,5 +1,6 @@
 id: version-added
 number: 87
+group: versions
 impact: compatible
 summary: An API version is added.
 reason: >-

@@ -1,5 +1,6 @@
 id: version-deprecated
 number: 88
+group: versions
 impact: risky
 summary: A version is deprecated.
 reason: >-

@@ -1,5 +1,6 @@
 id: version-embedded-in-crd
 number: 89
+group: release
 level: note
 summary: CRDs contain the chart's or the app's version, so they change with every release.
 reason: >-

@@ -1,5 +1,6 @@
 id: version-label-invalid
 number: 223
+group: install
 level: warning
 summary: A label holds the chart's version as it is, which Flux makes invalid.
 reason: >-

@@ -1,5 +1,6 @@
 id: version-lowered
 number: 90
+group: release
 level: error
 summary: The chart's version is lower than the one that it is compared with.
 reason: >-

@@ -1,5 +1,6 @@
 id: version-removed
 number: 91
+group: versions
 impact: breaking
 summary: An API version is removed.
 reason: >-

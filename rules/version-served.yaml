@@ -1,5 +1,6 @@
 id: version-served
 number: 92
+group: versions
 impact: compatible
 summary: A version starts to be served.
 reason: >-

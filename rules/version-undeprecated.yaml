@@ -1,5 +1,6 @@
 id: version-undeprecated
 number: 93
+group: versions
 impact: compatible
 summary: A version is no longer deprecated.
 reason: >-

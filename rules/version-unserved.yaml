@@ -1,5 +1,6 @@
 id: version-unserved
 number: 94
+group: versions
 impact: breaking
 summary: A version stops being served.
 reason: >-

@@ -1,5 +1,6 @@
 id: webhook-blocks-object
 number: 220
+group: install
 level: warning
 summary: An admission webhook of the chart is asked about one of the chart's own objects, before any pod can answer.
 reason: >-

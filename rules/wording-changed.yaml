@@ -1,5 +1,6 @@
 id: wording-changed
 number: 95
+group: other
 impact: cosmetic
 summary: A title, an example, a link, a warning or the message of a rule changes.
 reason: >-

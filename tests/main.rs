@@ -1,6 +1,7 @@
 //! The tests of the real binary, as one program: it is linked once, keeps every core busy, and shares API servers.
 
 mod common;
+mod deliver;
 mod install;
 mod judge;
 mod layout;

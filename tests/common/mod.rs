@@ -1,19 +1,21 @@
 //! What the tests share: the real binary, git, Helm and an API server, cut off from the user's own setup.
 
 mod apiserver;
+mod crds;
 pub mod http;
 pub mod server;
 
 use std::ffi::OsStr;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::{env, fs};
 
 use serde_json::Value;
 use tempfile::TempDir;
 
 use apiserver::Lease;
+pub use crds::{annotated, crd, kept, only_if, versioned, widgets_with};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_crdlint");
 /// Both Helms, as `tests/run` puts them on the path.
@@ -34,37 +36,9 @@ pub fn fixtures(kind: &str) -> Vec<PathBuf> {
     folders
 }
 
-/// A CRD of `example.com` whose spec has these string fields.
-pub fn crd(plural: &str, fields: &[&str]) -> String {
-    let kind = plural[..1].to_uppercase() + &plural[1..plural.len() - 1];
-    let fields: String = fields
-        .iter()
-        .map(|field| format!("              {field}:\n                type: string\n"))
-        .collect();
-    format!(
-        "apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata:
-  name: {plural}.example.com
-spec:
-  group: example.com
-  scope: Namespaced
-  names:
-    kind: {kind}
-    plural: {plural}
-  versions:
-  - name: v1
-    served: true
-    storage: true
-    schema:
-      openAPIV3Schema:
-        type: object
-        properties:
-          spec:
-            type: object
-            properties:
-{fields}"
-    )
+/// A number from the environment, for a longer run of a seeded test.
+pub fn setting(name: &str, default: u64) -> u64 {
+    env::var(name).map_or(default, |value| value.parse().unwrap())
 }
 
 /// The caller's `PATH`, with the built crdlint first on it.
@@ -369,7 +343,26 @@ impl Cluster {
         command
     }
 
+    /// Runs the cluster's Jobs, until the result is dropped.
+    pub fn node(&self) -> Node {
+        let mut jobs = self.command(project("tests/jobs"));
+        Node(
+            jobs.stdout(Stdio::null())
+                .stderr(Stdio::null())
+                .spawn()
+                .unwrap(),
+        )
+    }
+
     pub fn kubectl(&self, args: &[&str]) -> Ran {
         self.command("kubectl").args(args).run()
+    }
+}
+
+pub struct Node(Child);
+
+impl Drop for Node {
+    fn drop(&mut self) {
+        _ = self.0.kill().and_then(|()| self.0.wait());
     }
 }

@@ -2,6 +2,8 @@
 
 mod definitions;
 mod files;
+mod first;
+mod jobs;
 mod resources;
 mod server;
 

@@ -28,7 +28,10 @@ fn fixtures_and_subcharts_are_set_aside_and_new_and_deleted_charts_reported() {
     repository.release("1.4.3");
     std::fs::remove_dir_all(repository.path("charts/old")).unwrap();
     repository.add_chart("charts/fresh", "0.1.0");
-    assert_eq!(names(&repository), ["fresh", "widgets", "other", "old"]);
+    assert_eq!(
+        names(&repository),
+        ["hidden", "fresh", "widgets", "other", "old"]
+    );
     repository
         .crdlint(&[])
         .says("the chart is new")

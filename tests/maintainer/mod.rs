@@ -1,5 +1,6 @@
 //! The maintainer's loop, through the binary and real git repositories.
 
+mod accounting;
 mod bases;
 mod clones;
 mod configuration;
@@ -17,6 +18,7 @@ mod init;
 mod note_judging;
 mod note_text;
 mod notes;
+mod paths;
 mod policy;
 mod published;
 mod quiet;

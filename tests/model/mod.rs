@@ -4,11 +4,14 @@
 
 mod generate;
 mod objects;
+mod rules;
 #[path = "../../crates/schema/src/samples.rs"]
 mod samples;
 mod tables;
 mod trial;
 mod verdict;
+
+use crate::common::setting;
 
 /// What a run has to meet at least five times, to show anything.
 const NEEDED: [&str; 6] = [
@@ -19,10 +22,6 @@ const NEEDED: [&str; 6] = [
     "witnesses",
     "objects under a compatible edit",
 ];
-
-fn setting(name: &str, default: u64) -> u64 {
-    std::env::var(name).map_or(default, |value| value.parse().unwrap())
-}
 
 #[test]
 fn the_server_agrees() {

@@ -15,11 +15,11 @@ use crdlint_schema::apiserver::{Admission, Write, assess, write_object, write_st
 use crdlint_schema::crd::{Crd, Defect};
 use crdlint_schema::yaml::{self, Json};
 
-const CRDS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
-const DRY: &str = "?dryRun=All";
+pub const CRDS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
+pub const DRY: &str = "?dryRun=All";
 const EDITS_PER_ROUND: usize = 50;
 const OBJECTS_PER_EDIT: usize = 10;
-const ROOT: &str = "/spec/versions/0/schema/openAPIV3Schema";
+pub const ROOT: &str = "/spec/versions/0/schema/openAPIV3Schema";
 
 /// A CRD before and after an edit, and objects to try.
 struct Case {

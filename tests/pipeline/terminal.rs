@@ -26,8 +26,9 @@ fn five_hundred_changes_fit_a_screen_or_two() {
     let folded = sandbox
         .crdlint(&["new", "--against", "old"])
         .exits(1)
-        .says("compatible[")
         .stdout;
+    // Nothing milder takes the room of a breaking change.
+    assert!(!folded.contains("compatible["), "{folded}");
     assert!(
         folded.starts_with("failed: widgets 1.4.2 -> 1.5.0") && folded.lines().count() < 90,
         "{folded}"
@@ -66,7 +67,7 @@ fn a_change_that_repeats_across_crds_is_told_once() {
     let text = sandbox
         .crdlint(&["diff", "old", "new"])
         .exits(0)
-        .says("and 3 more")
+        .says("widgets.e4.example and widgets.example.com")
         .stdout;
     assert_eq!(text.matches("breaking[").count(), 1, "{text}");
 }

@@ -82,7 +82,7 @@ fn each_state_is_found_and_its_command_repairs_it() {
     assert_example(
         "docs/audit.md",
         "crdlint audit",
-        &audit(&cluster, &[]).exits(1),
+        &audit(&cluster, &[]).exits(1).stdout,
     );
 
     deploy(&cluster, "helm3", "missings", "1.0.0", &[]);

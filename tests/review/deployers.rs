@@ -343,7 +343,7 @@ fn the_example_of_preflight_is_current() {
     assert_example(
         "docs/preflight.md",
         "crdlint preflight ./widgets --release widgets",
-        &ran,
+        &ran.stdout,
     );
 }
 

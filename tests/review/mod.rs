@@ -1,14 +1,18 @@
 //! `crdlint review`, `audit`, `diff --objects` and `--deployer`. Charts are served from loopback.
 
 mod audit;
+mod clusters;
 mod deployers;
+mod helmfile;
+mod kustomize;
 mod objects;
 mod outcomes;
 mod pins;
 mod reports;
+mod settings;
 mod templates;
 
-use crate::common::{Ran, Run, Sandbox, assert_current, crd, project};
+use crate::common::{Ran, Run, Sandbox, annotated, assert_current, crd, project};
 use serde_json::Value;
 
 const CRD: &str = "widgets.example.com";
@@ -19,14 +23,6 @@ type Files<'a> = &'a [(&'a str, &'a str)];
 
 fn widgets(fields: &[&str]) -> String {
     crd("widgets", fields)
-}
-
-fn annotated(crd: &str, annotation: &str) -> String {
-    crd.replacen(
-        "metadata:\n",
-        &format!("metadata:\n  annotations:\n    {annotation}\n"),
-        1,
-    )
 }
 
 /// A CRD that is too large for client-side apply.
@@ -178,12 +174,12 @@ fn remedy(chart: &Value, rule: &str) -> String {
 
 /// Holds the first `text` block of a page to what a command has printed.
 #[track_caller]
-fn assert_example(page: &str, command: &str, ran: &Ran) {
+fn assert_example(page: &str, command: &str, printed: &str) {
     let text = std::fs::read_to_string(project(page)).unwrap();
     let (before, rest) = text.split_once("```text\n").unwrap();
     let (_, after) = rest.split_once("```\n").unwrap();
     assert_current(
         page,
-        &format!("{before}```text\n$ {command}\n{}```\n{after}", ran.stdout),
+        &format!("{before}```text\n$ {command}\n{printed}```\n{after}"),
     );
 }

@@ -219,6 +219,7 @@ spec:
         - target: {kind: HelmRelease, labelSelector: 'opt-out notin (true)'}
           patch: |
             kind: HelmRelease
+            metadata: {name: _}
             spec: {upgrade: {crds: CreateReplace}}
 ";
     repository.write("cluster/all.yaml", outer);
@@ -404,23 +405,12 @@ fn crds_that_are_switched_off_count_only_where_values_are_unknown() {
 }
 
 /// A CRD with these versions. The first is the storage version.
-fn with_versions(versions: &[&str]) -> String {
-    let crd = widgets(&["size"]);
-    let (head, version) = crd.split_at(crd.find("  - name: v1").unwrap());
-    let versions = versions.iter().enumerate().map(|(index, name)| {
-        version
-            .replace("name: v1", &format!("name: {name}"))
-            .replace("storage: true", &format!("storage: {}", index == 0))
-    });
-    head.to_owned() + &versions.collect::<String>()
-}
-
 #[test]
 fn a_jump_names_the_release_to_stop_at_in_a_repository_and_in_a_registry() {
     let (old, both, new) = (
-        with_versions(&["v1alpha1"]),
-        with_versions(&["v1", "v1alpha1"]),
-        with_versions(&["v1"]),
+        crate::common::versioned(&["v1alpha1"], "size: {type: string}"),
+        crate::common::versioned(&["v1alpha1", "v1"], "size: {type: string}"),
+        crate::common::versioned(&["v1"], "size: {type: string}"),
     );
     let [old, both, new] = [&old, &both, &new].map(|crd| [("templates/a.yaml", crd.as_str())]);
     let releases: [(&str, Files); 7] = [

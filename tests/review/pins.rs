@@ -97,7 +97,7 @@ fn sources_of_one_name_are_told_apart_by_the_namespaces_that_kustomize_and_flux_
 
 #[test]
 fn a_version_that_an_overlay_patches_in_is_found_in_the_patch() {
-    let patch = "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: widgets}\nspec:\n  chart:\n    spec:\n      version: §\n";
+    let patch = "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: widgets, namespace: shop}\nspec:\n  chart:\n    spec:\n      version: §\n";
     let inline = "resources: [../base]\npatches:\n- target: {kind: HelmRelease}\n  patch: |\n    - op: replace\n      path: /spec/chart/spec/version\n      value: §\n";
     assert_listed(
         &[
@@ -264,10 +264,11 @@ fn a_move_or_another_way_to_save_a_file_is_no_bump_and_hides_none() {
     );
     review(&repository, &["--list"]).exits(2).says("new/b.yml:");
     std::fs::remove_file(repository.path("new/b.yml")).unwrap();
-    for format in ["--format=text", "--format=markdown"] {
-        let printed = repository.crdlint(&["review", format]).exits(0).stdout;
-        assert!(printed.contains("removed, and so not judged"), "{printed}");
-    }
+    // With its file gone, the release is uninstalled.
+    assert_eq!(
+        review(&repository, &["--list"]).exits(0).chart()["name"],
+        "widgets"
+    );
 }
 
 #[test]

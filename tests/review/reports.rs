@@ -33,11 +33,10 @@ fn every_format_points_at_the_pin_and_at_the_manifest() {
         &helm_release(&url, "1.0.0", ""),
         &helm_release(&url, "2.0.0", ""),
     );
-    assert_example(
-        "docs/review.md",
-        "crdlint review",
-        &repository.crdlint(&["review"]).exits(1),
-    );
+    let ran = repository.crdlint(&["review"]).exits(1);
+    assert_example("docs/review.md", "crdlint review", &ran.stdout);
+    let summary = String::from_iter(ran.stdout.split_inclusive('\n').take(4));
+    assert_example("README.md", "crdlint review | head -n 4", &summary);
     for format in FORMATS {
         repository
             .crdlint(&["review", "--format", format])

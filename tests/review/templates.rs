@@ -3,6 +3,9 @@
 use super::pins::{OCI_RELEASE, URL, assert_listed, bumped, oci_repository};
 use super::{Files, application, helm_release, helmfile, review};
 
+/// With this, Helm cannot render a chart of releases, and its templates are read as they are written.
+const UNRENDERED: (&str, &str) = ("apps/templates/_broken.tpl", "{{ define }}");
+
 #[test]
 fn a_version_that_a_template_fills_in_is_watched_through_its_inputs() {
     let templated = |version: &str| helmfile(URL, version, "");
@@ -117,6 +120,7 @@ fn a_source_that_a_template_writes_as_a_whole_is_named_and_watched() {
         );
         let repository = bumped(&[
             ("apps/Chart.yaml", "name: apps\nversion: 1.0.0\n"),
+            UNRENDERED,
             ("apps/templates/a.yaml", &application),
             (file, text),
         ]);
@@ -167,6 +171,7 @@ spec:
         ] {
             let repository = bumped(&[
                 ("apps/Chart.yaml", "name: apps\nversion: 1.0.0\n"),
+                UNRENDERED,
                 ("apps/templates/a.yaml", template),
                 ("apps/values.yaml", values),
             ]);
@@ -186,6 +191,7 @@ fn values_that_a_template_may_add_are_named() {
     for template in [application, release] {
         let repository = bumped(&[
             ("apps/Chart.yaml", "name: apps\nversion: 1.0.0\n"),
+            UNRENDERED,
             ("apps/templates/a.yaml", &template),
         ]);
         review(&repository, &["--list"])

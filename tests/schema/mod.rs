@@ -2,6 +2,7 @@
 
 mod labels;
 mod reports;
+mod rules;
 mod server;
 
 use std::path::PathBuf;

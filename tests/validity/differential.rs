@@ -8,14 +8,11 @@ use super::crds::{RULES, with_spec};
 use super::generate::Generator;
 use super::{NEWEST, assert_agreement, findings_of, message_of, refusal};
 use crate::common::server::Server;
+use crate::common::setting;
 
 /// For this many CRDs, the cost limit of one further rule is searched for.
 const BISECTED_ONE_IN: u64 = 10;
 const TOO_MANY_ITEMS: u64 = 3 << 20;
-
-fn setting(name: &str, default: u64) -> u64 {
-    std::env::var(name).map_or(default, |value| value.parse().unwrap())
-}
 
 pub fn crd_count() -> u64 {
     setting("CRDLINT_CRDS", 300)

@@ -5,6 +5,7 @@ mod crds;
 mod differential;
 mod expressions;
 mod generate;
+mod newer;
 mod releases;
 mod versions;
 

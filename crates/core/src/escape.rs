@@ -216,6 +216,11 @@ mod tests {
     }
 
     #[test]
+    fn a_template_string_ends_no_quote_and_no_line() {
+        assert_eq!(template_string("a\"}}\\\n"), r#"a\"}}\\\n"#);
+    }
+
+    #[test]
     fn a_terminal_gets_no_control_characters() {
         assert_eq!(
             terminal("a\x1b[2J\r\n\u{202e}é"),

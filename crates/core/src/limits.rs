@@ -20,6 +20,8 @@ pub const CHART_MAPPINGS: usize = 1_000_000;
 pub const VARIANTS: usize = 100;
 /// Files in a repository under `review`.
 pub const REPOSITORY_FILES: usize = 500_000;
+/// Values in all manifests of such a repository, which are held at once.
+pub const REPOSITORY_VALUES: usize = 8_000_000;
 /// Templates of a helmfile that inherit from each other.
 pub const INHERITANCE_DEPTH: usize = 12;
 /// Files and objects that the kustomizations of one entry point take in, with each repeat counted.

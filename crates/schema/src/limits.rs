@@ -11,6 +11,9 @@ pub(crate) const YAML_NODES: usize = 2_000_000;
 pub(crate) const YAML_MAPPINGS: usize = 500_000;
 /// Memory that the anchors and aliases of one YAML file may take.
 pub(crate) const ALIAS_BYTES: u64 = 32 * MIB;
+/// That memory for each byte of the file, and what any file may take beyond it.
+pub(crate) const ALIAS_FACTOR: u64 = 200;
+pub(crate) const ALIAS_FLOOR: u64 = 64 << 10;
 /// One pattern or CEL rule.
 pub(crate) const EXPRESSION_BYTES: usize = 32 * 1024;
 

@@ -44,6 +44,20 @@ macro_rules! rules {
 
 include!(concat!(env!("OUT_DIR"), "/rules.rs"));
 
+/// Related rules, in the order of the reference.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Group {
+    Release,
+    Upgrade,
+    Install,
+    Cluster,
+    Versions,
+    Fields,
+    Constraints,
+    Other,
+}
+
 /// A rule's file. A rule for changes has an `impact`, and one for findings a `level`.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -52,6 +66,7 @@ pub struct Description {
     /// The discriminant in [`Rule`], which the build reads.
     #[serde(rename = "number")]
     _number: u16,
+    pub group: Group,
     /// The usual impact. Each change is judged on its own, and may have another.
     pub impact: Option<Impact>,
     pub level: Option<Level>,

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::sides::Sides;
 use crate::error::{Error, Result};
+use crate::input::chart::Chart;
 use crate::input::gitops::{Builder, PinBump, PinnedChart};
 use crate::input::render::{self, RenderSettings};
 use crate::model::chart::{Contents, CrdJob, Shipped};
@@ -16,14 +16,15 @@ use crate::yaml;
 
 pub fn applied(
     inventory: Inventory,
-    sides: &Sides,
+    chart: &Chart,
+    settings: &RenderSettings,
     bump: &PinBump,
     deployer: DeployerKind,
     builder: &Builder,
 ) -> Result<Inventory> {
     let new = match deployer {
         DeployerKind::Argocd if bump.new.format != PinFormat::HelmCharts => {
-            with_served_apis(&inventory, sides)?
+            with_served_apis(&inventory, chart, settings)?
         }
         _ => inventory.new,
     };
@@ -60,7 +61,11 @@ pub fn applied(
 }
 
 /// Argo CD renders as for an install, but with the APIs that the cluster has by then.
-fn with_served_apis(inventory: &Inventory, sides: &Sides) -> Result<Contents> {
+fn with_served_apis(
+    inventory: &Inventory,
+    chart: &Chart,
+    settings: &RenderSettings,
+) -> Result<Contents> {
     let mut new = inventory.new.clone();
     let is_in_doubt = |it: &Shipped| {
         it.enabled
@@ -78,10 +83,10 @@ fn with_served_apis(inventory: &Inventory, sides: &Sides) -> Result<Contents> {
         .enabled_crds()
         .flat_map(|it| render::api_versions(&it.crd));
     let settings = RenderSettings {
-        api_versions: served.chain(sides.settings.api_versions.clone()).collect(),
-        ..sides.settings.clone()
+        api_versions: served.chain(settings.api_versions.clone()).collect(),
+        ..settings.clone()
     };
-    let rendered = render::given_crds(&sides.new, &settings)?;
+    let rendered = render::given_crds(chart, &settings)?;
     for shipped in new.crds.iter_mut().filter(|it| is_in_doubt(it)) {
         shipped.enabled = rendered.enabled_crd(&shipped.crd.name).is_some();
     }

@@ -132,7 +132,14 @@ impl Sides {
             &self.settings,
             Scope::ChartsWithCrds,
         )?;
-        let inventory = options::applied(inventory, self, bump, deployer, builder)?;
+        let inventory = options::applied(
+            inventory,
+            &self.new,
+            &self.settings,
+            bump,
+            deployer,
+            builder,
+        )?;
         let is_resolved = pin.release.values.unresolved.is_empty();
         let mut values_faults = if pin.release.options.skips_schema {
             Vec::new()

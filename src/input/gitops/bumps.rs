@@ -79,7 +79,7 @@ pub fn release_change(old: &PinnedChart, new: &PinnedChart) -> ReleaseChange {
 
 impl<'a> Bumps<'a> {
     pub fn find(checkouts: &'a Checkouts, settings: &RenderSettings) -> Result<Self> {
-        let (mut old_documents, mut documents) = Documents::of_both(checkouts);
+        let (mut old_documents, mut documents) = Documents::of_both(checkouts)?;
         let (old_kustomizations, kustomizations) = rayon::join(
             || Kustomizations::of(&old_documents),
             || Kustomizations::of(&documents),

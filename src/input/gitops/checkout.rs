@@ -70,6 +70,13 @@ impl Checkouts {
 }
 
 impl Checkout {
+    /// Empty where the file is missing or cannot be read.
+    pub fn text(&self, path: &str) -> String {
+        let file = self.file(path).ok().flatten();
+        file.and_then(|file| file.lossy_text().ok())
+            .unwrap_or_default()
+    }
+
     /// The file at `path`, with links followed.
     pub fn file(&self, path: &str) -> Result<Option<File>> {
         if self.only_in_commit.contains(path) {

@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use super::bumps::Bumps;
-use super::inputs::text_of;
 use super::kustomize::{self, Focus, NOT_PRUNED, POST_BUILD};
 use super::manifests;
 use super::pin::PinnedChart;
@@ -84,7 +83,7 @@ impl<'a> Cluster<'a> {
             is_manifest(path)
                 && super::copies::chart_around(checkout, path).is_none()
                 && self.has(path)
-                && crd_names(&text_of(checkout, path))
+                && crd_names(&checkout.text(path))
                     .iter()
                     .any(|it| names.contains(it.as_str()))
         };

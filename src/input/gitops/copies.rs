@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use super::checkout::Checkout;
 use super::deployed::rollouts_of;
 use super::helm_charts::sync_of;
-use super::inputs::text_of;
 use super::pin::{ChartOrigin, PinBump, PinnedChart, PinnedVersion, Rollout};
 use super::side::Side;
 use crate::input::source::remote::without_credentials;
@@ -58,7 +57,7 @@ fn of_charts(old: &Side, new: &Side) -> Vec<PinBump> {
         let has_crds = |side: &Side| {
             let checkout = side.documents.checkout;
             let mut manifests = checkout.paths_below(folder).filter(|it| is_manifest(it));
-            manifests.any(|it| !crd_names(&text_of(checkout, it)).is_empty())
+            manifests.any(|it| !crd_names(&checkout.text(it)).is_empty())
         };
         let [before, after] = [old, new].map(|side| rollouts_of(folder, &side.found.folders));
         let is_in_both = [old, new]
@@ -118,7 +117,7 @@ fn of_files(old: &Side, new: &Side) -> Vec<PinBump> {
         let is_whole = |path: &&String| {
             is_manifest(path) && !parts.contains(*path) && chart_around(checkout, path).is_none()
         };
-        let names = |path: &String| (path.clone(), crd_names(&text_of(checkout, path)));
+        let names = |path: &String| (path.clone(), crd_names(&checkout.text(path)));
         let files = checkout.changed.iter().filter(is_whole).map(names);
         Vec::from_iter(files.filter(|(_, names)| !names.is_empty()))
     };
@@ -181,7 +180,7 @@ fn of_addresses(old: &Side, new: &Side) -> Vec<PinBump> {
                 continue;
             };
             gone.retain(|it| *it != was);
-            let text = text_of(new.documents.checkout, path);
+            let text = new.documents.checkout.text(path);
             let line = (1..)
                 .zip(text.lines())
                 .find(|(_, line)| line.contains(address));

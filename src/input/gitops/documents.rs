@@ -2,14 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
 use super::checkout::{Checkout, Checkouts};
-use super::inputs::text_of;
 use super::placeholder;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::input::source::File;
+use crate::limits;
 use crate::model::paths::{base_name, is_manifest, join};
 use crate::yaml::Located;
 
@@ -52,9 +53,9 @@ pub enum FileRole {
 
 impl<'a> Documents<'a> {
     /// The old side and the new one. A file that has not changed is parsed once.
-    pub fn of_both(checkouts: &'a Checkouts) -> (Self, Self) {
+    pub fn of_both(checkouts: &'a Checkouts) -> Result<(Self, Self)> {
         let Checkouts { old, new, changed } = checkouts;
-        let new_files = parse_all(new, new.paths.iter());
+        let new_files = parse_all(new, new.paths.iter())?;
         let mut old_files = new_files.clone();
         let mut differing: BTreeSet<&String> = changed.iter().collect();
         differing.extend(
@@ -69,8 +70,8 @@ impl<'a> Documents<'a> {
             differing
                 .into_iter()
                 .filter(|path| old.paths.contains(*path)),
-        ));
-        (
+        )?);
+        Ok((
             Self {
                 checkout: old,
                 files: old_files,
@@ -79,7 +80,7 @@ impl<'a> Documents<'a> {
                 checkout: new,
                 files: new_files,
             },
-        )
+        ))
     }
 
     /// The path and the file of each that has this role.
@@ -100,7 +101,7 @@ impl<'a> Documents<'a> {
         match self.files.get(path) {
             Some(file) => file.objects().iter().any(|it| !it.kind().is_empty()),
             None => {
-                let text = text_of(self.checkout, path);
+                let text = self.checkout.text(path);
                 text.contains("apiVersion") && text.contains("kind")
             }
         }
@@ -147,15 +148,27 @@ pub fn chart_of_template<'a>(checkout: &Checkout, path: &'a str) -> Option<&'a s
 fn parse_all<'a>(
     checkout: &Checkout,
     paths: impl Iterator<Item = &'a String>,
-) -> BTreeMap<String, Arc<ParsedFile>> {
+) -> Result<BTreeMap<String, Arc<ParsedFile>>> {
     let is_yaml = |path: &&String| {
         is_manifest(path) || is_template_name(path) || base_name(path) == "Kustomization"
     };
     let paths: Vec<&String> = paths.filter(is_yaml).collect();
+    let values = AtomicUsize::new(0);
+    let counted = |(path, file): (&String, ParsedFile)| {
+        let own: usize = file.objects().iter().map(Located::count).sum();
+        if values.fetch_add(own, Ordering::Relaxed) + own > limits::REPOSITORY_VALUES {
+            let cause = format!(
+                "with it, the repository's manifests have more than the limit of {} values",
+                limits::REPOSITORY_VALUES
+            );
+            return Err(Error::input(path, cause));
+        }
+        Ok((path.clone(), Arc::new(file)))
+    };
     let parsed = paths
         .into_par_iter()
-        .filter_map(|path| Some((path.clone(), Arc::new(parse(checkout, path)?))));
-    parsed.collect()
+        .filter_map(|path| Some((path, parse(checkout, path)?)));
+    parsed.map(counted).collect()
 }
 
 fn parse(checkout: &Checkout, path: &str) -> Option<ParsedFile> {

@@ -4,7 +4,6 @@ use super::checkout::resolve;
 use super::dependencies::locked;
 use super::deployed::{DeployedFolder, FoundPins};
 use super::documents::{Documents, FileRole, ParsedFile};
-use super::inputs::text_of;
 use super::pin::{HelmOptions, PinnedChart, PinnedVersion, Rollout};
 use super::placeholder;
 use super::values::PinValues;
@@ -305,7 +304,7 @@ impl<'a> Helmfile<'a> {
         }
         for secret in release["secrets"].items() {
             if let Some(path) = secret.text().and_then(|it| resolve(parent(self.path), it)) {
-                values.watch(&secret.with_text(&text_of(self.documents.checkout, &path)));
+                values.watch(&secret.with_text(&self.documents.checkout.text(&path)));
             }
             values.leave_out(format!(
                 "the secrets in {} are encrypted",

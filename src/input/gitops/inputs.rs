@@ -61,7 +61,7 @@ fn key_of_chart(chain: &[String]) -> Option<&'static str> {
 /// What a chain of keys leads to, wherever in the file it starts.
 fn values_at(checkout: &Checkout, path: &str, chain: &[String]) -> Vec<Json> {
     let documents =
-        Located::objects(path, &placeholder::masked(&text_of(checkout, path))).unwrap_or_default();
+        Located::objects(path, &placeholder::masked(&checkout.text(path))).unwrap_or_default();
     let mut found = Vec::new();
     let mut pending: Vec<&Located> = documents.iter().collect();
     while let Some(here) = pending.pop() {
@@ -90,18 +90,12 @@ pub fn keyed_lines_differ(checkouts: &Checkouts, path: &str, keys: &[&str]) -> b
         })
     };
     let lines = |checkout: &Checkout| -> Vec<String> {
-        text_of(checkout, path)
+        checkout
+            .text(path)
             .lines()
             .filter(sets_key)
             .map(|line| line.trim().into())
             .collect()
     };
     lines(&checkouts.old) != lines(&checkouts.new)
-}
-
-/// Empty where the file is missing or cannot be read.
-pub fn text_of(checkout: &Checkout, path: &str) -> String {
-    let file = checkout.file(path).ok().flatten();
-    file.and_then(|file| file.lossy_text().ok())
-        .unwrap_or_default()
 }

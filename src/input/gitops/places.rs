@@ -3,7 +3,6 @@
 use std::sync::{Arc, OnceLock};
 
 use super::checkout::Checkout;
-use super::inputs::text_of;
 use crate::yaml::{Located, LocatedValue};
 
 /// The files from which a value may come that its object's own file lacks.
@@ -82,7 +81,7 @@ impl<'a> Places<'a> {
             })
         };
         self.files.iter().find_map(|(path, text)| {
-            let text = text.get_or_init(|| text_of(self.checkout, path));
+            let text = text.get_or_init(|| self.checkout.text(path));
             let lines = (1..).zip(text.lines()).filter(|(_, line)| has_value(line));
             let (line, _) = lines.min_by_key(|(_, line)| !line.contains(key))?;
             Some(Located {

@@ -3,7 +3,6 @@
 use serde_json::json;
 
 use super::checkout::{Checkout, resolve};
-use super::inputs::text_of;
 use crate::yaml::{Json, Located};
 
 const CRD: &str = "CustomResourceDefinition";
@@ -15,10 +14,7 @@ pub fn of_kustomization(written: &Located, folder: Option<(&Checkout, &str)>) ->
     for entry in keys.iter().flat_map(|key| written[key].items()) {
         let of_file = folder.and_then(|(checkout, folder)| {
             let path = resolve(folder, entry["path"].or(entry).text()?)?;
-            checkout
-                .paths
-                .contains(&path)
-                .then(|| text_of(checkout, &path))
+            checkout.paths.contains(&path).then(|| checkout.text(&path))
         });
         let inline = entry["patch"].or(entry);
         let text = of_file

@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::checkout::Checkouts;
 use super::documents::{Documents, FileRole, ParsedFile};
-use super::inputs::{keyed_lines_differ, text_of};
+use super::inputs::keyed_lines_differ;
 use super::side::Side;
 use crate::error::Error;
 
@@ -115,7 +115,7 @@ fn is_prose_or_tooling(path: &str) -> bool {
 
 /// The first line with a new version, if a chart is named near it.
 fn of_other_deployer(checkouts: &Checkouts, path: &str) -> Option<UnreadFile> {
-    let [before, after] = [&checkouts.old, &checkouts.new].map(|side| text_of(side, path));
+    let [before, after] = [&checkouts.old, &checkouts.new].map(|side| side.text(path));
     let known: BTreeSet<&str> = before.lines().map(str::trim).collect();
     let lines = Vec::from_iter(after.lines().map(str::trim));
     let is_bump = |&(at, line): &(usize, &&str)| {
@@ -156,7 +156,7 @@ fn malformed(checkouts: &Checkouts, old: &Documents, new: &Documents) -> Vec<Unr
         else {
             continue;
         };
-        let text = text_of(&checkouts.new, path);
+        let text = checkouts.new.text(path);
         let is_template = file.template.is_some() || text.contains("{{");
         if may_hold_pin(file, &text)
             && (!is_template || keyed_lines_differ(checkouts, path, &VERSION_KEYS))
@@ -180,7 +180,7 @@ pub fn unchanged(documents: &Documents, reported: &[UnreadFile]) -> Vec<String> 
     let is_unread = |(path, file): &(&String, &ParsedFile)| {
         file.objects.is_err()
             && reported.iter().all(|other| other.path != **path)
-            && may_hold_pin(file, &text_of(documents.checkout, path))
+            && may_hold_pin(file, &documents.checkout.text(path))
     };
     let files = documents.with_role(FileRole::Manifests);
     let files = files.chain(documents.with_role(FileRole::Helmfile));

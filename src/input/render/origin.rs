@@ -148,11 +148,15 @@ pub fn of<'o, 'a>(
 }
 
 impl Origin<'_> {
-    /// Whether a part of its spec renders only under some condition.
-    pub fn has_conditional_parts(&self) -> bool {
+    /// Whether a render may lack a part of its spec, or give another of `all` in its place.
+    pub fn has_conditional_parts(&self, all: &[Origin]) -> bool {
         let spec = self.text.split_once("\nspec:").map_or("", |(_, spec)| spec);
+        let is_twin = |other: &Origin| {
+            (other.file, other.name) == (self.file, self.name) && other.text != self.text
+        };
+        let has_twin = spec.contains("\nspec:") || (self.name.is_some() && all.iter().any(is_twin));
         matches!(self.place, OriginKind::Template(_))
-            && template::actions(spec).iter().any(Action::is_condition)
+            && (has_twin || template::actions(spec).iter().any(Action::is_condition))
     }
 
     /// Whether `keep` is written out, inside no block that the CRD as a whole is not in.

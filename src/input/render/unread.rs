@@ -83,7 +83,7 @@ fn of_file(
 }
 
 fn looks_like_crd(path: &str, text: &str) -> bool {
-    let has_schema = text.contains("properties:") || text.contains("\"properties\"");
+    let has_key = |key| text.contains(&format!("{key}:")) || text.contains(&format!("{key}\":"));
     let is_of_kubernetes = text.contains("x-kubernetes-") || path.to_lowercase().contains("crd");
-    text.contains("openAPIV3Schema") || (has_schema && is_of_kubernetes)
+    has_key("openAPIV3Schema") || (has_key("properties") && is_of_kubernetes)
 }

@@ -89,7 +89,7 @@ pub fn find<'a>(
     for origin in renderer
         .origins
         .iter()
-        .filter(|origin| origin.has_conditional_parts())
+        .filter(|origin| origin.has_conditional_parts(&renderer.origins))
     {
         let read = |document: Node| as_text(Shipped::read(document, origin.file));
         found.written.extend(origin.with_each_branch(read));

@@ -1,32 +1,38 @@
 //! The catalogue of rules, for `crdlint explain` and for the reference in the docs.
 
+use std::collections::BTreeMap;
+
 use serde_json::json;
 
 use super::Look;
 use super::paint::STRONG;
 use super::sentences::weight;
-use crate::rules::Rule;
+use crate::rules::{Group, Rule};
 use crate::yaml::Json;
 
 const WIDTH: usize = 100;
 
-/// Findings are judgements on a release, and changes are edits to a CRD.
-fn by_kind(rules: &[Rule]) -> impl Iterator<Item = (&'static str, &'static str, Vec<Rule>)> {
-    [
-        ("Findings", "Level", true),
-        ("Changes", "Usual impact", false),
-    ]
-    .into_iter()
-    .map(|(title, measure, finding)| {
-        (
-            title,
-            measure,
-            rules
-                .iter()
-                .copied()
-                .filter(|rule| rule.description().level.is_some() == finding)
-                .collect(),
-        )
+/// Each group that has one of `rules`, with its title and what its rules are measured by.
+fn by_group(rules: &[Rule]) -> impl Iterator<Item = (&'static str, &'static str, Vec<Rule>)> {
+    let mut groups = BTreeMap::<Group, Vec<Rule>>::new();
+    for rule in rules {
+        groups
+            .entry(rule.description().group)
+            .or_default()
+            .push(*rule);
+    }
+    groups.into_iter().map(|(group, rules)| {
+        let (title, measure) = match group {
+            Group::Release => ("Findings about a release's version and notes", "Level"),
+            Group::Upgrade => ("Findings about an upgrade", "Level"),
+            Group::Install => ("Findings about an install", "Level"),
+            Group::Cluster => ("Findings about a cluster or a version bump", "Level"),
+            Group::Versions => ("Changes to kinds and API versions", "Usual impact"),
+            Group::Fields => ("Changes to fields", "Usual impact"),
+            Group::Constraints => ("Changes to constraints", "Usual impact"),
+            Group::Other => ("Other changes", "Usual impact"),
+        };
+        (title, measure, rules)
     })
 }
 
@@ -43,7 +49,7 @@ pub fn list(look: Look) -> String {
             rule.description().summary
         )
     };
-    let parts = by_kind(Rule::ALL).map(|(title, _, rules)| {
+    let parts = by_group(Rule::ALL).map(|(title, _, rules)| {
         format!(
             "{}\n{}\n",
             look.paint(STRONG, title),
@@ -98,7 +104,7 @@ pub fn markdown(rules: &[Rule]) -> String {
          other step.\n\n\
          `crdlint explain --format markdown` writes this page from `rules/`.\n",
     );
-    for (title, measure, rules) in by_kind(rules).filter(|(.., rules)| !rules.is_empty()) {
+    for (title, measure, rules) in by_group(rules) {
         text += &format!("\n## {title}\n\n| Rule | {measure} | Meaning |\n| --- | --- | --- |\n");
         for &rule in &rules {
             let summary = rule.description().summary.replace('|', r"\|");

@@ -42,7 +42,14 @@ pub struct Builder<'a> {
     pub repeated: Vec<RepeatedKey>,
     nodes: usize,
     mappings: usize,
-    copied_bytes: u64,
+    copies: Copies,
+}
+
+/// The memory that aliases take. It is bound by the size of the text, so that many small files cannot add up to much.
+#[derive(Default)]
+struct Copies {
+    bytes: u64,
+    text_bytes: u64,
 }
 
 /// A key that a mapping has twice, with different values.
@@ -65,6 +72,7 @@ pub struct Malformed {
 impl<'a> Builder<'a> {
     /// The documents that are not empty. The limits count across calls.
     pub fn build(&mut self, text: &'a str) -> Result<Vec<Node<'a>>, Malformed> {
+        self.copies.text_bytes += text.len() as u64;
         // One above our own limit, so that the message is ours.
         let depth = limits::YAML_DEPTH + 1;
         let options =
@@ -137,7 +145,7 @@ impl<'a> Builder<'a> {
                     .anchors
                     .get(&anchor_id)
                     .ok_or("an anchor holds an alias of itself")?;
-                let copy = copy(node, self.open.len(), &mut self.copied_bytes)?;
+                let copy = copy(node, self.open.len(), &mut self.copies)?;
                 self.finish(Node { line, ..copy }, 0)
             }
             _ => Ok(()),
@@ -174,7 +182,7 @@ impl<'a> Builder<'a> {
         }
         if anchor != 0 {
             self.anchors
-                .insert(anchor, copy(&node, 0, &mut self.copied_bytes)?);
+                .insert(anchor, copy(&node, 0, &mut self.copies)?);
         }
         let Some(parent) = self.open.last_mut() else {
             if !node.is_null() {
@@ -269,7 +277,7 @@ fn keep_last_of_each_key(entries: &mut Entries) -> Option<RepeatedKey> {
 }
 
 /// Copies an anchored node, within the limits on depth and on expansion.
-fn copy<'a>(node: &Node<'a>, depth: usize, copied_bytes: &mut u64) -> Built<Node<'a>> {
+fn copy<'a>(node: &Node<'a>, depth: usize, copies: &mut Copies) -> Built<Node<'a>> {
     fn weigh(node: &Node, depth: usize) -> Built<usize> {
         let inside: Built<usize> = match &node.value {
             _ if depth > limits::YAML_DEPTH => Err(too_deep()),
@@ -283,11 +291,17 @@ fn copy<'a>(node: &Node<'a>, depth: usize, copied_bytes: &mut u64) -> Built<Node
         };
         Ok(size_of::<(Cow<str>, Node)>() + inside?)
     }
-    *copied_bytes += weigh(node, depth)? as u64;
-    if *copied_bytes > limits::ALIAS_BYTES {
+    copies.bytes += weigh(node, depth)? as u64;
+    if copies.bytes > limits::ALIAS_BYTES {
         return Err(limits::too_large(
             "the expansion of its aliases",
             limits::ALIAS_BYTES,
+        ));
+    }
+    if copies.bytes > limits::ALIAS_FLOOR + limits::ALIAS_FACTOR * copies.text_bytes {
+        let factor = limits::ALIAS_FACTOR;
+        return Err(format!(
+            "the expansion of its aliases is larger than the limit of {factor} times the file"
         ));
     }
     Ok(node.clone())

@@ -41,6 +41,12 @@ impl Located {
         Ok(nodes.iter().map(|node| Self::of(node, &file, 0)).collect())
     }
 
+    /// How many values it is, with those inside it.
+    pub fn count(&self) -> usize {
+        let inside = self.items().iter().chain(self.entries().map(|(_, it)| it));
+        1 + inside.map(Self::count).sum::<usize>()
+    }
+
     /// The objects in a string that holds YAML, as an inline patch does.
     pub fn embedded(&self) -> Result<Vec<Self>, Error> {
         Self::below_line(&self.file, self.line, self.text().unwrap_or_default())

@@ -103,6 +103,7 @@ fn run(scratch: &Scratch, folder: &str) -> Reply {
                 .split(['{', '\n'])
                 .next()
                 .unwrap_or_default()
+                .trim_end_matches(" with config: `")
                 .trim()
                 .to_owned()
         }))

@@ -85,7 +85,11 @@ fn at_start(job: &Job, chart: &Contents, previous: &Contents) -> Vec<Resource> {
         .resources
         .iter()
         .filter(|it| it.is_written_before(job.resource));
-    let left = last.resources.iter().filter(|it| it.stays());
+    let is_replaced = |old: &Resource| written.clone().any(|it| it.label() == old.label());
+    let left = last
+        .resources
+        .iter()
+        .filter(|it| it.stays() && !is_replaced(it));
     let is_needed = |it: &&Resource| {
         [
             "ServiceAccount",
@@ -95,7 +99,12 @@ fn at_start(job: &Job, chart: &Contents, previous: &Contents) -> Vec<Resource> {
         ]
         .contains(&it.kind.as_str())
     };
-    written.chain(left).filter(is_needed).cloned().collect()
+    written
+        .clone()
+        .chain(left)
+        .filter(is_needed)
+        .cloned()
+        .collect()
 }
 
 fn lacks(job: &Job, chart: &Contents, previous: &Contents) -> Option<FaultKind> {

@@ -169,7 +169,7 @@ fn each_deployer_has_its_outcome() {
             Way::Absent,
             Way::CrdsDir,
             Edit::Same,
-            [O::Stale, O::Stale, O::Stale, O::Ok],
+            [O::Stale, O::Stale, O::Ok, O::Ok],
         ),
         (Way::Absent, Way::Template, Edit::Same, [O::Ok; 4]),
         (Way::Template, Way::Template, Edit::FieldRemoved, [O::Ok; 4]),
