@@ -7,6 +7,7 @@ use std::sync::Arc;
 use serde_json::Map;
 
 use crate::apiserver::pattern;
+use crate::crd::Schema;
 use crate::memo::Memo;
 use crate::yaml::Json;
 
@@ -18,6 +19,10 @@ const FINISHED_SEARCH: usize = 500;
 /// One that gives up at its own limit.
 const ABANDONED_SEARCH: usize = 200_000;
 
+/// A sample is remembered from this cost on, until their schemas have so many nodes.
+const COSTLY_SAMPLE: usize = 200;
+const SAMPLE_NODES: usize = 50_000;
+
 /// Patterns, strings to avoid, and lengths to cut at.
 type Query = (Vec<String>, Vec<String>, Vec<usize>);
 
@@ -26,6 +31,20 @@ type Query = (Vec<String>, Vec<String>, Vec<usize>);
 pub struct Budget {
     spent: Cell<usize>,
     searches: RefCell<HashMap<Query, Arc<pattern::Search>>>,
+    samples: RefCell<Vec<Sample>>,
+    /// In the schemas of `samples`.
+    sample_nodes: Cell<usize>,
+}
+
+/// A CRD repeats its types, and each question asks for their samples again.
+struct Sample {
+    schema: Schema,
+    value: Json,
+    cost: usize,
+}
+
+fn nodes(schema: &Schema) -> usize {
+    1 + schema.children().map(nodes).sum::<usize>()
 }
 
 fn weight(value: &Json) -> usize {
@@ -99,6 +118,33 @@ impl Budget {
         );
         self.searches.borrow_mut().insert(query, Arc::clone(&found));
         found
+    }
+
+    /// Runs `work` as a question of its own, and says what it cost.
+    pub(super) fn apart<T>(&self, work: impl FnOnce() -> T) -> (T, usize) {
+        let (spent, searches) = (self.spent.take(), self.searches.take());
+        let result = work();
+        self.searches.replace(searches);
+        (result, self.spent.replace(spent))
+    }
+
+    /// What `find` gives for a schema, with a budget of its own. Each question pays the same for it, though it is run once.
+    pub(super) fn sample(&self, schema: &Schema, find: impl FnOnce() -> Json) -> Json {
+        if let Some(known) = self.samples.borrow().iter().find(|it| it.schema == *schema) {
+            self.spend(known.cost);
+            return known.value.clone();
+        }
+        let (value, cost) = self.apart(find);
+        self.spend(cost);
+        if cost >= COSTLY_SAMPLE && self.sample_nodes.get() < SAMPLE_NODES {
+            self.sample_nodes.update(|known| known + nodes(schema));
+            self.samples.borrow_mut().push(Sample {
+                schema: schema.clone(),
+                value: value.clone(),
+                cost,
+            });
+        }
+        value
     }
 
     pub(super) fn spend_on(&self, value: &Json) -> bool {

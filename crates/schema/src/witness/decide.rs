@@ -176,9 +176,20 @@ impl WitnessSearch<'_> {
             return Some(witness);
         }
         let mut without_field = Partition::absent();
+        let path = at.steps();
         for (level, (ancestor, step)) in at.ancestors().enumerate() {
             without_field = without_field.under(step);
             let mut breakages = Breakage::unchanged_constraints(ancestor, step);
+            let steps = &path[path.len() - level - 1..];
+            breakages.retain(|it| match it {
+                Breakage::Rule(rule) => {
+                    cel::get(&rule.rule)
+                        .tree()
+                        .is_none_or(|tree| tree.may_read(name))
+                        && it.partition(ancestor).reads(steps)
+                }
+                _ => true,
+            });
             if level == 0 && at.new.default.is_some() {
                 breakages.push(Breakage::InvalidDefault(name));
             } else if level == 0 && ancestor.old.requires(name) {

@@ -29,18 +29,20 @@ fn combinations(fields: &[FieldOptions]) -> (Vec<Vec<usize>>, bool) {
     let mut weighted: Vec<(usize, Vec<usize>)> = vec![(0, Vec::new())];
     for field in fields {
         let mut longer = Vec::new();
-        for (weight, indexes) in weighted {
+        for (weight, indexes) in &weighted {
             let affordable = (MOST_COMBINATIONS / (weight + 1) + 1).max(16);
             complete &= field.values.len() <= affordable;
             for index in 0..field.values.len().min(affordable) {
                 let added = if index == 0 { 0 } else { index + 2 };
-                longer.push((weight + added, [&indexes[..], &[index]].concat()));
+                longer.push((weight + added, indexes, index));
             }
         }
-        longer.sort_by_key(|(weight, _)| *weight);
+        longer.sort_by_key(|(weight, ..)| *weight);
         complete &= longer.len() <= MOST_COMBINATIONS;
         longer.truncate(MOST_COMBINATIONS);
-        weighted = longer;
+        let extended =
+            |(weight, indexes, index): (_, &Vec<_>, _)| (weight, [&indexes[..], &[index]].concat());
+        weighted = longer.into_iter().map(extended).collect();
     }
     (
         weighted.into_iter().map(|(_, indexes)| indexes).collect(),

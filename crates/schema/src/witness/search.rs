@@ -1,5 +1,8 @@
 //! The two CRDs of a search, and what the model of a write makes of a value under each.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+
 use super::budget::Budget;
 use super::candidates::Subschema;
 use super::example::{Example, content, loss};
@@ -45,6 +48,8 @@ pub struct WitnessSearch<'a> {
     pub kube: Option<KubeVersion>,
     pub identity: Identity,
     pub(super) budget: &'a Budget,
+    /// Valid objects that have some field, by its path and the keys of its value.
+    pub(super) holders: RefCell<HashMap<String, Option<Json>>>,
 }
 
 impl<'a> WitnessSearch<'a> {
@@ -63,6 +68,7 @@ impl<'a> WitnessSearch<'a> {
             kube,
             identity: Identity::of(old, version),
             budget,
+            holders: RefCell::default(),
         }
     }
 

@@ -29,13 +29,22 @@ impl WitnessSearch<'_> {
 
     /// A small value that the old schema keeps, or failing that, one that it nearly does.
     pub(super) fn sample(&self, node: Subschema) -> Json {
+        if node.root || self.budget.is_spent() {
+            return self.find_sample(node);
+        }
+        self.budget.sample(node.schema, || self.find_sample(node))
+    }
+
+    fn find_sample(&self, node: Subschema) -> Json {
         if holds(node.schema, Type::String)
             && let Some(text) = strings::plain(node.schema)
             && (node.schema.validations.is_empty() || self.keeps(node, &text))
         {
             return text;
         }
-        let plain = self.values(node, &Partition::default(), Depth::Quick).list;
+        let plain = self
+            .first_values(node, &Partition::default(), Depth::Quick, 1)
+            .list;
         let default = node.schema.default.as_deref();
         if let Some(valid) = plain
             .iter()
@@ -45,7 +54,7 @@ impl WitnessSearch<'_> {
             return valid.clone();
         }
         let guessed = self
-            .values(node, &Partition::opaque(), Depth::Thorough)
+            .first_values(node, &Partition::opaque(), Depth::Thorough, 1)
             .list;
         let valid = guessed.into_iter().find(|value| self.keeps(node, value));
         valid.or(plain.into_iter().next()).unwrap_or_default()
@@ -57,6 +66,17 @@ impl WitnessSearch<'_> {
         node: Subschema,
         partition: &Partition,
         depth: Depth,
+    ) -> Candidates {
+        self.first_values(node, partition, depth, usize::MAX)
+    }
+
+    /// As [`Self::values`], until `most` valid ones are found.
+    pub(super) fn first_values(
+        &self,
+        node: Subschema,
+        partition: &Partition,
+        depth: Depth,
+        most: usize,
     ) -> Candidates {
         if let Some(value) = &partition.pinned {
             return Candidates::all(vec![value.clone()]);
@@ -75,7 +95,7 @@ impl WitnessSearch<'_> {
         let mut valid = Vec::new();
         let mut doubtful = Vec::new();
         for value in list {
-            if self.budget.is_spent() {
+            if self.budget.is_spent() || valid.len() == most {
                 complete = false;
                 break;
             }

@@ -54,11 +54,12 @@ pub fn pair<'a>(
             .collect();
         let of_name =
             |texts: &'a [Shipped]| Vec::from_iter(texts.iter().filter(|it| it.crd.name == name));
-        let mut old_texts = of_name(&old.written);
+        let (mut old_texts, new_texts) =
+            changed_texts(of_name(&old.written), of_name(&new.written));
         if old_texts.is_empty() {
             old_texts.extend(old_variants);
         }
-        for text in of_name(&new.written) {
+        for text in new_texts {
             pairs.extend(compare_texts(&old_texts, text, &pairs, kube));
             // Of two that fit equally well, the form at the same place is the first to be tried.
             if !old_texts.is_empty() {
@@ -170,6 +171,20 @@ fn most_like<'a>(variant: &Shipped, others: &[&'a Shipped]) -> Option<&'a Shippe
             other.source.json_bytes.abs_diff(variant.source.json_bytes),
         )
     })
+}
+
+/// The forms that are left once each has been paired off with one equal form of the other side. If that leaves no old
+/// one, all of them.
+fn changed_texts<'a>(
+    old: Vec<&'a Shipped>,
+    mut new: Vec<&'a Shipped>,
+) -> (Vec<&'a Shipped>, Vec<&'a Shipped>) {
+    let mut left = old.clone();
+    new.retain(|form| {
+        let same = left.iter().position(|it| it.crd == form.crd);
+        same.map(|at| left.remove(at)).is_none()
+    });
+    (if left.is_empty() { old } else { left }, new)
 }
 
 /// The changes that only the text of a template shows, because no tried values render that part. They are those from

@@ -91,6 +91,12 @@ pub fn judge(comparison: &Comparison, release: Option<&Release>, config: &Config
         standing: release.milestones.had_finding(&finding, &changes),
         ..finding
     };
+    // Once the note tells users to hand their CRDs over, nothing is left for the maintainer to do.
+    let is_told = note.verdict.found && note.faults.is_empty();
+    let of_hazards = of_hazards.map(|finding| match finding.rule {
+        Rule::CrdNotOwned if is_told => finding.with_level(Level::Note),
+        _ => finding,
+    });
     let others = with_levels(
         note.faults
             .into_iter()

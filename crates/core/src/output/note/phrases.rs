@@ -1,5 +1,7 @@
 //! A change in the words of someone who writes manifests. Everything that is returned is Markdown, and nothing is cut.
 
+use std::collections::HashSet;
+
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -226,6 +228,7 @@ fn allowed_values(change: &Change) -> String {
     let before = members(&change.old);
     let after = members(&change.new);
     let only_in = |these: &[Json], those: &[Json]| {
+        let those: HashSet<&Json> = those.iter().collect();
         all_of(these.iter().filter(|it| !those.contains(it)).map(value))
     };
     let gone = only_in(&before, &after);

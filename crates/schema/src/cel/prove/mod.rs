@@ -47,7 +47,6 @@ pub fn proves(
     else {
         return false;
     };
-    let mut prover = Prover::new(ancestors.first().map_or(old, |(top, _)| top));
     let here = ancestors
         .iter()
         .fold(Expr::Name("self".into()), |parent, (_, step)| match step {
@@ -62,8 +61,10 @@ pub fn proves(
     {
         return false;
     }
+    let goal = at(&goal, &here, rule);
+    let mut prover = Prover::new(ancestors.first().map_or(old, |(top, _)| top), &goal);
     let runs = prover.runs(&here, parsed.is_transition() && !rule.optional_old_self);
-    let truth = prover.truth(&at(&goal, &here, rule));
+    let truth = prover.truth(&goal);
     prover.solver.require(&[runs]);
     prover.solver.require(&[!truth.yes]);
     if matches!(claim, Claim::HasValue) {

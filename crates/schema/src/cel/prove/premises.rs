@@ -5,7 +5,16 @@ use super::prover::{AllMacro, MOST_NODES, Prover};
 use super::sat::Literal;
 use crate::cel::rule::get;
 use crate::cel::syntax::expr::Expr;
-use crate::crd::{Additional, Schema, Type};
+use crate::crd::{Additional, Schema, Type, Validation};
+
+/// Of more rules than this on one node, only those that name a field of the goal are premises.
+const MANY_RULES: usize = 32;
+
+fn has_word(text: &str, word: &str) -> bool {
+    let ends_word = |rest: &str| !rest.starts_with(|it: char| it.is_alphanumeric() || it == '_');
+    text.match_indices(word)
+        .any(|(at, _)| ends_word(&text[at + word.len()..]))
+}
 
 impl Prover<'_> {
     pub fn add_premises(&mut self) {
@@ -65,7 +74,14 @@ impl Prover<'_> {
         let Some(schema) = self.schema(path) else {
             return;
         };
-        for rule in &schema.validations {
+        let has_bearing = |rule: &&Validation| {
+            schema.validations.len() <= MANY_RULES
+                || self
+                    .goal_fields
+                    .iter()
+                    .any(|name| has_word(&rule.rule, name))
+        };
+        for rule in Vec::from_iter(schema.validations.iter().filter(has_bearing)) {
             let parsed = get(&rule.rule);
             let Some(tree) = parsed.tree() else { continue };
             let runs = self.runs(path, parsed.is_transition() && !rule.optional_old_self);

@@ -59,6 +59,8 @@ pub struct Prover<'a> {
     pub solver: Solver,
     pub atoms: Atoms,
     top: &'a Schema,
+    /// The names of the fields on the paths that the goal reads.
+    pub goal_fields: Vec<String>,
     truths: BTreeMap<Expr, Truth>,
     presence: BTreeMap<Expr, Literal>,
     /// Paths whose old rules are not yet premises.
@@ -74,11 +76,12 @@ pub struct Prover<'a> {
 }
 
 impl<'a> Prover<'a> {
-    pub fn new(top: &'a Schema) -> Self {
+    pub fn new(top: &'a Schema, goal: &Expr) -> Self {
         Self {
             solver: Solver::default(),
             atoms: Atoms::default(),
             top,
+            goal_fields: goal.field_names(),
             truths: BTreeMap::new(),
             presence: BTreeMap::new(),
             unvisited: VecDeque::new(),

@@ -195,6 +195,37 @@ impl Expr {
         Self::Call(name.to_owned(), arguments.into())
     }
 
+    pub fn field_names(&self) -> Vec<String> {
+        let own = match self {
+            Self::Field(_, name) | Self::Has(_, name) => Some(name.clone()),
+            _ => None,
+        };
+        let inside = self.children().into_iter().flat_map(Self::field_names);
+        own.into_iter().chain(inside).collect()
+    }
+
+    /// False if it neither names the field nor holds two computed values against each other, which may have the field.
+    pub fn may_read(&self, field: &str) -> bool {
+        let is_literal = |it: &Self| {
+            matches!(
+                it,
+                Self::Null | Self::Bool(_) | Self::Int(_) | Self::Double(_) | Self::Text(_)
+            )
+        };
+        let is_own = match self {
+            Self::Field(_, name) | Self::Has(_, name) => unescape(name) == field,
+            Self::Text(text) => unescape(text) == field,
+            Self::Call(name, _) if ["_&&_", "_||_", "_?_:_", "!_"].contains(&name.as_str()) => {
+                false
+            }
+            // That of a list is the same with and without the field.
+            Self::Call(name, parts) if name == "size" => !matches!(parts[..], [Self::Loop(..)]),
+            Self::Call(_, parts) => !parts.iter().any(is_literal),
+            _ => false,
+        };
+        is_own || self.children().iter().any(|it| it.may_read(field))
+    }
+
     pub fn names(&self, name: &str) -> bool {
         matches!(self, Self::Name(own) if own == name)
             || self.children().iter().any(|child| child.names(name))
