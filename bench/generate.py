@@ -1,4 +1,5 @@
 """Charts and repositories of a given size."""
+import json
 import os
 import subprocess
 from pathlib import Path
@@ -54,11 +55,25 @@ def pair(folder: Path, crds: int, fields: int, changes: int, depth: int = 1, hom
 
 
 def many_crds(folder: Path, crds: int, fields: int) -> list[Path]:
-    """An old and a new chart with one breaking change in each CRD. Short descriptions keep them within Helm's limit."""
-    return [
-        chart(folder / side, "bench", version, [crd(number, fields, 1, changed, "A field.") for number in range(crds)])
-        for side, version, changed in (("old", "1.0.0", 0), ("new", "1.0.1", 1))
-    ]
+    """An old and a new chart with one field renamed in each CRD. Short descriptions keep them within Helm's limit."""
+    texts = [crd(number, fields, 1, 0, "A field.") for number in range(crds)]
+    renamed = [text.replace("field0:", "renamed:") for text in texts]
+    return [chart(folder / "old", "bench", "1.0.0", texts), chart(folder / "new", "bench", "1.0.1", renamed)]
+
+
+def many_constraints(folder: Path, what: str, count: int) -> list[Path]:
+    """An old and a new chart. Each of `count` CEL rules is tightened, or an enum of `count` values loses one."""
+
+    def text(step: int) -> str:
+        spec: dict[str, object] = {"type": "object"}
+        if what == "rules":
+            spec["properties"] = {f"f{at}": {"type": "integer"} for at in range(count)}
+            spec["x-kubernetes-validations"] = [{"rule": f"!has(self.f{at}) || self.f{at} < {100 - step}"} for at in range(count)]
+        else:
+            spec["properties"] = {"code": {"type": "string", "enum": [f"e{at}" for at in range(step, count)]}}
+        return HEAD.format(number=0) + f"          spec: {json.dumps(spec)}\n"
+
+    return [chart(folder / side, "bench", f"1.0.{step}", [text(step)]) for step, side in enumerate(("old", "new"))]
 
 
 def git(folder: Path, *arguments: str) -> None:

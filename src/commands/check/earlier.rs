@@ -34,6 +34,8 @@ pub struct Earlier {
 struct Release {
     version: Version,
     start: Option<Arc<Start>>,
+    /// False for a tag from before the chart was there.
+    has_chart: bool,
 }
 
 struct Search<'a> {
@@ -91,9 +93,9 @@ pub fn judge(session: &Session, pair: &ChartPair, comparison: &Comparison) -> Re
     let releases = search
         .read
         .values()
-        .filter(|it| oldest.as_ref().is_none_or(|oldest| it.version >= *oldest));
+        .filter(|it| it.has_chart && oldest.as_ref().is_none_or(|oldest| it.version >= *oldest));
     let (mut runs, mut unread) = (Vec::new(), Vec::new());
-    for Release { version, start } in releases {
+    for Release { version, start, .. } in releases {
         match start {
             Some(start) => runs.push(run_of(version.to_string(), start.clone())),
             None => unread.push(version),
@@ -193,18 +195,16 @@ impl Search<'_> {
     fn read(&mut self, places: &[usize]) {
         let settings = &self.session.reading.render;
         let load = |&at: &usize| {
-            let loaded = self
-                .load(&self.tags[at])
-                .ok()
-                .flatten()
-                .and_then(|(version, chart)| {
-                    let digest = Inputs::of_crd_files(&chart, settings).and_then(|it| it.digest());
-                    Some((version, digest.ok()?, chart))
-                });
-            (at, loaded)
+            let loaded = self.load(&self.tags[at]);
+            let has_chart = !matches!(loaded, Ok(None));
+            let loaded = loaded.ok().flatten().and_then(|(version, chart)| {
+                let digest = Inputs::of_crd_files(&chart, settings).and_then(|it| it.digest());
+                Some((version, digest.ok()?, chart))
+            });
+            (at, has_chart, loaded)
         };
         let loaded: Vec<_> = places.par_iter().map(load).collect();
-        let charts = loaded.iter().filter_map(|(_, loaded)| loaded.as_ref());
+        let charts = loaded.iter().filter_map(|(.., loaded)| loaded.as_ref());
         let new: HashMap<_, _> = charts
             .filter(|(_, digest, _)| !self.starts.contains_key(digest))
             .map(|(_, digest, chart)| (digest, chart))
@@ -218,15 +218,17 @@ impl Search<'_> {
         };
         let starts: Vec<_> = new.into_par_iter().map(start).collect();
         self.starts.extend(starts);
-        for (at, loaded) in loaded {
+        for (at, has_chart, loaded) in loaded {
             let release = match loaded {
                 Some((version, digest, _)) => Release {
                     version,
                     start: self.starts.get(&digest).cloned().flatten(),
+                    has_chart,
                 },
                 None => Release {
                     version: self.tags[at].version.clone(),
                     start: None,
+                    has_chart,
                 },
             };
             self.read.insert(at, release);

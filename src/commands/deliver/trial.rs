@@ -101,11 +101,15 @@ fn of_crd(
         _ if shipped.source.legacy_api => {
             Some(format!("{name} is written as apiextensions.k8s.io/v1beta1"))
         }
+        Way::Templates if shipped.delivery != Delivery::CrdsDir => Some(format!(
+            "a template of the chart reads {} already",
+            shipped.file
+        )),
         Way::Templates if shipped.form != Form::PlainFile => {
             Some(format!("{} holds other objects beside CRDs", shipped.file))
         }
         Way::Templates if let Some(file) = render::maker_of(&chart.package, crd)? => Some(format!(
-            "{file} makes a {}, on which a first install would fail once its CRD is a template",
+            "{file} makes an object of the kind {}, on which a first install would fail once its CRD is a template",
             crd.names.kind
         )),
         Way::Templates if !after.iter().any(|it| it.delivery == Delivery::Template) => Some(

@@ -163,7 +163,10 @@ fn of_job(job: &Job, chart: &Contents, previous: &Contents) -> Option<FaultKind>
     let is_helms = |shipped: &Shipped| shipped.delivery == Delivery::CrdsDir;
     for shipped in chart.enabled_crds() {
         let name = &shipped.crd.name;
-        if !job.mounted_crds.contains(name) {
+        // A CRD that is taken to come from its image meets the same conflict.
+        if !job.mounted_crds.contains(name)
+            && !(shipped.job == CrdJob::Runs && job.covers(shipped, true))
+        {
             continue;
         }
         let old = previous.enabled_crd(name);

@@ -10,7 +10,7 @@ use crate::words::{all_of, some_of};
 impl Path {
     /// `1.0.0 to 1.1.0`.
     pub fn releases(&self) -> String {
-        match &self.entry.from {
+        match &self.affected {
             [first, last] if first == last => first.clone(),
             [first, last] => format!("{first} to {last}"),
         }

@@ -41,6 +41,8 @@ pub struct Path {
     pub entry: UpgradePath,
     /// What fails or deletes from these releases, and not from the last one.
     pub hazards: Vec<(Arc<Transition>, CrdHazard)>,
+    /// The first and the last of the releases that meet those.
+    pub affected: [String; 2],
     /// Whether the upgrade to the last release had none of those.
     pub is_new: bool,
 }
@@ -112,6 +114,7 @@ impl Destination<'_> {
                     outcome: run.start.outcome(),
                     via: self.stops(&run.start, &runs[index + 1..]),
                 },
+                affected: [run.first.clone(), run.last.clone()],
                 is_new: hazards.iter().any(|(crd, hazard)| self.is_new(crd, hazard)),
                 hazards,
             };
@@ -121,6 +124,11 @@ impl Destination<'_> {
                         == (path.entry.outcome, &path.entry.via) =>
                 {
                     known.entry.from[1].clone_from(&run.last);
+                    if known.hazards.is_empty() {
+                        known.affected = path.affected;
+                    } else if !path.hazards.is_empty() {
+                        known.affected[1].clone_from(&run.last);
+                    }
                     known.is_new |= path.is_new;
                     let more = path
                         .hazards

@@ -66,7 +66,7 @@ It reads crds/, so it needs no edit when they change. Written by `crdlint delive
   {{- if and $behind $hasCluster }}
     {{- $folder := dir .Template.BasePath }}
     {{- fail (join "\n" (list ""
-      (print "These CRDs are missing from the cluster, or older than this chart's: " (join ", " $behind))
+      (print "These CRDs are missing from the cluster, or older than this chart's: " (uniq $behind | join ", "))
       "Helm does not upgrade CRDs, and has changed nothing. Apply them, and upgrade again:"
       (print "  helm pull CHART --untar --version " (ternary "VERSION" .Chart.Version (contains "/" $folder)))
       (print "  kubectl apply --server-side --force-conflicts --field-manager=helm --recursive -f " $folder "/crds")
