@@ -80,6 +80,18 @@ fn fleet_k3s_and_a_chart_of_applications_have_pins() {
 }
 
 #[test]
+fn the_top_of_another_source_is_not_this_repository() {
+    let flux = "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {name: flux}\nspec: {path: ./, namePrefix: other-, sourceRef: {kind: OCIRepository, name: manifests}}\n";
+    assert_listed(
+        &[
+            ("flux.yaml", flux),
+            ("apps/release.yaml", &helm_release(URL, "§", "")),
+        ],
+        &["widgets 1.0.0 2.0.0 apps/release.yaml:8 flux shop/widgets"],
+    );
+}
+
+#[test]
 fn a_bump_for_a_deployer_that_is_not_read_is_named() {
     let repository = bumped(&[
         ("apps/release.yaml", &helm_release(URL, "1.0.0", "")),

@@ -440,7 +440,7 @@ impl<'a> Walk<'a> {
         let path = resolve("", spec["path"].text().unwrap_or_default())?;
         // Every repository has a top, so that path may well be in another.
         let is_own_source = spec["sourceRef"]["name"].text() == Some("flux-system")
-            || spec["targetNamespace"].is_null();
+            || self.documents.kustomization_in("").is_some() && spec["targetNamespace"].is_null();
         if path.is_empty() && !is_own_source {
             return None;
         }
