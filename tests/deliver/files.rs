@@ -128,6 +128,13 @@ fn a_way_that_does_not_fit_writes_nothing_and_names_one_that_does() {
         .says("`crdlint deliver guard` fits");
     assert_untouched(&repository);
 
+    let with_job = released();
+    with_job.crdlint(&["deliver", "job"]).exits(0);
+    with_job
+        .crdlint(&["deliver", "templates"])
+        .exits(2)
+        .says("delete templates/crd-job.yaml");
+
     repository.write("widgets/templates/crd-guard.yaml", "# Mine.\n");
     repository.commit("Guard by hand");
     repository

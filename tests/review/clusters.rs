@@ -124,6 +124,38 @@ fn a_crd_that_is_copied_or_taken_from_an_address_is_compared() {
 }
 
 #[test]
+fn a_crd_that_leaves_its_kustomization_is_pruned_and_a_patch_of_one_is_named() {
+    let repository = Sandbox::repository();
+    repository.write("../home/site/crds.yaml", widgets(&["colour"]));
+    let url = crate::common::http::serve_folder(repository.path("../home/site"));
+    let flux = "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {name: apps}\nspec: {path: ./apps, prune: true}\n";
+    repository.write("cluster.yaml", flux);
+    repository.write("apps/release.yaml", helm_release(URL, "1.0.0", ""));
+    repository.write("apps/widget.yaml", widget("main", "colour: red"));
+    repository.write("apps/first.yaml", widgets(&["colour"]));
+    repository.write("apps/second.yaml", widgets(&["shade"]));
+    let change = |old: &str, new: &str| {
+        let [old, new] =
+            [old, new].map(|rest| format!("resources:\n- release.yaml\n- widget.yaml\n{rest}\n"));
+        bump(&repository, "apps/kustomization.yaml", &old, &new);
+        review(&repository, &[])
+    };
+    for old in ["- first.yaml", &format!("- {url}/crds.yaml")] {
+        let ran = change(old, "").exits(1).says("prune: disabled");
+        assert_eq!(ran.chart()["outcome"], "deletes");
+    }
+    change("- first.yaml", "- second.yaml")
+        .exits(1)
+        .says("objects-hurt");
+    let patched = "- first.yaml\npatches: [{target: {kind: CustomResourceDefinition}, patch: '- {op: add, path: /spec/scope, value: Cluster}'}]";
+    change("- first.yaml", patched)
+        .exits(0)
+        .says("the patches of CRDs in apps/kustomization.yaml");
+    repository.edit("cluster.yaml", "true", "false");
+    assert_eq!(change("- first.yaml", "").chart()["outcome"], "orphaned");
+}
+
+#[test]
 fn crds_that_a_second_release_delivers_are_up_to_date() {
     let repository = Sandbox::repository();
     let [old, new] = [widgets(&["size"]), widgets(&["size", "shade"])];

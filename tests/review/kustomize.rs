@@ -92,16 +92,96 @@ fn the_top_of_another_source_is_not_this_repository() {
 }
 
 #[test]
-fn a_bump_for_a_deployer_that_is_not_read_is_named() {
-    let repository = bumped(&[
-        ("apps/release.yaml", &helm_release(URL, "1.0.0", "")),
+fn a_bump_in_a_way_that_is_not_read_is_named() {
+    let release = |version: &str| {
+        format!(
+            "resource \"helm_release\" \"a\" {{\n  chart = \"widgets\"\n  version = {version}\n}}\n"
+        )
+    };
+    let patch = "target: {kind: HelmRelease}\n  patch: |\n    - op: replace\n      path: /spec/chart/spec/version\n      value: §\n";
+    for (path, text) in [
+        ("main.tf", release("\"2.0.0\"") + &release("\"§\"")),
         (
-            "main.tf",
-            "resource \"helm_release\" \"widgets\" {\n  chart   = \"widgets\"\n  version = \"§\"\n}\n",
+            "variables.tf",
+            "variable \"widgets_version\" {\n  type = string\n  default = \"§\"\n}\n".into(),
+        ),
+        (
+            "site/kustomization.yaml",
+            format!("resources: ['{URL}/release.yaml']\npatches:\n- {patch}"),
+        ),
+        (
+            "apps/plugins/pin.yaml",
+            format!(
+                "  apiVersion: builtin\n  kind: PatchTransformer\n  metadata: {{name: pin}}\n  {patch}"
+            ),
+        ),
+    ] {
+        let repository = bumped(&[
+            ("apps/release.yaml", &helm_release(URL, "1.0.0", "")),
+            (
+                "apps/kustomization.yaml",
+                "resources: [release.yaml]\ntransformers: [plugins]\n",
+            ),
+            ("apps/plugins/kustomization.yaml", "resources: [pin.yaml]\n"),
+            ("releases.tf", &release("var.widgets_version")),
+            (path, &text),
+        ]);
+        let ran = repository.crdlint(&["review"]).exits(2).says(path);
+        assert!(!ran.stdout.contains("no pinned chart differs"), "{ran:?}");
+    }
+}
+
+#[test]
+fn a_variable_that_a_patch_puts_in_the_version_is_followed() {
+    let flux = "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {name: apps}\nspec: {path: ./apps, postBuild: {substitute: {PIN: §}}}\n";
+    let repository = bumped(&[
+        ("cluster.yaml", flux),
+        ("apps/release.yaml", &helm_release(URL, "0.1.0", "")),
+        ("apps/pin.yaml", &PATCH.replace('§', "'${PIN}'")),
+        (
+            "apps/kustomization.yaml",
+            "resources: [release.yaml]\npatches: [{path: pin.yaml}]\n",
         ),
     ]);
-    let ran = repository.crdlint(&["review"]).exits(2).says("main.tf");
-    assert!(!ran.stdout.contains("no pinned chart differs"), "{ran:?}");
+    assert_eq!(
+        review(&repository, &["--list"]).exits(0).chart()["new_version"],
+        "2.0.0"
+    );
+}
+
+#[test]
+fn a_pull_request_is_blamed_only_for_what_kustomize_itself_refuses() {
+    let repository = bumped(&[
+        ("release.yaml", &helm_release(URL, "1.0.0", "")),
+        ("kustomization.yaml", "resources: [release.yaml]\n"),
+    ]);
+    let other = "patches: [{patch: '{apiVersion: v1, kind: Service, metadata: {name: other}}'}]";
+    let inline = "transformers: [\"{apiVersion: builtin, kind: PatchStrategicMergeTransformer, metadata: {name: a}, patches: '{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: widgets, namespace: shop}, spec: {interval: 5m}}'}\"]";
+    for (remote, more, code) in [
+        ("", other, 2),
+        (URL, other, 0),
+        ("", inline, 0),
+        (
+            "",
+            "secretGenerator: [{name: a, literals: [password=hunter2, broken]}]",
+            2,
+        ),
+    ] {
+        let resources = format!("resources: [release.yaml, {remote}]\n").replace(", ]", "]");
+        repository.write("kustomization.yaml", resources + more);
+        let ran = review(&repository, &["--list"]).exits(code);
+        assert!(!format!("{ran:?}").contains("hunter2"), "{ran:?}");
+    }
+}
+
+#[test]
+fn an_address_with_a_query_is_not_handed_to_kustomize() {
+    let listing = format!("resources: [release.yaml, '{URL}/a.git//b?ref=--upload-pack=§.yaml']\n");
+    let repository = bumped(&[
+        ("release.yaml", &helm_release(URL, "1.0.0", "")),
+        ("kustomization.yaml", &listing),
+    ]);
+    review(&repository, &[]).exits(2).says("which is not read");
 }
 
 /// Every feature of kustomize that runs a program, fetches, or reads a file. `OUT` is a folder outside the repository.

@@ -6,7 +6,7 @@ use crate::commands::file_edit::FileEdit;
 use crate::error::{Error, Result};
 use crate::input::chart::{Chart, read_metadata};
 use crate::input::source::helmignore::Helmignore;
-use crate::input::source::{File, Tree};
+use crate::input::source::{File, Tree, disk};
 use crate::input::template;
 use crate::model::paths::{below, is_in_crds_dir, join, parent, parents};
 use crate::output::deliver::{self, FORMAT, MOVED_CRDS, Way};
@@ -142,7 +142,8 @@ impl Holder {
 
     fn moved(&self, path: &str, file: &File) -> Result<[PlacedEdit; 2]> {
         let old = FileEdit::of(file)?;
-        if self.folder.join(path).canonicalize().ok() != Some(self.folder.join(path)) {
+        let whole = self.folder.join(path);
+        if disk::resolve(&whole.to_string_lossy())? != whole {
             return Err(Error::input(
                 join(&self.label, path),
                 "is behind a link, so it cannot be moved; `crdlint deliver job` leaves it where it is",
@@ -158,7 +159,7 @@ impl Holder {
 
     fn new_file(&self, path: &str, text: String, summary: &str) -> Result<PlacedEdit> {
         let name = join(&self.label, path);
-        if self.folder.join(path).symlink_metadata().is_ok() {
+        if disk::exists(&self.folder.join(path)) {
             return Err(Error::input(name, "exists already, and is not overwritten"));
         }
         let helmignore = Helmignore::read(self.files.get(".helmignore"))?;

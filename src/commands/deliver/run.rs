@@ -54,6 +54,14 @@ pub fn edits(options: &Options, way: Way) -> Result<Delivery> {
         ));
         emptied.extend(subject.holders.iter().flat_map(Holder::crd_folders));
     }
+    if edits
+        .iter()
+        .any(|(place, _)| place.ends_with("values.schema.json"))
+    {
+        advice.push(
+            "if a tool generates values.schema.json or the README from the values, run it".into(),
+        );
+    }
     if !edits.is_empty() {
         advice.push(
             "`crdlint fix` sets the version and writes the note, if the release needs them".into(),
@@ -157,11 +165,14 @@ impl<'a> Subject<'a> {
 
     fn attempt(&self, way: Way) -> Result<Attempt> {
         for holder in &self.holders {
-            if way == Way::Job && holder.has(Way::Guard)? {
-                return Ok(Err(format!(
-                    "the guard would stop an upgrade before the Job runs; delete {} first",
-                    Way::Guard.file()
-                )));
+            for other in [Way::Guard, Way::Job] {
+                if other != way && way != Way::Guard && holder.has(other)? {
+                    return Ok(Err(format!(
+                        "it takes the place of `deliver {other}`; delete {} and the value {} first",
+                        other.file(),
+                        other.key()
+                    )));
+                }
             }
             if holder.crd_files().next().is_none() && !holder.has(way)? {
                 return Ok(Err("its CRDs are templates already".into()));

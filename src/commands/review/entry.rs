@@ -74,15 +74,17 @@ pub fn of_unread_file(file: &UnreadFile, config: &Config, is_list: bool) -> Char
             true,
         ),
         Unread::OtherDeployer => named(
-            format!(
-                "the version of a chart seems to change in {path}, for a deployer that is not read"
-            ),
+            format!("the version of a chart seems to change in {path}, in a way that is not read"),
             true,
         ),
         Unread::NotBuilt(said) => named(
             format!(
                 "{path} was read without its patches, since kustomize cannot build it offline: {said}"
             ),
+            false,
+        ),
+        Unread::PatchedCrds => named(
+            format!("the patches of CRDs in {path} have changed, and are not judged"),
             false,
         ),
         Unread::Malformed(error) => ChartReport {

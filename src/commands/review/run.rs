@@ -97,7 +97,13 @@ pub fn run(request: &ReviewRequest, reading: &Reading, progress: &dyn Progress) 
     let unjudged = Vec::from_iter(unjudged.into_iter().flatten());
     if pins.is_empty() && changed.is_empty() && unjudged.is_empty() && charts.is_empty() {
         let why = if unread.is_empty() {
-            "no HelmRelease, Application, helmfile, helmCharts or chart with dependencies".into()
+            let place = match request.paths {
+                [] => String::new(),
+                paths => format!(" in {}", some_of(paths, 3)),
+            };
+            format!(
+                "no HelmRelease, Application, helmfile, helmCharts or chart with dependencies{place}"
+            )
         } else {
             format!("{} cannot be read", some_of(&unread, 3))
         };

@@ -9,7 +9,7 @@ use super::matching::Matched;
 use super::pin::{ChartOrigin, PinBump, PinnedChart};
 use super::side::Side;
 use super::unjudged::{self, UnreadFile};
-use super::{app_charts, copies, inputs};
+use super::{app_charts, copies, inputs, variables};
 use crate::error::Result;
 use crate::input::render::RenderSettings;
 use crate::input::source::remote::host_of;
@@ -61,6 +61,7 @@ pub fn release_change(old: &PinnedChart, new: &PinnedChart) -> ReleaseChange {
     };
     match (old.format, old.release.deployment.deployer) {
         _ if old.format != new.format => ReleaseChange::Upgrade,
+        (PinFormat::Copy, DeployerKind::Flux) if old.release.options.prunes => ReleaseChange::Prune,
         (PinFormat::HelmRelease | PinFormat::K3s, _) if new.is_off => {
             ReleaseChange::Uninstall("it is no longer deployed")
         }
@@ -87,6 +88,9 @@ impl<'a> Bumps<'a> {
         let builder = Builder::default();
         let mut focus = Focus::default();
         checkouts.changed.iter().for_each(|path| focus.add(path));
+        focus
+            .files
+            .extend(variables::readers_of_changed(checkouts, &kustomizations));
         let mut round = 0;
         loop {
             round += 1;

@@ -1,6 +1,6 @@
 //! The files of a repository, in the work tree and at the base. What has not changed is read from disk for both.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;
 use std::sync::Arc;
 
@@ -66,6 +66,23 @@ impl Checkouts {
             },
             changed,
         })
+    }
+}
+
+impl Checkouts {
+    /// The lines that a file now has more often than before, each with its index.
+    pub fn new_lines(&self, path: &str) -> Vec<(usize, String)> {
+        let mut surplus = BTreeMap::<&str, isize>::new();
+        let [before, after] = [&self.old, &self.new].map(|side| side.text(path));
+        for (text, sign) in [(&before, -1), (&after, 1)] {
+            text.lines()
+                .for_each(|line| *surplus.entry(line.trim()).or_default() += sign);
+        }
+        let lines = after.lines().map(str::trim).enumerate();
+        lines
+            .filter(|(_, line)| surplus[line] > 0)
+            .map(|(at, line)| (at, line.into()))
+            .collect()
     }
 }
 

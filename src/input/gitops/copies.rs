@@ -109,19 +109,41 @@ fn of_charts(old: &Side, new: &Side) -> Vec<PinBump> {
     bumps
 }
 
+/// The files that an entry point of both sides has on one of them alone.
+fn only_built_by<'s>(one: &'s Side, other: &Side) -> BTreeSet<&'s String> {
+    let mut files = BTreeSet::new();
+    for build in one.builds.iter().filter(|it| it.files.len() > 1) {
+        if let Some(same) = other.builds.iter().find(|it| it.root == build.root) {
+            files.extend(build.files.iter().filter(|it| !same.files.contains(*it)));
+        }
+    }
+    files
+}
+
 /// The changed files of CRDs, a bump for each folder. A CRD may have moved there from any other changed file.
 fn of_files(old: &Side, new: &Side) -> Vec<PinBump> {
-    let crd_files = |side: &Side| {
+    let changed = &new.documents.checkout.changed;
+    let (left, joined) = (only_built_by(old, new), only_built_by(new, old));
+    let crd_files = |side: &Side, own: &BTreeSet<&String>, others: &BTreeSet<&String>| {
         let checkout = side.documents.checkout;
         let parts = side.kustomizations.parts();
         let is_whole = |path: &&String| {
             is_manifest(path) && !parts.contains(*path) && chart_around(checkout, path).is_none()
         };
         let names = |path: &String| (path.clone(), crd_names(&checkout.text(path)));
-        let files = checkout.changed.iter().filter(is_whole).map(names);
+        let edited = changed
+            .iter()
+            .filter(|it| !others.contains(it) && !own.contains(it));
+        let files = edited
+            .chain(own.iter().copied())
+            .filter(is_whole)
+            .map(names);
         Vec::from_iter(files.filter(|(_, names)| !names.is_empty()))
     };
-    let (before, after) = (crd_files(old), crd_files(new));
+    let (before, after) = (
+        crd_files(old, &left, &joined),
+        crd_files(new, &joined, &left),
+    );
     let mut bumps = Vec::new();
     for folder in after
         .iter()
@@ -144,29 +166,49 @@ fn of_files(old: &Side, new: &Side) -> Vec<PinBump> {
         let Some((file, _)) = now.first().or(was.first()).filter(|_| !was.is_empty()) else {
             continue;
         };
-        let pin = |version: &str, files: &[&(String, BTreeSet<String>)]| {
+        let pin = |side: &Side, version: &str, files: &[&(String, BTreeSet<String>)]| {
             let origin = ChartOrigin::Files(files.iter().map(|(path, _)| path.clone()).collect());
             let name = if now.len() > 1 && !folder.is_empty() {
                 folder
             } else {
                 file
             };
+            let held = files.first().map_or(file, |(path, _)| path);
             applied(
-                new,
-                file,
+                side,
+                held,
                 PinnedVersion::unpublished(base_name(name), version, file, origin),
             )
         };
+        let mut earlier = pin(old, BEFORE, &was);
+        // A CRD that has gone to another folder or to an address is still applied.
+        let is_elsewhere = |(path, names): &(String, BTreeSet<String>)| {
+            parent(path) != folder && was.iter().any(|(_, had)| !had.is_disjoint(names))
+        };
+        earlier.release.options.prunes &=
+            !after.iter().any(is_elsewhere) && !has_new_address(old, new);
         bumps.push(PinBump {
-            old: pin(BEFORE, &was),
-            new: pin(AFTER, &now),
+            old: earlier,
+            new: pin(new, AFTER, &now),
             version_differs: true,
         });
     }
     bumps
 }
 
-/// Each address of a kustomization that has made way for a like one.
+fn has_new_address(old: &Side, new: &Side) -> bool {
+    let all = |side: &Side| {
+        BTreeSet::from_iter(
+            side.kustomizations
+                .0
+                .values()
+                .flat_map(|it| it.remote.clone()),
+        )
+    };
+    !all(new).is_subset(&all(old))
+}
+
+/// Each address of a kustomization that has made way for a like one, or for none.
 fn of_addresses(old: &Side, new: &Side) -> Vec<PinBump> {
     let mut bumps = Vec::new();
     for (path, after) in &new.kustomizations.0 {
@@ -197,6 +239,28 @@ fn of_addresses(old: &Side, new: &Side) -> Vec<PinBump> {
                 version_differs: true,
             });
         }
+        gone.retain(|address| {
+            new.kustomizations
+                .0
+                .values()
+                .all(|it| !it.remote.contains(*address))
+        });
+        for address in gone {
+            let chart = PinnedVersion {
+                version: BEFORE.into(),
+                ..of_address(address, address, path)
+            };
+            let origin = match &chart.origin {
+                ChartOrigin::Address(_) => ChartOrigin::Files(Vec::new()),
+                unresolved => unresolved.clone(),
+            };
+            let nothing = PinnedVersion::unpublished(&chart.name, AFTER, path, origin);
+            bumps.push(PinBump {
+                old: applied(old, path, chart),
+                new: applied(new, path, nothing),
+                version_differs: true,
+            });
+        }
     }
     bumps
 }
@@ -215,7 +279,9 @@ fn of_address(address: &str, other: &str, file: &str) -> PinnedVersion {
     let is_file = ["https://", "http://"]
         .iter()
         .any(|it| address.starts_with(it))
-        && is_manifest(address);
+        && is_manifest(address)
+        // Where a download fails, kustomize hands the query to git.
+        && !address.contains('?');
     let origin = match is_file {
         true => ChartOrigin::Address(address.into()),
         false => ChartOrigin::Unresolved(format!(
@@ -245,7 +311,8 @@ fn applied(side: &Side, file: &str, chart: PinnedVersion) -> PinnedChart {
         DeployerKind::Argocd
     };
     let deployment = sync.unwrap_or(Deployment::of(deployer)).with_crds(true);
-    let release = Rollout::plain(&chart.name, deployment);
+    let mut release = Rollout::plain(&chart.name, deployment);
+    release.options.prunes = build.is_some_and(|it| it.pruned.contains(file));
     PinnedChart::new(
         PinFormat::Copy,
         build.map_or(file, |it| &it.root),

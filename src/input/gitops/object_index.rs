@@ -5,7 +5,9 @@ use std::collections::HashMap;
 use crate::yaml::Located;
 
 /// The objects of all builds by kind and name, each with the root of its build.
-pub struct ObjectIndex<'a>(HashMap<&'a str, HashMap<&'a str, Vec<(&'a str, &'a Located)>>>);
+pub struct ObjectIndex<'a>(HashMap<&'a str, HashMap<&'a str, Vec<InBuild<'a>>>>);
+
+type InBuild<'a> = (&'a str, &'a Located);
 
 /// A reference from an object of the build `root`.
 pub struct ObjectReference<'a> {

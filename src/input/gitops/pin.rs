@@ -56,6 +56,8 @@ pub struct HelmOptions {
     /// Whether the old chart's defaults stay, as with `--reuse-values`.
     pub reuses_values: bool,
     pub skips_schema: bool,
+    /// For plain manifests: whether Flux deletes one that leaves them.
+    pub prunes: bool,
     pub skips_hooks: bool,
     /// Whether a values file that the chart lacks is passed over.
     pub ignores_missing_files: bool,

@@ -5,11 +5,13 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::checkout::Checkouts;
+use super::checkout::{Checkout, Checkouts};
 use super::documents::{Documents, FileRole, ParsedFile};
 use super::inputs::keyed_lines_differ;
+use super::post_render;
 use super::side::Side;
 use crate::error::Error;
+use crate::model::paths::parent;
 
 /// The keys under which a version is written.
 const VERSION_KEYS: [&str; 3] = ["version", "targetRevision", "tag"];
@@ -30,7 +32,7 @@ static VERSION: LazyLock<Regex> = LazyLock::new(|| {
         .expect("the pattern is valid")
 });
 static CHART: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?i)helm_release|helm +(?:upgrade|install)|chart(?:_?(?:name|ref|version))?["']?\s*[:=]|helm\.?(?:v\d\.)?(?:release|chart)\("#)
+    Regex::new(r#"(?i)helm_?release|/spec/chart/|targetRevision|helm +(?:upgrade|install)|chart(?:_?(?:name|ref|version))?["']?\s*[:=]|helm\.?(?:v\d\.)?(?:release|chart)\("#)
         .expect("the pattern is valid")
 });
 
@@ -47,8 +49,10 @@ pub enum Unread {
     Template,
     /// The version of a chart has changed in it, for a deployer that is not read.
     OtherDeployer,
-    /// kustomize refuses it for this reason, on the base too.
+    /// kustomize refuses it for this reason, on the base too or for want of what was taken out.
     NotBuilt(String),
+    /// It is a kustomization whose patches of plain CRDs have changed.
+    PatchedCrds,
 }
 
 pub fn files(checkouts: &Checkouts, old: &Side, new: &Side) -> Vec<UnreadFile> {
@@ -59,8 +63,7 @@ pub fn files(checkouts: &Checkouts, old: &Side, new: &Side) -> Vec<UnreadFile> {
             continue;
         }
         let mut earlier = old.builds.iter().flat_map(|it| &it.failures);
-        let is_new = old.builds.iter().any(|it| it.built.contains(&failure.path))
-            && earlier.all(|it| it.path != failure.path);
+        let is_new = !failure.is_cut && earlier.all(|it| it.path != failure.path);
         let cause = match is_new {
             true => Unread::Malformed(Error::input(
                 &failure.path,
@@ -74,6 +77,7 @@ pub fn files(checkouts: &Checkouts, old: &Side, new: &Side) -> Vec<UnreadFile> {
             cause,
         });
     }
+    unread.extend(patched_crds(old, new));
     let mut read: BTreeSet<&String> = unread.iter().map(|it| &it.path).collect();
     for side in [old, new] {
         let pins = side.found.pins.iter();
@@ -113,27 +117,81 @@ fn is_prose_or_tooling(path: &str) -> bool {
         || path.starts_with("docs/")
 }
 
-/// The first line with a new version, if a chart is named near it.
-fn of_other_deployer(checkouts: &Checkouts, path: &str) -> Option<UnreadFile> {
-    let [before, after] = [&checkouts.old, &checkouts.new].map(|side| side.text(path));
-    let known: BTreeSet<&str> = before.lines().map(str::trim).collect();
-    let lines = Vec::from_iter(after.lines().map(str::trim));
-    let is_bump = |&(at, line): &(usize, &&str)| {
-        let mut near = lines
-            .iter()
-            .take(at + NEARBY + 1)
-            .skip(at.saturating_sub(NEARBY));
-        !line.starts_with('#')
-            && !known.contains(*line)
-            && VERSION.is_match(line)
-            && near.any(|it| CHART.is_match(it))
+/// Copies of CRDs are compared as they are written. The patches of `helmCharts` are applied to their pins.
+fn patched_crds(old: &Side, new: &Side) -> Vec<UnreadFile> {
+    let patches = |side: &Side, path: &str| {
+        let written = side.documents.files.get(path)?.objects().first()?;
+        let all =
+            post_render::of_kustomization(written, Some((side.documents.checkout, parent(path))))?;
+        let all = all["patches"].to_string();
+        (written["helmCharts"].is_null() && all.contains("CustomResourceDefinition")).then_some(all)
     };
-    // A new file holds no bump.
-    let (at, _) = lines
+    let changed = &new.documents.checkout.changed;
+    let edited = new.kustomizations.0.iter().filter(|(path, safe)| {
+        old.kustomizations.0.contains_key(*path)
+            && safe
+                .parts
+                .iter()
+                .chain([*path])
+                .any(|it| changed.contains(it))
+            && patches(old, path) != patches(new, path)
+    });
+    let named = |(path, _): (&String, _)| UnreadFile {
+        path: path.clone(),
+        line: None,
+        cause: Unread::PatchedCrds,
+    };
+    edited.map(named).collect()
+}
+
+/// Whether a chart is named near a line.
+fn is_near_chart(lines: &[&str], at: usize) -> bool {
+    let mut near = lines
         .iter()
-        .enumerate()
-        .find(is_bump)
-        .filter(|_| !before.is_empty())?;
+        .take(at + NEARBY + 1)
+        .skip(at.saturating_sub(NEARBY));
+    near.any(|it| CHART.is_match(it))
+}
+
+/// Whether `text` names a variable that a Terraform file beside `path` reads near a chart.
+fn feeds_chart(checkout: &Checkout, path: &str, text: &str) -> bool {
+    let words = text.split(|it: char| !it.is_alphanumeric() && !"_-".contains(it));
+    let names = Vec::from_iter(
+        words
+            .filter(|it| it.contains("version"))
+            .map(|it| format!("var.{it}")),
+    );
+    let is_beside = |it: &&String| it.ends_with(".tf") && parent(it) == parent(path);
+    checkout
+        .paths_below(parent(path))
+        .filter(is_beside)
+        .any(|file| {
+            let text = checkout.text(file);
+            let lines = Vec::from_iter(text.lines());
+            (0..lines.len()).any(|at| {
+                names.iter().any(|it| lines[at].contains(it)) && is_near_chart(&lines, at)
+            })
+        })
+}
+
+/// The first line with a new version of a chart.
+fn of_other_deployer(checkouts: &Checkouts, path: &str) -> Option<UnreadFile> {
+    // A new file holds no bump.
+    if !checkouts.old.paths.contains(path) {
+        return None;
+    }
+    let text = checkouts.new.text(path);
+    let lines = Vec::from_iter(text.lines());
+    let is_bump = |(at, line): &(usize, String)| {
+        // A patch and a variable name the version above its value.
+        let is_value = line.starts_with("value:") || line.starts_with("default");
+        let above = if is_value { at.saturating_sub(3) } else { *at };
+        let whole = lines[above..=*at].join(" ");
+        !line.starts_with('#')
+            && VERSION.is_match(&whole)
+            && (is_near_chart(&lines, *at) || feeds_chart(&checkouts.new, path, &whole))
+    };
+    let (at, _) = checkouts.new_lines(path).into_iter().find(is_bump)?;
     Some(UnreadFile {
         path: path.into(),
         line: u32::try_from(at + 1).ok(),

@@ -1,5 +1,10 @@
 //! The variables that a Flux Kustomization fills into the objects that it has built.
 
+use std::collections::BTreeSet;
+
+use super::checkout::Checkouts;
+use super::kustomize::Kustomizations;
+use crate::model::paths::is_manifest;
 use std::sync::Arc;
 
 use super::kustomize::{Build, POST_BUILD};
@@ -9,6 +14,23 @@ use crate::yaml::{Located, LocatedValue};
 
 /// The key under which an object has the encrypted or secret values of the variables that stay in it.
 pub const UNREAD_VARIABLES: &str = "crdlint unreadVariables";
+
+/// The kustomizations whose patches hold a variable that a changed line names. Only a build shows where it ends up.
+pub fn readers_of_changed(checkouts: &Checkouts, kustomizations: &Kustomizations) -> Vec<String> {
+    let manifests = checkouts.changed.iter().filter(|path| is_manifest(path));
+    let lines = Vec::from_iter(manifests.flat_map(|path| checkouts.new_lines(path)));
+    let words = lines
+        .iter()
+        .flat_map(|(_, line)| line.split(|it: char| !it.is_alphanumeric() && it != '_'));
+    let words = BTreeSet::from_iter(words);
+    let reads_one = |text: String| substitution::variables(&text).any(|it| words.contains(it));
+    let readers = kustomizations.0.iter().filter(|(_, safe)| {
+        let parts = safe.parts.iter().map(|path| checkouts.new.text(path));
+        reads_one(safe.kustomization.to_string())
+            || parts.chain(safe.written.values().cloned()).any(reads_one)
+    });
+    readers.map(|(path, _)| path.clone()).collect()
+}
 
 /// The objects of a build, with each variable that the repository shows filled in.
 pub fn filled_in(build: &Build, index: &ObjectIndex) -> Vec<Located> {

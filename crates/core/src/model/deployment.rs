@@ -119,4 +119,6 @@ pub enum ReleaseChange {
     Uninstall(&'static str),
     /// It leaves the release of this name, and installs another beside it.
     SecondRelease(String),
+    /// It is plain manifests, and Flux deletes those that are no longer among them.
+    Prune,
 }

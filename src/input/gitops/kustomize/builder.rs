@@ -92,7 +92,7 @@ fn run(scratch: &Scratch, folder: &str) -> Reply {
     Ok(reply
         .map(|output| String::from_utf8_lossy(&output).into())
         .map_err(|said| {
-            // Warnings come before the error, and after the first line it may quote a Secret.
+            // Warnings come before the error, and what that quotes may be a Secret.
             let error = said
                 .lines()
                 .find(|line| line.starts_with("error:"))
@@ -100,11 +100,10 @@ fn run(scratch: &Scratch, folder: &str) -> Reply {
             let place = format!("{}/", scratch.path().display());
             let error = error.trim_start_matches("error: ").replace(&place, "");
             error
-                .split(['{', '\n'])
+                .split(['{', '[', '`', '"', '\n'])
                 .next()
                 .unwrap_or_default()
-                .trim_end_matches(" with config: `")
-                .trim()
+                .trim_end_matches([' ', ':', '.'])
                 .to_owned()
         }))
 }

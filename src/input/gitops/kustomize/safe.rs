@@ -60,6 +60,8 @@ pub struct Safe {
     pub written: BTreeMap<String, String>,
     /// The addresses that were taken out.
     pub remote: BTreeSet<String>,
+    /// Whether anything was taken out.
+    pub is_cut: bool,
 }
 
 /// Those of a checkout, by their paths.
@@ -128,6 +130,12 @@ struct Maker<'a> {
 impl Maker<'_> {
     /// `None` for what is taken out.
     fn value(&mut self, value: &Json, holds: Holds) -> Option<Json> {
+        let safe = self.made_safe(value, holds);
+        self.safe.is_cut |= safe.is_none();
+        safe
+    }
+
+    fn made_safe(&mut self, value: &Json, holds: Holds) -> Option<Json> {
         match (value, holds) {
             (_, Holds::Charts) => None,
             (_, Holds::Data) => Some(value.clone()),
@@ -141,7 +149,16 @@ impl Maker<'_> {
                 let mut safe = serde_json::Map::new();
                 // Go takes some other letters for those of ASCII.
                 for (key, value) in entries.iter().filter(|(key, _)| key.is_ascii()) {
-                    match self.value(value, Holds::under(key)) {
+                    // One text in place of a list is the patches themselves.
+                    let is_text = key == "patches" && value.is_string();
+                    match self.value(
+                        value,
+                        if is_text {
+                            Holds::Data
+                        } else {
+                            Holds::under(key)
+                        },
+                    ) {
                         Some(value) => drop(safe.insert(key.clone(), value)),
                         // An entry whose file is gone goes with it.
                         None if holds != Holds::Other && key.eq_ignore_ascii_case("path") => {

@@ -43,8 +43,10 @@ pub struct Build {
     pub objects: Vec<Located>,
     /// The files that went into it, as in [`Focus::files`].
     pub files: BTreeSet<String>,
-    /// Those of them that kustomize has read.
+    /// Those of them that kustomize has read, with nothing taken out beside them.
     pub built: BTreeSet<String>,
+    /// Those that a Flux Kustomization with `prune` applies.
+    pub pruned: BTreeSet<String>,
     /// Each kustomization that Flux adds something to, with that.
     pub layers: BTreeSet<(String, String)>,
     pub failures: Vec<Failure>,
@@ -55,6 +57,8 @@ pub struct Build {
 pub struct Failure {
     pub path: String,
     pub message: String,
+    /// Whether something was taken out of it, which may be the cause.
+    pub is_cut: bool,
     pub files: BTreeSet<String>,
 }
 
@@ -70,6 +74,7 @@ impl Build {
         self.objects.extend(other.objects);
         self.files.extend(other.files);
         self.built.extend(other.built);
+        self.pruned.extend(other.pruned);
         self.layers.extend(other.layers);
         self.failures.extend(other.failures);
     }
@@ -211,6 +216,11 @@ impl<'a> Walk<'a> {
                 .map(|it| with_afterwards(it, unit.spec))
                 .collect(),
             files: files.clone(),
+            pruned: if unit.spec["prune"].to_json() == true {
+                files.clone()
+            } else {
+                BTreeSet::new()
+            },
             ..Build::default()
         };
         let is_plain = closure.kustomizations.iter().all(|(_, it)| it.is_plain());
@@ -228,15 +238,21 @@ impl<'a> Walk<'a> {
         if !self.is_in_focus(&written) {
             return Ok(written);
         }
+        let is_cut = closure.kustomizations.iter().any(|(_, it)| it.is_cut);
         let build = match self.build(unit, &closure)? {
             Ok(objects) => Build {
-                built: files.clone(),
+                built: if is_cut {
+                    BTreeSet::new()
+                } else {
+                    files.clone()
+                },
                 ..own(objects)
             },
             Err(message) => Build {
                 failures: vec![Failure {
                     path: unit.name.into(),
                     message,
+                    is_cut,
                     files: files.clone(),
                 }],
                 ..own(objects)

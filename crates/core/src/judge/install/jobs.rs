@@ -164,9 +164,8 @@ fn of_job(job: &Job, chart: &Contents, previous: &Contents) -> Option<FaultKind>
     for shipped in chart.enabled_crds() {
         let name = &shipped.crd.name;
         // A CRD that is taken to come from its image meets the same conflict.
-        if !job.mounted_crds.contains(name)
-            && !(shipped.job == CrdJob::Runs && job.covers(shipped, true))
-        {
+        let is_in_image = shipped.job == CrdJob::Runs && job.covers(shipped, true);
+        if !job.mounted_crds.contains(name) && !is_in_image {
             continue;
         }
         let old = previous.enabled_crd(name);

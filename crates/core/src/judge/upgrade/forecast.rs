@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use super::hazard::{CrdHazard, Hazard, ResourceHazard};
 use super::outcome::{Deployer, is_remade_by_argo, outcome_with, together};
 use super::transition::{Transition, Upgrade};
+use crate::model::chart::Shipped;
 use crate::model::config::CrdPolicy;
 use crate::model::deployment::{Deployment, ReleaseChange};
 use crate::remark::{Remark, RemarkId};
@@ -22,6 +23,7 @@ pub struct Forecast {
     pub deleted: BTreeSet<String>,
     /// Why the release is uninstalled, if it is.
     pub uninstall: Option<&'static str>,
+    pub prunes: bool,
     pub remarks: Vec<Remark>,
 }
 
@@ -44,8 +46,9 @@ impl Forecast {
             }
             change => change,
         };
+        let is_left = |hazard: &&Hazard| !matches!(hazard, Hazard::Crd(crd, CrdHazard::Orphaned) if is_pruned(crd, change));
         let all = [
-            known,
+            Vec::from_iter(known.iter().filter(is_left).cloned()).as_slice(),
             &hazards_of_controller(upgrade, deployment.deployer),
             &hazards_of_change(upgrade, change),
         ]
@@ -79,7 +82,7 @@ impl Forecast {
         let deleted: BTreeSet<String> = deleted.map(Into::into).collect();
         let uninstall = match change {
             ReleaseChange::Uninstall(cause) => Some(*cause),
-            ReleaseChange::Upgrade | ReleaseChange::SecondRelease(_) => None,
+            ReleaseChange::Upgrade | ReleaseChange::SecondRelease(_) | ReleaseChange::Prune => None,
         };
         Self {
             outcome: match uninstall {
@@ -87,6 +90,7 @@ impl Forecast {
                 _ => worst(&all, &as_it_is),
             },
             uninstall,
+            prunes: *change == ReleaseChange::Prune,
             may_replace: worst(&all, &readings(replacing, has_large)) < Outcome::Fails,
             deleted,
             remarks: Vec::from_iter(assumption(&all, deployment, has_large)),
@@ -175,16 +179,29 @@ fn hazards_of_controller(upgrade: &Upgrade, deployer: DeployerKind) -> Vec<Hazar
         .collect()
 }
 
+fn is_pruned(crd: &Transition, change: &ReleaseChange) -> bool {
+    let is_spared = |old: &Shipped| {
+        let setting = old.crd.annotations.get("kustomize.toolkit.fluxcd.io/prune");
+        setting.is_some_and(|it| it.eq_ignore_ascii_case("disabled"))
+    };
+    *change == ReleaseChange::Prune
+        && crd.wanted.is_none()
+        && !crd.old.as_ref().is_none_or(is_spared)
+}
+
 /// What comes on top where the release is not simply upgraded.
 fn hazards_of_change(upgrade: &Upgrade, change: &ReleaseChange) -> Vec<Hazard> {
     let of_crd = |crd: &Transition| match change {
         ReleaseChange::Upgrade => None,
+        ReleaseChange::Prune => is_pruned(crd, change).then_some(CrdHazard::Deleted),
         ReleaseChange::Uninstall(_) => (!crd.live.as_ref()?.kept).then_some(CrdHazard::Deleted),
         ReleaseChange::SecondRelease(first) => {
             crd.in_manifest.then(|| CrdHazard::OwnedBy(first.clone()))
         }
     };
-    let managed = upgrade.given().filter(|crd| crd.was_in_release());
+    let managed = upgrade
+        .given()
+        .filter(|crd| crd.was_in_release() || is_pruned(crd, change));
     managed
         .filter_map(|crd| Some(Hazard::Crd(crd.clone(), of_crd(crd)?)))
         .collect()

@@ -93,6 +93,17 @@ impl Operator {
                 crd,
             ));
         }
+        if let (Hazard::Crd(crd, CrdHazard::Deleted), true) = (hazard, forecast.prunes) {
+            let message = format!(
+                "Flux no longer applies {}, and so deletes it with all its objects",
+                crd.name
+            );
+            let help = "first deploy the CRD with the annotation `kustomize.toolkit.fluxcd.io/prune: disabled`";
+            return Some(located(
+                Finding::new(Rule::CrdDeleted, message).help(help),
+                crd,
+            ));
+        }
         let own = match hazard {
             Hazard::Crd(crd, hazard) => self
                 .of_crd(crd, hazard, outcome)

@@ -234,7 +234,9 @@ impl Start {
 
     /// Whether either can stand for the other, as a start and as a stop.
     pub fn is_like(&self, other: &Self) -> bool {
-        fn outline(start: &Start) -> BTreeSet<(&String, bool, bool, Vec<(&String, bool, bool)>)> {
+        /// A name, and whether it is a template and kept, or served and stored.
+        type Marked<'a> = (&'a String, bool, bool);
+        fn outline(start: &Start) -> BTreeSet<(Marked<'_>, Vec<Marked<'_>>)> {
             let crds = start.contents.enabled_crds();
             crds.map(|it| {
                 let versions = it
@@ -243,9 +245,11 @@ impl Start {
                     .iter()
                     .map(|it| (&it.name, it.served, it.storage));
                 (
-                    &it.crd.name,
-                    it.delivery == Delivery::Template,
-                    it.is_kept(),
+                    (
+                        &it.crd.name,
+                        it.delivery == Delivery::Template,
+                        it.is_kept(),
+                    ),
                     versions.collect(),
                 )
             })

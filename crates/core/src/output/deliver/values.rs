@@ -31,7 +31,13 @@ pub fn with_values(way: Way, file: &str, text: &str) -> Result<String> {
     if !after.is_empty() && !after.ends_with(end) {
         after += end;
     }
-    let added = way.values().replace('\n', end);
+    // helm-docs describes the values whose comments start so.
+    let comment = if text.contains("# -- ") {
+        "# -- "
+    } else {
+        "# "
+    };
+    let added = way.values().replace("# ", comment).replace('\n', end);
     // An empty line would become part of a block of text that keeps its line ends.
     let gaps = if after.is_empty() {
         &[""][..]

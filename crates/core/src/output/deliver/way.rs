@@ -79,7 +79,7 @@ impl Way {
     pub fn effect(self) -> &'static str {
         match self {
             Self::Templates => {
-                "Helm itself upgrades the CRDs; users hand theirs to the release once, with the commands of the note"
+                "Helm itself upgrades the CRDs; it takes one major release, in which users hand theirs to Helm"
             }
             Self::Job => {
                 "a hook applies the CRDs before each upgrade; it needs the kubectl image, and makes a ClusterRole"

@@ -98,6 +98,11 @@ fn for_argo_cd(comparison: &Comparison, has_steps: bool) -> Vec<String> {
             "a sync can fail without these steps, so turn automatic sync off until they are done."
                 .into(),
         );
+    } else if hazards
+        .iter()
+        .any(|(it, _)| matches!(it, Hazard::Crd(_, CrdHazard::NotOwned)))
+    {
+        sentences.push("it needs none of these steps. As with `--skip-crds`, `skipCrds` does not leave out a CRD that is a template.".into());
     } else if has_steps {
         sentences.push(
             "it needs none of these steps, and applies the CRDs unless `skipCrds` is set.".into(),

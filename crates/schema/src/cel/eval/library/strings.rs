@@ -53,7 +53,7 @@ pub fn on_text<'a>(name: &str, text: &str, rest: &[CelValue<'a>]) -> Evaluated<'
             CelValue::list(text.splitn(*most as usize, &**by).map(owned))
         }
         ("split", [Text(by), Int(..0)]) => on_text(name, text, &[Text(by.clone())])?,
-        ("split", [Text(_), Int(0)]) => CelValue::list([].into_iter()),
+        ("split", [Text(_), Int(0)]) => CelValue::list([]),
         ("split", [Text(_)]) => {
             CelValue::list(text.chars().map(|it| CelValue::text(it.to_string())))
         }
