@@ -376,8 +376,9 @@ spec:
     let wrapper = format!(
         "name: w\nversion: 1.0.0\ndependencies: [{{name: widgets, repository: '{URL}', version: §}}]\n"
     );
+    let own = application.replace("branch-§", "main");
     assert_listed(
-        &[("a.yaml", application), ("Chart.yaml", &wrapper)],
+        &[("a.yaml", &own), ("Chart.yaml", &wrapper)],
         &["widgets 1.0.0 2.0.0 Chart.yaml:3 argocd -/w"],
     );
 }

@@ -90,28 +90,38 @@ impl Traits {
     }
 
     fn add_code(&mut self, code: &str) {
-        let arguments = |function| {
-            template::first_arguments(code, function).map(|argument| argument.map(str::to_owned))
+        // A search of the code for each function would take a fifth of the time of `history`.
+        let words = Vec::from_iter(code.split(|it: char| !it.is_ascii_alphanumeric()));
+        let has = |name: &str| {
+            name.rsplit('.')
+                .next()
+                .is_some_and(|it| words.contains(&it))
         };
-        self.looks_up |= template::calls(code, "lookup");
+        let calls = |function: &str| has(function) && template::calls(code, function);
+        let arguments = |function| {
+            let found = has(function).then(|| template::first_arguments(code, function));
+            found
+                .into_iter()
+                .flatten()
+                .map(|argument| argument.map(str::to_owned))
+        };
+        self.looks_up |= calls("lookup");
         self.holds_crd |= code.contains("\"kind\" \"CustomResourceDefinition\"");
-        self.random |= RANDOM
-            .iter()
-            .any(|function| template::calls(code, function));
+        self.random |= RANDOM.iter().any(|function| calls(function));
         self.asks_operation |= [".IsInstall", ".IsUpgrade", ".Release.Revision"]
             .iter()
             .any(|name| code.contains(name));
         self.asks_apis.extend(arguments(".APIVersions.Has"));
         let included: Vec<_> = arguments("include").chain(arguments("template")).collect();
         self.may_read_metadata |=
-            code.contains("Chart") || template::calls(code, "tpl") || included.contains(&None);
-        let asks = template::calls(code, "lookup") || code.contains(".APIVersions");
+            code.contains("Chart") || calls("tpl") || included.contains(&None);
+        let asks = calls("lookup") || code.contains(".APIVersions");
         self.mentions_crd |= !asks && mentions_crd(code);
-        self.decodes |= template::calls(code, "b64dec") || template::calls(code, "b32dec");
+        self.decodes |= calls("b64dec") || calls("b32dec");
         // A name with a `/` is that of a file.
         let is_unknown =
             |name: &Option<String>| name.as_ref().is_none_or(|name| name.contains('/'));
-        self.runs_unknown_text |= template::calls(code, "tpl") || included.iter().any(is_unknown);
+        self.runs_unknown_text |= calls("tpl") || included.iter().any(is_unknown);
         if code
             .split(".Files")
             .skip(1)

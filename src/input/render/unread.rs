@@ -64,6 +64,9 @@ fn of_file(
     if is_compressed(path) && path.to_lowercase().contains("crd") {
         return Ok(unread(!read.crds.is_empty()));
     }
+    if !is_compressed(path) && !looks_like_crd(path, &file.lossy_text()?) {
+        return Ok(None);
+    }
     let text = match Text::of(file) {
         // Helm never unpacks it either.
         Err(_) if is_compressed(path) => return Ok(None),
