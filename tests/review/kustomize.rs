@@ -279,11 +279,17 @@ fn without_kubectl_a_patched_release_does_not_pass() {
     let only_git = repository.path("../home/bin");
     std::fs::create_dir(&only_git).unwrap();
     symlink(crate::common::tool("git"), only_git.join("git")).unwrap();
-    let mut crdlint = repository.command(BINARY);
-    crdlint
-        .env("PATH", only_git)
-        .args(["review", "--list"])
-        .run()
-        .exits(2)
-        .says("kubectl");
+    let run = |flags: &[&str]| {
+        let mut crdlint = repository.command(BINARY);
+        crdlint
+            .env("PATH", &only_git)
+            .arg("review")
+            .args(flags)
+            .run()
+    };
+    run(&[]).exits(2).says("cannot run kubectl");
+    run(&["--list"])
+        .exits(0)
+        .says("without their patches")
+        .says("pin.yaml");
 }

@@ -84,12 +84,7 @@ pub fn judge(session: &Session, pair: &ChartPair, comparison: &Comparison) -> Re
         starts: HashMap::new(),
     };
     search.run();
-    let oldest = pair
-        .chart
-        .config
-        .upgrade_from
-        .as_deref()
-        .and_then(version::parse);
+    let oldest = upgrade_from(pair);
     let releases = search
         .read
         .values()
@@ -120,6 +115,10 @@ pub fn judge(session: &Session, pair: &ChartPair, comparison: &Comparison) -> Re
     })
 }
 
+fn upgrade_from(pair: &ChartPair) -> Option<Version> {
+    version::parse(pair.chart.config.upgrade_from.as_deref()?)
+}
+
 fn run_of(version: String, start: Arc<Start>) -> Run {
     Run {
         first: version.clone(),
@@ -142,12 +141,7 @@ fn tags<'a>(pair: &'a ChartPair, last: &str) -> Result<Option<(&'a GitHistory, V
     let Some(newest) = releases.tags.iter().rfind(is_last) else {
         return Ok(None);
     };
-    let oldest = pair
-        .chart
-        .config
-        .upgrade_from
-        .as_deref()
-        .and_then(version::parse);
+    let oldest = upgrade_from(pair);
     let counts = |tag: &Tag| {
         let is_supported = match &oldest {
             Some(oldest) => releases.numbering == Numbering::Independent || tag.version >= *oldest,

@@ -12,7 +12,9 @@ use crate::commands::progress::Progress;
 use crate::commands::reading::Reading;
 use crate::error::{Error, Result};
 use crate::input::gitops::manifests;
-use crate::input::gitops::{self, Bumps, ChartOrigin, Checkouts, Downloads, PinBump, PinnedChart};
+use crate::input::gitops::{
+    self, Builder, Bumps, ChartOrigin, Checkouts, Downloads, PinBump, PinnedChart,
+};
 use crate::input::repo::branch::Branch;
 use crate::input::repo::project::Project;
 use crate::input::repo::review_start;
@@ -56,7 +58,7 @@ pub fn run(request: &ReviewRequest, reading: &Reading, progress: &dyn Progress) 
     )?;
     let base = review_start::of_repository(&branch, request.against)?;
     let checkouts = Checkouts::open(&repository, &top, &base.commit)?;
-    let bumps = Bumps::find(&checkouts, &reading.render)?;
+    let bumps = Bumps::find(&checkouts, &reading.render, Builder::new(request.list))?;
 
     let is_included = |path: &str| {
         config
@@ -93,6 +95,9 @@ pub fn run(request: &ReviewRequest, reading: &Reading, progress: &dyn Progress) 
             "removed, and so not judged; whether that uninstalls them is up to the deployer",
         ),
         aside(&excluded, "changed, and left out by `exclude`"),
+        bumps.builder.lacked_kubectl().then(|| {
+            "kubectl is not on PATH, so kustomizations were read without their patches".into()
+        }),
     ];
     let unjudged = Vec::from_iter(unjudged.into_iter().flatten());
     if pins.is_empty() && changed.is_empty() && unjudged.is_empty() && charts.is_empty() {

@@ -79,13 +79,16 @@ pub fn release_change(old: &PinnedChart, new: &PinnedChart) -> ReleaseChange {
 }
 
 impl<'a> Bumps<'a> {
-    pub fn find(checkouts: &'a Checkouts, settings: &RenderSettings) -> Result<Self> {
+    pub fn find(
+        checkouts: &'a Checkouts,
+        settings: &RenderSettings,
+        builder: Builder,
+    ) -> Result<Self> {
         let (mut old_documents, mut documents) = Documents::of_both(checkouts)?;
         let (old_kustomizations, kustomizations) = rayon::join(
             || Kustomizations::of(&old_documents),
             || Kustomizations::of(&documents),
         );
-        let builder = Builder::default();
         let mut focus = Focus::default();
         checkouts.changed.iter().for_each(|path| focus.add(path));
         focus

@@ -25,10 +25,28 @@ pub type Files = BTreeMap<String, Arc<Vec<u8>>>;
 /// What kustomize printed, or why it refused. The outer error is for one that did not run to its end.
 pub type Reply = Result<std::result::Result<Arc<str>, String>>;
 
-#[derive(Default)]
-pub struct Builder(Mutex<HashMap<Vec<u8>, Arc<OnceLock<Reply>>>>);
+pub struct Builder {
+    replies: Mutex<HashMap<Vec<u8>, Arc<OnceLock<Reply>>>>,
+    /// Whether kustomizations may be read as they are written where kubectl is missing. That does for a list of bumps.
+    pub(super) is_optional: bool,
+}
 
 impl Builder {
+    pub fn new(is_optional: bool) -> Self {
+        Self {
+            replies: Mutex::default(),
+            is_optional,
+        }
+    }
+
+    /// Whether a build was asked for, and kubectl was not there.
+    pub fn lacked_kubectl(&self) -> bool {
+        let replies = lock(&self.replies);
+        replies
+            .values()
+            .any(|it| matches!(it.get(), Some(Err(Error::MissingTool { .. }))))
+    }
+
     /// `own` are written last, so that on no file system a file of the repository takes the place of one.
     pub(super) fn build(&self, folder: &str, of_repository: &Files, own: &Files) -> Reply {
         let mut digest = Sha256::new_with_prefix(folder);
@@ -36,7 +54,7 @@ impl Builder {
             digest.update(format!("\0{path}\0{}\0", bytes.len()));
             digest.update(&**bytes);
         }
-        let slot = lock(&self.0)
+        let slot = lock(&self.replies)
             .entry(digest.finalize().to_vec())
             .or_default()
             .clone();

@@ -239,7 +239,13 @@ impl<'a> Walk<'a> {
             return Ok(written);
         }
         let is_cut = closure.kustomizations.iter().any(|(_, it)| it.is_cut);
-        let build = match self.build(unit, &closure)? {
+        let reply = match self.build(unit, &closure) {
+            Err(Error::MissingTool { .. }) if self.builder.is_optional => {
+                return self.with_applied(own(objects), trail);
+            }
+            reply => reply?,
+        };
+        let build = match reply {
             Ok(objects) => Build {
                 built: if is_cut {
                     BTreeSet::new()
