@@ -17,6 +17,8 @@ jobs:
         with:
           persist-credentials: false
       - uses: mamba-org/setup-micromamba@v2
+      - name: The library without the command line
+        run: cargo clippy --locked --workspace --lib --no-default-features -- -D warnings
       - name: Every lifecycle case on a real API server
         run: CRDLINT_ALL_CASES=1 tests/run "lifecycle::"
       - name: Scripts on clusters with a random past

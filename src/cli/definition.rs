@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use clap::error::ErrorKind;
 use clap::parser::ValueSource;
@@ -105,13 +106,14 @@ impl Cli {
 
 /// Those of [`TakenByAll`] that are not in the command's own `Args`.
 fn unused_flags(command: &clap::Command) -> Vec<clap::Arg> {
-    let all = TakenByAll::augment_args(clap::Command::new("all"));
+    static ALL: LazyLock<clap::Command> =
+        LazyLock::new(|| TakenByAll::augment_args(clap::Command::new("all")));
     let is_own = |flag: &clap::Arg| {
         command
             .get_arguments()
             .any(|own| own.get_long() == flag.get_long())
     };
-    all.get_arguments()
+    ALL.get_arguments()
         .filter(|flag| !is_own(flag))
         .cloned()
         .collect()

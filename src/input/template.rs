@@ -1,6 +1,9 @@
 //! Just enough of Go's template syntax to read conditions and to swap a function call. Helm does the rendering.
 
 use std::ops::Range;
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
 
 use crate::model::chart::COMPUTED;
 
@@ -117,7 +120,11 @@ pub fn blocks_around(text: &str, offset: usize) -> Vec<Action<'_>> {
 
 pub fn actions(text: &str) -> Vec<Action<'_>> {
     let (mut actions, mut from) = (Vec::new(), 0);
-    while let Some(start) = text[from..].find("{{").map(|offset| from + offset) {
+    static OPENING: LazyLock<Finder> = LazyLock::new(|| Finder::new("{{"));
+    while let Some(start) = OPENING
+        .find(&text.as_bytes()[from..])
+        .map(|offset| from + offset)
+    {
         let inside = &text[start + 2..];
         let is_comment = inside
             .trim_start_matches('-')

@@ -2,18 +2,21 @@
 
 use std::io::{Read, Write};
 use std::os::unix::net::UnixStream;
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use serde_json::Value as Json;
 use tempfile::TempDir;
 
+use super::Cluster;
 use super::apiserver::Lease;
 
 pub struct Server {
     folder: TempDir,
     proxy: Child,
-    _lease: Lease,
+    /// Unless a [`Cluster`] holds it.
+    _lease: Option<Lease>,
 }
 
 pub fn wait_until(what: &str, mut is_done: impl FnMut() -> bool) {
@@ -36,13 +39,21 @@ impl Server {
         Self::on(Lease::own("PATH", path))
     }
 
+    pub fn of(cluster: &Cluster) -> Self {
+        Self::behind_proxy(&cluster.kubeconfig(), None)
+    }
+
     fn on(lease: Lease) -> Self {
+        Self::behind_proxy(&lease.kubeconfig(), Some(lease))
+    }
+
+    fn behind_proxy(kubeconfig: &Path, lease: Option<Lease>) -> Self {
         let folder = TempDir::new().unwrap();
         let proxy = Command::new("kubectl")
             .env_clear()
             .env("PATH", std::env::var_os("PATH").unwrap())
             .env("HOME", folder.path())
-            .env("KUBECONFIG", lease.kubeconfig())
+            .env("KUBECONFIG", kubeconfig)
             .current_dir(folder.path())
             .args(["proxy", "--unix-socket=socket"])
             .stdout(Stdio::null())

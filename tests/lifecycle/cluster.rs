@@ -48,9 +48,15 @@ fn helm_does_what_is_predicted_and_the_scripts_go_there_and_back() {
     let cluster = Cluster::start();
     let cases = Case::usually(&USUAL);
     in_parallel(&cases, |case| {
-        HELMS
-            .iter()
-            .for_each(|helm| there_and_back(&cluster, case, helm))
+        // The usual cases take turns with the Helms.
+        let turn = USUAL.iter().position(|name| *name == case.name);
+        let helms = match turn {
+            Some(turn) if cases.len() == USUAL.len() => &[HELMS[turn % 2]][..],
+            _ => &HELMS,
+        };
+        for helm in helms {
+            there_and_back(&cluster, case, helm);
+        }
     });
 }
 

@@ -197,3 +197,30 @@ fn one_edit_to_a_shared_type_is_shown_once() {
     let ran = diff(&with(""), &with(", pattern: '^[0-9]+s$'"), &[]).says("drain");
     assert_eq!(ran.stdout.matches("breaking[").count(), 1, "{}", ran.stdout);
 }
+
+#[test]
+fn a_witness_is_found_where_rules_on_two_levels_tie_the_fields_around_it() {
+    let text = "{type: string, maxLength: 63}";
+    let pairs = ruled(
+        "self.all(r, (r.kind == 'Service' && r.group == '') || (r.kind in ['Gateway', 'Route'] && r.group == 'gateway'))",
+    );
+    let targets = format!(
+        "{{type: array, minItems: 1, maxItems: 16, {pairs}, items: {{type: object, required: [group, kind], properties: {{group: {text}, kind: {text}}}}}}}"
+    );
+    let rules = [
+        "has(self.refs) != has(self.selectors)",
+        "has(self.size) && has(self.refs) ? self.refs.all(t, t.kind in ['Gateway', 'Route']) : true",
+        "has(self.size) && has(self.selectors) ? self.selectors.all(t, t.kind in ['Gateway', 'Route']) : true",
+    ]
+    .map(|rule| format!("{{rule: \"{rule}\"}}"))
+    .join(", ");
+    let with = |size: &str| {
+        widgets_with(&format!(
+            "policy: {{type: object, x-kubernetes-validations: [{rules}], properties: {{refs: {targets}, selectors: {targets}, size: {{type: integer{size}}}}}}}"
+        ))
+    };
+    let changes = changes(&with(""), &with(", maximum: 5"));
+    let policy = &changes[0]["witness"]["object"]["spec"]["policy"];
+    let target = policy.get("refs").unwrap_or(&policy["selectors"]);
+    assert_eq!(target[0]["group"], "gateway", "{policy}");
+}

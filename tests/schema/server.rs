@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 
 use super::CASES;
+use crate::common::server::Server;
 use crate::common::{Cluster, Ran, Run};
 
 /// Witnesses that are tried at once. The server holds the first write to a new CRD for two seconds.
@@ -13,6 +14,7 @@ const AT_ONCE: usize = 12;
 /// One CRD of a case, installed under a group of its own.
 struct Site<'a> {
     cluster: &'a Cluster,
+    server: &'a Server,
     crd: Value,
     /// The old CRD, which clients were written for.
     client: &'a Value,
@@ -69,18 +71,15 @@ fn loss(sent: &Value, stored: Option<&Value>) -> Option<&'static str> {
 }
 
 impl Site<'_> {
-    fn send(&self, verb: &str, url: &str, body: &Value) -> Result<Value, &'static str> {
-        let ran = self
-            .cluster
-            .command("kubectl")
-            .args([verb, "--raw", url, "-f", "-"])
-            .feed(&body.to_string());
-        match ran.code {
-            0 => Ok(ran.json()),
-            _ if ran.stderr.contains("(NotFound)") => Err("not-served"),
-            _ if ran.stderr.contains(" is invalid") => Err("rejected"),
-            _ => panic!("{url}: {}", ran.stderr),
-        }
+    fn send(&self, method: &str, url: &str, body: &Value) -> Result<Value, &'static str> {
+        self.server.send(method, url, body).map_err(|said| {
+            if said.contains(" is invalid") {
+                return "rejected";
+            }
+            let is_missing = said.contains("\"NotFound\"") || said.starts_with("404");
+            assert!(is_missing, "{url}: {said}");
+            "not-served"
+        })
     }
 
     /// Writes a witness as a client of the old CRD does, and says what became of it if it was not kept.
@@ -108,10 +107,10 @@ impl Site<'_> {
             let update = |suffix: &str, stored: &Value| {
                 let mut body = sent.clone();
                 body["metadata"] = stored["metadata"].clone();
-                self.send("replace", &format!("{url}/{name}{suffix}"), &body)
+                self.send("PUT", &format!("{url}/{name}{suffix}"), &body)
             };
             stored = if stored.is_null() {
-                self.send("create", &url, &sent)?
+                self.send("POST", &url, &sent)?
             } else {
                 update("", &stored)?
             };
@@ -153,6 +152,7 @@ fn read(cluster: &Cluster, files: &[String]) -> Ran {
 #[test]
 fn the_old_crd_keeps_every_witness_and_the_new_one_does_what_it_says() {
     let cluster = Cluster::start();
+    let server = Server::of(&cluster);
     let all = CASES.iter().flat_map(|case| {
         case.changes()
             .iter()
@@ -186,6 +186,7 @@ fn the_old_crd_keeps_every_witness_and_the_new_one_does_what_it_says() {
         );
         Site {
             cluster: &cluster,
+            server: &server,
             crd,
             client: &crds[&files[index - index % 2]],
         }

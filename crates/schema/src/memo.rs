@@ -1,24 +1,30 @@
 //! Remembers what a text compiles to. CRDs repeat the same few patterns and rules hundreds of times.
 
-use std::collections::BTreeMap;
-use std::sync::{Arc, PoisonError, RwLock};
+use std::collections::HashMap;
+use std::sync::{Arc, LazyLock, PoisonError, RwLock};
 
 /// When the entries may take this much, all are dropped.
 const CAPACITY_BYTES: usize = 64 << 20;
 
-pub struct Memo<T>(RwLock<Remembered<T>>);
+pub struct Memo<T>(LazyLock<RwLock<Remembered<T>>>);
 
 struct Remembered<T> {
-    by_text: BTreeMap<String, Arc<T>>,
+    by_text: HashMap<String, Arc<T>, foldhash::fast::RandomState>,
     bytes: usize,
+}
+
+impl<T> Default for Remembered<T> {
+    fn default() -> Self {
+        Self {
+            by_text: HashMap::default(),
+            bytes: 0,
+        }
+    }
 }
 
 impl<T> Memo<T> {
     pub const fn new() -> Self {
-        Self(RwLock::new(Remembered {
-            by_text: BTreeMap::new(),
-            bytes: 0,
-        }))
+        Self(LazyLock::new(RwLock::default))
     }
 
     /// `compile` also says about how many bytes its result can come to take.
@@ -35,10 +41,7 @@ impl<T> Memo<T> {
         let (compiled, bytes) = compile(text);
         let mut known = self.0.write().unwrap_or_else(PoisonError::into_inner);
         if known.bytes > CAPACITY_BYTES {
-            *known = Remembered {
-                by_text: BTreeMap::new(),
-                bytes: 0,
-            };
+            *known = Remembered::default();
         }
         known.bytes += bytes;
         Arc::clone(

@@ -137,9 +137,13 @@ pub fn of<'o, 'a>(
             .strip_prefix(&origin.subchart.source)
             .is_some_and(|rest| rest.starts_with("/templates/")),
     });
+    let reachable = Vec::from_iter(reachable);
+    if reachable.len() < 2 {
+        return reachable.first().copied();
+    }
     let ink = |text: &str| text.bytes().filter(u8::is_ascii_alphanumeric).count();
     let size = ink(rendered);
-    reachable.min_by_key(|origin| {
+    reachable.into_iter().min_by_key(|origin| {
         (
             origin.place != OriginKind::Template(template),
             ink(origin.text).abs_diff(size),

@@ -1,7 +1,9 @@
 //! What the text of one template or data file shows.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
+
+use memchr::memmem::Finder;
 
 use crate::error::Result;
 use crate::input::chart::Package;
@@ -83,20 +85,22 @@ impl Traits {
     }
 
     fn add_text(&mut self, text: &str) {
-        self.holds_crd |= names_kind(text, "CustomResourceDefinition");
         self.mentions_crd |= mentions_crd(text);
-        self.holds_job |= names_kind(text, "Job");
-        self.holds_secret |= names_kind(text, "Secret");
+        // Most pieces are a few words between two actions, for which a search costs more to set up than to run.
+        if text.contains("kind") {
+            self.holds_crd |= names_kind(text, "CustomResourceDefinition");
+            self.holds_job |= names_kind(text, "Job");
+            self.holds_secret |= names_kind(text, "Secret");
+        }
     }
 
     fn add_code(&mut self, code: &str) {
         // A search of the code for each function would take a fifth of the time of `history`.
         let words = Vec::from_iter(code.split(|it: char| !it.is_ascii_alphanumeric()));
-        let has = |name: &str| {
-            name.rsplit('.')
-                .next()
-                .is_some_and(|it| words.contains(&it))
-        };
+        if words.iter().all(|word| word.is_empty()) {
+            return;
+        }
+        let has = |name: &str| words.iter().any(|it| it.len() > 2 && name.ends_with(it));
         let calls = |function: &str| has(function) && template::calls(code, function);
         let arguments = |function| {
             let found = has(function).then(|| template::first_arguments(code, function));
@@ -107,7 +111,7 @@ impl Traits {
         };
         self.looks_up |= calls("lookup");
         self.holds_crd |= code.contains("\"kind\" \"CustomResourceDefinition\"");
-        self.random |= RANDOM.iter().any(|function| calls(function));
+        self.random |= words.iter().any(|it| RANDOM.contains(it) && calls(it));
         self.asks_operation |= [".IsInstall", ".IsUpgrade", ".Release.Revision"]
             .iter()
             .any(|name| code.contains(name));
@@ -209,7 +213,8 @@ impl Text {
 }
 
 fn mentions_crd(text: &str) -> bool {
-    memchr::memmem::find_iter(text.as_bytes(), "CustomResourceDefinition").any(|at| {
+    static WORD: LazyLock<Finder> = LazyLock::new(|| Finder::new("CustomResourceDefinition"));
+    WORD.find_iter(text.as_bytes()).any(|at| {
         let line = text[..at].rsplit('\n').next().unwrap_or_default();
         !line.trim_start().starts_with('#')
     })

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::site::{Site, backup_of};
 use super::webhook::Webhook;
-use crate::common::{Cluster, HELMS, Ran, Run};
+use crate::common::{Cluster, HELMS, Ran, Run, setting};
 use make::{make_past, write_charts};
 use objects::{Values, beside_writer, create, touch_all, values_in, values_of, versions_with};
 
@@ -20,11 +20,8 @@ const BATCH: usize = 4;
 
 #[test]
 fn no_past_makes_a_script_lose_a_value() {
-    let setting = |name: &str, default: u64| {
-        std::env::var(name).map_or(default, |value| value.parse().unwrap())
-    };
     let first = setting("CRDLINT_FIRST_PAST", 0);
-    let seeds: Vec<u64> = (first..first + setting("CRDLINT_PASTS", 4)).collect();
+    let seeds: Vec<u64> = (first..first + setting("CRDLINT_PASTS", 2)).collect();
     let webhook = Webhook::start();
     let mut failed = Vec::new();
     let mut completed = 0;

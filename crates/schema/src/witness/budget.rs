@@ -121,7 +121,7 @@ impl Budget {
     }
 
     /// Runs `work` as a question of its own, and says what it cost.
-    pub(super) fn apart<T>(&self, work: impl FnOnce() -> T) -> (T, usize) {
+    fn apart<T>(&self, work: impl FnOnce() -> T) -> (T, usize) {
         let (spent, searches) = (self.spent.take(), self.searches.take());
         let result = work();
         self.searches.replace(searches);

@@ -55,7 +55,6 @@ impl WitnessSearch<'_> {
                 self.wrap(node, step, value)?
             } else {
                 self.search_around(node, step, &value, Depth::Quick)
-                    .or_else(|| self.in_usual_holder(parent, step, &value))
                     .or_else(|| self.search_around(node, step, &value, Depth::Thorough))?
             };
         }
@@ -72,33 +71,6 @@ impl WitnessSearch<'_> {
         let partition = Partition::pinned(value.clone()).under(step);
         let candidates = self.first_values(node, &partition, depth, 1).list;
         candidates.into_iter().find(|value| self.keeps(node, value))
-    }
-
-    /// Puts an object in the place of a sample with the same keys. The other fields that the parent's rules ask for are slow to
-    /// find, and mostly the same for every change below it.
-    fn in_usual_holder(&self, parent: &Cursor, step: Step<&str>, value: &Json) -> Option<Json> {
-        let (Step::Field(name), node) = (step, Subschema::old_at(parent)) else {
-            return None;
-        };
-        let field = parent.old.property(name)?;
-        let keys = Vec::from_iter(value.as_object()?.keys());
-        let find = || {
-            let sample = |key: &&String| {
-                Some((
-                    (*key).clone(),
-                    self.sample(Subschema::inner(field.property(key)?)),
-                ))
-            };
-            let like: Json = keys.iter().filter_map(sample).collect();
-            self.search_around(node, step, &like, Depth::Thorough)
-        };
-        let mut holders = self.holders.borrow_mut();
-        let holder = holders.entry(format!("{} {name:?} {keys:?}", parent.path()));
-        let mut holder = holder
-            .or_insert_with(|| self.budget.apart(find).0)
-            .clone()?;
-        *holder.get_mut(name)? = value.clone();
-        self.keeps(node, &holder).then_some(holder)
     }
 
     /// The smallest list or object around a value, unchecked.

@@ -11,6 +11,8 @@ use crate::yaml::Json;
 const REPAIRS: usize = 8;
 /// Combinations that are tried for each.
 const ALTERNATIVES: usize = 128;
+/// Values that are tried for one field, if none of those will do.
+const VALUES: usize = 8;
 
 impl WitnessSearch<'_> {
     /// Makes an object valid by changing fields outside `frozen`, one fault at a time.
@@ -20,6 +22,8 @@ impl WitnessSearch<'_> {
             return None;
         }
         let faults = |value: &Json| self.write(WhichCrd::Old, node, value, None).faults;
+        // There a closer look saves a thorough search of all the rules at once.
+        let is_around_witness = frozen.fields.values().any(|it| it.pinned.is_some());
         let mut object = value.clone();
         let mut left = faults(value);
         for _ in 0..REPAIRS {
@@ -41,7 +45,13 @@ impl WitnessSearch<'_> {
             }
             let variants = self.variants(node, object.as_object()?, &partition, Depth::Quick);
             let mut improved = Vec::new();
-            for variant in variants.list.into_iter().take(ALTERNATIVES) {
+            let varied = partition
+                .fields
+                .iter()
+                .filter(|(name, _)| is_around_witness && !frozen.fields.contains_key(*name));
+            let closer =
+                varied.flat_map(|(name, inner)| self.with_field(node, &object, name, inner));
+            for variant in variants.list.into_iter().take(ALTERNATIVES).chain(closer) {
                 let found = faults(&variant);
                 if found.is_empty() {
                     return self.keeps(node, &variant).then_some(variant);
@@ -56,6 +66,26 @@ impl WitnessSearch<'_> {
             (left, object) = improved.into_iter().min_by_key(|(found, _)| found.len())?;
         }
         None
+    }
+
+    /// The object with other values of one field, found with a thorough look at that field's own rules.
+    fn with_field(
+        &self,
+        node: Subschema,
+        object: &Json,
+        name: &str,
+        wanted: &Partition,
+    ) -> Vec<Json> {
+        let Some(field) = self.field(node, name) else {
+            return Vec::new();
+        };
+        let values = self.first_values(Subschema::inner(&field), wanted, Depth::Thorough, VALUES);
+        let with = |value| {
+            let mut object = object.clone();
+            object[name] = value;
+            object
+        };
+        values.list.into_iter().take(VALUES).map(with).collect()
     }
 }
 

@@ -1,8 +1,5 @@
 //! The two CRDs of a search, and what the model of a write makes of a value under each.
 
-use std::cell::RefCell;
-use std::collections::HashMap;
-
 use super::budget::Budget;
 use super::candidates::Subschema;
 use super::example::{Example, content, loss};
@@ -48,8 +45,6 @@ pub struct WitnessSearch<'a> {
     pub kube: Option<KubeVersion>,
     pub identity: Identity,
     pub(super) budget: &'a Budget,
-    /// Valid objects that have some field, by its path and the keys of its value.
-    pub(super) holders: RefCell<HashMap<String, Option<Json>>>,
 }
 
 impl<'a> WitnessSearch<'a> {
@@ -68,7 +63,6 @@ impl<'a> WitnessSearch<'a> {
             kube,
             identity: Identity::of(old, version),
             budget,
-            holders: RefCell::default(),
         }
     }
 

@@ -200,7 +200,8 @@ impl Maker<'_> {
     fn resource(&mut self, text: &str) -> Option<String> {
         let documents = self.documents;
         let in_folder = || {
-            let folder = documents.checkout.folder(&resolve(self.folder, text)?)?;
+            let path = resolve(self.folder, text).filter(|it| !documents.files.contains_key(it))?;
+            let folder = documents.checkout.folder(&path)?;
             Some((documents.kustomization_in(&folder)?.clone(), folder))
         };
         let found = in_folder().filter(|_| !is_remote(text));
