@@ -23,5 +23,5 @@ jobs:
         run: CRDLINT_ALL_CASES=1 tests/run "lifecycle::"
       - name: Scripts on clusters with a random past
         run: CRDLINT_FIRST_PAST=$((GITHUB_RUN_NUMBER * 100)) CRDLINT_PASTS=100 tests/run script::pasts
-      - name: CRDs on older API servers
-        run: tests/run validity::versions::older_servers -- --ignored
+      - name: Slow tests, older API servers, and each way to install
+        run: tests/run -- --ignored

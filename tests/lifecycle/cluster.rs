@@ -6,22 +6,18 @@ use crate::common::{BINARY, Cluster, HELMS, Ran, Run, crd, rules};
 
 const PLAIN: &str = r#"helm upgrade "$RELEASE" "$CHART" --namespace "$NAMESPACE""#;
 
-/// One case for each kind of step.
-const USUAL: [&str; 9] = [
-    "crds-changed",
+/// The cases of every run. `CRDLINT_ALL_CASES=1` takes all, each with both Helms.
+const USUAL: [&str; 4] = [
     "crds-stored-version-dropped",
-    "hook-objects-to-templates",
-    "hook-upgrade-from-template",
     "move-crds-to-templates",
     "move-templates-to-crds",
     "scope-changed",
-    "secret-is-install",
-    "statefulset-claims",
 ];
+const AT_ONCE: usize = 9;
 
 /// Different cases have different CRDs, so they can share a server.
 fn in_parallel(cases: &[Case], work: impl Fn(&Case) + Sync) {
-    for batch in cases.chunks(USUAL.len()) {
+    for batch in cases.chunks(AT_ONCE) {
         std::thread::scope(|scope| {
             batch
                 .iter()

@@ -44,26 +44,31 @@ fn a_file_that_cannot_be_read_or_is_past_a_limit_is_refused() {
             format!("a0: &a0 x\n{laughs}").into_bytes(),
             "aliases is larger than the limit",
         ),
-        (
-            format!("[{}]", "1,".repeat(2_000_001)).into_bytes(),
-            "limit of 2000000 values",
-        ),
-        (
-            "- {}\n".repeat(500_001).into_bytes(),
-            "limit of 500000 mappings",
-        ),
         (vec![b'#'; 33 << 20], "limit of 32 MiB"),
     ] {
-        let sandbox = widgets();
-        sandbox.write("new/crds/bad.yaml", bytes);
-        capped(&sandbox, "new")
-            .exits(2)
-            .says("new/crds/bad.yaml")
-            .says(cause);
+        assert_refused(bytes, cause);
     }
 }
 
 #[test]
+#[ignore = "slow"]
+fn a_file_with_too_many_values_is_refused() {
+    let values = format!("[{}]", "1,".repeat(2_000_001));
+    assert_refused(values.into(), "limit of 2000000 values");
+    assert_refused("- {}\n".repeat(500_001).into(), "limit of 500000 mappings");
+}
+
+fn assert_refused(bytes: Vec<u8>, cause: &str) {
+    let sandbox = widgets();
+    sandbox.write("new/crds/bad.yaml", bytes);
+    capped(&sandbox, "new")
+        .exits(2)
+        .says("new/crds/bad.yaml")
+        .says(cause);
+}
+
+#[test]
+#[ignore = "slow"]
 fn files_that_are_each_inside_the_limits_are_refused_in_sum() {
     let sandbox = widgets();
     sandbox.git(&["init", "--quiet"]);

@@ -35,6 +35,7 @@ fn every_case_has_its_outcome_and_its_findings() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_chart_compared_with_a_retouched_copy_has_no_changes() {
     let mut table = String::new();
     for (case, helm) in Case::all().iter().zip(HELMS.iter().cycle()) {

@@ -98,11 +98,13 @@ fn there_and_back(installer: &str, helm: &str) {
 }
 
 #[test]
+#[ignore = "slow"]
 fn with_helm_3() {
     there_and_back("helm3", "helm3");
 }
 
 #[test]
+#[ignore = "slow"]
 fn with_helm_4() {
     there_and_back("helm4", "helm4");
 }

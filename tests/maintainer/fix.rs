@@ -276,6 +276,7 @@ fn what_it_cannot_mend_still_fails() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn every_kind_of_upgrade_passes_after_it() {
     for case in crate::common::fixtures("lifecycle") {
         let sandbox = Sandbox::new();

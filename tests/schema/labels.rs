@@ -58,6 +58,7 @@ fn a_case_that_an_object_can_show_has_a_witness() {
 
 /// Equal files would share one parsed CRD and never be compared, so the copy is laid out differently.
 #[test]
+#[ignore = "slow"]
 fn a_crd_compared_with_a_reformatted_copy_has_no_changes() {
     let sandbox = Sandbox::new();
     for case in CASES.iter() {

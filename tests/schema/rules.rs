@@ -105,6 +105,7 @@ fn a_string_that_loses_its_format_is_compatible() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_verdict_does_not_depend_on_how_many_others_there_are() {
     let with = |list: &str, last: &str| {
         let lists =
