@@ -190,3 +190,21 @@ fn each_path_of_a_random_history_is_what_the_worse_helm_does() {
         }
     }
 }
+
+#[test]
+fn the_tag_of_another_chart_is_no_earlier_release() {
+    let repository = Sandbox::repository();
+    let crd = versioned(&["v1"], SIZE);
+    let other = "apiVersion: v2\nname: gadgets\nversion: 1.0.0\n";
+    repository.write("charts/gadgets/Chart.yaml", other);
+    write(&repository, CHART, &("1.0.0", TEMPLATE, crd.clone()));
+    repository.tag("gadgets-1.0.0");
+    write(&repository, CHART, &("1.0.1", TEMPLATE, kept(&crd)));
+    repository.tag("widgets-1.0.1");
+    write(&repository, CHART, &("1.0.2", PLAIN, crd));
+    let chart = repository.crdlint(&[CHART, "--format=json"]).chart();
+    assert_eq!(
+        chart["paths"],
+        json!([{"from": ["1.0.1", "1.0.1"], "outcome": "ok", "via": []}])
+    );
+}

@@ -83,12 +83,16 @@ impl ChartIndex {
 
     /// Whether no chart has this name any more.
     pub fn is_gone(&self, header: &ChartHeader) -> Result<bool> {
+        match &header.name {
+            Some(name) => Ok(!self.has_name_now(name)?),
+            None => Ok(false),
+        }
+    }
+
+    /// Whether a chart has this name in the state under review.
+    pub fn has_name_now(&self, name: &str) -> Result<bool> {
         let names = self.present_names.get_or_init(|| self.read_present_names());
-        let names = names.as_ref().map_err(Clone::clone)?;
-        Ok(header
-            .name
-            .as_ref()
-            .is_some_and(|name| !names.contains(name)))
+        Ok(names.as_ref().map_err(Clone::clone)?.contains(name))
     }
 
     fn read_present_names(&self) -> Result<BTreeSet<String>> {

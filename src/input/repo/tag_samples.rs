@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use super::header::FoundChart;
 use super::locate::ChartLocator;
 use crate::error::Result;
 use crate::input::tools::git::ObjectId;
@@ -85,6 +86,18 @@ fn series(locator: &ChartLocator, family: &TagFamily) -> Result<Vec<TaggedChart>
     Ok(charts)
 }
 
+/// The name before the version.
+fn stem(tag: &Tag) -> &str {
+    let stem = tag.prefix().trim_end_matches('v');
+    stem.trim_end_matches(['-', '_', '/', '@'])
+}
+
+/// Whether the tags bear the name of another chart that is still there, and nothing of this one's.
+pub fn is_of_another_chart(locator: &ChartLocator, family: &TagFamily) -> Result<bool> {
+    Ok(family.fit(&locator.words) == PrefixFit::Unrelated
+        && locator.index.has_name_now(stem(family.highest()))?)
+}
+
 fn fits_a_neighbour(locator: &ChartLocator, tag: &Tag) -> Result<bool> {
     let Some(own) = locator.at(&tag.commit)?.map(|chart| chart.folder) else {
         return Ok(false);
@@ -92,16 +105,22 @@ fn fits_a_neighbour(locator: &ChartLocator, tag: &Tag) -> Result<bool> {
     let Some(parent) = own.subfolder("..")? else {
         return Ok(false);
     };
-    let stem = tag.prefix().trim_end_matches('v');
-    let stem = stem.trim_end_matches(['-', '_', '/', '@']);
-    let mut names = parent.names()?;
-    names.retain(|name| name != base_name(&own.name()));
-    // The likeliest is read first.
-    names.sort_by_key(|name| name != stem);
-    for name in names {
-        if let Some(chart) = locator.index.at_path(&parent, &name)?
-            && (chart.is_named(stem) || chart.header.version.as_ref() == Some(&tag.version))
-        {
+    let stem = stem(tag);
+    let own = own.name();
+    let fits = |name: &str| -> Result<bool> {
+        let chart = match name == base_name(&own) {
+            true => None,
+            false => locator.index.at_path(&parent, name)?,
+        };
+        let has_version = |it: &FoundChart| it.header.version.as_ref() == Some(&tag.version);
+        Ok(chart.is_some_and(|it| it.is_named(stem) || has_version(&it)))
+    };
+    // The likeliest spares a list of them all.
+    if stem.starts_with(char::is_alphanumeric) && !stem.contains('/') && fits(stem)? {
+        return Ok(true);
+    }
+    for name in parent.names()? {
+        if fits(&name)? {
             return Ok(true);
         }
     }

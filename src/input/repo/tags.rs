@@ -61,8 +61,8 @@ impl ReleaseTags {
         };
         let mut candidates = Vec::new();
         for family in &all.families {
-            let before = family.before(first);
-            if let Some(before) = before
+            if !tag_samples::is_of_another_chart(&self.locator, family)?
+                && let Some(before) = family.before(first)
                 && let Some(candidate) = tag_samples::of(&self.locator, &before)?
             {
                 // Only tags that stopped when these began can stand for versions that `Chart.yaml` does not confirm.
