@@ -208,3 +208,14 @@ fn the_tag_of_another_chart_is_no_earlier_release() {
         json!([{"from": ["1.0.1", "1.0.1"], "outcome": "ok", "via": []}])
     );
 }
+
+#[test]
+fn another_chart_that_cannot_be_read_does_not_stop_the_check() {
+    let crd = versioned(&["v1"], SIZE);
+    let repository = history(&[("1.0.1", TEMPLATE, kept(&crd)), ("1.0.2", PLAIN, crd)]);
+    repository.git(&["tag", "gadgets-0.1.0"]);
+    fs::create_dir(repository.path("charts/gadgets")).unwrap();
+    std::os::unix::fs::symlink("gone", repository.path("charts/gadgets/Chart.yaml")).unwrap();
+    let chart = repository.crdlint(&[CHART, "--format=json"]).chart();
+    assert_eq!(chart["paths"][0]["from"], json!(["1.0.1", "1.0.1"]));
+}

@@ -93,9 +93,10 @@ fn stem(tag: &Tag) -> &str {
 }
 
 /// Whether the tags bear the name of another chart that is still there, and nothing of this one's.
-pub fn is_of_another_chart(locator: &ChartLocator, family: &TagFamily) -> Result<bool> {
-    Ok(family.fit(&locator.words) == PrefixFit::Unrelated
-        && locator.index.has_name_now(stem(family.highest()))?)
+pub fn is_of_another_chart(locator: &ChartLocator, family: &TagFamily) -> bool {
+    // That another chart cannot be read is no fault of this one.
+    family.fit(&locator.words) == PrefixFit::Unrelated
+        && matches!(locator.index.has_name_now(stem(family.highest())), Ok(true))
 }
 
 fn fits_a_neighbour(locator: &ChartLocator, tag: &Tag) -> Result<bool> {

@@ -61,7 +61,7 @@ impl ReleaseTags {
         };
         let mut candidates = Vec::new();
         for family in &all.families {
-            if !tag_samples::is_of_another_chart(&self.locator, family)?
+            if !tag_samples::is_of_another_chart(&self.locator, family)
                 && let Some(before) = family.before(first)
                 && let Some(candidate) = tag_samples::of(&self.locator, &before)?
             {
